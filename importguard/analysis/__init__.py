@@ -1,0 +1,1 @@
+"""Private: name resolution, the module graph and the replay."""

@@ -1,0 +1,1 @@
+"""Private: an abstract interpreter that follows Python's import order."""

@@ -1,0 +1,1 @@
+"""Private: the click commands; the only code that prints or exits."""

@@ -1,0 +1,1 @@
+"""Private: what one file says, unresolved, and the cache that keeps it."""

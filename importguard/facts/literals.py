@@ -1,0 +1,142 @@
+"""Find the comments and string literals of a source text, for any Python version up to 3.15."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from importguard.errors import UnreadableSourceError
+
+LITERAL = "$"
+"""Stands for a string literal in masked text."""
+CONTINUED = "\n`"
+"""Stands for a line break inside a string or after a backslash in masked text."""
+
+_MAX_FIELD_NESTING = 150
+_STRING = "|".join(
+    [
+        *(rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}" for q in "\"'"),
+        *(rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"),
+    ]
+)
+_PLAIN_STRING = re.compile(_STRING, re.DOTALL)
+# Every alternative opens with a literal, which lets the regex engine skip ahead to candidates.
+_COMMENT_OR_STRING = re.compile(rf"(#[^\n]*+|{_STRING})", re.DOTALL)
+_OPENING = re.compile(r"[#\"']")
+_INTERPOLATING_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
+_CLOSED_FIELDS = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
+_IN_TEXT = re.compile(r"\\N\{[^}]*\}|\\[^{}]|[{}\"'\n]", re.DOTALL)
+_IN_RAW_TEXT = re.compile(r"\\[^{}]|[{}\"'\n]", re.DOTALL)
+_IN_FIELD = re.compile(r"[][(){}#\"':]|!(?!=)")
+
+
+class Literal(NamedTuple):
+    """A comment, or a string from its opening quote to its closing one."""
+
+    start: int
+    end: int
+    prefix: str = ""
+    """The prefix of an f-string or t-string; empty for everything else."""
+    fields: tuple[tuple[int, int], ...] = ()
+    """Where the expressions of an f-string or t-string lie."""
+
+
+class Masked(NamedTuple):
+    code: str
+    """The text without comments and with `LITERAL` for each string. Line numbers are kept, columns are not."""
+    interpolated: list[str]
+    """The f-strings and t-strings, whose fields are code that `code` no longer shows."""
+
+
+def mask(text: str) -> Masked:
+    parts = _COMMENT_OR_STRING.split(text)
+    interpolated = _interpolated(parts)
+    if not all(map(_CLOSED_FIELDS.fullmatch, interpolated)):
+        # A field reuses its string's quote or spans lines (Python 3.12), so the regex cut it short.
+        parts = _split_exactly(text)
+        interpolated = _interpolated(parts)
+    parts[1::2] = [
+        "" if part[0] == "#" else LITERAL if "\n" not in part else LITERAL + CONTINUED * part.count("\n")
+        for part in parts[1::2]
+    ]
+    return Masked("".join(parts).replace("\\\n", CONTINUED), interpolated)
+
+
+def literals(text: str) -> Iterator[Literal]:
+    """Every comment and outermost string, in order. Slower than `mask`, but with positions."""
+    position = 0
+    while opening := _OPENING.search(text, position):
+        literal = _literal_at(text, opening.start(), 0)
+        yield literal
+        position = literal.end
+
+
+def _interpolated(parts: list[str]) -> list[str]:
+    return [
+        part
+        for before, part in zip(parts[::2], parts[1::2], strict=False)
+        if ("{" in part and part[0] != "#" and _INTERPOLATING_PREFIX.search(before[-3:]))
+    ]
+
+
+def _split_exactly(text: str) -> list[str]:
+    parts, position = [], 0
+    for literal in literals(text):
+        parts += [text[position : literal.start], text[literal.start : literal.end]]
+        position = literal.end
+    return [*parts, text[position:]]
+
+
+def _literal_at(text: str, start: int, nesting: int) -> Literal:
+    if text[start] == "#":
+        end = text.find("\n", start)
+        return Literal(start, len(text) if end < 0 else end)
+    prefix = _INTERPOLATING_PREFIX.search(text[max(start - 3, 0) : start])
+    if not prefix:
+        string = _PLAIN_STRING.match(text, start)
+        if not string:
+            raise _unterminated(text, start)
+        return Literal(start, string.end())
+    quote = text[start] * 3 if text.startswith(text[start] * 3, start) else text[start]
+    stops = _IN_RAW_TEXT if "r" in prefix[0].lower() else _IN_TEXT
+    fields: list[tuple[int, int]] = []
+    position = start + len(quote)
+    while stop := stops.search(text, position):
+        position = stop.end()
+        if text.startswith(quote, stop.start()):
+            return Literal(start, stop.start() + len(quote), prefix[0], tuple(fields))
+        if stop[0] == "\n" and len(quote) == 1:
+            break
+        if stop[0] == "{":
+            escaped = text.startswith("{", position)
+            position = position + 1 if escaped else _field_end(text, position, fields, nesting + 1)
+    raise _unterminated(text, start)
+
+
+def _field_end(text: str, start: int, fields: list[tuple[int, int]], nesting: int) -> int:
+    """Where the replacement field that opened just before `start` ends. Adds its expressions to `fields`."""
+    depth, position = 0, start
+    while nesting < _MAX_FIELD_NESTING and (stop := _IN_FIELD.search(text, position)):
+        position = stop.end()
+        if stop[0] in "#\"'":
+            position = _literal_at(text, stop.start(), nesting).end
+        elif stop[0] in "([{":
+            depth += 1
+        elif depth and stop[0] in ")]}":
+            depth -= 1
+        elif not depth and stop[0] in "}:!":
+            fields.append((start, stop.start()))
+            return _format_spec_end(text, stop.start(), fields, nesting)
+    raise _unterminated(text, start)
+
+
+def _format_spec_end(text: str, position: int, fields: list[tuple[int, int]], nesting: int) -> int:
+    while (closing := text.find("}", position)) >= 0:
+        opening = text.find("{", position, closing)
+        if opening < 0:
+            return closing + 1
+        position = _field_end(text, opening + 1, fields, nesting + 1)
+    raise _unterminated(text, position)
+
+
+def _unterminated(text: str, position: int) -> UnreadableSourceError:
+    return UnreadableSourceError("syntax error: unterminated string", text.count("\n", 0, position) + 1)

@@ -1,0 +1,1 @@
+"""Private: what may move and why not, the plan, and the rewrite."""

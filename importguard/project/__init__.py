@@ -1,0 +1,1 @@
+"""Private: configuration, discovery, decoding, safe writing and git revisions."""

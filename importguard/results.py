@@ -1,0 +1,90 @@
+"""What a check returns. Paths are relative to the working directory and use `/`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    """One line of project code on a chain of imports."""
+
+    module: str
+    path: str
+    line: int
+    source: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crash:
+    """One place that raises, with every module that fails there when it is imported first."""
+
+    error: str
+    path: str
+    line: int
+    entries: tuple[str, ...]
+    chain: tuple[Frame, ...]
+    """The project's frames in CPython's traceback for `entry`, outermost first."""
+    entry: str
+    """The entry with the shortest traceback."""
+    detail: str
+    """Why it raises, such as "cannot import name 'Base': app.base is still running line 3"."""
+    route: str
+    """The chain on one line, such as "a -> b.c (executes b/__init__) -> a"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cut:
+    """An import to remove so that a cycle goes away."""
+
+    importer: str
+    imported: str
+    path: str
+    line: int
+    names: tuple[str, ...]
+    advice: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One problem. The fields from `modules` on are filled for cycles (IG001 to IG003) only."""
+
+    code: str
+    name: str
+    severity: Severity
+    message: str
+    path: str
+    line: int
+    column: int
+    fingerprint: str
+    """Identifies the finding across runs; it does not depend on line numbers."""
+    fixable: bool = False
+    notes: tuple[str, ...] = ()
+    """Sentences that explain the finding or say what to do."""
+    modules: tuple[str, ...] = ()
+    crashes: tuple[Crash, ...] = ()
+    swallowed: tuple[Crash, ...] = ()
+    """Errors of the cycle that a `try` or `suppress` catches."""
+    cycle: tuple[Frame, ...] = ()
+    """The shortest loop of imports through the finding's location."""
+    route: str = ""
+    """`cycle` on one line."""
+    cuts: tuple[Cut, ...] = ()
+    """A smallest set of imports whose removal leaves no cycle, best first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The outcome of one check."""
+
+    files: int
+    findings: tuple[Finding, ...]
+    strict: bool = False
+    notices: tuple[str, ...] = ()
+    """Remarks about the run itself, such as baseline entries that are no longer needed."""
+
+    @property
+    def failed(self) -> bool:
+        """Whether `importguard check` exits with status 1."""
+        return any(self.strict or finding.severity == "error" for finding in self.findings)

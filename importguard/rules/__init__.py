@@ -1,0 +1,1 @@
+"""Private: one file per rule, with the baseline and ignores."""
