@@ -1,0 +1,70 @@
+"""Replace a source file so that it is always wholly old or wholly new."""
+
+import contextlib
+import os
+import stat
+import tempfile
+from pathlib import Path
+
+
+class WriteError(Exception):
+    """The file was left as it was. The message completes "left alone because ..."."""
+
+
+def replace_file(path: str, old: bytes, new: bytes, root: str) -> None:
+    """Give the file at `path`, or the one that it links to, the content `new` in place of `old`."""
+    target = Path(os.path.realpath(path))
+    if not target.is_relative_to(os.path.realpath(root)):
+        raise WriteError(f"it is really {target}, which is outside the project")
+    try:
+        status = _check_replaceable(target, old)
+        if new != old:
+            _replace(target, old, new, status)
+    except OSError as error:
+        raise WriteError(f"it could not be written ({error.strerror or error})") from error
+
+
+def _check_replaceable(target: Path, old: bytes) -> os.stat_result:
+    try:
+        status = target.stat()
+    except FileNotFoundError:
+        raise WriteError("it no longer exists") from None
+    if not stat.S_ISREG(status.st_mode):
+        raise WriteError("it is not a regular file")
+    # A rename asks only for the folder's permission, and `os.access` lets root write anything.
+    if not status.st_mode & stat.S_IWUSR or not os.access(target, os.W_OK):
+        raise WriteError("it is read-only")
+    if status.st_nlink > 1:
+        raise WriteError(f"it has {status.st_nlink} hard links, which replacing it would split")
+    if target.read_bytes() != old:
+        raise WriteError("it changed after it was analysed")
+    return status
+
+
+def _replace(target: Path, old: bytes, new: bytes, status: os.stat_result) -> None:
+    # The name leaves out the target's, which may already be as long as a name can be.
+    descriptor, temporary = tempfile.mkstemp(prefix=".importguard-", suffix=".tmp", dir=target.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(new)
+            file.flush()
+            os.fsync(descriptor)
+        _copy_owner(temporary, status)
+        if stat.S_IMODE(os.stat(temporary).st_mode) != stat.S_IMODE(status.st_mode):
+            os.chmod(temporary, stat.S_IMODE(status.st_mode))
+        # Syncing can take long enough for an editor to save the file.
+        _check_replaceable(target, old)
+        os.replace(temporary, target)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+        raise
+
+
+def _copy_owner(path: str, status: os.stat_result) -> None:
+    """Only root can give a file away, but anyone may pick one of their own groups."""
+    if hasattr(os, "chown"):
+        for user in (status.st_uid, -1):
+            with contextlib.suppress(OSError):
+                os.chown(path, user, status.st_gid)
+                return
