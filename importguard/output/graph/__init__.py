@@ -1,0 +1,1 @@
+"""Private: one pure function per format of `importguard graph`."""
