@@ -37,6 +37,11 @@ def is_pragma(comment: str) -> bool:
     return bool(_PRAGMA.fullmatch(comment.strip()))
 
 
+def parts_of(comment: str) -> list[str]:
+    """The comments that share one line."""
+    return ["#" + part.rstrip() for part in comment.split("#")[1:]]
+
+
 def joined(*comments: str) -> str:
     return "  ".join(filter(None, comments))
 

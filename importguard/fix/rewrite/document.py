@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice, pairwise, takewhile
 
 from importguard.fix.edits import RewriteError
@@ -22,6 +21,8 @@ class Document:
             raise RewriteError(f"its encoding, {self._encoding}, cannot be edited line by line")
         self.lines = logical_lines(text)
         self._by_number = [line for line in self.lines for _ in line.origin]
+        self.indent_unit = self._first_indent()
+        self.width = self._usual_width()
 
     def line_at(self, number: int) -> Line:
         """The logical line that held this line number before any edit."""
@@ -57,23 +58,6 @@ class Document:
         for line in list(lines):
             self.lines.remove(line)
 
-    @cached_property
-    def indent_unit(self) -> str:
-        code = (line for line in self._by_number if line.is_code)
-        return next((inner.indent for outer, inner in pairwise(code) if inner.indent and not outer.indent), "    ")
-
-    @cached_property
-    def width(self) -> int:
-        """The line length that the file seems to keep to, judged by lines that a formatter could have wrapped."""
-        rows = (
-            row.rstrip()
-            for line in self.lines
-            if len(line.code) > _USUAL_WIDTHS[0] and not line.edited and "$" not in line.code and "\\" not in line.text
-            for row in line.code.split("\n")
-        )
-        longest = max((len(row) for row in rows if ", " in row or " import " in row), default=0)
-        return next((width for width in _USUAL_WIDTHS if longest <= width), longest)
-
     def to_bytes(self) -> bytes:
         rows: list[bytes] = []
         end = next(filter(None, (self._end_of(line) for line in self.lines)), None) or self._first_end()
@@ -85,6 +69,20 @@ class Document:
         if rows and self._raw and not _line_end(self._raw[-1]):
             rows[-1] = rows[-1].rstrip(b"\r\n")
         return self._bom + b"".join(rows)
+
+    def _first_indent(self) -> str:
+        code = (line for line in self.lines if line.is_code)
+        return next((inner.indent for outer, inner in pairwise(code) if inner.indent and not outer.indent), "    ")
+
+    def _usual_width(self) -> int:
+        """The line length that the file seems to keep to, judged by lines that a formatter could have wrapped."""
+        long = (line for line in self.lines if len(line.code) > _USUAL_WIDTHS[0] and "\\" not in line.text)
+        rows = [row.rstrip() for line in long for row in line.code.split("\n")]
+        imports = [len(row) for row in rows if row.startswith("from ") and not row.endswith("(")]
+        others = sorted(len(row) for row in rows if ", " in row and "$" not in row)
+        # Even a formatted file has a few long lines, kept by `# fmt: off` or with no place to break.
+        longest = max([0, *imports, *others[: -max(2, len(self._raw) // 200)]])
+        return next((width for width in _USUAL_WIDTHS if longest <= width), longest)
 
     def _index_after(self, line: Line | None) -> int:
         return self.lines.index(line) + 1 if line else 0

@@ -9,8 +9,7 @@ from importguard.facts.syntax import Function, ImportStatement, Syntax, blocks_o
 from importguard.fix.edits import FileEdit, ImportedName, RewriteError
 from importguard.fix.rewrite.comments import own_comments, own_comments_in_function
 from importguard.fix.rewrite.document import Document
-from importguard.fix.rewrite.flags import Flags
-from importguard.fix.rewrite.lines import FUTURE_ANNOTATIONS, Binding, Line, binding_of, bindings_of
+from importguard.fix.rewrite.lines import FUTURE_ANNOTATIONS, Line, Occurrence, binding_of, bindings_of
 from importguard.fix.rewrite.outline import Outline
 from importguard.fix.rewrite.parcel import Parcel
 from importguard.fix.rewrite.removal import take
@@ -29,8 +28,7 @@ def rewrite(data: bytes, edit: FileEdit) -> bytes:
         raise RewriteError(f"it cannot be read: {error.reason}") from None
     _check_request(syntax, edit)
     document = Document(data, text)
-    flags = Flags(syntax.tree, leaving={binding_of(name) for name in edit.guard})
-    outline = Outline(document, syntax.tree, flags)
+    outline = Outline(document, syntax.tree, edit)
     if edit.add_future_import and not syntax.has_future_annotations:
         outline.top.add(Parcel.of(FUTURE_ANNOTATIONS))
     # Guarding comes first, so that hoisting does not remove a block that is still needed.
@@ -57,7 +55,11 @@ def _guard(document: Document, outline: Outline, names: Iterable[ImportedName]) 
 
 def _hoist(document: Document, outline: Outline, names: Iterable[ImportedName]) -> None:
     for line, wanted in _by_line(document, names).items():
-        is_new = not all(map(outline.run_time_holder, wanted))
+        for _, binding in sorted(wanted, key=str):
+            holder = outline.run_time_holder(binding)
+            if holder and all(holder.imports[position].is_lazy for position, _ in holder.find(binding)):
+                raise RewriteError(f"`{binding}` is already a lazy import at module level")
+        is_new = not all(outline.run_time_holder(binding) for _, binding in wanted)
         parcels = take(document, line, wanted, own_comments_in_function(document, line) if is_new else ())
         for parcel in parcels:
             outline.top.add(parcel)
@@ -67,10 +69,11 @@ def _hoist(document: Document, outline: Outline, names: Iterable[ImportedName]) 
     outline.drop_unused_flag()
 
 
-def _by_line(document: Document, names: Iterable[ImportedName]) -> dict[Line, set[Binding]]:
-    lines = defaultdict(set)
+def _by_line(document: Document, names: Iterable[ImportedName]) -> dict[Line, set[Occurrence]]:
+    lines: dict[Line, set[Occurrence]] = defaultdict(set)
     for name in sorted(names, key=lambda name: name.line):
-        lines[document.line_at(name.line)].add(binding_of(name))
+        line = document.line_at(name.line)
+        lines[line] |= line.find(binding_of(name), name.line)
     return lines
 
 
@@ -84,12 +87,9 @@ def _check_request(syntax: Syntax, edit: FileEdit) -> None:
             if name.name == "*" or name.module == "__future__":
                 raise RewriteError(f"`{binding_of(name)}` cannot be moved")
     hoisted = {binding_of(name) for name in edit.hoist}
-    for name in sorted(top_level, key=str):
+    for name in sorted(edit.guard, key=str):
         if binding_of(name) in hoisted:
-            if name in edit.guard:
-                raise RewriteError(f"`{binding_of(name)}` cannot be both guarded and hoisted")
-            if name.line in syntax.lazy_imports:
-                raise RewriteError(f"`{binding_of(name)}` is already a lazy import at module level")
+            raise RewriteError(f"`{binding_of(name)}` cannot be both guarded and hoisted")
 
 
 def _names_in(statements: Iterable[ast.stmt]) -> set[ImportedName]:

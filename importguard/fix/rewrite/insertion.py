@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from importguard.fix.rewrite.comments import comments_above, is_pragma, own_comments, pragmas_in
+from importguard.fix.rewrite.comments import comments_above, is_pragma, own_comments, parts_of, pragmas_in
 from importguard.fix.rewrite.document import Document, blank_run
 from importguard.fix.rewrite.lines import Binding, Line
 from importguard.fix.rewrite.namelist import NameList
@@ -56,7 +56,7 @@ class Destination:
         line = self.holder(binding)
         assert line
         for comment in filter(None, comments):
-            if is_pragma(comment) and comment.strip() in line.text:
+            if _repeats_pragmas(comment, line):
                 continue
             if line.is_one_import and "\n" not in line.text and not line.comment and pragmas_in(comment):
                 line.replace(len(line.code.rstrip()), len(line.text), "  " + comment)
@@ -82,10 +82,7 @@ class Destination:
         if any(binding.alias for binding in bindings) and not self.ordering.combines_aliases:
             return False
         # A comment about one statement would come to speak of the other's names.
-        first_row = line.text.partition("\n")[0]
-        return not parcel.footer and all(
-            is_pragma(part) and part in first_row for part in parcel.comment.split("  ") if part
-        )
+        return not parcel.footer and _repeats_pragmas(parcel.comment, line)
 
     def _add_name(self, line: Line, name: Name) -> None:
         statement = line.imports[0]
@@ -121,7 +118,7 @@ class Destination:
                 self._insert_before_import(peers[0], lines)
         elif earlier:
             insert_paragraph(self.document, earlier[-1], lines)
-        elif sections:
+        elif sections and parcel.module != "__future__":
             first = next(iter(sections))
             self._insert_above((comments_above(self.document, first) or [first])[0], [*lines, Line.new()])
         else:
@@ -154,3 +151,9 @@ def insert_paragraph(document: Document, anchor: Line | None, lines: list[Line])
 
 def _first(line: Line) -> Binding:
     return line.imports[0].bindings[0]
+
+
+def _repeats_pragmas(comment: str, line: Line) -> bool:
+    """Whether a comment holds nothing but pragmas that already apply to all of an import."""
+    present = parts_of(line.text.partition("\n")[0]) if line.is_only_imports else []
+    return all(is_pragma(part) and part in present for part in parts_of(comment))

@@ -55,6 +55,12 @@ class Statement(NamedTuple):
         return self.start != self.keyword
 
 
+class Occurrence(NamedTuple):
+    position: int
+    """Which of the line's import statements."""
+    binding: Binding
+
+
 @dataclass(eq=False, slots=True)
 class Line:
     """A logical line, a comment on its own or a blank line, without its last line end."""
@@ -140,8 +146,14 @@ class Line:
     def is_one_import(self) -> bool:
         return len(self.imports) == 1 and self.is_only_imports
 
-    def binds(self, binding: Binding) -> bool:
-        return any(binding in statement.bindings for statement in self.imports)
+    def find(self, binding: Binding, number: int | None = None) -> set[Occurrence]:
+        """Where the line imports a name; with `number`, only in statements that start on that line of the file."""
+        return {
+            Occurrence(position, binding)
+            for position, statement in enumerate(self.imports)
+            if binding in statement.bindings
+            and number in (None, self.origin.start + 1 + self.text.count("\n", 0, statement.start))
+        }
 
 
 def logical_lines(text: str) -> list[Line]:

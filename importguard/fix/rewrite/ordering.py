@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum
 from itertools import accumulate, groupby, pairwise
 from typing import Any
@@ -22,7 +22,7 @@ class Kind(IntEnum):
 class Ordering:
     """The habits that a file's imports show before any edit."""
 
-    def __init__(self, top_level: Sequence[Line], guarded: Sequence[Line]) -> None:
+    def __init__(self, top_level: Sequence[Line], guarded: Sequence[Line], moving: Collection[Binding]) -> None:
         top_groups, guarded_groups = _groups(top_level), _groups(guarded)
         groups = top_groups + guarded_groups
         statements = [statement.bindings for group in groups for statement in group]
@@ -38,13 +38,7 @@ class Ordering:
             one[0].module and one[0].module == other[0].module and not (one[0].alias or other[0].alias)
             for one, other in pairs
         )
-        # A package that only the guarded blocks import is likelier a third party's than the project's.
-        self._sections: dict[str, int] = {}
-        for index, group in (*enumerate(top_groups), *enumerate(guarded_groups, -len(guarded_groups))):
-            packages = [_package(first) for first in (s.bindings[0] for s in group) if _kind(first) is Kind.PACKAGE]
-            section = next((self._sections[package] for package in packages if package in self._sections), index)
-            for package in packages:
-                self._sections.setdefault(package, section)
+        self._sections = _sections(top_groups, guarded_groups, _packages(moving))
 
     def key(self, binding: Binding) -> Key:
         """Orders the statements of one section, each by its first name."""
@@ -72,6 +66,23 @@ def position(keys: Sequence[Key], key: Key) -> int:
 def _groups(lines: Sequence[Line]) -> list[list[Statement]]:
     runs = groupby(lines, lambda line: line.starts_with_import)
     return [[line.imports[0] for line in run] for is_import, run in runs if is_import]
+
+
+def _sections(top_level: list[list[Statement]], guarded: list[list[Statement]], own: set[str]) -> dict[str, int]:
+    """A rank for each package. What moves is the project's `own`; any other that is only guarded is a third party's."""
+    sections: dict[str, int] = {}
+    for index, group in enumerate(top_level + guarded):
+        packages = _packages([binding for statement in group for binding in statement.bindings])
+        is_own = not packages.isdisjoint(own)
+        rank = index if is_own or index < len(top_level) else index - len(top_level + guarded)
+        rank = min((sections[package] for package in packages if package in sections), default=rank)
+        for package in packages | own if is_own else packages:
+            sections.setdefault(package, rank)
+    return sections
+
+
+def _packages(bindings: Collection[Binding]) -> set[str]:
+    return {_package(binding) for binding in bindings if _kind(binding) is Kind.PACKAGE}
 
 
 def _key(binding: Binding, mixes_styles: bool) -> Key:

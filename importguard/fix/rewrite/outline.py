@@ -5,32 +5,34 @@ import re
 from itertools import takewhile
 
 from importguard.facts.syntax import Function, ImportStatement
-from importguard.fix.edits import RewriteError
+from importguard.fix.edits import FileEdit, RewriteError
 from importguard.fix.rewrite.comments import comments_above, is_directive
 from importguard.fix.rewrite.document import Document, blank_run
 from importguard.fix.rewrite.flags import FLAG, TYPING_MODULES, Flags
 from importguard.fix.rewrite.insertion import Destination, insert_paragraph
-from importguard.fix.rewrite.lines import Binding, Line
+from importguard.fix.rewrite.lines import Binding, Line, binding_of
 from importguard.fix.rewrite.ordering import Ordering
 from importguard.fix.rewrite.parcel import Parcel
 from importguard.fix.rewrite.removal import remove_statement, take
 
-_METADATA = re.compile(r"__\w+__\s*[:=]")
+# A lone string, or an assignment such as `__all__ = [...]` that calls nothing.
+_METADATA = re.compile(r"[\s$]+$|__\w+__\s*[:=](?!.*\w\()", re.DOTALL)
 
 
 class Outline:
     """Built before the first edit, and kept true through them."""
 
-    def __init__(self, document: Document, tree: ast.Module, flags: Flags) -> None:
+    def __init__(self, document: Document, tree: ast.Module, edit: FileEdit) -> None:
         self._document = document
         self._tree = tree
-        self._flags = flags
-        self._blocks = {document.line_at(node.lineno): node for node in flags.blocks()}
+        self._flags = Flags(tree, leaving=set(map(binding_of, edit.guard)))
+        self._blocks = {document.line_at(node.lineno): node for node in self._flags.blocks()}
         self._headers = list(self._blocks)
         self._start = self._end_of_header()
         self._ordering = Ordering(
             [line for line in document.lines if not line.text.startswith((" ", "\t"))],
             [line for header in self._headers for line in document.lines_under(header)],
+            [binding_of(name) for name in edit.guard | edit.hoist],
         )
 
     @property
@@ -39,7 +41,7 @@ class Outline:
 
     def run_time_holder(self, binding: Binding) -> Line | None:
         lines = (line for line in self._document.lines if "import" in line.code and not line.indent)
-        return next((line for line in lines if line.binds(binding) and not line.is_compound), None)
+        return next((line for line in lines if line.find(binding) and not line.is_compound), None)
 
     def guard_block(self) -> Destination:
         """The best block for guarded imports, which is made if there is none."""
@@ -59,11 +61,11 @@ class Outline:
         """Take a name out of the blocks, and remove a block that holds nothing else."""
         parcels = []
         for header in list(self._headers):
-            if header.binds(binding):
+            if header.find(binding):
                 self._open_up(header)
-            lines = [line for line in self._statements_in(header) if line.binds(binding)]
+            lines = [line for line in self._statements_in(header) if line.find(binding)]
             for line in lines:
-                parcels += take(self._document, line, {binding}, self._comments_of(line))
+                parcels += take(self._document, line, line.find(binding), self._comments_of(line))
             if lines and [line.code.strip() for line in self._document.body_of(header)] == ["pass"]:
                 self._remove_block(header)
         return parcels
@@ -79,7 +81,7 @@ class Outline:
                 binding = Binding(module, FLAG, None if variable == FLAG else variable)
                 line = self.run_time_holder(binding)
                 if line and "#" not in line.text and not comments_above(self._document, line):
-                    take(self._document, line, {binding})
+                    take(self._document, line, line.find(binding))
 
     def _comments_of(self, line: Line) -> list[Line]:
         following = self._document.code_below(line)
@@ -104,7 +106,7 @@ class Outline:
                 run.append(line)
                 if not line.is_only_imports:
                     break
-            elif not (line in self._headers or (_METADATA.match(line.code) and not re.search(r"\w\(", line.code))):
+            elif not (line in self._headers or _METADATA.match(line.code)):
                 break
         return run
 
@@ -114,7 +116,7 @@ class Outline:
 
     def _guarded_holder(self, binding: Binding) -> Line | None:
         lines = (line for header in self._headers for line in (header, *self._statements_in(header)))
-        return next((line for line in lines if line.binds(binding)), None)
+        return next((line for line in lines if line.find(binding)), None)
 
     def _best_block(self) -> Line | None:
         definitions = (node.lineno for node in self._tree.body if isinstance(node, Function | ast.ClassDef))

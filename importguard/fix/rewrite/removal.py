@@ -6,20 +6,21 @@ from dataclasses import replace
 
 from importguard.fix.rewrite.comments import joined, pragmas_in
 from importguard.fix.rewrite.document import Document, blank_run
-from importguard.fix.rewrite.lines import SPACE, Binding, Line, Statement
+from importguard.fix.rewrite.lines import SPACE, Line, Occurrence, Statement
 from importguard.fix.rewrite.namelist import NameList
 from importguard.fix.rewrite.parcel import Parcel
 
 _STRING_STATEMENT = re.compile(r"[\s(]*(?:[rRuU]?\$+\s*)+[\s)]*(?:;|$)")
+_EXCUSES_LOCAL_IMPORT = re.compile(r"[:=]\s*(?:(?:PL)?C0415|import-outside-toplevel)$")
 _SEMICOLON = re.compile(r"\s*;\s*")
 
 
-def take(document: Document, line: Line, wanted: Collection[Binding], comments: Sequence[Line] = ()) -> list[Parcel]:
+def take(document: Document, line: Line, wanted: Collection[Occurrence], comments: Sequence[Line] = ()) -> list[Parcel]:
     """Remove these names from a line. If nothing is left of it, `comments` leave with them."""
     parcels = []
     for position in reversed(range(len(line.imports))):
         statement = line.imports[position]
-        indexes = [index for index, binding in enumerate(statement.bindings) if binding in wanted]
+        indexes = [index for index, binding in enumerate(statement.bindings) if (position, binding) in wanted]
         if len(indexes) == len(statement.bindings):
             parcel = whole_statement(line, statement)
             if line.is_one_import:
@@ -88,7 +89,8 @@ def _would_be_docstring(header: Line, line: Line) -> bool:
 
 def _split(line: Line, statement: Statement, indexes: list[int]) -> Parcel:
     name_list = NameList(line.text[statement.keyword : statement.end], statement.bindings)
-    pragmas = dict.fromkeys(pragmas_in(joined(name_list.opening_comment, line.comment)))
+    found = pragmas_in(joined(name_list.opening_comment, line.comment))
+    pragmas = dict.fromkeys(pragma for pragma in found if not _EXCUSES_LOCAL_IMPORT.search(pragma))
     names = [name_list.take(index) for index in reversed(indexes)]
     line.replace(statement.keyword, statement.end, name_list.render())
     return Parcel(name_list.module, tuple(names[::-1]), comment=joined(*pragmas))

@@ -10,7 +10,7 @@ from importguard.errors import UnreadableSourceError
 from importguard.facts.literals import literals
 from importguard.facts.syntax import Function, ImportStatement, Syntax, parse
 from importguard.fix.edits import FileEdit, ImportedName, RewriteError
-from importguard.fix.rewrite.comments import is_pragma
+from importguard.fix.rewrite.comments import is_pragma, parts_of
 from importguard.fix.rewrite.flags import FLAG, TYPING_MODULES, Flags
 from importguard.fix.rewrite.lines import FUTURE_ANNOTATIONS, Binding, binding_of, bindings_of
 from importguard.project.decoding import decode, encoding_of
@@ -46,7 +46,7 @@ def verify(old: Version, data: bytes, edit: FileEdit) -> None:
 def _comments(text: str) -> Counter[str]:
     """Comments can be joined on one line, and two imports that become one need a pragma only once."""
     found = (text[start:end] for start, end, _, _ in literals(text) if text[start] == "#")
-    counts = Counter("#" + part.rstrip() for comment in found for part in comment.split("#")[1:])
+    counts = Counter(part for comment in found for part in parts_of(comment))
     return Counter({comment: 1 if is_pragma(comment) else count for comment, count in counts.items()})
 
 
