@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from itertools import combinations
 from urllib.parse import unquote
 
 import pytest
@@ -92,6 +93,10 @@ def with_crashes(*crashes):
     return replace(drawing, clusters=(replace(first, finding=replace(CRASHING, crashes=crashes)), second))
 
 
+def are_apart(one, other):
+    return any(a["right"] <= b["left"] or a["bottom"] <= b["top"] for a, b in ((one, other), (other, one)))
+
+
 def test_page_is_self_contained():
     text = page.render(samples.changed())
     assert "default-src 'none'" in text
@@ -111,6 +116,12 @@ def test_chain_steps_are_matched_to_arrows():
     (chain,) = page_model(with_crashes(crash))["tangles"][0]["chains"]
     assert [step["node"] for step in chain["steps"]] == [None, 0, 1, 2, 3, 4]
     assert [step["arrow"] for step in chain["steps"]] == [None, 0, 1, 2, 4, 5]
+
+
+def test_a_line_that_imports_nothing_has_no_arrow():
+    use = replace(CHAIN[3], line=9, source="app.backend.Base")
+    (chain,) = page_model(with_crashes(replace(CRASH, chain=(*CHAIN[:3], use))))["tangles"][0]["chains"]
+    assert [step["arrow"] for step in chain["steps"]] == [0, 1, 2, None]
 
 
 def test_chain_cut_and_selection(browse):
@@ -154,6 +165,7 @@ def test_changes_keyboard_and_camera(browse):
         """
         seen.changes = [drawn(), texts("#world .arrow .tag").sort()];
         pick("#view", 3);
+        seen.tagBoxes = all("#world .arrow .tag rect").map((tag) => tag.getBoundingClientRect());
         seen.tangleTags = texts(".node .tag").sort();
         one('.node[aria-label="tool"]').focus();
         press("Enter");
@@ -176,6 +188,7 @@ def test_changes_keyboard_and_camera(browse):
         """,
     )
     assert seen["changes"] == [["lib.a", "lib.b", "tool"], ["added", "removed"]]
+    assert all(are_apart(*pair) for pair in combinations(seen["tagBoxes"], 2))
     assert seen["tangleTags"] == ["T1"] * 5 + ["T2"] * 2
     assert (seen["entered"], seen["escaped"]) == (["details", "tool"], ["tool", True])
     assert (seen["panned"], seen["zoomed"]) == pytest.approx((100, 1.25), abs=0.01)
@@ -216,8 +229,7 @@ def test_layout_untangles_a_tree_and_keeps_nodes_apart(browse):
     links = [(boxes[arrow.importer], boxes[arrow.imported]) for arrow in tree.arrows]
     assert all(upper["bottom"] < lower["top"] for upper, lower in links)
     assert not [(a, c) for a, b in links for c, d in links if a["y"] == c["y"] and a["x"] < c["x"] and b["x"] > d["x"]]
-    pairs = [(a, b) for a in boxes.values() for b in boxes.values() if a is not b and a["y"] == b["y"]]
-    assert all(a["right"] < b["left"] or b["right"] < a["left"] for a, b in pairs)
+    assert all(are_apart(*pair) for pair in combinations(boxes.values(), 2))
 
 
 @pytest.mark.parametrize(

@@ -48,10 +48,11 @@ class _Index:
     def arrow_of_frame(self, frame: Frame, targets: set[str]) -> int | None:
         """The arrow that `frame` follows into one of the paths `targets`, if the drawing has it."""
         candidates = [
-            # An arrow has the line of only its first import, so another line does not rule it out.
             (arrow.line != frame.line, not arrow.crashing, arrow.implicit, number)
             for number, arrow in self._arrows_from[frame.path]
             if self._nodes[arrow.imported].path in targets
+            # An arrow has the line of only its first import, while the crash may pass through a later one.
+            and (arrow.line == frame.line or arrow.crashing)
         ]
         return min(candidates)[-1] if candidates else None
 

@@ -6,9 +6,10 @@ const MAX_ROW_GAP = 76;
 const HEAD_LENGTH = 8;
 const LOOP_REACH = 26;
 const RELAXATIONS = 40;
+const ANCHOR_POSITIONS = [0.5, 0.2, 0.8];
 
 // Gives each vertex {width, height} its centre `x`, `y`. Gives each edge {from, to, style, preferUpward} its `path`,
-// its `head`, and an `anchor` for a label, before it joins any bundle. Returns the size of the picture.
+// its `head`, and `anchors` where a label could go, best first. Returns the size of the picture.
 function layOut(vertices, edges, viewport) {
   const links = edges.filter((edge) => edge.from !== edge.to);
   const rows = reduceCrossings(buildRows(vertices, links, viewport));
@@ -98,21 +99,26 @@ function curve({ points, upward }) {
   const [enter, leave, direction] = upward ? ["bottom", "top", -1] : ["top", "bottom", 1];
   const tip = rest.at(-1);
   const neck = tip.border - direction * HEAD_LENGTH;
-  const bends = [];
+  const anchors = [];
   let path = `M${start.x} ${start.border}`;
   let previous = start;
   for (const point of rest) {
     const arrival = point[enter] - (point === tip ? direction * HEAD_LENGTH : 0);
     const y = (previous[leave] + arrival) / 2;
     path += `V${previous[leave]}C${previous.x} ${y} ${point.x} ${y} ${point.x} ${arrival}`;
-    bends.push({ x: (previous.x + point.x) / 2, y });
+    anchors.push(...ANCHOR_POSITIONS.map((t) => pointOnBend(previous.x, previous[leave], point.x, arrival, t)));
     previous = point;
   }
   return {
     path: `${path}V${neck}`,
     head: `M${tip.x} ${tip.border}L${tip.x - 4.5} ${neck}h9z`,
-    anchor: bends[0],
+    anchors,
   };
+}
+
+// The point at `t`, from 0 to 1, on the cubic curve that `curve` draws between two rows.
+function pointOnBend(x0, y0, x1, y1, t) {
+  return { x: x0 + (x1 - x0) * t * t * (3 - 2 * t), y: y0 + (y1 - y0) * (1.5 * t * (1 - t) + t ** 3) };
 }
 
 function loop({ x, y, width }) {
@@ -120,6 +126,6 @@ function loop({ x, y, width }) {
   return {
     path: `M${right} ${y - 8}h${HEAD_LENGTH}c${LOOP_REACH} 0 ${LOOP_REACH} 16 0 16`,
     head: `M${right} ${y + 8}l${HEAD_LENGTH} -4.5v9z`,
-    anchor: { x: right + LOOP_REACH, y: y - 20 },
+    anchors: [{ x: right + LOOP_REACH, y: y - 20 }],
   };
 }

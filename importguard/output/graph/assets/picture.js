@@ -33,12 +33,27 @@ function boxFor(node, label) {
   return { node, lines, width, height: sum(lines.map((line) => line.height)) + 14 };
 }
 
+const TAG_HEIGHT = 18;
+const tagWidth = (text) => text.length * 6.7 + 11;
+
+// Gives each edge the first of its anchors at which its tag covers no earlier tag, if there is one.
+function chooseAnchors(edges) {
+  const taken = [];
+  for (const edge of edges) {
+    const width = tagWidth(edge.words);
+    const isFree = ({ x, y }) =>
+      taken.every((other) => Math.abs(other.x - x) * 2 >= other.width + width || Math.abs(other.y - y) >= TAG_HEIGHT);
+    edge.anchor = (edge.words && edge.anchors.find(isFree)) || edge.anchors[0];
+    if (edge.words) taken.push({ ...edge.anchor, width });
+  }
+}
+
 function tag(text, { x, y }, kind = "") {
-  const width = text.length * 6.7 + 11;
+  const width = tagWidth(text);
   return svg(
     "g",
     { class: `tag ${kind}`, transform: `translate(${x} ${y})` },
-    svg("rect", { x: -width / 2, y: -9, width, height: 18, rx: 9 }),
+    svg("rect", { x: -width / 2, y: -TAG_HEIGHT / 2, width, height: TAG_HEIGHT, rx: TAG_HEIGHT / 2 }),
     svg("text", { y: 4 }, text),
   );
 }
@@ -50,6 +65,7 @@ class Picture {
     const boxes = new Map(scene.nodes.map((node) => [node, boxFor(node, labelIn(scene, node))]));
     const edges = scene.arrows.map((arrow) => this.edgeFor(arrow, boxes));
     const size = boxes.size ? layOut([...boxes.values()], edges, camera.viewport) : { width: 1, height: 1 };
+    chooseAnchors(edges);
 
     // Maps each node and arrow to its elements and its place.
     this.parts = new Map();
