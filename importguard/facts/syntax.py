@@ -15,6 +15,7 @@ ImportStatement = ast.Import | ast.ImportFrom
 
 TOO_DEEP = "its code is nested too deeply to parse"
 
+_LAZY_IMPORT = re.compile(r"lazy +(?:import|from) ")
 _TYPE_PARAMETER = re.compile(r"(?:\s|#[^\n]*)*\**\s*(\w+)(.*)", re.DOTALL)
 
 
@@ -51,7 +52,8 @@ def parse(text: str) -> Syntax:
     """Parse decoded source, or raise `UnreadableSourceError`."""
     try:
         try:
-            return Syntax(_parse(text))
+            # The `ast` of 3.15 takes `lazy import` whatever grammar it is asked for.
+            return _parse_newer(text) if "lazy " in text and _LAZY_IMPORT.search(text) else Syntax(_parse(text))
         except SyntaxError:
             return _parse_newer(text)
     except SyntaxError as error:
@@ -60,6 +62,18 @@ def parse(text: str) -> Syntax:
         raise UnreadableSourceError(TOO_DEEP) from None
     except ValueError as error:
         raise UnreadableSourceError(f"syntax error: {error}") from None
+
+
+def validate(text: str) -> None:
+    """Raise what `parse` would, at half the cost when the text is fine."""
+    import symtable
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            symtable.symtable(text, "<source>", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        parse(text)
 
 
 def dotted_name(node: ast.expr) -> str | None:

@@ -1,0 +1,23 @@
+"""The interpreter settings under which an analysis runs."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+RECURSION_LIMIT = 5000
+"""Room for the replay's deepest chain of imports, yet low enough that `ast` refuses a tree before the C stack ends."""
+
+
+@contextmanager
+def analysis_settings() -> Iterator[None]:
+    """The analysis makes millions of objects and frees few, so collecting them would only cost time."""
+    limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if collecting:
+            gc.enable()

@@ -1,0 +1,47 @@
+"""Imports that their author expects may fail or may not run."""
+
+import ast
+
+from importguard.facts.imports import CONDITIONAL, TRIED, TYPE_ONLY
+from importguard.facts.placement import branch_flags, placed_statements
+from importguard.facts.outline import Outline
+from importguard.facts.syntax import ImportStatement, dotted_name
+
+_CATCHING = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
+_PROBES = ("find_spec", "version_info", "exists")
+
+
+def optional_import_lines(outline: Outline) -> list[int]:
+    """The lines of imports whose failure is handled, or that stand behind a test for their presence."""
+    kept = [span for span in outline.functions if outline.code.find("import ", span.start, span.end) >= 0]
+    lines = set()
+    for statement, _ in placed_statements(outline.parse_keeping(kept).tree.body):
+        for block in _guarded_blocks(statement):
+            inside = (child for child, flags in placed_statements(block) if not flags & ~(CONDITIONAL | TRIED))
+            lines.update(child.lineno for child in inside if isinstance(child, ImportStatement))
+    return sorted(lines)
+
+
+def _guarded_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
+    match statement:
+        case ast.Try() | ast.TryStar():
+            if any(not handler.type or _names_import_error(handler.type) for handler in statement.handlers):
+                return [statement.body, *(handler.body for handler in statement.handlers)]
+        case ast.With():
+            if any(_names_import_error(item.context_expr) for item in statement.items):
+                return [statement.body]
+        case ast.If():
+            unreached = [flags & TYPE_ONLY for flags in branch_flags(statement.test, ())]
+            if any(unreached):
+                return [statement.body if unreached[0] else statement.orelse]
+            if any(isinstance(node, ast.expr) and _last_name(node) in _PROBES for node in ast.walk(statement.test)):
+                return [statement.body, statement.orelse]
+    return []
+
+
+def _names_import_error(expression: ast.expr) -> bool:
+    return any(isinstance(node, ast.expr) and _last_name(node) in _CATCHING for node in ast.walk(expression))
+
+
+def _last_name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else dotted_name(node) or ""

@@ -1,0 +1,45 @@
+"""The facts that are known of every file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from importguard.facts.imports import Import
+
+FUTURE_ANNOTATIONS = 1
+MODULE_GETATTR = 2
+LAZY_IMPORTS = 4
+CLASS_HOOKS_DEFINED = 8
+EDITS_SYS_MODULES = 16
+EXTENDS_PATH = 32
+
+NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE = range(3)
+"""Where a file may evaluate a name that it imports for type checkers only."""
+
+
+class Directive(NamedTuple):
+    """An `# importguard:` comment."""
+
+    line: int
+    column: int
+    statement_line: int
+    """The first line of the import that it stands in, else its own line."""
+    codes: list[str] | None
+    """The rules that it ignores, empty for all of them; None for `keep`."""
+
+
+class Scan(NamedTuple):
+    imports: list[Import]
+    flags: int = 0
+    callees: str = ""
+    """Imported dotted names that running the module may call, separated by spaces."""
+    called_lines: Sequence[tuple[int, int]] = ()
+    """The module's own functions that running it may enter and that hold an import."""
+    bases: str = ""
+    stored_attributes: str = ""
+    """Names that running the module may assign on some other object, as in `settings.DEBUG = True`."""
+    guarded: str = ""
+    """Names that it imports under `TYPE_CHECKING` only."""
+    type_only_suspicion: int = NO_SUSPECTS
+    directives: Sequence[Directive] = ()
+    minor_version: int = 0
+    """The lowest Python 3 version that its syntax needs, where that matters to the replay."""

@@ -1,0 +1,84 @@
+"""Find a file's imports with regular expressions, parsing only the statements whose shape is unusual."""
+
+import re
+
+from importguard.facts.imports import FROM, LOCAL, TYPE_ONLY, Import
+from importguard.facts.placement import imports_of
+from importguard.facts.outline import Outline, is_balanced
+
+_KEYWORD = re.compile(r"import(?<!\wimport)\b")
+_NAME = r"[\w.]++(?:\s++as\s++\w++)?"
+_STATEMENT = re.compile(
+    rf"([ \t]*+)(?:from +([\w.]+) +import +(?:(\w++|\*)|\(\s*+((?:{_NAME}\s*+,?\s*+)++)\)|({_NAME}(?:, *{_NAME})*+))"
+    r"|import +([\w.]++)(?: +as +(\w++))?)[ \t]*+(?=\n(?!`))",
+    re.ASCII,
+)
+_GUARDED_BLOCK = re.compile(r"\nif (?:\w+\.)?TYPE_CHECKING:[ \t]*+\n\s*?([ \t]++)(?=\S)")
+_TOP_LEVEL = re.compile(r"\n(?=[^\s)\]}`])(?!(?:else|elif|except|finally)\b)")
+_UNINDENTED = re.compile(r"\n\S")
+
+
+def scan_imports(outline: Outline) -> list[Import]:
+    """What `imports_of` gives for the whole file."""
+    records = _scan(outline) if outline.regular else None
+    return imports_of(outline.syntax) if records is None else records
+
+
+def _scan(outline: Outline) -> list[Import] | None:
+    code = outline.code
+    guarded = _guarded_blocks(code) if "TYPE_CHECKING:" in outline.skeleton else []
+    records: list[Import] = []
+    line = counted = done = 0
+    for keyword in _KEYWORD.finditer(code):
+        if keyword.start() < done:
+            continue
+        start = code.rfind("\n", 0, keyword.start()) + 1
+        line += code.count("\n", counted, start)
+        counted = start
+        statement = _STATEMENT.match(code, start)
+        flags: int | None = 0
+        if statement and statement[1]:
+            if outline.function_at(start):
+                flags = LOCAL
+            elif any(first < start < last and indent == statement[1] for first, last, indent in guarded):
+                flags = TYPE_ONLY
+            else:
+                flags = None
+        if statement and flags is not None:
+            records.append(_record(statement, line, flags))
+            continue
+        first, done = _top_level_statement(code, start)
+        first_line = line - code.count("\n", first + 1, start)
+        part = outline.parse_lines(first_line, line + code.count("\n", start, done))
+        if not part or not is_balanced(code[:first]):
+            return None
+        while records and records[-1][0] >= first_line:
+            records.pop()
+        records += imports_of(part, records)
+    return records
+
+
+def _record(statement: re.Match[str], line: int, flags: int) -> Import:
+    _, module, single, bracketed, listed, plain, alias = statement.groups()
+    if plain:
+        return line, flags, plain, alias or ""
+    names = single or " ".join((bracketed or listed).split()).replace(", ", ",").replace(" ,", ",").rstrip(",")
+    return line, flags | FROM, module, names
+
+
+def _guarded_blocks(code: str) -> list[tuple[int, int, str]]:
+    """The start, end and indentation of each top-level `if TYPE_CHECKING:` body."""
+    blocks = []
+    for header in _GUARDED_BLOCK.finditer(code):
+        end = _UNINDENTED.search(code, header.end())
+        blocks.append((header.start(), end.start() if end else len(code), header[1]))
+    return blocks
+
+
+def _top_level_statement(code: str, inside: int) -> tuple[int, int]:
+    """The line breaks before and after the top-level statement around this offset."""
+    first = code.rfind("\n", 0, inside)
+    while first > 0 and not _TOP_LEVEL.match(code, first):
+        first = code.rfind("\n", 0, first)
+    following = _TOP_LEVEL.search(code, inside)
+    return first, following.start() if following else len(code)

@@ -1,0 +1,101 @@
+"""Take the facts that every file needs, cheaply."""
+
+import re
+
+from importguard.facts.calls import IMPORT_HOOKS, CallIndex
+from importguard.facts.imports import FROM, LAZY, LOCAL, Import, bound_names
+from importguard.facts.literals import literals
+from importguard.facts.outline import Outline
+from importguard.facts.scan import (CLASS_HOOKS_DEFINED, EDITS_SYS_MODULES, EXTENDS_PATH, FUTURE_ANNOTATIONS, LAZY_IMPORTS, MODULE_GETATTR, Directive, Scan)
+from importguard.facts.scanner import scan_imports
+from importguard.facts.type_only import guarded_names, suspicion
+
+_MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def __getattr__\((?!self|cls|mcs)")
+_SYS_MODULES_EDIT = re.compile(r"sys\.(?:modules(?:\[[^\n]*\] *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)")
+_PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
+_ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\])?)")
+
+
+def survey(outline: Outline) -> Scan:
+    imports = scan_imports(outline)
+    flags = _flags(outline, imports)
+    callees, bases, called_lines = "", "", []
+    if "(" in outline.skeleton or "@" in outline.skeleton:
+        index = CallIndex(outline)
+        reach = index.on_import()
+        callees, called_lines = " ".join(only_imported(reach.callees, imports)), reach.line_ranges
+        bases = " ".join(index.bases())
+    return Scan(
+        imports,
+        flags,
+        callees,
+        called_lines,
+        bases,
+        " ".join(sorted(set(_ATTRIBUTE_STORE.findall(outline.skeleton)))),
+        " ".join(guarded_names(imports)),
+        suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
+        _directives(outline, imports) if "importguard:" in outline.text else [],
+        _minor_version(outline, imports),
+    )
+
+
+def only_imported(names: list[str], imports: list[Import]) -> list[str]:
+    """Those dotted names that may start with an imported variable."""
+    if not names:
+        return names
+    text = ",".join(record[3] if record[1] & FROM else bound_names(record)[0] for record in imports)
+    variables = {*text.replace(" as ", ",").split(","), "__import__"}
+    return names if "*" in variables else [name for name in names if name.partition(".")[0] in variables]
+
+
+def _flags(outline: Outline, imports: list[Import]) -> int:
+    skeleton = outline.skeleton
+    flags = 0
+    if any(record[2] == "__future__" and "annotations" in record[3] for record in imports[:4]):
+        flags |= FUTURE_ANNOTATIONS
+    if "__" in skeleton:
+        if "__getattr__" in skeleton and _MODULE_GETATTR.search(skeleton):
+            flags |= MODULE_GETATTR
+        if "__lazy_modules__" in skeleton:
+            flags |= LAZY_IMPORTS
+        if "__path__" in skeleton and _PATH_EDIT.search(skeleton):
+            flags |= EXTENDS_PATH
+        if any(hook in skeleton for hook in IMPORT_HOOKS):
+            flags |= CLASS_HOOKS_DEFINED
+    if "metaclass" in skeleton:
+        flags |= CLASS_HOOKS_DEFINED
+    if "lazy " in skeleton and any(record[1] & LAZY for record in imports):
+        flags |= LAZY_IMPORTS
+    if _SYS_MODULES_EDIT.search(skeleton):
+        flags |= EDITS_SYS_MODULES
+    return flags
+
+
+def _minor_version(outline: Outline, imports: list[Import]) -> int:
+    code = outline.code
+    if "lazy " in outline.skeleton and any(record[1] & LAZY and not record[1] & LOCAL for record in imports):
+        return 15
+    if re.search(r"except\*? +[\w.]+ *,", code) or re.search(r"t\$(?<![\w.]t\$)", code):
+        return 14
+    skeleton = outline.skeleton
+    generic = re.search(r"def \w++\[", skeleton) or re.search(r"class \w++\[", skeleton)
+    return 12 if generic or re.search(r"\ntype \w+ *[\[=]", skeleton) else 0
+
+
+def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:
+    text, code_lines = outline.text, outline.code.split("\n")
+    directives = []
+    for literal in literals(text):
+        if text[literal.start] != "#":
+            continue
+        for match in _DIRECTIVE.finditer(text, literal.start, literal.end):
+            line = text.count("\n", 0, literal.start) + 1
+            first = max((record[0] for record in imports if record[0] <= line), default=line)
+            before = "\n".join(code_lines[first:line])
+            continued = before.count("(") > before.count(")") and before.count("(") == 1
+            backslashed = all(each.startswith("`") for each in code_lines[first + 1 : line + 1])
+            codes = None if match[1] == "keep" else (match[2] or "").upper().replace(",", " ").split()
+            column = match.start() - text.rfind("\n", 0, literal.start)
+            directives.append(Directive(line, column, first if continued or backslashed else line, codes))
+    return directives

@@ -1,0 +1,98 @@
+"""Names that a file imports only under `TYPE_CHECKING`, and where it evaluates them anyway."""
+
+import ast
+import builtins
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from importguard.facts.imports import IN_CLASS, LOCAL, TYPE_ONLY, Import, bound_names, type_checking_aliases
+from importguard.facts.mentions import mentions_of, word_offsets
+from importguard.facts.outline import Outline, Span
+from importguard.facts.references import References, When
+from importguard.facts.scan import NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
+from importguard.facts.syntax import Syntax
+
+_REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
+_NESTED_SCOPE = re.compile(r"\b(?:def|class|global)\b")
+
+
+class Evaluation(NamedTuple):
+    name: str
+    line: int
+    column: int
+    in_annotation: bool
+
+
+def guarded_names(imports: Collection[Import]) -> dict[str, int]:
+    """The line of each module-level name that imports bind under `TYPE_CHECKING` and nowhere else."""
+    guarded = [record for record in imports if record[1] & (TYPE_ONLY | IN_CLASS) == TYPE_ONLY]
+    if not guarded:
+        return {}
+    bound = {name for record in imports if not record[1] & (TYPE_ONLY | LOCAL) for name in bound_names(record)}
+    names = {name: record[0] for record in reversed(guarded) for name in bound_names(record)}
+    return {} if "*" in bound else {name: line for name, line in names.items() if name not in bound and name != "*"}
+
+
+def suspicion(outline: Outline, imports: Collection[Import], postponed: bool) -> int:
+    """Whether `evaluations` can find anything, and if so whether only in annotations."""
+    level = NO_SUSPECTS
+    for name in guarded_names(imports):
+        found = mentions_of(outline, name)
+        if found.at_top or found.hidden or _unshadowed(outline, found.functions, name):
+            return SUSPECT_CODE
+        if found.annotated and not postponed:
+            level = SUSPECT_ANNOTATIONS
+    return level
+
+
+def evaluations(outline: Outline, imports: Collection[Import]) -> list[Evaluation]:
+    """What `evaluations_in` gives for the whole file, from a parse of the functions that matter."""
+    names = guarded_names(imports)
+    found = {name: mentions_of(outline, name) for name in names}
+    if any(mentions.hidden for mentions in found.values()):
+        return evaluations_in(outline.syntax, outline, imports)
+    kept = {span for name, mentions in found.items() for span in _unshadowed(outline, mentions.functions, name)}
+    kept.update(span for span in outline.functions if outline.code.find("class ", span.start, span.end) >= 0)
+    return evaluations_in(outline.parse_keeping(kept), outline, imports)
+
+
+def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]) -> list[Evaluation]:
+    references = References(syntax, type_checking_aliases(imports))
+    names = {name for name in _never_bound(references, outline, imports) if not hasattr(builtins, name)}
+    evaluated = (When.RUNTIME,) if syntax.has_future_annotations else (When.RUNTIME, When.ANNOTATION)
+    return [
+        Evaluation(node.id, node.lineno, _column(outline, node), place.when is When.ANNOTATION)
+        for node, place, certain in references.to(names)
+        if certain and place.when in evaluated and not place.catches_name_error
+    ]
+
+
+def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[str]:
+    """The guarded names that nothing else binds, so that other modules cannot import them from this one."""
+    kept = [span for span in outline.functions if outline.code.find("global ", span.start, span.end) >= 0]
+    return sorted(_never_bound(References(outline.parse_keeping(kept), type_checking_aliases(imports)), outline, imports))
+
+
+def _never_bound(references: References, outline: Outline, imports: Collection[Import]) -> set[str]:
+    if _REBINDS_ANY_NAME.search(outline.code):
+        return set()
+    bound = references.module.bound
+    return {name for name in guarded_names(imports) if all(place.when is When.NEVER for _, place in bound.get(name, ()))}
+
+
+def _unshadowed(outline: Outline, functions: list[Span], name: str) -> list[Span]:
+    return [span for span in functions if not _imports_for_itself(outline.code[span.header_end : span.end], name)]
+
+
+def _imports_for_itself(body: str, name: str) -> bool:
+    """Whether a function without nested scopes imports the name, which makes every mention of it local."""
+    if "import " not in body or _NESTED_SCOPE.search(body):
+        return False
+    statements = re.findall(r"import +(?:\([\w\s,]*|[\w ,]*(?=\n))", body)
+    return any(any(word_offsets(re.sub(r"\w+ +as\b", "", statement), name)) for statement in statements)
+
+
+def _column(outline: Outline, node: ast.Name) -> int:
+    before = outline.lines[node.lineno - 1].encode()[: node.col_offset]
+    return len(before.decode(errors="ignore")) + 1
