@@ -1,0 +1,72 @@
+"""Graph algorithms over any nodes, with explicit stacks."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+N = TypeVar("N", bound=Hashable)
+
+
+def strong_components(nodes: Iterable[N], successors: Callable[[N], Iterable[N]]) -> list[list[N]]:
+    """Tarjan's algorithm. Each component comes after every component that it leads to."""
+    order: dict[N, int] = {}
+    done = 1 << 60
+    stack: list[N] = []
+    components = []
+    for start in nodes:
+        if start in order:
+            continue
+        order[start] = len(order)
+        path = [(start, iter(successors(start)), len(stack))]
+        lows = [order[start]]
+        stack.append(start)
+        while path:
+            node, remaining, height = path[-1]
+            for successor in remaining:
+                seen = order.get(successor)
+                if seen is None:
+                    order[successor] = len(order)
+                    path.append((successor, iter(successors(successor)), len(stack)))
+                    lows.append(order[successor])
+                    stack.append(successor)
+                    break
+                if seen < lows[-1]:
+                    lows[-1] = seen
+            else:
+                path.pop()
+                low = lows.pop()
+                if low == order[node]:
+                    components.append(stack[height:])
+                    order.update(dict.fromkeys(stack[height:], done))
+                    del stack[height:]
+                elif low < lows[-1]:
+                    lows[-1] = low
+    return components
+
+
+def reachable(starts: Iterable[N], successors: Callable[[N], Iterable[N]]) -> set[N]:
+    """The starts and everything that they lead to."""
+    seen = set(starts)
+    pending = list(seen)
+    while pending:
+        for successor in successors(pending.pop()):
+            if successor not in seen:
+                seen.add(successor)
+                pending.append(successor)
+    return seen
+
+
+def shortest_path(start: N, goal: N, successors: Callable[[N], Iterable[N]]) -> list[N] | None:
+    """A shortest path of at least one step, both ends included."""
+    previous: dict[N, N] = {}
+    queue = [start]
+    for node in queue:
+        for successor in successors(node):
+            if successor == goal:
+                path = [goal, node]
+                while path[-1] != start:
+                    path.append(previous[path[-1]])
+                return path[::-1]
+            if successor not in previous and successor != start:
+                previous[successor] = node
+                queue.append(successor)
+    return None

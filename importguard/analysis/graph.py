@@ -1,0 +1,82 @@
+"""The edges that Python follows for each import statement."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from importguard.analysis.modules import Module, Modules
+from importguard.facts.imports import DEFERRED, FROM, Import
+
+
+class Edge(NamedTuple):
+    """One reason why one module loads another."""
+
+    importer: Module
+    imported: Module
+    line: int
+    flags: int
+    """Those of the import statement; see `facts.imports`."""
+    named: Module
+    """What the statement names. It differs from `imported` when that is a package run on the way."""
+
+    @property
+    def implicit(self) -> bool:
+        return self.named is not self.imported
+
+
+def named_modules(modules: Modules, importer: Module, record: Import) -> list[Module]:
+    """The project modules that one import names, in order: `from pkg import sub` names `pkg.sub` alone."""
+    module, missing = modules.resolve(importer, record[2])
+    if module is None or (missing and module in importer.lineage):
+        return []
+    if missing or not (module.children and record[1] & FROM):
+        return [module]
+    children = module.children
+    names = [entry.partition(" ")[0] for entry in record[3].split(",")]
+    submodules = [children[name] for name in names if name in children]
+    return submodules if len(submodules) == len(names) else [module, *submodules]
+
+
+def statement_edges(importer: Module, named: Module, line: int, flags: int) -> Iterator[Edge]:
+    """The importer's own packages have started before it, so passing through them is no edge."""
+    own = importer.lineage
+    for module in named.lineage:
+        if module.path and (module is named or module not in own) and module is not importer:
+            yield Edge(importer, module, line, flags, named)
+
+
+def edges_of(modules: Modules, importer: Module, skipped: int = DEFERRED) -> list[Edge]:
+    """The edges of a module's import statements, in order, but for those with a `skipped` flag."""
+    return [
+        edge
+        for record in importer.scan.imports
+        if not record[1] & skipped
+        for named in named_modules(modules, importer, record)
+        for edge in statement_edges(importer, named, record[0], record[1])
+    ]
+
+
+def import_time_graph(modules: Modules) -> dict[Module, set[Module]]:
+    """What `edges_of` leads to from each module, computed once for each distinct statement."""
+    graph: dict[Module, set[Module]] = {}
+    known: dict[tuple[object, str, str], tuple[list[Module], list[Module]]] = {}
+    for importer in modules.all:
+        graph[importer] = targets = set()
+        explicit = []
+        for record in importer.scan.imports:
+            _, flags, dotted, names = record
+            if flags & DEFERRED:
+                continue
+            key = (importer.package if dotted[0] == "." else importer.root, dotted, names)
+            found = known.get(key)
+            if found is None:
+                named = named_modules(modules, importer, record)
+                found = [each for each in named if each.path], [each for m in named for each in m.lineage if each.path]
+                if not modules.resolve(importer, dotted).missing:
+                    known[key] = found
+            if found[1]:
+                explicit += found[0]
+                targets.update(found[1])
+        targets.difference_update(importer.lineage)
+        targets.update(explicit)
+        targets.discard(importer)
+    return graph

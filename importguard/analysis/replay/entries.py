@@ -1,0 +1,267 @@
+"""Work out, for every module imported first, whether a cycle makes it fail.
+
+Only the tangles that can go wrong have state: which of their members have finished. Every other module just
+passes that state along its imports, so its outcome is computed once for each state that reaches it.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from importguard.analysis.components import reachable, strong_components
+from importguard.analysis.graph import named_modules, statement_edges
+from importguard.analysis.modules import Module, is_importable
+from importguard.analysis.project import Project
+from importguard.analysis.replay.events import Doubt, Failure, Run, Site, Step
+from importguard.analysis.replay.selection import Selection
+from importguard.analysis.replay.tangle import Tangle
+from importguard.facts.imports import CONDITIONAL, DEFERRED, TRIED
+
+_MAX_STATES = 64
+_MAX_ROUNDS = 6
+
+
+@dataclass
+class Verdicts:
+    crashes: dict[Module, Failure] = field(default_factory=dict)
+    """By entry: failures that happen on every path."""
+    possible: dict[Module, Failure] = field(default_factory=dict)
+    """By entry: failures on some paths only."""
+    swallowed: dict[Module, list[Failure]] = field(default_factory=dict)
+    doubts: dict[Module, list[Doubt]] = field(default_factory=dict)
+    """By the member at which a tangle was entered."""
+
+
+class _Outcome(NamedTuple):
+    states: frozenset[int]
+    """The states in which the import can succeed: one bit for each finished member of a hazardous tangle."""
+    failure: Failure | None = None
+    swallowed: tuple[Failure, ...] = ()
+
+
+_Walk = Generator[tuple[Module, int], _Outcome, _Outcome]
+"""Yields the imports whose outcome it needs. Chains of imports can be too long for recursion."""
+
+
+def replay(project: Project, selection: Selection) -> Verdicts:
+    tangles: dict[frozenset[Module], Tangle] = {}
+    for remaining in reversed(range(_MAX_ROUNDS)):
+        walker = _Walker(project, selection, tangles)
+        verdicts = walker.verdicts()
+        added = [edge for edge in walker.discovered if selection.add_edge(*edge)]
+        if not remaining or not added or _cycles(selection.components()) == _cycles(walker.components):
+            break
+    return verdicts
+
+
+def _cycles(components: list[list[Module]]) -> set[frozenset[Module]]:
+    return {frozenset(component) for component in components if len(component) > 1}
+
+
+class _Walker:
+    def __init__(self, project: Project, selection: Selection, tangles: dict[frozenset[Module], Tangle]) -> None:
+        self._project = project
+        self._selection = selection
+        self.components = selection.components()
+        self.discovered: list[tuple[Module, Module]] = []
+        """Edges that the graph lacked. They may join modules into a tangle, and then call for another round."""
+        self._tangles: dict[Module, Tangle] = {}
+        self._bits: dict[Module, int] = {}
+        self._outcomes: dict[tuple[Module, int], _Outcome] = {}
+        self._steps: dict[Module, list[Step]] = {}
+        self._result = Verdicts()
+        for component in self.components:
+            if len(component) > 1 or component[0] in selection.traced:
+                members = frozenset(component)
+                tangle = tangles.get(members) or Tangle(members, selection.traces)
+                hazardous = tangle.may_go_wrong() and self._goes_wrong(tangle)
+                if hazardous or len(members) > 1:
+                    tangles[members] = tangle
+                    self._tangles.update(dict.fromkeys(members, tangle))
+                if hazardous:
+                    self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
+        self._reach = self._reach_masks() if self._bits else {}
+
+    def verdicts(self) -> Verdicts:
+        result = self._result
+        for entry in self._project.modules.all if self._bits else ():
+            loaded = [module for module in entry.lineage if module in self._reach]
+            if loaded and entry.path and is_importable(entry):
+                outcome = self._drive(self._follow([Step(module, (), entry) for module in loaded], 0))
+                if outcome.failure:
+                    (result.possible if outcome.states else result.crashes)[entry] = outcome.failure
+                if outcome.swallowed:
+                    result.swallowed[entry] = list(outcome.swallowed)
+        return result
+
+    def _goes_wrong(self, tangle: Tangle) -> bool:
+        wrong = False
+        for member in sorted(tangle.members, key=lambda module: module.index):
+            states: set[frozenset[Module]] = {frozenset()}
+            for way in (module for module in member.lineage if module in tangle.members):
+                runs = [run for state in states if way not in state for run in self._runs(tangle, way, state)]
+                wrong = wrong or any(run.failure or run.swallowed for run in runs)
+                survived = {run.finished for run in runs if not run.failure and not run.abandoned}
+                states = {state for state in states if way in state} | survived
+        return wrong
+
+    def _runs(self, tangle: Tangle, way: Module, finished: frozenset[Module]) -> list[Run]:
+        runs = tangle.runs(way, finished)
+        graph = self._selection.graph
+        for run in runs:
+            self.discovered += [(step.owner, step.target) for step in run.steps if step.target not in graph[step.owner] and not step.any_below]
+        if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
+            known = self._result.doubts.setdefault(way, [])
+            known += [doubt for doubt in dict.fromkeys(d for run in runs for d in run.doubts) if doubt not in known]
+        return runs
+
+    def _reach_masks(self) -> dict[Module, int]:
+        """For each module that can lead to a hazardous tangle, the members that it can lead to."""
+        graph = dict(self._selection.graph)
+        for module in self._selection.traced:
+            for event in self._selection.traces.trace(module).events:
+                if isinstance(event, Step) and event.any_below:
+                    graph[module] = graph[module] | _descendants(event.target)
+        masks: dict[Module, int] = {}
+        for component in strong_components(graph, graph.__getitem__):
+            mask = 0
+            for module in component:
+                mask |= self._bits.get(module, 0)
+                for target in graph[module]:
+                    mask |= masks.get(target, 0)
+            if mask:
+                masks.update(dict.fromkeys(component, mask))
+        return masks
+
+    def _drive(self, walk: _Walk) -> _Outcome:
+        stack: list[tuple[tuple[Module, int] | None, _Walk]] = [(None, walk)]
+        answer = None
+        while True:
+            key, current = stack[-1]
+            try:
+                wanted = current.send(answer) if answer else next(current)
+            except StopIteration as stop:
+                outcome: _Outcome = stop.value
+                if key is None:
+                    return outcome
+                answer = self._outcomes[key] = outcome
+                stack.pop()
+                continue
+            # Until it is known, an import that leads back to itself counts as one with no known outcome.
+            answer, self._outcomes[wanted] = None, self._unknown(wanted[0], wanted[1])
+            stack.append((wanted, self._import(*wanted)))
+
+    def _unknown(self, module: Module, state: int) -> _Outcome:
+        """Succeed with everything loaded, so that no later crash is claimed."""
+        return _Outcome(frozenset({state | self._reach[module]}))
+
+    def _import(self, module: Module, state: int) -> _Walk:
+        if module in self._tangles:
+            return (yield from self._enter(self._tangles[module], module, state))
+        selection = self._selection
+        if module not in selection.traced:
+            outcome = yield from self._follow(self._scanned_steps(module), state)
+            if self._scan_suffices(module, state, outcome):
+                return outcome
+        trace = selection.traces.trace(module)
+        if module.opaque or trace.unread or any(replaced in self._reach for replaced in trace.replaced):
+            return self._unknown(module, state)
+        return (yield from self._follow([event for event in trace.events if isinstance(event, Step)], state))
+
+    def _scan_suffices(self, module: Module, state: int, outcome: _Outcome) -> bool:
+        """Whether the import statements alone tell the outcome, without conditions, handlers or calls."""
+        steps = self._scanned_steps(module)
+        if not outcome.failure and len(outcome.states) == 1 and all(step.certain or not step.tried for step in steps):
+            (state,) = outcome.states
+        elif any(step.tried or not step.certain for step in steps if self._reach[step.target] & ~state):
+            return False
+        return not any(self._reach.get(target, 0) & ~state for target in self._selection.by_calls.get(module, ()))
+
+    def _scanned_steps(self, module: Module) -> list[Step]:
+        if module not in self._steps:
+            steps = self._steps[module] = []
+            for record in module.scan.imports:
+                line, flags = record[:2]
+                for named in () if flags & DEFERRED else named_modules(self._project.modules, module, record):
+                    for edge in statement_edges(module, named, line, flags):
+                        if edge.imported in self._reach and edge.imported not in module.lineage:
+                            sure = not flags & CONDITIONAL and not self._may_be_hidden(named, record[2])
+                            steps.append(Step(edge.imported, (Site(module, line, named),), module, sure, bool(flags & TRIED)))
+        return self._steps[module]
+
+    def _may_be_hidden(self, named: Module, dotted: str) -> bool:
+        """Whether `from package import name` may give something other than this submodule."""
+        stem = named.name.rpartition(".")[2]
+        if not named.parent or dotted.rpartition(".")[2] == stem or named in self._selection.static[named.parent]:
+            return False
+        return stem in (self._project.optional_fact(named.parent, "module") or {}).get("locals", ())
+
+    def _enter(self, tangle: Tangle, way: Module, state: int) -> _Walk:
+        bits = self._bits
+        finished = frozenset(member for member in tangle.members if state & bits[member]) if way in bits else frozenset()
+        states: set[int] = set()
+        failure, swallowed = None, []
+        for run in self._runs(tangle, way, finished):
+            outcome = yield from self._follow(run.steps, state)
+            swallowed += outcome.swallowed
+            if outcome.states:
+                swallowed += run.swallowed
+            failure = failure or outcome.failure or run.failure
+            if run.abandoned:
+                states.add(state | self._reach[way])
+            elif not run.failure:
+                own = sum(bits[member] for member in run.finished) if way in bits else 0
+                states.update(after | own for after in outcome.states)
+        return _Outcome(frozenset(states), failure, _distinct(swallowed))
+
+    def _follow(self, steps: list[Step], state: int) -> _Walk:
+        states, failure, sure = {state}, None, None
+        swallowed: list[Failure] = []
+        for step in steps:
+            if step.any_below:
+                unknown = 0
+                for module in _descendants(step.target):
+                    unknown |= self._reach.get(module, 0)
+                states = {before | unknown for before in states}
+                continue
+            reach = self._reach.get(step.target)
+            if not reach:
+                continue
+            after = set() if step.certain else set(states)
+            for before in sorted(states):
+                if not reach & ~before or before & self._bits.get(step.target, 0):
+                    after.add(before)
+                    continue
+                key = (step.target, before & reach)
+                outcome = self._outcomes.get(key) or (yield key)
+                after.update(before | each for each in outcome.states)
+                swallowed += [each.below(step.sites) for each in outcome.swallowed]
+                if outcome.failure and step.tried:
+                    # What the handler does next is known only if this module is replayed with the tangle.
+                    self.discovered.append((outcome.failure.sites[-1].module, step.sites[0].module))
+                    self.discovered.append((outcome.failure.victim or step.target, step.owner))
+                    after.add(before | reach)
+                elif outcome.failure:
+                    failure = failure or outcome.failure.below(step.sites)
+                    if step.certain and not outcome.states:
+                        sure = outcome.failure.below(step.sites)
+            states = after if len(after) <= _MAX_STATES else {_union(after)}
+            if not states:
+                failure = sure or failure
+                break
+        return _Outcome(frozenset(states), failure, _distinct(swallowed))
+
+
+def _descendants(package: Module) -> set[Module]:
+    return reachable([package], lambda module: module.children.values()) - {package}
+
+
+def _union(states: set[int]) -> int:
+    merged = 0
+    for state in states:
+        merged |= state
+    return merged
+
+
+def _distinct(failures: list[Failure]) -> tuple[Failure, ...]:
+    return tuple({failure.place: failure for failure in reversed(failures)}.values())[::-1]

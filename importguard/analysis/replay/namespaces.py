@@ -1,0 +1,217 @@
+"""Read a module's variables, and judge whose fault it is when one is missing."""
+
+import builtins
+
+from importguard.analysis.modules import Module
+from importguard.analysis.replay.events import Need, Raised
+from importguard.analysis.replay.machine import Machine
+from importguard.analysis.replay.values import (
+    CONSTANTS,
+    UNBOUND,
+    UNKNOWN,
+    Arguments,
+    External,
+    Imported,
+    Items,
+    Lazy,
+    Maybe,
+    Scope,
+    Table,
+    Value,
+    Variables,
+    module_of,
+)
+
+_BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
+_MODULE_ATTRIBUTES = frozenset(
+    {*dir(type(builtins)), "__file__", "__spec__", "__loader__", "__builtins__", "__cached__", "__annotations__"}
+)
+
+
+def scope_of(m: Machine, value: Module | Scope) -> Scope:
+    if isinstance(value, Scope):
+        return value
+    return m.started.get(value) or m.world.trace(value).scope
+
+
+def read(m: Machine, scope: Scope, name: str) -> Value:
+    """A variable as it is stored. State that other runs share is trusted only where nothing can have changed it."""
+    if scope.run is m:
+        return scope.variables.get(name, UNBOUND)
+    if m.overlay and (scope, name) in m.overlay:
+        return m.overlay[scope, name]
+    value = scope.variables.get(name, UNBOUND)
+    if scope.kind != "module":
+        return UNKNOWN if isinstance(value, CONSTANTS) and not isinstance(value, str) else value
+    if m.trace and scope.running and m.trace.scope is not scope and value is UNBOUND:
+        # That module's own trace is waiting for this one.
+        m.trace.irregular = True
+        return UNKNOWN
+    is_data = value is UNBOUND or isinstance(value, (*CONSTANTS, Items, Table))
+    changes = name in scope.code.get("globals", ()) or (is_data and name in m.world.stored_attributes)
+    return UNKNOWN if changes and not (name.startswith("__") and name.endswith("__")) else value
+
+
+def global_variable(m: Machine, scope: Scope, name: str, line: int) -> Value:
+    if scope.run is not m and name not in _BUILTINS:
+        m.record(Need(scope.module, name))
+    value = read(m, scope, name)
+    if value is UNBOUND:
+        if name in _BUILTINS or name in _MODULE_ATTRIBUTES:
+            return _BUILTINS.get(name, UNKNOWN)
+        suspended = scope.running and scope is not m.running[-1]
+        if (suspended or m.disturbance) and _is_blamed(m, scope, name, line):
+            m.fail("NameError", line, f"name '{name}' is not defined: {explain(m, scope)}", _victim(m, scope))
+        m.may_raise()
+        return UNKNOWN
+    return _usable(m, scope, name, value, line) if isinstance(value, Maybe | Lazy) else value
+
+
+def module_attribute(m: Machine, owner: Module | Scope, name: str, line: int) -> Value:
+    """`module.name`."""
+    value = find_attribute(m, owner, name, line)
+    if value is not UNBOUND:
+        return value
+    scope = scope_of(m, owner)
+    child = m.started.get(scope.module.children.get(name, scope.module)) if name in scope.module.children else None
+    waiting = child if child and child.running else scope
+    detail = f"{scope.module.name} has no attribute '{name}' yet: {explain(m, waiting)}"
+    return missing(m, scope, name, "AttributeError", line, detail, _victim(m, waiting))
+
+
+def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, importing: bool = False) -> Value:
+    """A module's attribute or UNBOUND. For `importing`, as for `hasattr`, an AttributeError means UNBOUND."""
+    scope = scope_of(m, owner)
+    if scope.run is not m and not importing:
+        m.record(Need(scope.module, name))
+    value = read(m, scope, name)
+    child = scope.module.children.get(name)
+    if value is not UNBOUND and not (child in m.live and scope.run is not m and value is child):
+        return _usable(m, scope, name, value, line) if isinstance(value, Maybe | Lazy) else value
+    if name == "__dict__":
+        return Variables(scope)
+    if name in _MODULE_ATTRIBUTES:
+        return UNKNOWN
+    if child in m.live and scope.run is not m and child in m.started and not m.started[child].running:
+        return m.started[child]
+    if read(m, scope, "__getattr__") is not UNBOUND:
+        return _from_getattr(m, scope, name, line, importing)
+    # Whether a finished module has imported this submodule is not followed.
+    return child if child and child not in m.live and not importing else UNBOUND
+
+
+def missing(m: Machine, scope: Scope, name: str, error: str, line: int, detail: str, victim: Module) -> Value:
+    """Raise for an absent attribute if the cycle is to blame or a handler is waiting; otherwise go on."""
+    if _is_blamed(m, scope, name, line):
+        m.fail(error, line, detail, victim)
+    if m.attempts and is_surely_absent(m, scope, name):
+        m.fail(error, line, detail, None, cyclic=False)
+    m.may_raise(error == "ImportError")
+    return UNKNOWN
+
+
+def is_surely_absent(m: Machine, scope: Scope, name: str) -> bool:
+    """Whether a name that was not found is absent in the real program too."""
+    if m.trace and (scope.running or name in scope.module.children):
+        m.trace.irregular = m.trace.irregular or scope.run is m or scope.module.children.get(name) in m.live
+        return False
+    if m.trace and name in m.world.trace(scope.module).final_after:
+        m.trace.irregular = True
+    child = scope.module.children.get(name)
+    return not scope.is_open and (child is None or child in m.live)
+
+
+def comes_too_early(m: Machine, scope: Scope, name: str) -> bool:
+    """Whether the module has this name in a different order of imports."""
+    child = scope.module.children.get(name)
+    if child and child in m.started:
+        return True
+    return (scope.run is m and name in m.world.trace(scope.module).final_after) or stands_in(m, scope.module)
+
+
+def stands_in(m: Machine, module: Module) -> bool:
+    """Whether the cycle can have given out this module where its package means to give something else of that name."""
+    if m.trace or not module.parent or module.parent not in m.started:
+        return False
+    meant = m.world.trace(module.parent).scope.variables.get(module.name.rpartition(".")[2], module)
+    return module_of(meant) is not module
+
+
+def explain(m: Machine, scope: Scope) -> str:
+    """Why a module is not as its importer expects."""
+    module = scope.module
+    if scope.running and (scope is not m.running[-1] or not m.disturbance):
+        line = next((frame.line for frame in m.frames if frame.scope is scope), 0)
+        return f"{module.name} is still running line {line}"
+    if module.parent and stands_in(m, module):
+        return f"{module.parent.name} gave out its submodule {module.name} before it had bound that name"
+    if m.disturbance:
+        site = m.disturbance.sites[-1]
+        return f"earlier, at line {site.line} of {site.module.name}, {m.disturbance.detail}"
+    return f"{module.name} has finished, and no longer has it"
+
+
+def _victim(m: Machine, scope: Scope) -> Module:
+    disturbed = m.disturbance and m.disturbance.victim
+    return disturbed if disturbed and (not scope.running or scope is m.running[-1]) else scope.module
+
+
+def _is_blamed(m: Machine, scope: Scope, name: str, line: int) -> bool:
+    absent = is_surely_absent(m, scope, name)
+    if m.trace or not comes_too_early(m, scope, name):
+        return False
+    if not absent and scope.is_open:
+        m.note(f"whether {scope.module.name} has '{name}' yet, since it binds names dynamically", line)
+    return absent
+
+
+def _usable(m: Machine, scope: Scope, name: str, value: Maybe | Lazy, line: int) -> Value:
+    if isinstance(value, Maybe):
+        if not m.trace and scope.running and scope is not m.running[-1]:
+            m.note(f"whether {scope.module.name} has bound '{name}' yet", line)
+        m.may_raise(is_import=True)
+        if not isinstance(value.value, Lazy):
+            # If it is unbound, a builtin or a submodule of that name is used instead.
+            return UNKNOWN if name in _BUILTINS or name in scope.module.children else value.value
+        value = value.value
+    m.at(line)
+    loaded = m.force(value)
+    if scope.run is m and not m.uncertainty:
+        scope.variables[name] = loaded
+    return loaded
+
+
+def _from_getattr(m: Machine, scope: Scope, name: str, line: int, importing: bool) -> Value:
+    hook = m.force(global_variable(m, scope, "__getattr__", line))
+    if hook is UNKNOWN and not m.trace and scope.running:
+        m.note(f"what the `__getattr__` of {scope.module.name} gives for '{name}'", line)
+    try:
+        return m.call(hook, Arguments((name,)), line)
+    except Raised as raised:
+        if raised.failure.error != "AttributeError" or raised.handler:
+            raise
+        if importing:
+            return UNBOUND
+        child = scope.module.children.get(name)
+        if not raised.cyclic and child and child not in m.live:
+            return child
+        if not raised.cyclic and _is_blamed(m, scope, name, line):
+            detail = f"{scope.module.name} has no attribute '{name}' yet: {explain(m, scope)}"
+            raised.cyclic, raised.failure = True, raised.failure._replace(detail=detail, victim=scope.module)
+        if raised.cyclic or (m.attempts and not scope.running):
+            raise
+        return UNKNOWN
+
+
+def follow_import(m: Machine, value: Imported) -> Value:
+    """The value that a finished module has for a name."""
+    for _ in range(50):
+        scope = m.world.trace(value.module).scope
+        found = read(m, scope, value.name)
+        if found is UNBOUND:
+            return value.module.children.get(value.name, UNKNOWN)
+        found = found.value if isinstance(found, Maybe) else found
+        if not isinstance(found, Imported):
+            return UNKNOWN if isinstance(found, Lazy) else found
+        value = found
+    return UNKNOWN

@@ -1,0 +1,65 @@
+"""Run modules alone, once each. A trace gives a finished module's variables, and the order of its imports."""
+
+import sys
+
+from importguard.analysis.components import reachable
+from importguard.analysis.modules import Module
+from importguard.analysis.project import Project
+from importguard.analysis.replay.calling import Yielded
+from importguard.analysis.replay.events import Abandoned, Raised, Trace
+from importguard.analysis.replay.importing import new_module_scope, run_module
+from importguard.analysis.replay.machine import Machine
+from importguard.analysis.replay.statements import SEMANTICS
+from importguard.facts.imports import DEFERRED, TRIED
+
+_MAX_WAITING = 40
+
+
+class Traces:
+    def __init__(self, project: Project, graph: dict[Module, set[Module]]) -> None:
+        self.project = project
+        self.stored_attributes = frozenset(
+            " ".join(module.scan.stored_attributes for module in project.modules.all).split()
+        )
+        self.known: dict[Module, Trace] = {}
+        self._graph = graph
+        self._waiting = 0
+        self._may_fail: dict[Module, bool] = {}
+
+    def trace(self, module: Module) -> Trace:
+        if module in self.known:
+            return self.known[module]
+        machine = Machine(self, SEMANTICS, live=(module,))
+        trace = machine.trace = Trace(new_module_scope(machine, module))
+        if self._waiting >= _MAX_WAITING:
+            trace.scope.is_open = trace.irregular = True
+            return trace
+        self.known[module] = trace
+        self._waiting += 1
+        try:
+            run_module(machine, trace.scope)
+            trace.complete = bool(trace.scope.code)
+        except (Raised, Abandoned, Yielded, RecursionError):
+            trace.scope.is_open = trace.irregular = True
+        finally:
+            self._waiting -= 1
+        trace.unread = bool(module.path and not trace.scope.code)
+        if module in trace.replaced:
+            trace.scope.variables, trace.scope.is_open = {}, True
+        return trace
+
+    def may_fail(self, module: Module) -> bool:
+        """Whether importing it needs something that may not be installed."""
+        if module not in self._may_fail:
+            loaded = reachable([module], self._graph.__getitem__)
+            self._may_fail[module] = any(map(self._needs_outside_code, loaded))
+        return self._may_fail[module]
+
+    def _needs_outside_code(self, module: Module) -> bool:
+        resolve = self.project.modules.resolve
+        for _, flags, dotted, _ in module.scan.imports:
+            if not flags & (DEFERRED | TRIED) and dotted.partition(".")[0] not in sys.stdlib_module_names:
+                target, absent = resolve(module, dotted)
+                if absent or not target:
+                    return True
+        return module.opaque
