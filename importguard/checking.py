@@ -1,0 +1,108 @@
+"""Private: run the rules over a workspace."""
+
+import dataclasses
+import os
+from functools import cached_property
+
+from importguard.analysis.cuts import Link
+from importguard.analysis.cycles import Analysis
+from importguard.analysis.modules import Module
+from importguard.analysis.project import Project
+from importguard.facts.imports import DEFERRED, LOCAL
+from importguard.facts.store import FactStore, Progress
+from importguard.phrases import count
+from importguard.project.paths import Paths
+from importguard.results import Report
+from importguard.rules import baseline
+from importguard.rules.catalog import RULES
+from importguard.rules.context import Context
+from importguard.rules.ignores import Ignores
+from importguard.rules.known import Known
+from importguard.rules.table import run_rules
+from importguard.workspace import Workspace
+
+
+class Checker:
+    def __init__(self, workspace: Workspace, progress: Progress | None = None) -> None:
+        self.workspace = workspace
+        self.store = FactStore(workspace.cache, progress)
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return Analysis(Project(self.workspace.config, self.workspace.sources, self.store))
+
+    def analysis_at(self, commit: str) -> Analysis:
+        from importguard.project.git import revision
+
+        config = self.workspace.config
+        return Analysis(Project(config, revision(config, commit, self.workspace.sources), self.store))
+
+    def accepted(self) -> Known:
+        data = baseline.read_baseline(self.workspace.config.root)
+        return Known() if data is None else baseline.parse_baseline(data, self.workspace.paths.show(baseline.FILENAME))
+
+    def report(self, commit: str | None = None) -> Report:
+        """The findings that are neither in the baseline nor at `commit`."""
+        known, notices = self.accepted(), list(self.workspace.notices)
+        context = self.context(self.analysis, known)
+        if commit:
+            earlier = self.analysis_at(commit)
+            before = self.everything(earlier)
+            context.known = dataclasses.replace(known, cycles=known.cycles + before.seen_cycles, problems=known.problems | before.seen_problems)
+            context.is_added = lambda module, line: _is_added(earlier.project, module, line)
+        findings = run_rules(context)
+        config, paths = self.workspace.config, self.workspace.paths
+        known.problems = {problem for problem in known.problems if paths.covers(problem.path)}
+        if outdated := known.outdated([code for code in RULES if config.enables(code)]):
+            entries = count(outdated, "baseline entry is", "baseline entries are")
+            notices.append(f"{entries} no longer needed as written; run `importguard baseline` to tighten the file")
+        return Report(files=len(self.workspace.sources.identities), findings=tuple(findings), strict=config.strict, notices=tuple(notices))
+
+    def context(self, analysis: Analysis, known: Known) -> Context:
+        known.roots = frozenset(module.root.folder for module in analysis.project.modules.all)
+        return Context(analysis, self.workspace.paths, Ignores(analysis), known, _Obstacles(analysis, self.workspace.paths))
+
+    def everything(self, analysis: Analysis) -> Known:
+        """Every finding of the whole project, as the `seen_` fields of the result."""
+        context = self.context(analysis, Known())
+        context.paths = dataclasses.replace(context.paths, chosen=[""])
+        context.obstacle = lambda link: "not asked"
+        run_rules(context)
+        return context.known
+
+    def write_baseline(self) -> tuple[str, int]:
+        """Returns the file's path and how many findings it accepts."""
+        from importguard.project.writing import write_atomically
+
+        self.accepted_version_is_writable()
+        seen = self.everything(self.analysis)
+        root = self.workspace.config.root
+        write_atomically(os.path.join(root, baseline.FILENAME), baseline.render_baseline(seen.seen_cycles, seen.seen_problems))
+        return self.workspace.paths.show(baseline.FILENAME), len(seen.seen_cycles) + len(seen.seen_problems)
+
+    def save(self) -> None:
+        self.store.save(self.workspace.sources)
+
+
+class _Obstacles:
+    """Asks `fix` about a link. Most checks never do, and so never import it."""
+
+    def __init__(self, analysis: Analysis, paths: Paths) -> None:
+        self._analysis = analysis
+        self._paths = paths
+        self._judge: Judge | None = None
+
+    def __call__(self, link: Link) -> str | None:
+        from importguard.fix.judge import Judge
+
+        self._judge = self._judge or Judge(self._analysis, self._paths)
+        return self._judge.obstacle(link)
+
+
+def _is_added(earlier: Project, module: Module, line: int) -> bool:
+    def statements(of: Module, only_line: int | None) -> set[tuple[str, str, int]]:
+        records = (record for record in of.scan.imports if only_line in (None, record[0]))
+        return {(dotted, name, flags & (DEFERRED | LOCAL)) for _, flags, dotted, names in records for name in names.split(",")}
+
+    before = earlier.modules.by_path.get(module.path or "")
+    return not statements(module, line) <= (statements(before, None) if before else set())

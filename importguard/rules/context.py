@@ -1,0 +1,72 @@
+"""What every rule is given, and what it gives back."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from importguard.analysis.cuts import Link
+from importguard.analysis.cycles import Analysis
+from importguard.analysis.modules import Module
+from importguard.analysis.project import Project
+from importguard.project.paths import Paths
+from importguard.results import Finding, Frame
+from importguard.rules.catalog import RULES
+from importguard.rules.ignores import Ignores
+from importguard.rules.known import Known
+
+Obstacle = Callable[[Link], str | None]
+"""Why `fix` would not move a link under TYPE_CHECKING; None when it would."""
+
+
+@dataclass
+class Context:
+    analysis: Analysis
+    paths: Paths
+    ignores: Ignores
+    known: Known
+    obstacle: Obstacle
+    is_added: Callable[[Module, int], bool] | None = None
+    """With `--since`: whether the change added the import on this line."""
+    _fingerprints: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def project(self) -> Project:
+        return self.analysis.project
+
+    def chosen_modules(self) -> list[Module]:
+        return [module for module in self.project.modules.all if self.paths.covers(module.path)]
+
+    def frame(self, module: Module, line: int) -> Frame:
+        source = self.project.source_line(module, line).strip()
+        return Frame(module=module.name, path=self.paths.show(module.path), line=line, source=source)
+
+    def column(self, module: Module, line: int) -> int:
+        source = self.project.source_line(module, line)
+        return len(source) - len(source.lstrip()) + 1
+
+    def finding(self, code: str, identity: str, path: str | None, line: int, column: int, message: str, **details: Any) -> Finding:
+        """`identity` tells the problem from all others, whatever line it is on."""
+        repeat = self._fingerprints[identity] = self._fingerprints.get(identity, 0) + 1
+        fingerprint = hashlib.sha256(f"{identity}\n{repeat}".encode("utf-8", "surrogatepass")).hexdigest()[:16]
+        rule = RULES[code]
+        return Finding(
+            code=code,
+            name=rule.name,
+            severity=rule.severity,
+            message=message,
+            path=self.paths.show(path),
+            line=line,
+            column=column,
+            fingerprint=fingerprint,
+            **details,
+        )
+
+    def report(self, code: str, path: str, subject: str, line: int, column: int, message: str, *notes: str) -> list[Finding]:
+        """The finding for a problem in one file, unless it is ignored, known or outside the chosen paths."""
+        module = self.project.modules.by_path.get(path)
+        if (module and self.ignores.hides(module, line, code)) or self.known.has_problem(code, path, subject):
+            return []
+        if not self.paths.covers(path) and path != "pyproject.toml" and code != "IG000":
+            return []
+        return [self.finding(code, f"{code} {path} {subject}", path, line, column, message, notes=notes)]

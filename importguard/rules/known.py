@@ -1,0 +1,75 @@
+"""Findings that are accepted, from a baseline or an earlier revision, and what counts as new beside them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from importguard.analysis.cycles import Cycle
+from importguard.phrases import listing
+
+
+class KnownCycle(NamedTuple):
+    root: str
+    """The import root of its first module, which tells apart packages of one name."""
+    modules: frozenset[str]
+    crashing_entries: frozenset[str]
+    swallows: bool
+
+
+class KnownProblem(NamedTuple):
+    code: str
+    path: str
+    subject: str
+
+
+def describe_cycle(cycle: Cycle) -> KnownCycle:
+    names = frozenset(module.name for module in cycle.modules)
+    entries = frozenset(entry.name for entry in cycle.crashes)
+    return KnownCycle(cycle.modules[0].root.folder, names, entries, bool(cycle.swallowed))
+
+
+@dataclass
+class Known:
+    cycles: list[KnownCycle] = field(default_factory=list)
+    problems: set[KnownProblem] = field(default_factory=set)
+    roots: frozenset[str] = frozenset()
+    """The import roots that exist now."""
+    seen_cycles: list[KnownCycle] = field(default_factory=list)
+    """Everything that was asked about, which is what a new baseline would hold."""
+    seen_problems: set[KnownProblem] = field(default_factory=set)
+
+    def has_problem(self, code: str, path: str, subject: str) -> bool:
+        self.seen_problems.add(KnownProblem(code, path, subject))
+        return (code, path, subject) in self.problems
+
+    def news(self, cycle: Cycle) -> str | None:
+        """None for a cycle that is no worse than a known one; else what is worse, or nothing if it is all new."""
+        now = describe_cycle(cycle)
+        self.seen_cycles.append(now)
+        related = [known for known in self.cycles if known.modules & now.modules]
+        roots = {module.root.folder for module in cycle.modules}
+        # A known cycle of another root counts only when that root has moved away.
+        related = [known for known in related if known.root in roots or known.root not in self.roots]
+        holders = [known for known in related if now.modules <= known.modules]
+        if not holders:
+            added = sorted(now.modules.difference(*(known.modules for known in related)))
+            if not related:
+                return ""
+            if added:
+                return f"New: a known cycle has grown by {listing(added)}."
+            return "New: cycles that were known separately have merged."
+        entries = min((now.crashing_entries - known.crashing_entries for known in holders), key=len)
+        if entries:
+            return f"New: a known cycle now crashes {listing(sorted(entries))}."
+        if now.swallows and not any(known.swallows or known.crashing_entries for known in holders):
+            return "New: a known cycle now raises inside a `try`."
+        return None
+
+    def outdated(self, codes: list[str]) -> int:
+        """How many entries, among those of these rules, accept more than is there now."""
+        problems = [problem for problem in self.problems - self.seen_problems if problem.code in codes]
+        cycles = [known for known in self.cycles if not any(_as_bad(now, known) for now in self.seen_cycles)]
+        return len(problems) + len(cycles)
+
+
+def _as_bad(now: KnownCycle, known: KnownCycle) -> bool:
+    return now.modules >= known.modules and now.crashing_entries >= known.crashing_entries and now.swallows >= known.swallows

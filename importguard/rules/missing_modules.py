@@ -1,0 +1,85 @@
+"""IG005: an import of a project module that does not exist."""
+
+from collections.abc import Iterator
+
+from importguard.analysis.modules import Module
+from importguard.facts.imports import FROM, TYPE_ONLY, bound_names
+from importguard.facts.scan import EDITS_SYS_MODULES, EXTENDS_PATH, MODULE_GETATTR
+from importguard.project.config import suggestion
+from importguard.project.discovery import is_excluded
+from importguard.project.patterns import Patterns, ignored_by
+from importguard.results import Finding
+from importguard.rules.context import Context
+
+
+def check(context: Context) -> Iterator[Finding]:
+    project = context.project
+    absences = _Absences(context)
+    resolve = project.modules.resolve
+    for module in context.chosen_modules():
+        for line, flags, dotted, names in module.scan.imports:
+            holder, missing = resolve(module, dotted)
+            if not holder or flags & TYPE_ONLY or not (missing or (flags & FROM and holder.folder is not None)):
+                continue
+            for name in [missing] if missing else absences.unbound(holder, names):
+                if absences.is_sure(holder, name) and line not in (project.fact(module, "optional") or ()):
+                    assert module.path
+                    full = f"{holder.name}.{name}"
+                    what = f"module `{full}` does not exist" if missing else f"`{full}` is neither a module nor a name in `{holder.name}`"
+                    message = what + absences.hint(holder, name)
+                    yield from context.report("IG005", module.path, full, line, context.column(module, line), message)
+
+
+class _Absences:
+    def __init__(self, context: Context) -> None:
+        self._project = context.project
+        self._traces = context.analysis.selection.traces
+        self._static = context.analysis.selection.static
+        self._names: dict[Module, set[str]] = {}
+
+    def unbound(self, package: Module, names: str) -> list[str]:
+        """Those names of `from package import ...` that are neither submodules nor variables."""
+        if package not in self._names:
+            words = (self._project.optional_fact(package, "words") or "").split()
+            imported = (name for record in package.scan.imports for name in bound_names(record))
+            self._names[package] = {*words, *imported, *package.children, "*"}
+        known = self._names[package]
+        wanted = [name for entry in names.split(",") if (name := entry.partition(" ")[0]) not in known]
+        if not wanted or package.scan.flags & MODULE_GETATTR:
+            return []
+        scope = self._traces.trace(package).scope
+        bound = {*scope.variables, *scope.code.get("locals", ()), *scope.code.get("globals", ())}
+        others = self._traces.stored_attributes
+        return [] if scope.is_open else [name for name in wanted if not (name in bound or name in others or name[:2] == "__" and name in dir(type))]
+
+    def is_sure(self, holder: Module, name: str) -> bool:
+        if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | EXTENDS_PATH) for each in holder.lineage):
+            return False
+        if not any(each.path for each in holder.lineage) and not self._is_whole(holder):
+            return False
+        return holder.folder is None or not self._is_left_out(holder.folder + name)
+
+    def hint(self, holder: Module, name: str) -> str:
+        elsewhere = [each.name for each in self._project.modules.all if each.name.endswith(f".{name}") and each.path]
+        near = suggestion(name, holder.children).replace("`", f"`{holder.name}.", 1)
+        return near or (f"; did you mean `{elsewhere[0]}`?" if len(elsewhere) == 1 else "")
+
+    def _is_whole(self, folder: Module) -> bool:
+        """Whether a folder with no `__init__.py` above it is a package of its own, not a share of an installed one."""
+        modules = {child for child in folder.children.values() if child.path and child.folder is None}
+        return any(not modules.isdisjoint(targets) for targets in self._static.values())
+
+    def _is_left_out(self, stem: str) -> bool:
+        """Whether the module would be invisible if it existed: generated, excluded, or behind a link."""
+        listing = self._project.sources.listing
+        if stem in listing.skipped_folders:
+            return True
+        files = sorted(listing.ignore_files.items(), reverse=True)
+        stack = [Patterns(lines, base) for base, lines in files if stem.startswith(base)]
+        compiled = [Patterns([line for line in lines if stem.rpartition("/")[2] in line], base) for base, lines in files if stem.startswith(base)]
+        return (
+            ignored_by(stack, f"{stem}.py", False)
+            or ignored_by(stack, stem, True)
+            or any(ignored_by(compiled, stem + suffix, False) for suffix in (".so", ".abi3.so", ".pyd"))
+            or is_excluded(Patterns(self._project.config.exclude), f"{stem}.py")
+        )

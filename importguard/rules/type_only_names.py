@@ -1,0 +1,64 @@
+"""IG004: a name imported only under TYPE_CHECKING is evaluated."""
+
+from collections.abc import Iterator
+
+from importguard.analysis.modules import Module
+from importguard.facts.imports import FROM, TYPE_ONLY, imported_names
+from importguard.facts.scan import MODULE_GETATTR, SUSPECT_ANNOTATIONS, SUSPECT_CODE
+from importguard.results import Finding
+from importguard.rules.context import Context
+
+_LAZY_ANNOTATIONS = (3, 14)
+
+
+def check(context: Context) -> Iterator[Finding]:
+    project = context.project
+    eager = project.version < _LAZY_ANNOTATIONS
+    lowest = SUSPECT_ANNOTATIONS if eager else SUSPECT_CODE
+    modules = context.chosen_modules()
+    suspects = [module for module in modules if module.scan.type_only_suspicion >= lowest]
+    project.prefetch({module: ["evaluations"] for module in suspects})
+    for module in suspects:
+        yield from _own_evaluations(context, module, eager)
+    guarded = {module: set(module.scan.guarded.split()) for module in project.modules.all if module.scan.guarded}
+    for module in modules if guarded else ():
+        yield from _imports_of_guarded(context, module, guarded)
+
+
+def _own_evaluations(context: Context, module: Module, eager: bool) -> Iterator[Finding]:
+    assert module.path
+    reported = set()
+    for name, line, column, in_annotation in context.project.fact(module, "evaluations") or ():
+        # Importing a submodule, from anywhere, binds its name in the package.
+        if (in_annotation and not eager) or name in module.children or name in reported or _is_set_from_outside(context, name):
+            continue
+        if in_annotation:
+            where = "this annotation evaluates it"
+            remedy = "Add `from __future__ import annotations`, quote the annotation, or import it at run time."
+        else:
+            where, remedy = "is used at run time", "Import it at run time, inside the function if that avoids a cycle."
+        message = f"`{name}` is imported only under TYPE_CHECKING, but {where} (NameError)"
+        found = context.report("IG004", module.path, name, line, column, message, remedy)
+        reported.update([name] * len(found))
+        yield from found
+
+
+def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, set[str]]) -> Iterator[Finding]:
+    assert module.path
+    project = context.project
+    for record in module.scan.imports:
+        line, flags, dotted, _ = record
+        source, missing = project.modules.resolve(module, dotted) if flags & (FROM | TYPE_ONLY) == FROM else (None, "")
+        if not source or missing or source not in guarded or source.scan.flags & MODULE_GETATTR:
+            continue
+        for name, _ in imported_names(record):
+            if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
+                continue
+            if name in (project.fact(source, "absent") or ()) and line not in (project.fact(module, "optional") or ()):
+                message = f"`{source.name}` imports `{name}` only under TYPE_CHECKING, so it cannot be imported from there (ImportError)"
+                remedy = "Import it from the module that defines it."
+                yield from context.report("IG004", module.path, f"{source.name}.{name}", line, context.column(module, line), message, remedy)
+
+
+def _is_set_from_outside(context: Context, name: str) -> bool:
+    return name in context.analysis.selection.traces.stored_attributes
