@@ -3,11 +3,13 @@
 import dataclasses
 import os
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from importguard.analysis.cuts import Link
 from importguard.analysis.cycles import Analysis
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
+from importguard.errors import ImportGuardError
 from importguard.facts.imports import DEFERRED, LOCAL
 from importguard.facts.store import FactStore, Progress
 from importguard.phrases import count
@@ -20,6 +22,9 @@ from importguard.rules.ignores import Ignores
 from importguard.rules.known import Known
 from importguard.rules.table import run_rules
 from importguard.workspace import Workspace
+
+if TYPE_CHECKING:
+    from importguard.fix.judge import Judge
 
 
 class Checker:
@@ -48,7 +53,9 @@ class Checker:
         if commit:
             earlier = self.analysis_at(commit)
             before = self.everything(earlier)
-            context.known = dataclasses.replace(known, cycles=known.cycles + before.seen_cycles, problems=known.problems | before.seen_problems)
+            context.known = dataclasses.replace(
+                known, cycles=known.cycles + before.seen_cycles, problems=known.problems | before.seen_problems
+            )
             context.is_added = lambda module, line: _is_added(earlier.project, module, line)
         findings = run_rules(context)
         config, paths = self.workspace.config, self.workspace.paths
@@ -56,11 +63,18 @@ class Checker:
         if outdated := known.outdated([code for code in RULES if config.enables(code)]):
             entries = count(outdated, "baseline entry is", "baseline entries are")
             notices.append(f"{entries} no longer needed as written; run `importguard baseline` to tighten the file")
-        return Report(files=len(self.workspace.sources.identities), findings=tuple(findings), strict=config.strict, notices=tuple(notices))
+        return Report(
+            files=len(self.workspace.sources.identities),
+            findings=tuple(findings),
+            strict=config.strict,
+            notices=tuple(notices),
+        )
 
     def context(self, analysis: Analysis, known: Known) -> Context:
         known.roots = frozenset(module.root.folder for module in analysis.project.modules.all)
-        return Context(analysis, self.workspace.paths, Ignores(analysis), known, _Obstacles(analysis, self.workspace.paths))
+        return Context(
+            analysis, self.workspace.paths, Ignores(analysis), known, _Obstacles(analysis, self.workspace.paths)
+        )
 
     def everything(self, analysis: Analysis) -> Known:
         """Every finding of the whole project, as the `seen_` fields of the result."""
@@ -72,13 +86,20 @@ class Checker:
 
     def write_baseline(self) -> tuple[str, int]:
         """Returns the file's path and how many findings it accepts."""
-        from importguard.project.writing import write_atomically
+        from importguard.project.writing import WriteError, replace_file
 
-        self.accepted_version_is_writable()
+        root, shown = self.workspace.config.root, self.workspace.paths.show(baseline.FILENAME)
+        old = baseline.read_baseline(root)
+        if old is not None:
+            # A file that this release cannot read may hold what it cannot write back.
+            baseline.parse_baseline(old, shown)
         seen = self.everything(self.analysis)
-        root = self.workspace.config.root
-        write_atomically(os.path.join(root, baseline.FILENAME), baseline.render_baseline(seen.seen_cycles, seen.seen_problems))
-        return self.workspace.paths.show(baseline.FILENAME), len(seen.seen_cycles) + len(seen.seen_problems)
+        new = baseline.render_baseline(seen.seen_cycles, seen.seen_problems)
+        try:
+            replace_file(os.path.join(root, baseline.FILENAME), old, new, root)
+        except WriteError as error:
+            raise ImportGuardError(f"{shown} was left alone because {error}") from None
+        return shown, len(seen.seen_cycles) + len(seen.seen_problems)
 
     def save(self) -> None:
         self.store.save(self.workspace.sources)
@@ -102,7 +123,11 @@ class _Obstacles:
 def _is_added(earlier: Project, module: Module, line: int) -> bool:
     def statements(of: Module, only_line: int | None) -> set[tuple[str, str, int]]:
         records = (record for record in of.scan.imports if only_line in (None, record[0]))
-        return {(dotted, name, flags & (DEFERRED | LOCAL)) for _, flags, dotted, names in records for name in names.split(",")}
+        return {
+            (dotted, name, flags & (DEFERRED | LOCAL))
+            for _, flags, dotted, names in records
+            for name in names.split(",")
+        }
 
     before = earlier.modules.by_path.get(module.path or "")
     return not statements(module, line) <= (statements(before, None) if before else set())

@@ -1,4 +1,4 @@
-"""What a check returns. Paths are relative to the working directory and use `/`."""
+"""What `check` and `plan_fixes` return. Paths are relative to the working directory and use `/`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -88,3 +88,63 @@ class Report:
     def failed(self) -> bool:
         """Whether `importguard check` exits with status 1."""
         return any(self.strict or finding.severity == "error" for finding in self.findings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """One imported name that a fix moves. `line` is where it stood."""
+
+    kind: Literal["guard", "hoist"]
+    """Under `if TYPE_CHECKING:`, or from a function to module level."""
+    path: str
+    line: int
+    name: str
+    imported: str
+    """The project module that it comes from."""
+    risk: str = ""
+    """With `unsafe`: the doubt that would have kept it in place."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hold:
+    """One imported name that a fix leaves where it is."""
+
+    path: str
+    line: int
+    name: str
+    reason: str
+    overridable: bool = False
+    """The reason is only that importguard cannot see into something, so `unsafe` would move it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileChange:
+    path: str
+    old: bytes
+    new: bytes
+    moves: tuple[Move, ...]
+    adds_future_import: bool = False
+    unloaded: tuple[str, ...] = ()
+    """The project modules that importing this file no longer loads."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Offer:
+    """A further command that would help."""
+
+    command: str
+    benefit: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixPlan:
+    """What `importguard fix` would do. Making a plan writes no source file."""
+
+    changes: tuple[FileChange, ...] = ()
+    holds: tuple[Hold, ...] = ()
+    resolved: tuple[Finding, ...] = ()
+    """The cycles that the changes remove, shrink or stop from crashing, as they were found."""
+    remaining: tuple[Finding, ...] = ()
+    """What `check` finds after the changes."""
+    offers: tuple[Offer, ...] = ()
+    notices: tuple[str, ...] = ()

@@ -54,7 +54,9 @@ def open_workspace(arguments: PathArguments, overrides: Overrides, cache: bool) 
     absolute = [_located(os.fspath(path)) for path in given]
     root = find_root(absolute)
     config = overrides.apply(load_config(root))
-    paths = Paths(root, here, ["" if path == root else os.path.relpath(path, root).replace(os.sep, "/") for path in absolute])
+    paths = Paths(
+        root, here, ["" if path == root else os.path.relpath(path, root).replace(os.sep, "/") for path in absolute]
+    )
     listing = discover(config, paths.chosen)
     store = Cache(root) if cache and listing.sources else None
     stamps = store.load("files") if store else None
@@ -62,7 +64,9 @@ def open_workspace(arguments: PathArguments, overrides: Overrides, cache: bool) 
     sources = work_tree(root, listing, stamps)
     if store and stamps is not None and stamps != before:
         store.save("files", stamps)
-    notices = [f"skipped {paths.show(path)}: {why}" for path, why in sorted(listing.problems.items()) if paths.covers(path)]
+    notices = [
+        f"skipped {paths.show(path)}: {why}" for path, why in sorted(listing.problems.items()) if paths.covers(path)
+    ]
     for argument, chosen in zip(given, paths.chosen, strict=True):
         if not any(map(Paths(root, here, [chosen]).covers, sources.identities)):
             notices.append(f"no Python files found in {os.fspath(argument)}")
@@ -79,4 +83,8 @@ def _located(path: str) -> str:
     else:
         resolved = os.path.join(os.path.realpath(os.path.dirname(absolute)), os.path.basename(absolute))
     here = os.path.join(os.getcwd(), "")
-    return absolute if absolute.startswith(here) and not resolved.startswith(here) and resolved + os.sep != here else resolved
+    return (
+        absolute
+        if absolute.startswith(here) and not resolved.startswith(here) and resolved + os.sep != here
+        else resolved
+    )

@@ -1,6 +1,6 @@
 """Overestimate which imports a module may run by calling project code while it is imported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from importguard.analysis.components import strong_components
@@ -90,7 +90,9 @@ class CallReach:
                     bindings.setdefault(record[3] or record[2].partition(".")[0], []).append((record, ""))
         return self._bindings[module]
 
-    def _summarise(self, module: Module, names: list[str], ranges: list[tuple[int, int]]) -> tuple[Reached, list[Callee]]:
+    def _summarise(
+        self, module: Module, names: list[str], ranges: Sequence[tuple[int, int]]
+    ) -> tuple[Reached, list[Callee]]:
         imported = frozenset(
             target
             for record in (module.scan.imports if ranges else ())

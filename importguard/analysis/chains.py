@@ -17,8 +17,13 @@ def matching_imports(edges: Iterable[Edge], expressions: Iterable[str]) -> dict[
     graph = _import_graph({(_spelled(importer), _spelled(imported)) for importer, imported in pairs})
     matches = {}
     for expression in expressions:
-        sides = (".".join(part if "*" in part else _spelled(part) for part in side.strip().split(".")) for side in expression.split("->"))
-        found = {(each["importer"], each["imported"]) for each in graph.find_matching_direct_imports(" -> ".join(sides))}
+        sides = (
+            ".".join(part if "*" in part else _spelled(part) for part in side.strip().split("."))
+            for side in expression.split("->")
+        )
+        found = {
+            (each["importer"], each["imported"]) for each in graph.find_matching_direct_imports(" -> ".join(sides))
+        }
         matches[expression] = {pair for pair in pairs if (_spelled(pair[0]), _spelled(pair[1])) in found}
     return matches
 
@@ -32,8 +37,14 @@ def shortest_chain(edges: Iterable[Edge], starts: Iterable[Module], goal: Module
     chains = []
     for start in starts:
         # grimp finds no chain from a module to itself, so each starts one import further on.
-        for step in sorted(graph.find_modules_directly_imported_by(_node(start))) if _node(start) in graph.modules else ():
-            onward = (step,) if step == _node(goal) else _node(goal) in graph.modules and graph.find_shortest_chain(step, _node(goal))
+        for step in (
+            sorted(graph.find_modules_directly_imported_by(_node(start))) if _node(start) in graph.modules else ()
+        ):
+            onward = (
+                (step,)
+                if step == _node(goal)
+                else _node(goal) in graph.modules and graph.find_shortest_chain(step, _node(goal))
+            )
             if onward:
                 chains.append([first[pair] for pair in pairwise((_node(start), *onward))])
     return min(chains, key=len, default=None)

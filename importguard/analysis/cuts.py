@@ -124,12 +124,16 @@ class _Search:
                     if not far[other]:
                         free.append(other)
         place = {node: index for index, node in enumerate([*front, *reversed(back)])}
-        return frozenset(link for source, target, link in self._arcs if place[source] >= place[target] and link in self._weights)
+        return frozenset(
+            link for source, target, link in self._arcs if place[source] >= place[target] and link in self._weights
+        )
 
     def _without_needless(self, cut: frozenset[Link]) -> frozenset[Link]:
         if len(cut) * len(self._arcs) > _RESTORE_STEPS:
             return cut
-        for link in sorted(cut, key=lambda link: (-self._weights[link], link.importer.index, link.line, link.named.index)):
+        for link in sorted(
+            cut, key=lambda link: (-self._weights[link], link.importer.index, link.line, link.named.index)
+        ):
             if not _cyclic_parts([arc for arc in self._arcs if arc[2] == link or arc[2] not in cut]):
                 cut -= {link}
         return cut

@@ -47,7 +47,10 @@ class Analysis:
         crashes = {entry: each for entry, each in verdicts.crashes.items() if keeps_failure(each, "IG001")}
         possible = {entry: each for entry, each in verdicts.possible.items() if keeps_failure(each, "IG002")}
         swallowed = [
-            (entry, each) for entry, found in verdicts.swallowed.items() for each in found if keeps_failure(each, "IG003")
+            (entry, each)
+            for entry, found in verdicts.swallowed.items()
+            for each in found
+            if keeps_failure(each, "IG003")
         ]
         failures = [*crashes.values(), *possible.values(), *(each for _, each in swallowed)]
         edges = {(edge.importer, edge.imported, edge.line): edge for edge in self.cyclic_edges if keeps_edge(edge)}
@@ -62,9 +65,13 @@ class Analysis:
 
         def cycle_of(failure: Failure) -> Cycle:
             culprit = failure.victim or failure.sites[-1].module
-            found = home.get(culprit) or next((home[site.module] for site in failure.sites[::-1] if site.module in home), None)
+            found = home.get(culprit) or next(
+                (home[site.module] for site in failure.sites[::-1] if site.module in home), None
+            )
             if not found:
-                found = home[culprit] = Cycle([culprit], [Edge(culprit, culprit, failure.sites[-1].line, LOCAL, culprit)])
+                found = home[culprit] = Cycle(
+                    [culprit], [Edge(culprit, culprit, failure.sites[-1].line, LOCAL, culprit)]
+                )
                 cycles.append(found)
             return found
 

@@ -55,7 +55,9 @@ def folder_tree(sources: Collection[str], opaque: Collection[str]) -> Folder:
 
 
 class Layout:
-    def __init__(self, scans: Mapping[str, Scan], project_folders: Collection[str], configured: Collection[str]) -> None:
+    def __init__(
+        self, scans: Mapping[str, Scan], project_folders: Collection[str], configured: Collection[str]
+    ) -> None:
         self._scans = scans
         self._project_folders = set(project_folders)
         self._configured = set(configured)

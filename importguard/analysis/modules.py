@@ -14,8 +14,8 @@ EMPTY_SCAN = Scan([])
 
 # Python has these before it looks at `sys.path`, so a project's file of the same name never shadows them.
 _PRELOADED = frozenset(
-    "abc atexit builtins codecs encodings errno faulthandler gc genericpath importlib io itertools marshal ntpath nt "
-    "os posix posixpath pwd runpy site stat sys time zipimport __future__ __main__".split()
+    "abc atexit builtins codecs encodings errno faulthandler gc genericpath importlib io itertools marshal "
+    "ntpath nt os posix posixpath pwd runpy site stat sys time zipimport __future__ __main__".split()
 )
 
 
@@ -192,4 +192,4 @@ def _descend(module: Module | None, rest: str) -> Resolution:
 
 
 def _shared_depth(first: str, second: str) -> int:
-    return len(os.path.commonprefix([first.split("/")[:-1], second.split("/")[:-1]]))
+    return max(first.count("/", 0, end) for end in range(len(first) + 1) if second.startswith(first[:end]))

@@ -89,7 +89,7 @@ class CallIndex:
         return Reach(sorted(foreign), sorted(ranges) if outline.regular else [(1, len(outline.lines))])
 
     def _meanings(self, name: str) -> tuple[list[Span], list[str], bool]:
-        """The functions that a call of this name may enter, other names that it stands for, and whether it is foreign."""
+        """The functions that calling this name may enter, other names that it stands for, and if it is foreign."""
         head, dot, rest = name.partition(".")
         method = rest.rpartition(".")[2]
         if head in ("self", "cls", ""):

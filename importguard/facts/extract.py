@@ -13,8 +13,8 @@ from importguard.facts.imports import Import
 from importguard.facts.mentions import mentions_of
 from importguard.facts.optional import optional_import_lines
 from importguard.facts.outline import Outline
-from importguard.facts.survey import only_imported, survey
 from importguard.facts.scanner import scan_imports
+from importguard.facts.survey import only_imported, survey
 from importguard.facts.syntax import TOO_DEEP, validate
 from importguard.project.decoding import decode
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-
 Import = tuple[int, int, str, str]
 """Line, flags, module (with leading dots), and "a,b as c" for `from` or the alias for `import`.
 
@@ -23,7 +22,6 @@ IN_CLASS = 128
 
 DEFERRED = LOCAL | TYPE_ONLY | SCRIPT_ONLY | LAZY
 """An import with any of these flags does not run when Python reaches the end of the module."""
-
 
 
 def imported_names(record: Import) -> list[tuple[str, str]]:

@@ -67,7 +67,12 @@ class ExpressionLowering:
             *zip(keyword_only, arguments.kw_defaults, strict=True),
         ]
         starred = [parameter and parameter.arg for parameter in (arguments.vararg, arguments.kwarg)]
-        return [positional, keyword_only, starred, [[name, self.expression(value)] for name, value in defaults if value]]
+        return [
+            positional,
+            keyword_only,
+            starred,
+            [[name, self.expression(value)] for name, value in defaults if value],
+        ]
 
     def _constant(self, node: ast.Constant) -> Node | None:
         value = node.value

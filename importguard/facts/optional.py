@@ -3,8 +3,8 @@
 import ast
 
 from importguard.facts.imports import CONDITIONAL, TRIED, TYPE_ONLY
-from importguard.facts.placement import branch_flags, placed_statements
 from importguard.facts.outline import Outline
+from importguard.facts.placement import branch_flags, placed_statements
 from importguard.facts.syntax import ImportStatement, dotted_name
 
 _CATCHING = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
@@ -14,7 +14,7 @@ _PROBES = ("find_spec", "version_info", "exists")
 def optional_import_lines(outline: Outline) -> list[int]:
     """The lines of imports whose failure is handled, or that stand behind a test for their presence."""
     kept = [span for span in outline.functions if outline.code.find("import ", span.start, span.end) >= 0]
-    lines = set()
+    lines: set[int] = set()
     for statement, _ in placed_statements(outline.parse_keeping(kept).tree.body):
         for block in _guarded_blocks(statement):
             inside = (child for child, flags in placed_statements(block) if not flags & ~(CONDITIONAL | TRIED))

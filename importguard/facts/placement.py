@@ -3,7 +3,19 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from importguard.facts.imports import (CONDITIONAL, DEFERRED, FROM, IN_CLASS, LAZY, LOCAL, SCRIPT_ONLY, TRIED, TYPE_ONLY, Import, type_checking_aliases)
+from importguard.facts.imports import (
+    CONDITIONAL,
+    DEFERRED,
+    FROM,
+    IN_CLASS,
+    LAZY,
+    LOCAL,
+    SCRIPT_ONLY,
+    TRIED,
+    TYPE_ONLY,
+    Import,
+    type_checking_aliases,
+)
 from importguard.facts.syntax import Function, ImportStatement, Syntax, blocks_of, dotted_name
 
 _TYPE_CHECKING_NAMES = ("TYPE_CHECKING", "MYPY")
@@ -81,7 +93,9 @@ def _placed_blocks(statement: ast.stmt, aliases: Collection[str]) -> list[tuple[
             return [(statement.body, TRIED)]
         case ast.ClassDef():
             return [(statement.body, IN_CLASS)]
-    return [(block, LOCAL if isinstance(statement, Function) else CONDITIONAL) for block in blocks_of(statement) if block]
+    return [
+        (block, LOCAL if isinstance(statement, Function) else CONDITIONAL) for block in blocks_of(statement) if block
+    ]
 
 
 def _records(statement: ImportStatement, flags: int) -> list[Import]:

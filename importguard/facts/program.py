@@ -104,7 +104,9 @@ class _Lowering(ExpressionLowering):
             case ast.Delete():
                 return [["delete", self.target(target)] for target in node.targets]
             case ast.Global() | ast.Nonlocal():
-                self.declared.setdefault("globals" if isinstance(node, ast.Global) else "nonlocals", []).extend(node.names)
+                self.declared.setdefault("globals" if isinstance(node, ast.Global) else "nonlocals", []).extend(
+                    node.names
+                )
             case ast.Break() | ast.Continue():
                 return [["jump", type(node).__name__.lower()]]
         return []
@@ -125,7 +127,13 @@ class _Lowering(ExpressionLowering):
 
     def _augmented(self, node: ast.AugAssign) -> list[Node]:
         terms = [self.expression(node.target), self.expression(node.value)]
-        return [["assign", [self.target(node.target)], ["add", terms] if isinstance(node.op, ast.Add) else effects_of(terms)]]
+        return [
+            [
+                "assign",
+                [self.target(node.target)],
+                ["add", terms] if isinstance(node.op, ast.Add) else effects_of(terms),
+            ]
+        ]
 
     def _expression_statement(self, node: ast.expr) -> list[Node]:
         match node:
@@ -189,7 +197,11 @@ class _Lowering(ExpressionLowering):
         body = self.block(node.body)
         self.bound += [handler.name for handler in node.handlers if handler.name]
         handlers = [
-            [self.expression(each.type) if each.type else ["name", "BaseException", each.lineno], each.name, self.block(each.body)]
+            [
+                self.expression(each.type) if each.type else ["name", "BaseException", each.lineno],
+                each.name,
+                self.block(each.body),
+            ]
             for each in node.handlers
         ]
         return ["try", node.lineno, body, handlers, self.block(node.orelse), self.block(node.finalbody)]
@@ -214,7 +226,12 @@ class _Lowering(ExpressionLowering):
             captures = [["assign", [["name", name, line]], None] for name in names if name]
             test = self._pattern_test(case.pattern, subject)
             if case.guard:
-                test = ["boolean", False, [None if captures else test, None if captures else self.expression(case.guard)], line]
+                test = [
+                    "boolean",
+                    False,
+                    [None if captures else test, None if captures else self.expression(case.guard)],
+                    line,
+                ]
             chain = [["if", line, test, captures + self.block(case.body), chain]]
         return [["assign", [subject], self.expression(node.subject)], *chain]
 
@@ -227,7 +244,12 @@ class _Lowering(ExpressionLowering):
             case ast.MatchSingleton():
                 return ["compare", ["Is"], [subject, ["constant", pattern.value]], pattern.lineno]
             case ast.MatchOr():
-                return ["boolean", True, [self._pattern_test(each, subject) for each in pattern.patterns], pattern.lineno]
+                return [
+                    "boolean",
+                    True,
+                    [self._pattern_test(each, subject) for each in pattern.patterns],
+                    pattern.lineno,
+                ]
             case ast.MatchClass():
                 return self.effects([pattern.cls])
         return None

@@ -3,8 +3,8 @@
 import re
 
 from importguard.facts.imports import FROM, LOCAL, TYPE_ONLY, Import
-from importguard.facts.placement import imports_of
 from importguard.facts.outline import Outline, is_balanced
+from importguard.facts.placement import imports_of
 
 _KEYWORD = re.compile(r"import(?<!\wimport)\b")
 _NAME = r"[\w.]++(?:\s++as\s++\w++)?"

@@ -101,7 +101,8 @@ class FactStore:
 
     def _extractor(self, sources: Sources, path: str) -> "Extractor":
         identity = sources.identities[path]
-        self._extractors[identity] = self._extractors.pop(identity, None) or self._new_extractor(sources, path)
+        is_kept = identity in self._extractors
+        self._extractors[identity] = self._extractors.pop(identity) if is_kept else self._new_extractor(sources, path)
         if len(self._extractors) > _KEPT_EXTRACTORS:
             del self._extractors[next(iter(self._extractors))]
         return self._extractors[identity]

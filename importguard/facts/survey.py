@@ -6,7 +6,16 @@ from importguard.facts.calls import IMPORT_HOOKS, CallIndex
 from importguard.facts.imports import FROM, LAZY, LOCAL, Import, bound_names
 from importguard.facts.literals import literals
 from importguard.facts.outline import Outline
-from importguard.facts.scan import (CLASS_HOOKS_DEFINED, EDITS_SYS_MODULES, EXTENDS_PATH, FUTURE_ANNOTATIONS, LAZY_IMPORTS, MODULE_GETATTR, Directive, Scan)
+from importguard.facts.scan import (
+    CLASS_HOOKS_DEFINED,
+    EDITS_SYS_MODULES,
+    EXTENDS_PATH,
+    FUTURE_ANNOTATIONS,
+    LAZY_IMPORTS,
+    MODULE_GETATTR,
+    Directive,
+    Scan,
+)
 from importguard.facts.scanner import scan_imports
 from importguard.facts.type_only import guarded_names, suspicion
 

@@ -71,14 +71,18 @@ def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]
 def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[str]:
     """The guarded names that nothing else binds, so that other modules cannot import them from this one."""
     kept = [span for span in outline.functions if outline.code.find("global ", span.start, span.end) >= 0]
-    return sorted(_never_bound(References(outline.parse_keeping(kept), type_checking_aliases(imports)), outline, imports))
+    return sorted(
+        _never_bound(References(outline.parse_keeping(kept), type_checking_aliases(imports)), outline, imports)
+    )
 
 
 def _never_bound(references: References, outline: Outline, imports: Collection[Import]) -> set[str]:
     if _REBINDS_ANY_NAME.search(outline.code):
         return set()
     bound = references.module.bound
-    return {name for name in guarded_names(imports) if all(place.when is When.NEVER for _, place in bound.get(name, ()))}
+    return {
+        name for name in guarded_names(imports) if all(place.when is When.NEVER for _, place in bound.get(name, ()))
+    }
 
 
 def _unshadowed(outline: Outline, functions: list[Span], name: str) -> list[Span]:

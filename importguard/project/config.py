@@ -35,6 +35,8 @@ class Config:
     target_version: Version | None = None
     lowest_required_version: Version | None = None
     ignore_imports: tuple[str, ...] = ()
+    ignore_import_lines: tuple[int, ...] = ()
+    """Where each of `ignore_imports` stands in `pyproject.toml`."""
     runtime_annotation_bases: tuple[str, ...] = ()
     runtime_annotation_decorators: tuple[str, ...] = ()
 
@@ -71,11 +73,11 @@ def load_config(root: str) -> Config:
     path = os.path.join(root, "pyproject.toml")
     if not os.path.isfile(path):
         return Config(root)
-    document = _read_toml(path)
+    text, document = _read_toml(path)
     tool = document.get("tool")
     table = tool.get("importguard", {}) if isinstance(tool, dict) else {}
     try:
-        return _from_table(root, table, _lowest_required_version(document))
+        return _from_table(root, text, table, _lowest_required_version(document))
     except ImportGuardError as error:
         raise ImportGuardError(f"{path}: [tool.importguard]: {error}") from None
 
@@ -113,12 +115,13 @@ def _upwards(folder: str) -> list[str]:
     return folders
 
 
-def _read_toml(path: str) -> dict[str, Any]:
+def _read_toml(path: str) -> tuple[str, dict[str, Any]]:
     import tomli
 
     try:
         with open(path, "rb") as file:
-            return tomli.loads(file.read().decode("utf-8-sig"))
+            text = file.read().decode("utf-8-sig")
+        return text, tomli.loads(text)
     except OSError as error:
         raise ImportGuardError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -127,7 +130,7 @@ def _read_toml(path: str) -> dict[str, Any]:
         raise ImportGuardError(f"{path}: is not valid TOML: {error}") from None
 
 
-def _from_table(root: str, table: object, lowest_required: Version | None) -> Config:
+def _from_table(root: str, text: str, table: object, lowest_required: Version | None) -> Config:
     if not isinstance(table, dict):
         raise ImportGuardError("must be a table")
     for key, value in table.items():
@@ -152,6 +155,9 @@ def _from_table(root: str, table: object, lowest_required: Version | None) -> Co
         target_version=parse_version(table["target-version"]) if "target-version" in table else None,
         lowest_required_version=lowest_required,
         ignore_imports=tuple(table.get("ignore-imports", ())),
+        ignore_import_lines=tuple(
+            text.count("\n", 0, max(text.find(entry), 0)) + 1 for entry in table.get("ignore-imports", ())
+        ),
         runtime_annotation_bases=tuple(table.get("runtime-annotation-bases", ())),
         runtime_annotation_decorators=tuple(table.get("runtime-annotation-decorators", ())),
     )

@@ -28,7 +28,9 @@ def merge_base(root: str, ref: str) -> str:
     """The commit at which HEAD left `ref`."""
     if (probe := _git(root, "rev-parse", "--is-shallow-repository")).returncode:
         cause = probe.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise ImportGuardError(f"--since needs a git repository at {root} ({cause}); run it in a clone, or drop --since")
+        raise ImportGuardError(
+            f"--since needs a git repository at {root} ({cause}); run it in a clone, or drop --since"
+        )
     deepen = "this clone is shallow: run `git fetch --unshallow` (in GitHub Actions, set `fetch-depth: 0`)"
     is_shallow = probe.stdout.strip() == b"true"
     commit = _git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")

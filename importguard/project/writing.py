@@ -11,17 +11,30 @@ class WriteError(Exception):
     """The file was left as it was. The message completes "left alone because ..."."""
 
 
-def replace_file(path: str, old: bytes, new: bytes, root: str) -> None:
-    """Give the file at `path`, or the one that it links to, the content `new` in place of `old`."""
+def replace_file(path: str, old: bytes | None, new: bytes, root: str) -> None:
+    """Give the file at `path`, or the one that it links to, the content `new` in place of `old` (None: no file)."""
     target = Path(os.path.realpath(path))
     if not target.is_relative_to(os.path.realpath(root)):
         raise WriteError(f"it is really {target}, which is outside the project")
     try:
+        if old is None:
+            _create(target, new)
+            return
         status = _check_replaceable(target, old)
         if new != old:
             _replace(target, old, new, status)
     except OSError as error:
         raise WriteError(f"it could not be written ({error.strerror or error})") from error
+
+
+def _create(target: Path, new: bytes) -> None:
+    # The empty file takes its mode from the user's umask, which a temporary file does not.
+    target.touch(exist_ok=False)
+    try:
+        _replace(target, b"", new, target.stat())
+    except BaseException:
+        target.unlink()
+        raise
 
 
 def _check_replaceable(target: Path, old: bytes) -> os.stat_result:

@@ -27,7 +27,9 @@ class Advice:
         """What `fix` would move to remove the cycle, or failing that its crashes."""
         self.removes_cycle = bool(self.moves) and self._is_cut_by(set(self.moves))
         cut = self.moves if self.removes_cycle else smallest_cut(arcs_of(cycle.edges), self._effort)
-        self.links = sorted(dict.fromkeys([*self.moves, *cut]), key=lambda link: (link not in self.moves, self._rank(link)))
+        self.links = sorted(
+            dict.fromkeys([*self.moves, *cut]), key=lambda link: (link not in self.moves, self._rank(link))
+        )
         """Best first."""
 
     def cuts(self) -> tuple[Cut, ...]:
@@ -76,7 +78,13 @@ class Advice:
         return 4 * self._kinds.get(link, 0) + 20 * offers_child + (not any(link in loop for loop in self._loops))
 
     def _rank(self, link: Link) -> tuple[int, ...]:
-        return -sum(link in loop for loop in self._loops), self._effort(link), link.importer.index, link.line, link.named.index
+        return (
+            -sum(link in loop for loop in self._loops),
+            self._effort(link),
+            link.importer.index,
+            link.line,
+            link.named.index,
+        )
 
     def _kind(self, link: Link) -> int:
         names = names_taken(self._project, link)
@@ -108,14 +116,18 @@ class Advice:
         if not names:
             return f"this line needs {target} while the module is being imported; run it later, inside a function."
         if names[0].name == "*":
-            return f"`import *` needs all of {target} at once; import the names that are used from where they are defined."
+            return (
+                f"`import *` needs all of {target} at once; import the names that are used from where they are defined."
+            )
         if link in self.moves:
             return f"{listed} {verb} used only in annotations; `importguard fix` moves {them} under TYPE_CHECKING."
         usages = [usage_of(self._project, link, taken) for taken in names]
         if kind == _ANNOTATIONS:
             obstacle = self._context.obstacle(link)
             if not obstacle:
-                return f"{listed} {verb} used only in annotations; `importguard fix` can move {them} under TYPE_CHECKING."
+                return (
+                    f"{listed} {verb} used only in annotations; `importguard fix` can move {them} under TYPE_CHECKING."
+                )
             return f"{listed} {verb} not used by this module's code, but `importguard fix` leaves {them}: {obstacle}."
         if kind == _REEXPORT:
             origins = listing(origin.name for taken in names if (origin := self._origin(link, taken)))
@@ -124,8 +136,14 @@ class Advice:
         held = listing(taken.variable for taken, usage in zip(names, usages, strict=True) if usage.on_import) or listed
         if kind == _ONE_FUNCTION:
             return f"only {functions} uses {listed}; import {them} inside that function."
-        if kind == _FUNCTIONS and self._cycle.crashes and names[0].record[1] & FROM and names[0].name != link.named.name.rpartition(".")[2]:
-            return f"{listed} {verb} used only inside functions; import the module {target} instead of the name, or import inside {functions}."
+        if (
+            kind == _FUNCTIONS
+            and self._cycle.crashes
+            and names[0].record[1] & FROM
+            and names[0].name != link.named.name.rpartition(".")[2]
+        ):
+            remedy = f"import the module {target} instead of the name, or import inside {functions}"
+            return f"{listed} {verb} used only inside functions; {remedy}."
         if kind == _FUNCTIONS:
             return f"{listed} {verb} used only inside functions; import {them} in {functions}."
         if link.importer in link.named.lineage:

@@ -17,11 +17,18 @@ def parse_baseline(data: bytes, path: str) -> Known:
         document = json.loads(data)
         version = _field(document, "version", int)
         if version > VERSION:
-            raise ImportGuardError(f"{path}: has format version {version}, newer than this importguard reads; upgrade importguard")
+            raise ImportGuardError(
+                f"{path}: has format version {version}, newer than this importguard reads; upgrade importguard"
+            )
         if version < 1:
             raise ValueError(f"there is no format version {version}")
         cycles = [
-            KnownCycle(_field(each, "root", str), _names(each, "modules"), _names(each, "crashing_entries"), _field(each, "swallows", bool))
+            KnownCycle(
+                _field(each, "root", str),
+                _names(each, "modules"),
+                _names(each, "crashing_entries"),
+                _field(each, "swallows", bool),
+            )
             for each in _field(document, "cycles", list)
         ]
         problems = {

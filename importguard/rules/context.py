@@ -45,7 +45,9 @@ class Context:
         source = self.project.source_line(module, line)
         return len(source) - len(source.lstrip()) + 1
 
-    def finding(self, code: str, identity: str, path: str | None, line: int, column: int, message: str, **details: Any) -> Finding:
+    def finding(
+        self, code: str, identity: str, path: str | None, line: int, column: int, message: str, **details: Any
+    ) -> Finding:
         """`identity` tells the problem from all others, whatever line it is on."""
         repeat = self._fingerprints[identity] = self._fingerprints.get(identity, 0) + 1
         fingerprint = hashlib.sha256(f"{identity}\n{repeat}".encode("utf-8", "surrogatepass")).hexdigest()[:16]
@@ -62,7 +64,9 @@ class Context:
             **details,
         )
 
-    def report(self, code: str, path: str, subject: str, line: int, column: int, message: str, *notes: str) -> list[Finding]:
+    def report(
+        self, code: str, path: str, subject: str, line: int, column: int, message: str, *notes: str
+    ) -> list[Finding]:
         """The finding for a problem in one file, unless it is ignored, known or outside the chosen paths."""
         module = self.project.modules.by_path.get(path)
         if (module and self.ignores.hides(module, line, code)) or self.known.has_problem(code, path, subject):

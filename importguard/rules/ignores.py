@@ -23,7 +23,11 @@ class Ignores:
         hidden = False
         for directive in map(Directive._make, module.scan.directives):
             codes = directive.codes
-            if codes is not None and line in (directive.line, directive.statement_line) and (not codes or code in codes):
+            if (
+                codes is not None
+                and line in (directive.line, directive.statement_line)
+                and (not codes or code in codes)
+            ):
                 self.used_comments.add((module, directive.line))
                 hidden = True
         return hidden

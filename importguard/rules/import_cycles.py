@@ -24,14 +24,16 @@ def check(context: Context) -> Iterator[Finding]:
     for cycle in context.ignores.cycles:
         news = context.known.news(cycle)
         if news is not None and config.enables(cycle.code) and any(paths.covers(each.path) for each in cycle.modules):
-            yield _finding(context, cycle, news)
+            yield finding_for(context, cycle, news)
 
 
-def _finding(context: Context, cycle: Cycle, news: str) -> Finding:
+def finding_for(context: Context, cycle: Cycle, news: str = "") -> Finding:
     advice = Advice(context, cycle)
     crashes, swallowed = _crashes(context, cycle.crashes.items()), _crashes(context, cycle.swallowed)
     module, line = _blamed(context, cycle, advice.links) or advice.links[0][:2]
-    loop = _shortest_loop(cycle, next((edge for edge in cycle.edges if (edge.importer, edge.line) == (module, line)), None))
+    loop = _shortest_loop(
+        cycle, next((edge for edge in cycle.edges if (edge.importer, edge.line) == (module, line)), None)
+    )
     names = tuple(each.name for each in cycle.modules)
     return context.finding(
         cycle.code,
@@ -70,9 +72,15 @@ def _crashes(context: Context, failures: Iterable[tuple[Module, Failure]]) -> tu
         places.setdefault(failure.place, []).append((entry, failure))
     crashes = []
     for found in places.values():
-        entry, failure = min(found, key=lambda pair: (len(pair[1].sites), pair[0] is not pair[1].sites[0].module, pair[0].index))
+        entry, failure = min(
+            found, key=lambda pair: (len(pair[1].sites), pair[0] is not pair[1].sites[0].module, pair[0].index)
+        )
         last = failure.sites[-1]
-        returns_to = failure.victim if loop_of(failure) and (failure.victim is not last.module or len(failure.sites) == 1) else None
+        returns_to = (
+            failure.victim
+            if loop_of(failure) and (failure.victim is not last.module or len(failure.sites) == 1)
+            else None
+        )
         crashes.append(
             Crash(
                 error=failure.error,
@@ -106,7 +114,7 @@ def _notes(context: Context, cycle: Cycle, crashes: tuple[Crash, ...], advice: A
         for site, what in (doubt for doubt in cycle.doubts[:_MOST_DOUBTS]):
             yield f"Could not decide {what} ({show(site.module.path)}:{site.line})."
     if len(advice.links) > 1 and not advice.moves:
-        yield f"Cutting {count(len(advice.links), 'import')} removes every cycle among these {len(cycle.modules):,} modules."
+        yield f"Cutting {len(advice.links):,} imports removes every cycle among these {len(cycle.modules):,} modules."
 
 
 def _reproducer(entry: str, cycle: Cycle) -> str:

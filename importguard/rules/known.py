@@ -1,10 +1,12 @@
 """Findings that are accepted, from a baseline or an earlier revision, and what counts as new beside them."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from importguard.analysis.cycles import Cycle
 from importguard.phrases import listing
+
+if TYPE_CHECKING:
+    from importguard.analysis.cycles import Cycle
 
 
 class KnownCycle(NamedTuple):
@@ -21,7 +23,7 @@ class KnownProblem(NamedTuple):
     subject: str
 
 
-def describe_cycle(cycle: Cycle) -> KnownCycle:
+def describe_cycle(cycle: "Cycle") -> KnownCycle:
     names = frozenset(module.name for module in cycle.modules)
     entries = frozenset(entry.name for entry in cycle.crashes)
     return KnownCycle(cycle.modules[0].root.folder, names, entries, bool(cycle.swallowed))
@@ -41,7 +43,7 @@ class Known:
         self.seen_problems.add(KnownProblem(code, path, subject))
         return (code, path, subject) in self.problems
 
-    def news(self, cycle: Cycle) -> str | None:
+    def news(self, cycle: "Cycle") -> str | None:
         """None for a cycle that is no worse than a known one; else what is worse, or nothing if it is all new."""
         now = describe_cycle(cycle)
         self.seen_cycles.append(now)
@@ -72,4 +74,8 @@ class Known:
 
 
 def _as_bad(now: KnownCycle, known: KnownCycle) -> bool:
-    return now.modules >= known.modules and now.crashing_entries >= known.crashing_entries and now.swallows >= known.swallows
+    return (
+        now.modules >= known.modules
+        and now.crashing_entries >= known.crashing_entries
+        and now.swallows >= known.swallows
+    )

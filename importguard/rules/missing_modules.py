@@ -25,7 +25,11 @@ def check(context: Context) -> Iterator[Finding]:
                 if absences.is_sure(holder, name) and line not in (project.fact(module, "optional") or ()):
                     assert module.path
                     full = f"{holder.name}.{name}"
-                    what = f"module `{full}` does not exist" if missing else f"`{full}` is neither a module nor a name in `{holder.name}`"
+                    what = (
+                        f"module `{full}` does not exist"
+                        if missing
+                        else f"`{full}` is neither a module nor a name in `{holder.name}`"
+                    )
                     message = what + absences.hint(holder, name)
                     yield from context.report("IG005", module.path, full, line, context.column(module, line), message)
 
@@ -50,7 +54,15 @@ class _Absences:
         scope = self._traces.trace(package).scope
         bound = {*scope.variables, *scope.code.get("locals", ()), *scope.code.get("globals", ())}
         others = self._traces.stored_attributes
-        return [] if scope.is_open else [name for name in wanted if not (name in bound or name in others or name[:2] == "__" and name in dir(type))]
+        return (
+            []
+            if scope.is_open
+            else [
+                name
+                for name in wanted
+                if not (name in bound or name in others or (name[:2] == "__" and name in dir(type)))
+            ]
+        )
 
     def is_sure(self, holder: Module, name: str) -> bool:
         if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | EXTENDS_PATH) for each in holder.lineage):
@@ -76,7 +88,11 @@ class _Absences:
             return True
         files = sorted(listing.ignore_files.items(), reverse=True)
         stack = [Patterns(lines, base) for base, lines in files if stem.startswith(base)]
-        compiled = [Patterns([line for line in lines if stem.rpartition("/")[2] in line], base) for base, lines in files if stem.startswith(base)]
+        compiled = [
+            Patterns([line for line in lines if stem.rpartition("/")[2] in line], base)
+            for base, lines in files
+            if stem.startswith(base)
+        ]
         return (
             ignored_by(stack, f"{stem}.py", False)
             or ignored_by(stack, stem, True)

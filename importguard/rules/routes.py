@@ -31,7 +31,9 @@ def route(sites: Sequence[Site], end: Module | None) -> str:
 def _shared_packages(modules: Sequence[Module]) -> int:
     """How many leading parts the names share, short of any module's whole name."""
     shared = 0
-    while all(len(module.lineage) > shared + 1 and module.lineage[shared] is modules[0].lineage[shared] for module in modules):
+    while all(
+        len(module.lineage) > shared + 1 and module.lineage[shared] is modules[0].lineage[shared] for module in modules
+    ):
         shared += 1
     return shared
 

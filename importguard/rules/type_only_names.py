@@ -30,7 +30,12 @@ def _own_evaluations(context: Context, module: Module, eager: bool) -> Iterator[
     reported = set()
     for name, line, column, in_annotation in context.project.fact(module, "evaluations") or ():
         # Importing a submodule, from anywhere, binds its name in the package.
-        if (in_annotation and not eager) or name in module.children or name in reported or _is_set_from_outside(context, name):
+        if (
+            (in_annotation and not eager)
+            or name in module.children
+            or name in reported
+            or _is_set_from_outside(context, name)
+        ):
             continue
         if in_annotation:
             where = "this annotation evaluates it"
@@ -55,9 +60,11 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
                 continue
             if name in (project.fact(source, "absent") or ()) and line not in (project.fact(module, "optional") or ()):
-                message = f"`{source.name}` imports `{name}` only under TYPE_CHECKING, so it cannot be imported from there (ImportError)"
+                message = f"`{source.name}` imports `{name}` only under TYPE_CHECKING, so this raises ImportError"
                 remedy = "Import it from the module that defines it."
-                yield from context.report("IG004", module.path, f"{source.name}.{name}", line, context.column(module, line), message, remedy)
+                yield from context.report(
+                    "IG004", module.path, f"{source.name}.{name}", line, context.column(module, line), message, remedy
+                )
 
 
 def _is_set_from_outside(context: Context, name: str) -> bool:

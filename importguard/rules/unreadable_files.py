@@ -10,7 +10,7 @@ def check(context: Context) -> Iterator[Finding]:
     project = context.project
     cycles = context.analysis.cycles()
     project.prefetch({module: ["valid"] for cycle in cycles for module in cycle.modules})
-    relevant = set()
+    relevant: set[str | None] = set()
     for cycle in cycles:
         for module in cycle.modules:
             project.fact(module, "valid")

@@ -1,6 +1,5 @@
 """IG006: an ignore comment or `ignore-imports` entry that hides nothing. It runs after every other rule."""
 
-import os
 from collections.abc import Iterator
 
 from importguard.facts.scan import Directive
@@ -17,22 +16,30 @@ def check(context: Context) -> Iterator[Finding]:
             if directive.codes is None or (module, directive.line) in ignores.used_comments or not module.path:
                 continue
             # A rule that did not run may be what the comment is for.
-            if any(not config.enables(code) and code not in CYCLE_CODES for code in directive.codes or RULES if code in RULES):
+            if any(
+                not config.enables(code) and code not in CYCLE_CODES
+                for code in directive.codes or RULES
+                if code in RULES
+            ):
                 continue
             unknown = [code for code in directive.codes if code not in RULES]
-            message = f"this ignore comment names no rule: {', '.join(unknown)}" if unknown else "this ignore comment hides nothing"
+            message = (
+                f"this ignore comment names no rule: {', '.join(unknown)}"
+                if unknown
+                else "this ignore comment hides nothing"
+            )
             subject = context.project.source_line(module, directive.line).strip()
             if "IG006" not in directive.codes and not context.known.has_problem("IG006", module.path, subject):
-                yield context.finding("IG006", f"IG006 {module.path} {subject}", module.path, directive.line, directive.column, message, notes=("Remove it.",))
-    for entry in config.ignore_imports:
+                yield context.finding(
+                    "IG006",
+                    f"IG006 {module.path} {subject}",
+                    module.path,
+                    directive.line,
+                    directive.column,
+                    message,
+                    notes=("Remove it.",),
+                )
+    for entry, line in zip(config.ignore_imports, config.ignore_import_lines, strict=True):
         if entry not in ignores.used_entries:
             message = f"the ignore-imports entry `{entry}` matches no import of a cycle"
-            yield from context.report("IG006", "pyproject.toml", entry, _line_of(config.root, entry), 1, message, "Remove it.")
-
-
-def _line_of(root: str, entry: str) -> int:
-    try:
-        with open(os.path.join(root, "pyproject.toml"), encoding="utf-8", errors="replace") as file:
-            return next((number for number, line in enumerate(file, 1) if entry in line), 1)
-    except OSError:
-        return 1
+            yield from context.report("IG006", "pyproject.toml", entry, line, 1, message, "Remove it.")

@@ -37,7 +37,9 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Function):
         return _call_function(m, callee, arguments)
     if isinstance(callee, Partial):
-        merged = Arguments(callee.arguments + arguments.positional, callee.keywords + arguments.keywords, arguments.incomplete)
+        merged = Arguments(
+            callee.arguments + arguments.positional, callee.keywords + arguments.keywords, arguments.incomplete
+        )
         return call(m, callee.function, merged, line)
     if isinstance(callee, Class):
         return instantiate(m, callee, arguments, line)
@@ -78,7 +80,9 @@ def _module_frame(m: Machine) -> int:
     return index
 
 
-def _run_body(m: Machine, function: Function, code: Code, variables: dict[str, Value], stops_at_yield: bool = False) -> Value:
+def _run_body(
+    m: Machine, function: Function, code: Code, variables: dict[str, Value], stops_at_yield: bool = False
+) -> Value:
     scope = Scope("function", function.home.module, m, variables, code, function.home, m.uncertainty)
     frame = Frame(scope, function.line, function=function, stops_at_yield=stops_at_yield)
     depth = len(m.branches)

@@ -29,7 +29,8 @@ SYS_MODULES = External("sys.modules")
 
 _MAX_TEXT = 1000
 _STRING_METHODS = frozenset(
-    "endswith lower lstrip partition removeprefix removesuffix rpartition rsplit rstrip split startswith strip upper".split()
+    "endswith lower lstrip partition removeprefix removesuffix rpartition rsplit rstrip split startswith "
+    "strip upper".split()
 )
 
 
@@ -163,7 +164,9 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
             m.may_raise()
         # As a base, `Generic[T]` acts as `Generic` does.
         is_generic = isinstance(container, Class) or container.name in ("typing.Generic", "typing.Protocol")
-        is_enum = isinstance(container, Class) and any(isinstance(base, External) and base.name.startswith("enum.") for base in container.order)
+        is_enum = isinstance(container, Class) and any(
+            isinstance(base, External) and base.name.startswith("enum.") for base in container.order
+        )
         return container if is_generic and not is_enum else UNKNOWN
     key = m.force(key)
     found = UNKNOWN
@@ -174,7 +177,11 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     if isinstance(container, Items | str) and isinstance(key, int | slice):
         values = container.values if isinstance(container, Items) else container
         if isinstance(key, slice) and key.step != 0:
-            return Items(tuple(values[key]), "list" if container.kind == "list" else "tuple") if isinstance(container, Items) else values[key]
+            return (
+                Items(tuple(values[key]), "list" if container.kind == "list" else "tuple")
+                if isinstance(container, Items)
+                else values[key]
+            )
         if isinstance(key, int) and -len(values) <= key < len(values):
             return values[key]
     elif container == SYS_MODULES:
@@ -212,7 +219,11 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     receiver, name = method.receiver, method.name
     values = [m.force(value) for value in arguments.positional]
     if isinstance(receiver, str):
-        return _string_method(m, receiver, name, values) if not arguments.keywords and not arguments.incomplete else UNKNOWN
+        return (
+            _string_method(m, receiver, name, values)
+            if not arguments.keywords and not arguments.incomplete
+            else UNKNOWN
+        )
     if isinstance(receiver, Table):
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):

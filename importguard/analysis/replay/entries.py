@@ -109,7 +109,11 @@ class _Walker:
         runs = tangle.runs(way, finished)
         graph = self._selection.graph
         for run in runs:
-            self.discovered += [(step.owner, step.target) for step in run.steps if step.target not in graph[step.owner] and not step.any_below]
+            self.discovered += [
+                (step.owner, step.target)
+                for step in run.steps
+                if step.target not in graph[step.owner] and not step.any_below
+            ]
         if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
             known = self._result.doubts.setdefault(way, [])
             known += [doubt for doubt in dict.fromkeys(d for run in runs for d in run.doubts) if doubt not in known]
@@ -186,7 +190,9 @@ class _Walker:
                     for edge in statement_edges(module, named, line, flags):
                         if edge.imported in self._reach and edge.imported not in module.lineage:
                             sure = not flags & CONDITIONAL and not self._may_be_hidden(named, record[2])
-                            steps.append(Step(edge.imported, (Site(module, line, named),), module, sure, bool(flags & TRIED)))
+                            steps.append(
+                                Step(edge.imported, (Site(module, line, named),), module, sure, bool(flags & TRIED))
+                            )
         return self._steps[module]
 
     def _may_be_hidden(self, named: Module, dotted: str) -> bool:
@@ -198,9 +204,12 @@ class _Walker:
 
     def _enter(self, tangle: Tangle, way: Module, state: int) -> _Walk:
         bits = self._bits
-        finished = frozenset(member for member in tangle.members if state & bits[member]) if way in bits else frozenset()
+        finished = (
+            frozenset(member for member in tangle.members if state & bits[member]) if way in bits else frozenset()
+        )
         states: set[int] = set()
-        failure, swallowed = None, []
+        failure = None
+        swallowed: list[Failure] = []
         for run in self._runs(tangle, way, finished):
             outcome = yield from self._follow(run.steps, state)
             swallowed += outcome.swallowed

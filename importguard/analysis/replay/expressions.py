@@ -270,7 +270,14 @@ def _clauses(m: Machine, node: Node, index: int, source: Value, results: list[Va
 
     def turn(item: Value) -> None:
         assign(m, target, item)
-        on_condition(m, clauses[index], line, ["boolean", False, tests, line] if tests else ["constant", True], passed, lambda: None)
+        on_condition(
+            m,
+            clauses[index],
+            line,
+            ["boolean", False, tests, line] if tests else ["constant", True],
+            passed,
+            lambda: None,
+        )
 
     items = containers.iterate(m, source)
     if items is None or len(items) + len(results) > 10 * MAX_ITERATIONS:

@@ -57,7 +57,9 @@ def with_statement(m: Machine, node: Node) -> Signal:
     _, line, source, target, body = node
     manager, entered = m.evaluate(source), UNKNOWN
     if isinstance(manager, Made) and manager.maker == "contextlib.suppress":
-        return _attempt(m, node, body, [_Handler([m.force(kind) for kind in manager.arguments], None, [])], lambda: None)
+        return _attempt(
+            m, node, body, [_Handler([m.force(kind) for kind in manager.arguments], None, [])], lambda: None
+        )
     if isinstance(manager, Generator):
         m.at(line)
         manager.advance(m, False)
@@ -65,7 +67,11 @@ def with_statement(m: Machine, node: Node) -> Signal:
         entered = m.call(m.attribute(manager, "__enter__", line), Arguments(), line)
     if target:
         assign(m, target, entered)
-    harmless = manager.maker.startswith(_NEVER_SWALLOWING) if isinstance(manager, Made) else isinstance(manager, Generator) and not manager.catches
+    harmless = (
+        manager.maker.startswith(_NEVER_SWALLOWING)
+        if isinstance(manager, Made)
+        else isinstance(manager, Generator) and not manager.catches
+    )
     m.outer_attempts += not harmless
     try:
         signal = m.execute(body)
@@ -119,7 +125,9 @@ def _kinds(m: Machine, node: Node | None) -> list[Value]:
     return [m.force(kind) for kind in value.values] if isinstance(value, Items) else [value]
 
 
-def _attempt(m: Machine, node: Node, body: list[Node], handlers: list[_Handler], otherwise: Callable[[], Signal]) -> Signal:
+def _attempt(
+    m: Machine, node: Node, body: list[Node], handlers: list[_Handler], otherwise: Callable[[], Signal]
+) -> Signal:
     # A handler that only raises again changes nothing for a program that goes on.
     surviving = [handler for handler in handlers if not (handler.body and handler.body[-1][0] == "raise")]
     only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds)
@@ -165,7 +173,9 @@ def _dispatch(m: Machine, node: Node, handlers: list[_Handler], error: Raised) -
         if verdicts - {False}:
             if error.cyclic:
                 m.require_certainty()
-                m.disturbance = m.disturbance or error.failure._replace(detail=f"a caught {error.failure.error} said: {error.failure.detail}")
+                m.disturbance = m.disturbance or error.failure._replace(
+                    detail=f"a caught {error.failure.error} said: {error.failure.detail}"
+                )
             signal = _handle(m, handler, error)
             if error.cyclic:
                 m.swallowed.append(error.failure)
@@ -190,7 +200,10 @@ def _catches(handled: Value, raised: Value) -> bool | None:
     ancestors = raised.order if isinstance(raised, Class) else [raised]
     if isinstance(handled, Class):
         return handled in ancestors if raised is not UNKNOWN else None
-    wanted, standard = _builtin_error(handled), [_builtin_error(base) for base in ancestors if not isinstance(base, Class)]
+    wanted, standard = (
+        _builtin_error(handled),
+        [_builtin_error(base) for base in ancestors if not isinstance(base, Class)],
+    )
     if wanted and any(base and issubclass(base, wanted) for base in standard):
         return True
     if not all(standard):

@@ -26,9 +26,9 @@ from importguard.facts.scan import LAZY_IMPORTS, MODULE_GETATTR
 
 # Standard modules that some platforms, builds or supported versions lack.
 _OPTIONAL_STANDARD = frozenset(
-    "annotationlib asynchat asyncore audioop bz2 cgi compression crypt ctypes curses dbm distutils fcntl grp imghdr "
-    "imp lzma msvcrt nt posix pty pwd readline resource sqlite3 ssl syslog termios tkinter tomllib tty winreg winsound "
-    "zlib zoneinfo".split()
+    "annotationlib asynchat asyncore audioop bz2 cgi compression crypt ctypes curses dbm distutils fcntl grp "
+    "imghdr imp lzma msvcrt nt posix pty pwd readline resource sqlite3 ssl syslog termios tkinter tomllib tty "
+    "winreg winsound zlib zoneinfo".split()
 )
 
 
@@ -157,7 +157,9 @@ def _through_attributes(m: Machine, value: Value, line: int) -> Value:
     module = module_of(value)
     if not module or not module.parent or not module.parent.path:
         return value
-    return _name_from(m, m.started.get(module.parent) or module.parent, module.name.rpartition(".")[2], line, loads=False)
+    return _name_from(
+        m, m.started.get(module.parent) or module.parent, module.name.rpartition(".")[2], line, loads=False
+    )
 
 
 def from_statement(m: Machine, node: Node) -> None:
@@ -242,7 +244,7 @@ def star_statement(m: Machine, node: Node) -> None:
     elif scope.running:
         m.disturb(line, f"`import *` copied the names of {scope.module.name} while it was still running", scope.module)
     exported = m.force(scope.variables.get("__all__", UNBOUND))
-    names = [m.force(name) for name in exported.values] if isinstance(exported, Items) else [UNKNOWN]
+    names: list[Value] = [m.force(name) for name in exported.values] if isinstance(exported, Items) else [UNKNOWN]
     if not all(isinstance(name, str) for name in names):
         _copy_public_names(m, scope, surely=exported is UNBOUND)
         return
@@ -269,11 +271,11 @@ def _copy_public_names(m: Machine, scope: Scope, surely: bool) -> None:
 def bind(m: Machine, name: str, value: Value) -> None:
     """Assign to a name in the code now running."""
     scope = m.scope
-    if scope.parent:
+    if outer := scope.parent:
         if name in scope.code.get("globals", ()):
             scope = scope.globals
         elif name in scope.code.get("nonlocals", ()):
-            scope = scope.parent
+            scope = outer
             while scope.parent and name not in scope.code.get("locals", ()):
                 scope = scope.parent
     m.store(scope, name, value)

@@ -60,7 +60,9 @@ def call(m: Machine, callee: External | Made | Method, arguments: Arguments, lin
     name = callee.name if isinstance(callee, External) else callee.maker
     if isinstance(callee, External) and name in _BUILTINS:
         return _BUILTINS[name](m, arguments, line)
-    if arguments.positional and (name in _TRANSPARENT_DECORATORS if isinstance(callee, External) else name in _DECORATOR_FACTORIES):
+    if arguments.positional and (
+        name in _TRANSPARENT_DECORATORS if isinstance(callee, External) else name in _DECORATOR_FACTORIES
+    ):
         subject = m.force(arguments.positional[0])
         if isinstance(subject, Class) and name == "dataclasses.dataclass" and subject.scope.run is m:
             subject.generates_init = True
@@ -170,7 +172,9 @@ def _iter_modules(m: Machine, arguments: Arguments, line: int) -> Value:
     found = [(name, child) for name, child in sorted(path.arguments[0].children.items()) if child.path or child.opaque]
     if len(found) > MAX_PLUGINS:
         return Made("plugins", (prefix,))
-    return Items(tuple(Items((UNKNOWN, prefix + name, child.folder is not None), "module info") for name, child in found))
+    return Items(
+        tuple(Items((UNKNOWN, prefix + name, child.folder is not None), "module info") for name, child in found)
+    )
 
 
 def _super(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -224,7 +228,13 @@ def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _len(m: Machine, arguments: Arguments, line: int) -> Value:
     subject = m.force(arguments.get(0))
-    return len(subject.values) if isinstance(subject, Items) and subject.kind != "set" else len(subject.entries) if isinstance(subject, Table) else UNKNOWN
+    return (
+        len(subject.values)
+        if isinstance(subject, Items) and subject.kind != "set"
+        else len(subject.entries)
+        if isinstance(subject, Table)
+        else UNKNOWN
+    )
 
 
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:

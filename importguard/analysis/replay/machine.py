@@ -8,7 +8,17 @@ from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.events import Doubt, Failure, Fork, Need, Raised, Site, Step, Trace
 from importguard.analysis.replay.scenarios import Scenario
-from importguard.analysis.replay.values import UNBOUND, UNKNOWN, Arguments, External, Function, Scope, Unknown, Value, join
+from importguard.analysis.replay.values import (
+    UNBOUND,
+    UNKNOWN,
+    Arguments,
+    External,
+    Function,
+    Scope,
+    Unknown,
+    Value,
+    join,
+)
 from importguard.facts.lower_expressions import Node
 
 Signal = str | None

@@ -98,7 +98,11 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
                 return UNKNOWN
             continue
         value = read(m, base.scope, name)
-        if isinstance(value, Maybe) or base.scope.is_open or (name == "__init__" and base.generates_init and value is UNBOUND):
+        if (
+            isinstance(value, Maybe)
+            or base.scope.is_open
+            or (name == "__init__" and base.generates_init and value is UNBOUND)
+        ):
             return UNKNOWN
         if value is not UNBOUND:
             value = m.force(value)
@@ -116,7 +120,9 @@ def create_class(m: Machine, name: str, scope: Scope, bases: list[Value], keywor
     passed = dict(keywords.keywords)
     declared = m.force(passed.pop("metaclass", None))
     candidates = [declared, *(base.metaclass for base in bases if isinstance(base, Class))]
-    made.metaclass = max((each for each in candidates if isinstance(each, Class)), key=lambda each: len(each.order), default=None)
+    made.metaclass = max(
+        (each for each in candidates if isinstance(each, Class)), key=lambda each: len(each.order), default=None
+    )
     if declared is not None and not made.metaclass and declared not in _PLAIN_BASES:
         made.order.append(UNKNOWN)
     header = (name, Items(tuple(bases)), UNKNOWN)
@@ -159,7 +165,9 @@ def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments
 
 def _is_plain(made: Class) -> bool:
     bases = made.order
-    return not made.metaclass and all(not base.generates_init if isinstance(base, Class) else base in _PLAIN_BASES for base in bases)
+    return not made.metaclass and all(
+        not base.generates_init if isinstance(base, Class) else base in _PLAIN_BASES for base in bases
+    )
 
 
 def _external_attribute(m: Machine, owner: External, name: str) -> Value:
@@ -211,7 +219,9 @@ def _bound(m: Machine, member: Value, of: Class, instance: Instance | None, line
         if member.maker in _PROPERTIES and instance:
             return m.call(member.arguments[0], Arguments((instance,)), line)
         return UNKNOWN
-    if member is UNBOUND or (isinstance(member, Instance) and class_member(m, member.of.order, "__get__") is not UNBOUND):
+    if member is UNBOUND or (
+        isinstance(member, Instance) and class_member(m, member.of.order, "__get__") is not UNBOUND
+    ):
         m.may_raise()
         return UNKNOWN
     return member

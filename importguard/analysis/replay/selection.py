@@ -70,7 +70,11 @@ class Selection:
 
     def _binds(self, module: Module, name: str) -> bool:
         code = self._project.optional_fact(module, "module") or {}
-        return name in code.get("locals", ()) or bool(module.scan.flags & MODULE_GETATTR) or any(record[3] == "*" for record in module.scan.imports)
+        return (
+            name in code.get("locals", ())
+            or bool(module.scan.flags & MODULE_GETATTR)
+            or any(record[3] == "*" for record in module.scan.imports)
+        )
 
     def _overestimate(self) -> list[Module]:
         """Add the edges that calls may add, and return the modules that need a trace even outside a cycle."""
@@ -100,7 +104,12 @@ class Selection:
             if not flags & FROM:
                 if dotted.partition(".")[0] == top or (near_active and modules.find(module, dotted) in active):
                     variables.update(bound_names(record))
-            elif near_active or stem in dotted or stem in names or (len(lineage) > 1 and lineage[-2].name.rpartition(".")[2] in names):
+            elif (
+                near_active
+                or stem in dotted
+                or stem in names
+                or (len(lineage) > 1 and lineage[-2].name.rpartition(".")[2] in names)
+            ):
                 source = modules.find(module, dotted)
                 if source is module and not all(name in module.children for name, _ in imported_names(record)):
                     return True

@@ -73,7 +73,9 @@ class Tangle:
         trace = self._traces.trace(need.module)
         if need.or_submodule:
             final = trace.scope.variables.get(need.name, child)
-            if "__getattr__" not in trace.final_after and (module_of(final) is child or final == Imported(need.module, need.name)):
+            if "__getattr__" not in trace.final_after and (
+                module_of(final) is child or final == Imported(need.module, need.name)
+            ):
                 return True
         return trace.final_after.get(need.name, 1 << 60) <= running[need.module] or need.name == "__name__"
 
@@ -135,7 +137,11 @@ class _Screen:
             elif event.any_below and any(event.target in member.lineage for member in tangle.members - started):
                 raise _Suspicious
             elif event.any_below or event.target not in tangle.members:
-                self._run.steps.append(Step(event.target, sites + event.sites, module, event.certain, tried or event.tried, event.any_below))
+                self._run.steps.append(
+                    Step(
+                        event.target, sites + event.sites, module, event.certain, tried or event.tried, event.any_below
+                    )
+                )
             elif event.target not in started and (event.certain or self._scenario.choose_among(2)):
                 running[module] = position
                 self._enter(event.target, sites + event.sites, tried or event.tried)

@@ -1,0 +1,101 @@
+"""`check`, and the commands that serve it: `baseline` and `rule`."""
+
+import importlib
+
+import click
+
+from importguard.cli import terminal
+from importguard.output import text
+from importguard.output.escaping import printable
+from importguard.phrases import count
+from importguard.project.config import parse_codes
+from importguard.remembering import remembered_report
+from importguard.rules.catalog import RULES
+from importguard.workspace import Overrides, open_workspace
+
+_DOCUMENT_FORMATS = {"json": "data", "github": "github", "gitlab": "gitlab", "sarif": "sarif", "markdown": "markdown"}
+
+paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
+cache_option = click.option("--no-cache", is_flag=True, help="Neither read nor write .importguard_cache/.")
+version_option = click.option("--target-version", metavar="3.X", help="The Python version whose behaviour counts.")
+
+
+@click.command()
+@paths_argument
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--since", metavar="REF", help="Report only what is new since the merge base with REF.")
+@click.option("--select", metavar="CODES", multiple=True, help="Run only these rules, as in IG001,IG004.")
+@click.option("--ignore", metavar="CODES", multiple=True, help="Leave out these rules.")
+@version_option
+@click.option("--format", "form", type=click.Choice(["text", "concise", *_DOCUMENT_FORMATS]), default="text")
+@cache_option
+def check(
+    paths: tuple[str, ...],
+    strict: bool,
+    since: str | None,
+    select: tuple[str, ...],
+    ignore: tuple[str, ...],
+    target_version: str | None,
+    form: str,
+    no_cache: bool,
+) -> int:
+    """Report import cycles, and which of them crash.
+
+    PATHS choose what is reported; the whole project is always analysed.
+
+    \b
+    Examples:
+      importguard check src/
+      importguard check --strict --since origin/main --format github
+    """
+    overrides = Overrides(
+        strict, ",".join(select).split(",") if select else None, ",".join(ignore).split(","), target_version
+    )
+    with terminal.progress() as progress:
+        report = remembered_report(open_workspace(paths, overrides, not no_cache), since, progress)
+    if form in _DOCUMENT_FORMATS:
+        terminal.emit(importlib.import_module(f"importguard.output.{_DOCUMENT_FORMATS[form]}").render(report))
+    else:
+        terminal.show((text.render if form == "text" else text.render_concise)(report, terminal.has_colour()))
+    terminal.remark(report.notices)
+    return report.failed
+
+
+@click.command()
+@paths_argument
+@version_option
+@cache_option
+def baseline(paths: tuple[str, ...], target_version: str | None, no_cache: bool) -> None:
+    """Accept today's findings, so that only new ones fail.
+
+    Writes importguard-baseline.json at the root of the project that holds PATHS. Commit that file.
+
+    \b
+    Example:
+      importguard baseline && importguard check --strict
+    """
+    from importguard.checking import Checker
+
+    with terminal.progress() as progress:
+        checker = Checker(open_workspace(paths, Overrides(target_version=target_version), not no_cache), progress)
+        path, accepted = checker.write_baseline()
+        checker.save()
+    terminal.remark(checker.workspace.notices)
+    terminal.show(printable(f"Accepted {count(accepted, 'finding')} in {path}.") + "\n")
+
+
+@click.command()
+@click.argument("code", required=False)
+def rule(code: str | None) -> None:
+    """Explain a rule, or list them all.
+
+    \b
+    Example:
+      importguard rule IG001
+    """
+    if code:
+        terminal.show("\n".join(RULES[each].page() for each in parse_codes([code])))
+    else:
+        terminal.show(
+            "".join(f"{each.code}  {each.name:26}{each.severity:9}{each.summary}\n" for each in RULES.values())
+        )

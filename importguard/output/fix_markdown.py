@@ -1,0 +1,91 @@
+"""The description of a fix, for its pull request."""
+
+from collections.abc import Iterable, Iterator
+
+from importguard.output.escaping import code_span, prose
+from importguard.output.fix_text import MOST_HOLDS, what_changes, what_stops_loading, what_went
+from importguard.output.markdown import chain, describe, place
+from importguard.output.text import tally
+from importguard.phrases import count
+from importguard.results import FixPlan, Move
+
+
+def render(plan: FixPlan) -> str:
+    moves = [move for change in plan.changes for move in change.moves]
+    sections = {
+        "Summary": _summary(plan, moves),
+        "Motivation": _motivation(plan, moves),
+        "Changes": _bullets(f"{code_span(each.path)}: {prose(what_changes(each))}." for each in plan.changes),
+        "Key files": _bullets(_files(plan)),
+        "Key symbols": _bullets(_symbols(moves)),
+        "Risk and impact": _risks(plan, moves),
+    }
+    return (
+        "\n\n".join("\n\n".join([f"## {title}", *(list(body) or ["None."])]) for title, body in sections.items()) + "\n"
+    )
+
+
+def _bullets(items: Iterable[str]) -> Iterator[str]:
+    if text := "\n".join(f"- {item}" for item in items):
+        yield text
+
+
+def _summary(plan: FixPlan, moves: list[Move]) -> Iterator[str]:
+    yield (
+        f"Moves {count(len(moves), 'imported name')} in {count(len(plan.changes), 'file')}."
+        if moves
+        else "Nothing changes."
+    )
+    yield from _bullets(prose(f"Now {what_went(finding, plan)}.") for finding in plan.resolved)
+
+
+def _motivation(plan: FixPlan, moves: list[Move]) -> Iterator[str]:
+    for finding in plan.resolved:
+        yield describe(finding) + "."
+        if crashes := finding.crashes or finding.swallowed:
+            yield chain(crashes[0].route, crashes[0].chain)
+            yield prose(f"{crashes[0].error}: {crashes[0].detail}.")
+        else:
+            yield chain(finding.route, finding.cycle)
+    if guarded := sum(move.kind == "guard" for move in moves):
+        yield f"{count(guarded, 'name was', 'names were')} imported at run time and needed only by type checkers."
+    if hoisted := sum(move.kind == "hoist" for move in moves):
+        yield f"{count(hoisted, 'import', 'imports')} inside functions can stand at module level without a cycle."
+
+
+def _files(plan: FixPlan) -> Iterator[str]:
+    for change in plan.changes:
+        fewer = f"; loads {count(len(change.unloaded), 'module')} fewer" if change.unloaded else ""
+        yield f"{code_span(change.path)}: {count(len(change.moves), 'name')} moved{fewer}."
+
+
+def _symbols(moves: list[Move]) -> Iterator[str]:
+    files: dict[tuple[str, str, str], set[str]] = {}
+    for move in moves:
+        files.setdefault((move.name, move.imported, move.kind), set()).add(move.path)
+    for (name, imported, kind), paths in sorted(files.items()):
+        how = "for type checkers only" if kind == "guard" else "at module level"
+        yield f"{code_span(name)} from {code_span(imported)}: now imported {how} in {count(len(paths), 'file')}."
+
+
+def _risks(plan: FixPlan, moves: list[Move]) -> Iterator[str]:
+    items = []
+    if moves:
+        items += [prose(what_stops_loading(plan)), "A replay of the edited tree finds no new crash and no new cycle."]
+    if any(move.kind == "guard" for move in moves):
+        items.append(
+            "A guarded name no longer exists at run time. Removing `from __future__ import annotations` or using "
+            "the name in code would raise NameError; `importguard check` reports both as IG004."
+        )
+    items += [
+        f"Unsafe move of {code_span(m.name)} at {place(m.path, m.line)}: {prose(m.risk)}." for m in moves if m.risk
+    ]
+    items += [
+        f"{code_span(hold.name)} stays at {place(hold.path, hold.line)}: {prose(hold.reason)}."
+        for hold in plan.holds[:MOST_HOLDS]
+    ]
+    if len(plan.holds) > MOST_HOLDS:
+        items.append(f"{len(plan.holds) - MOST_HOLDS:,} more imports stay.")
+    if plan.remaining:
+        items.append(f"`importguard check` still finds {tally(plan.remaining)}.")
+    return _bullets(items)

@@ -1,0 +1,91 @@
+"""What `fix` changed, which cycles went, and what it left."""
+
+from collections.abc import Iterator
+
+from importguard.output.escaping import printable
+from importguard.output.text import BOLD, GREEN, YELLOW, headline, paint, tally
+from importguard.phrases import count, listing
+from importguard.results import FileChange, Finding, FixPlan
+
+MOST_HOLDS = 200
+_MOST_FINDINGS = 20
+
+
+def render(plan: FixPlan, written: bool, colour: bool = False) -> str:
+    blocks = ["\n".join(lines) for section in _sections(plan, written, colour) if (lines := list(section))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def what_changes(change: FileChange) -> str:
+    parts = ["added `from __future__ import annotations`"] * change.adds_future_import
+    for kind, where in (("guard", "under TYPE_CHECKING"), ("hoist", "to module level")):
+        if names := [move.name for move in change.moves if move.kind == kind]:
+            parts.append(f"moved {listing(names, 8)} {where}")
+    return "; ".join(parts)
+
+
+def what_went(finding: Finding, plan: FixPlan) -> str:
+    """How a cycle that the plan resolves has changed."""
+    left = [each for each in plan.remaining if not set(each.modules).isdisjoint(finding.modules)]
+    cycle = f"the cycle between {listing(finding.modules, 2)}"
+    still_crashing = {entry for each in left for crash in each.crashes for entry in crash.entries}
+    repaired = [entry for crash in finding.crashes for entry in crash.entries if entry not in still_crashing]
+    size = sum(len(each.modules) for each in left)
+    outcome = (
+        "is gone" if not left else f"shrinks to {count(size, 'module')}" if size < len(finding.modules) else "remains"
+    )
+    return f"{cycle} {outcome}" + (f"; {listing(repaired)} can now be imported first" if repaired else "")
+
+
+def what_stops_loading(plan: FixPlan) -> str:
+    unloaded = sorted({module for change in plan.changes for module in change.unloaded})
+    if not unloaded:
+        return "No module stops loading."
+    return (
+        f"{count(len(unloaded), 'module stops', 'modules stop')} loading with the changed files: {listing(unloaded)}."
+    )
+
+
+def _sections(plan: FixPlan, written: bool, colour: bool) -> Iterator[Iterator[str]]:
+    yield _changes(plan, written, colour)
+    yield _risks(plan, colour)
+    yield _holds(plan, colour)
+    yield _remaining(plan, colour)
+    yield (f"To {printable(offer.benefit)}:\n  {printable(offer.command)}" for offer in plan.offers)
+
+
+def _changes(plan: FixPlan, written: bool, colour: bool) -> Iterator[str]:
+    if not plan.changes:
+        yield "Nothing changed." if written else "Nothing to change."
+        return
+    yield paint(f"{'Changed' if written else 'Would change'} {count(len(plan.changes), 'file')}:", GREEN, colour)
+    yield from (printable(f"  {change.path}: {what_changes(change)}") for change in plan.changes)
+    for finding in plan.resolved:
+        sentence = what_went(finding, plan)
+        yield printable(f"{sentence[0].upper()}{sentence[1:]}.")
+    yield printable(what_stops_loading(plan))
+
+
+def _risks(plan: FixPlan, colour: bool) -> Iterator[str]:
+    if risky := [move for change in plan.changes for move in change.moves if move.risk]:
+        yield paint(f"Check {count(len(risky), 'unsafe move')}:", YELLOW, colour)
+        yield from (printable(f"  {move.path}:{move.line}: `{move.name}`: {move.risk}") for move in risky)
+
+
+def _holds(plan: FixPlan, colour: bool) -> Iterator[str]:
+    if plan.holds:
+        yield paint(f"Left {count(len(plan.holds), 'import')} in place:", BOLD, colour)
+        yield from (
+            printable(f"  {each.path}:{each.line}: `{each.name}`: {each.reason}") for each in plan.holds[:MOST_HOLDS]
+        )
+    if len(plan.holds) > MOST_HOLDS:
+        yield f"  ... and {len(plan.holds) - MOST_HOLDS:,} more; name a smaller path to see them."
+    if overridable := sum(hold.overridable for hold in plan.holds):
+        yield f"`--unsafe` would move {overridable:,} of them, where importguard only cannot see into something."
+
+
+def _remaining(plan: FixPlan, colour: bool) -> Iterator[str]:
+    if plan.remaining:
+        yield paint(f"Remaining: {tally(plan.remaining)}. `importguard check` explains each.", BOLD, colour)
+        worst_first = sorted(plan.remaining, key=lambda finding: finding.severity)
+        yield from (f"  {headline(finding, colour)}" for finding in worst_first[:_MOST_FINDINGS])
