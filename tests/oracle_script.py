@@ -16,6 +16,9 @@ def failure_of(entry, root):
         frames, link = [], error.__traceback__
         while link:
             filename = link.tb_frame.f_code.co_filename
+            # `class C[T](Base)` evaluates its bases in a frame of their own, which repeats the class's line.
+            if link.tb_frame.f_code.co_name.startswith("<generic parameters"):
+                frames.pop()
             if filename.startswith(root + os.sep):
                 frames.append((filename[len(root) + 1 :].replace(os.sep, "/"), link.tb_lineno))
             link = link.tb_next

@@ -1,0 +1,36 @@
+"""The cases of `fixtures/crashes`, each judged by importguard and by CPython."""
+
+import sys
+import tomllib
+
+import pytest
+
+from tests.support import FIXTURES, check_in, cpython_failures, failure_places, predicted_failures, write_project
+
+CASES = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(FIXTURES.glob("crashes/*.toml"))}
+
+# These record a behaviour that a later Python changed.
+LAST_VERSION = {"version-branch-live-on-newer": (3, 11)}
+
+
+def target_of(case):
+    return case.get("python", "3.11")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_importguard_predicts_the_recorded_crashes(name, tmp_path):
+    case = CASES[name]
+    report = check_in(write_project(tmp_path, case["files"]), target_version=target_of(case))
+    assert failure_places(predicted_failures(report)) == case["crashes"], case["about"]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_cpython_gives_the_recorded_crashes_and_the_predicted_chains(name, tmp_path):
+    case, host = CASES[name], sys.version_info[:2]
+    if not tuple(map(int, target_of(case).split("."))) <= host <= LAST_VERSION.get(name, host):
+        pytest.skip(f"records what Python {target_of(case)} does")
+    actual = cpython_failures(write_project(tmp_path, case["files"]))
+    assert failure_places(actual) == case["crashes"]
+    predicted = predicted_failures(check_in(tmp_path, target_version="{}.{}".format(*host)))
+    chains = {entry: failure.frames for entry, failure in predicted.items() if failure.frames}
+    assert chains == {entry: actual[entry].frames for entry in chains if entry in actual}
