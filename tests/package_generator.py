@@ -226,7 +226,7 @@ class _Generator:
         if roll < 0.15 and symbol.starrable:
             text, value = self.star(module, symbol, own), symbol.name
         else:
-            text, value = self.access(module, symbol, own)
+            text, value = self.access(module, symbol, own, private=False)
             variable = re.match(r"\w+", value)[0]
             if roll > 0.9 and variable[0] == "a":
                 helper, template = self.rng.choice(templates.FALLBACKS)
@@ -259,8 +259,11 @@ class _Generator:
         needs.append(source.exports or symbol.piece)
         return f"from {self.spelling(module, source)} import *"
 
-    def access(self, module, symbol, needs):
-        """Statements that import the symbol, and the expression that then gives it."""
+    def access(self, module, symbol, needs, private=True):
+        """Statements that import the symbol, and the expression that then gives it.
+
+        `private` says that no other code reads their variable, so it may hold something else for a while.
+        """
         source, name, alias = symbol.module, symbol.name, self.fresh("a")
         needs.append(symbol.piece)
         dotted, spelled = source.name, self.spelling(module, source)
@@ -271,7 +274,8 @@ class _Generator:
             forms += [(f"import {dotted}", f"{dotted}.{name}")] * 2
             forms += [(f"import {dotted} as {alias}", f"{alias}.{name}")]
             forms += [(f"import {dotted} as old{alias}\n{alias} = old{alias}\ndel old{alias}", f"{alias}.{name}")]
-            forms += [(f"import os as {alias}\nimport {dotted} as {alias}", f"getattr({alias}, '{name}')")]
+            decoy = f"import os as {alias}\n" * private
+            forms += [(f"{decoy}import {dotted} as {alias}", f"getattr({alias}, '{name}')")]
         if source.parent and not source.shadowed:
             statement = f"from {self.spelling(module, source.parent)} import {source.stem}"
             forms += [(statement, f"{source.stem}.{name}"), (f"{statement} as {alias}", f"{alias}.{name}")]

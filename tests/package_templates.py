@@ -102,7 +102,7 @@ CONDITIONS = [
 ]
 
 UNDECIDABLE = "os.environ"
-"""No analysis can know these conditions, so a package that holds one may have crashes that go unreported."""
+"""No analysis can know these conditions, so a package that holds one is checked for false alarms only."""
 OPEN_CONDITIONS = [
     ("import os", "if os.environ.get('NO_SUCH_VARIABLE'):\n    $body"),
     ("import os", "if 'NO_SUCH_VARIABLE' in os.environ:\n    $body\nelse:\n    $other"),

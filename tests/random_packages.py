@@ -19,12 +19,14 @@ from tests.package_model import render, shrink
 from tests.package_templates import UNDECIDABLE
 from tests.support import HOST_VERSION, check_in, cpython_failures, module_names, predicted_failures, write_project
 
-KINDS = ("false alarm", "wrong place", "wrong chain", "miss", "screen difference", "selection difference", "exception")
-
 _SHORTCUTS = {
     "screen difference": (Tangle, "screens", False),
     "selection difference": (selection, "SMALL_PROJECT_BYTES", 0),
 }
+_MEMBERSHIP = "membership difference"
+"""A shortcut keeps every verdict, but changes which modules a finding lists."""
+
+KINDS = ("false alarm", "wrong place", "wrong chain", "miss", *_SHORTCUTS, _MEMBERSHIP, "exception")
 
 
 class Mismatch(NamedTuple):
@@ -44,17 +46,13 @@ def compare(files, kinds=KINDS):
     with tempfile.TemporaryDirectory() as root:
         write_project(root, files)
         entries = module_names(files)
-        actual = cpython_failures(root, entries) if not _SHORTCUTS.keys() >= set(kinds) else {}
+        actual = cpython_failures(root, entries) if set(kinds) - {*_SHORTCUTS, _MEMBERSHIP} else {}
         try:
             report = _check(root)
             found = list(_against_cpython(report, actual, excused=any(UNDECIDABLE in text for text in files.values())))
-            for kind in _SHORTCUTS.keys() & kinds:
-                with mock.patch.object(*_SHORTCUTS[kind]):
-                    usual, other = _verdicts(report), _verdicts(_check(root))
-                if usual != other:
-                    found.append(
-                        Mismatch(kind, "by default, then with {1} = {2}".format(*_SHORTCUTS[kind]), usual, other)
-                    )
+            for kind in _SHORTCUTS:
+                if kind in kinds or _MEMBERSHIP in kinds:
+                    found += _against_other_path(root, report, kind)
         except Exception as error:
             found = [Mismatch("exception", "importguard.check", "a report", repr(error))]
     return Outcome(len(entries), len(actual), [mismatch for mismatch in found if mismatch.kind in kinds])
@@ -79,25 +77,37 @@ def _against_cpython(report, actual, excused):
         subject = f"import {entry}"
         if not real:
             yield Mismatch("false alarm", subject, "no error", f"{claimed.place} ({claimed.message})")
+        elif excused:
+            continue
         elif not claimed:
-            if not excused:
-                said = [f"{finding.code} {finding.message}" for finding in report.findings]
-                yield Mismatch("miss", subject, f"{real.place} ({real.message.partition(' (')[0]})", said)
+            said = [f"{finding.code} {finding.message}" for finding in report.findings]
+            yield Mismatch("miss", subject, f"{real.place} ({real.message.partition(' (')[0]})", said)
         elif real.place != claimed.place:
             yield Mismatch("wrong place", subject, real.place, claimed.place)
-        elif claimed.frames and claimed.frames != real.frames and not excused:
+        elif claimed.frames and claimed.frames != real.frames:
             yield Mismatch("wrong chain", subject, real.frames, claimed.frames)
 
 
+def _against_other_path(root, report, kind):
+    with mock.patch.object(*_SHORTCUTS[kind]):
+        other = _check(root)
+    subject = "by default, then with {1} = {2}".format(*_SHORTCUTS[kind])
+    for name, summary in ((kind, _verdicts), (_MEMBERSHIP, _members)):
+        if summary(report) != summary(other):
+            return [Mismatch(name, subject, summary(report), summary(other))]
+    return []
+
+
 def _verdicts(report):
-    return [
-        (
-            finding.code,
-            finding.modules,
-            [(each.error, each.path, each.line, each.entries) for each in (*finding.crashes, *finding.swallowed)],
-        )
+    return sorted(
+        (finding.code, each.error, each.path, each.line, each.entries)
         for finding in report.findings
-    ]
+        for each in (*finding.crashes, *finding.swallowed)
+    )
+
+
+def _members(report):
+    return sorted(finding.modules for finding in report.findings)
 
 
 def main():
