@@ -1,8 +1,10 @@
 """Private: answer a check from the cache when nothing that it depends on has changed."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
+import os
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from importguard.project.sources import UNHASHED
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _KEPT_REPORTS = 8
+_NEEDS_SETTINGS = "settings"
+"""Stands in for a report whose key goes on with the state of the configuration and data files."""
 _ITEM_TYPES = {"findings": Finding, "crashes": Crash, "swallowed": Crash, "chain": Frame, "cycle": Frame, "cuts": Cut}
 
 
@@ -27,14 +31,18 @@ def remembered_report(workspace: Workspace, since: str | None, progress: "Progre
         commit = merge_base(workspace.config.root, since)
     key = _key(workspace, commit)
     reports = workspace.cache.load("reports") if workspace.cache and key else {}
-    if key in reports:
-        return _build(Report, json.loads(reports[key]))
+    stamps = _settings_stamps(workspace) if reports.get(key) == _NEEDS_SETTINGS else ""
+    if key + stamps in reports:
+        return _build(Report, json.loads(reports[key + stamps]))
     from importguard.checking import Checker
 
     checker = Checker(workspace, progress)
     report = checker.report(commit)
     checker.save()
     if workspace.cache and key and checker.store.trustworthy:
+        if checker.store.read_settings:
+            reports[key] = _NEEDS_SETTINGS
+            key += stamps or _settings_stamps(workspace)
         reports[key] = json.dumps(dataclasses.asdict(report))
         workspace.cache.save("reports", dict(list(reports.items())[-_KEPT_REPORTS:]))
     return report
@@ -49,7 +57,19 @@ def _key(workspace: Workspace, commit: str | None) -> str:
     folders = [sorted(each) for each in (listing.opaque, listing.project_folders, listing.skipped_folders)]
     surroundings = [*folders, sorted(listing.ignore_files.items()), sorted(listing.problems.items())]
     settings = [workspace.config, workspace.paths, workspace.notices, read_baseline(workspace.config.root), commit]
-    text = "\0".join([*identities, contents, repr(surroundings), repr(settings)])
+    return _digest("\0".join([*identities, contents, repr(surroundings), repr(settings)]))
+
+
+def _settings_stamps(workspace: Workspace) -> str:
+    stamps = []
+    for path in sorted(workspace.sources.listing.settings):
+        with contextlib.suppress(OSError):
+            status = os.stat(os.path.join(workspace.config.root, path))
+            stamps.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _digest(repr(stamps))
+
+
+def _digest(text: str) -> str:
     return hashlib.sha1(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()
 
 

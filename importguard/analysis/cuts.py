@@ -42,6 +42,16 @@ def smallest_cut(arcs: list[Arc], effort: Callable[[Link], int | None]) -> list[
     return [link for part in _cyclic_parts(arcs) for link in _Search(part, weights).best()]
 
 
+def cut_with(edges: Collection[Edge], movable: Collection[Link], effort: Callable[[Link], int]) -> list[Link]:
+    """The fewest movable links whose removal leaves only the loops that the other links form by themselves."""
+    fixed = _successors(arcs_of(edge for edge in edges if link_of(edge) not in movable))
+    components = strong_components(fixed, lambda node: fixed.get(node, ()))
+    group = {node: component[0] for component in components for node in component}
+    arcs = arcs_of(edges, lambda module: group.get(module.index, module.index))
+    between = [arc for arc in arcs if arc[0] != arc[1]]
+    return smallest_cut(between, lambda link: effort(link) if link in movable else None)
+
+
 def _cyclic_parts(arcs: Collection[Arc]) -> list[list[Arc]]:
     successors = _successors(arcs)
     components = strong_components(successors, lambda node: successors.get(node, ()))

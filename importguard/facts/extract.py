@@ -9,8 +9,8 @@ from typing import Any
 from importguard.errors import UnreadableSourceError
 from importguard.facts import program, type_only
 from importguard.facts.calls import CallIndex
-from importguard.facts.imports import Import
-from importguard.facts.mentions import mentions_of
+from importguard.facts.imports import DEFERRED, Import, bound_names
+from importguard.facts.mentions import is_only_annotated, mentions_of
 from importguard.facts.optional import optional_import_lines
 from importguard.facts.outline import Outline
 from importguard.facts.scanner import scan_imports
@@ -77,6 +77,11 @@ class Extractor:
     def usage(self, name: str) -> object:
         found = mentions_of(self._outline, name)
         return found.annotated, found.at_top or found.hidden, [span.name for span in found.functions]
+
+    def typed(self) -> object:
+        """The imported variables that seem to stand in annotations alone."""
+        names = {name for record in self._imports if not record[1] & DEFERRED for name in bound_names(record)}
+        return sorted(name for name in names if is_only_annotated(self._outline, name))
 
     def line(self, number: str) -> object:
         lines = self._outline.lines

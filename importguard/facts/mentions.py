@@ -50,6 +50,13 @@ def mentions_of(outline: Outline, name: str) -> Mentions:
     return Mentions(annotated, at_top, functions, hidden)
 
 
+def is_only_annotated(outline: Outline, name: str) -> bool:
+    if f"{name}(" in outline.code or name == "*":
+        return False
+    found = mentions_of(outline, name)
+    return found.annotated and not (found.at_top or found.functions or found.hidden)
+
+
 def word_offsets(code: str, name: str) -> Iterator[int]:
     """Where the name stands as a whole word, in text that does not start with it."""
     offset = code.find(name)

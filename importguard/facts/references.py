@@ -47,6 +47,8 @@ class Reference(NamedTuple):
 class Scope:
     kind: type[ast.AST]
     parent: "Scope | None" = None
+    node: ast.AST | None = None
+    """The function, lambda or class whose body it is."""
     bound: dict[str, list[tuple[ast.AST, Place]]] = field(default_factory=dict)
     declared_global: set[str] = field(default_factory=set)
 
@@ -150,7 +152,7 @@ class References:
             annotations = [*(parameter.annotation for parameter in parameters), node.returns]
             self._push(annotations, _later(around, When.ANNOTATION))
             self._push(node.decorator_list, place)
-        inside = around._replace(scope=Scope(ast.FunctionDef, around.scope), catches_name_error=False)
+        inside = around._replace(scope=Scope(ast.FunctionDef, around.scope, node), catches_name_error=False)
         for parameter in parameters:
             self._bind(parameter.arg, parameter, inside)
         self._push([node.body] if isinstance(node, ast.Lambda) else node.body, inside)
@@ -159,7 +161,9 @@ class References:
     def _class(self, node: ast.ClassDef, place: Place) -> None:
         self._bind(node.name, node, place)
         around = self._with_type_parameters(node, place)
-        self._push(node.body, around._replace(scope=Scope(ast.ClassDef, around.scope), owners=(*place.owners, node)))
+        self._push(
+            node.body, around._replace(scope=Scope(ast.ClassDef, around.scope, node), owners=(*place.owners, node))
+        )
         self._push([*node.bases, *node.keywords], around)
         self._push(node.decorator_list, place)
 

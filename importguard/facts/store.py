@@ -33,6 +33,8 @@ class FactStore:
         self._extractors: dict[str, Extractor] = {}
         self.trustworthy = True
         """False once a file is seen to have changed since it was hashed. Nothing is saved then."""
+        self.read_settings = False
+        """True once an answer depends on the configuration and data files too."""
 
     def get(self, sources: Sources, path: str, request: str) -> Any:
         """One fact; see `Extractor` for the kinds. Raises `UnreadableSourceError`."""

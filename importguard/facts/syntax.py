@@ -15,6 +15,7 @@ ImportStatement = ast.Import | ast.ImportFrom
 
 TOO_DEEP = "its code is nested too deeply to parse"
 
+_MAX_QUOTED = 2000
 _LAZY_IMPORT = re.compile(r"lazy +(?:import|from) ")
 _TYPE_PARAMETER = re.compile(r"(?:\s|#[^\n]*)*\**\s*(\w+)(.*)", re.DOTALL)
 
@@ -83,6 +84,17 @@ def dotted_name(node: ast.expr) -> str | None:
         parts.append(node.attr)
         node = node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def quoted_expression(text: str) -> ast.expr | None:
+    """The expression that a quoted annotation spells, if it spells one."""
+    if len(text) > _MAX_QUOTED:
+        return None
+    try:
+        (statement,) = _parse(f"({text}\n)").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return statement.value if isinstance(statement, ast.Expr) else None
 
 
 def parameters_of(arguments: ast.arguments) -> list[ast.arg]:

@@ -34,6 +34,8 @@ class Config:
     strict: bool = False
     target_version: Version | None = None
     lowest_required_version: Version | None = None
+    optional_packages: tuple[str, ...] = ()
+    """Those that only the project's extras require, in lower case."""
     ignore_imports: tuple[str, ...] = ()
     ignore_import_lines: tuple[int, ...] = ()
     """Where each of `ignore_imports` stands in `pyproject.toml`."""
@@ -77,7 +79,7 @@ def load_config(root: str) -> Config:
     tool = document.get("tool")
     table = tool.get("importguard", {}) if isinstance(tool, dict) else {}
     try:
-        return _from_table(root, text, table, _lowest_required_version(document))
+        return _from_table(root, text, table, document)
     except ImportGuardError as error:
         raise ImportGuardError(f"{path}: [tool.importguard]: {error}") from None
 
@@ -130,7 +132,7 @@ def _read_toml(path: str) -> tuple[str, dict[str, Any]]:
         raise ImportGuardError(f"{path}: is not valid TOML: {error}") from None
 
 
-def _from_table(root: str, text: str, table: object, lowest_required: Version | None) -> Config:
+def _from_table(root: str, text: str, table: object, document: dict[str, Any]) -> Config:
     if not isinstance(table, dict):
         raise ImportGuardError("must be a table")
     for key, value in table.items():
@@ -153,7 +155,8 @@ def _from_table(root: str, text: str, table: object, lowest_required: Version | 
         ignore=parse_codes(table.get("ignore", ())),
         strict=table.get("strict", False),
         target_version=parse_version(table["target-version"]) if "target-version" in table else None,
-        lowest_required_version=lowest_required,
+        lowest_required_version=_lowest_required_version(document),
+        optional_packages=_optional_packages(document.get("project")),
         ignore_imports=tuple(table.get("ignore-imports", ())),
         ignore_import_lines=tuple(
             text.count("\n", 0, max(text.find(entry), 0)) + 1 for entry in table.get("ignore-imports", ())
@@ -170,6 +173,16 @@ def _source_root(root: str, entry: str) -> str:
     if root not in _upwards(folder):
         raise ImportGuardError(f"source-roots entry {entry!r} lies outside the project")
     return "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/")
+
+
+def _optional_packages(project: object) -> tuple[str, ...]:
+    def names(requirements: object) -> set[str]:
+        listed = requirements if isinstance(requirements, list) else []
+        return {re.split(r"[^\w.-]", str(each).strip())[0].lower().replace("-", "_") for each in listed}
+
+    if not isinstance(project, dict) or not isinstance(extras := project.get("optional-dependencies"), dict):
+        return ()
+    return tuple(sorted(set().union(*map(names, extras.values())) - names(project.get("dependencies"))))
 
 
 def _lowest_required_version(document: dict[str, Any]) -> Version | None:

@@ -12,6 +12,7 @@ PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg")
 OPAQUE_SUFFIXES = (".pyi", ".so", ".pyd", ".pyx", ".pyc")
 """Files that make a module exist although its code cannot be read."""
 
+_SETTINGS_SUFFIXES = (".cfg", ".conf", ".ini", ".json", ".toml", ".yaml", ".yml")
 _SKIPPED_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages", "dist-packages"})
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
@@ -23,6 +24,8 @@ class Listing:
     sources: dict[str, os.stat_result] = field(default_factory=dict)
     opaque: list[str] = field(default_factory=list)
     """Stubs, compiled modules, and Python files that are skipped or are no regular files."""
+    settings: list[str] = field(default_factory=list)
+    """Configuration and data files, which may name a module's attribute."""
     project_folders: list[str] = field(default_factory=list)
     """Folders that hold a `pyproject.toml` or its like."""
     skipped_folders: list[str] = field(default_factory=list)
@@ -86,8 +89,11 @@ class _Walk:
                     self._source(current + name, entry.path, ignores)
                 elif name.endswith(OPAQUE_SUFFIXES):
                     self.listing.opaque.append(current + name)
-                elif _is_folder(entry) and self._enters(current + name, entry, ignores):
-                    pending.append((f"{current}{name}/", ignores))
+                elif _is_folder(entry):
+                    if self._enters(current + name, entry, ignores):
+                        pending.append((f"{current}{name}/", ignores))
+                elif name.endswith(_SETTINGS_SUFFIXES):
+                    self.listing.settings.append(current + name)
 
     def add_tracked_but_ignored(self) -> None:
         """git does not ignore a file that it tracks, whatever the patterns say."""

@@ -20,11 +20,16 @@ _MOST_FRAMES = 40
 
 
 def check(context: Context) -> Iterator[Finding]:
+    return (finding_for(context, cycle, news) for cycle, news in reported(context))
+
+
+def reported(context: Context) -> Iterator[tuple[Cycle, str]]:
+    """The cycles to report, each with what is new about it."""
     config, paths = context.project.config, context.paths
     for cycle in context.ignores.cycles:
         news = context.known.news(cycle)
         if news is not None and config.enables(cycle.code) and any(paths.covers(each.path) for each in cycle.modules):
-            yield finding_for(context, cycle, news)
+            yield cycle, news
 
 
 def finding_for(context: Context, cycle: Cycle, news: str = "") -> Finding:

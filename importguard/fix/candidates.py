@@ -1,0 +1,245 @@
+"""The imports that a file needs only for types, and what in the file itself keeps them in place."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from importguard.analysis.cuts import Link
+from importguard.analysis.modules import Module, Modules
+from importguard.facts.references import Place, References, When
+from importguard.facts.scan import FUTURE_ANNOTATIONS, Directive
+from importguard.facts.syntax import ImportStatement, Syntax, dotted_name, quoted_expression
+from importguard.fix.edits import ImportedName
+from importguard.fix.reasons import Reason, strongest
+
+_NOQA = re.compile(r"#.*\bnoqa\b:?[\w\s,]*?\b(TCH?00\d|F401)\b", re.IGNORECASE)
+_DOCTEST = re.compile(r"^\s*(?:>>>|\.\.\.) .*", re.MULTILINE)
+_WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
+_TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
+_TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
+_NAMESPACE = re.compile(r"sys\.modules\[__name__\]|import_module\(__name__\)|\b(?:f_globals|__globals__)\b")
+
+
+class Site(NamedTuple):
+    """A place where a name stands for a type."""
+
+    line: int
+    owner: int
+    """The line of the innermost definition around it, or 0."""
+    alias: str = ""
+    """The module-level variable whose value it is part of."""
+    is_local: bool = False
+    is_eager: bool = False
+    """It is evaluated unless annotations are postponed."""
+    marker: tuple[str, ...] = ()
+    """The dotted name that opens a class-level annotation, as in `InitVar[int]`."""
+
+
+@dataclass
+class Candidate:
+    imported: ImportedName
+    link: Link
+    sites: list[Site] = field(default_factory=list)
+    is_typed: bool = False
+    """Some annotation, cast or type comment uses it."""
+    used_at: int = 0
+    """The first line that evaluates it, or 0."""
+    reason: Reason | None = None
+
+    @property
+    def needs_future_import(self) -> bool:
+        return not self.link.importer.scan.flags & FUTURE_ANNOTATIONS and any(site.is_eager for site in self.sites)
+
+
+class FileStudy:
+    def __init__(self, modules: Modules, module: Module, text: str, syntax: Syntax, references: References) -> None:
+        self._module = module
+        self._text = text
+        self._lines = text.split("\n")
+        self._syntax = syntax
+        self._references = references
+        self._by_variable: dict[str, list[Candidate]] = {}
+        self._parents = {child: node for node, _ in references.nodes for child in ast.iter_child_nodes(node)}
+        self._namespace_reason: Reason | None = None
+        self.candidates: list[Candidate] = []
+        """One for each name that an import of a project module binds when the file runs."""
+        statements = [(node, place) for node, place in references.nodes if isinstance(node, ImportStatement)]
+        for node, place in statements:
+            if place.scope is references.module and place.when is When.RUNTIME:
+                self._add(modules, node)
+        if self.candidates:
+            self._find_uses()
+        for candidate in self.candidates:
+            candidate.reason = strongest([self._use_reason(candidate), candidate.reason, *self._reasons(candidate)])
+
+    def _add(self, modules: Modules, node: ImportStatement) -> None:
+        for alias in node.names:
+            written = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else None
+            source = modules.find(self._module, written or alias.name)
+            if not source or alias.name == "*":
+                continue
+            named = source.children.get(alias.name, source) if written else source
+            imported = ImportedName(node.lineno, written, alias.name, alias.asname)
+            candidate = Candidate(imported, Link(self._module, node.lineno, named), reason=self._marked(node, alias))
+            self.candidates.append(candidate)
+            self._by_variable.setdefault(imported.bound, []).append(candidate)
+
+    def _marked(self, node: ImportStatement, alias: ast.alias) -> Reason | None:
+        last = node.end_lineno or node.lineno
+        others = {each.lineno for each in node.names} - {alias.lineno, node.lineno}
+        lines = [line for line in range(node.lineno, last + 1) if line not in others]
+        directives = map(Directive._make, self._module.scan.directives)
+        if any(each.codes is None and each.line in lines for each in directives):
+            return Reason("it is marked `# importguard: keep`")
+        if noqa := next(filter(None, (_NOQA.search(self._lines[line - 1]) for line in lines)), None):
+            return Reason(f"`# noqa: {noqa[1]}` says that it is needed at run time")
+        if alias.asname == alias.name:
+            return Reason(f"`{alias.name} as {alias.name}` declares a re-export")
+        if node in self._syntax.tree.body:
+            return Reason("it is a lazy import already") if node.lineno in self._syntax.lazy_imports else None
+        is_tried = isinstance(self._parents.get(node), ast.Try | ast.TryStar | ast.With)
+        return Reason(
+            "it stands in a `try` or `with`, which may test for it" if is_tried else "it stands under a condition"
+        )
+
+    def _find_uses(self) -> None:
+        for node, place, _ in self._references.to(self._by_variable):
+            for candidate in self._by_variable[node.id]:
+                if place.when is When.RUNTIME:
+                    candidate.used_at = candidate.used_at or node.lineno
+                else:
+                    self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
+        for node, place in self._references.nodes:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self._string(node, node.value, place)
+            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and place.when is When.RUNTIME:
+                self._namespace_call(node, node.func.id, place)
+        for name in (word for comment in _TYPE_COMMENT.findall(self._text) for word in _WORD.findall(comment)):
+            for candidate in self._by_variable.get(name, ()):
+                candidate.is_typed = True
+
+    def _add_site(self, candidate: Candidate, node: ast.expr, place: Place, is_eager: bool) -> None:
+        candidate.is_typed = True
+        if place.when is When.NEVER:
+            return
+        statement, alias, marker = place.statement, "", ""
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and not place.owners and place.when is not When.ANNOTATION:
+            target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+            alias = dotted_name(target) or ""
+        if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
+            head = statement.annotation
+            head = (
+                quoted_expression(head.value) or head
+                if isinstance(head, ast.Constant) and isinstance(head.value, str)
+                else head
+            )
+            marker = dotted_name(head.value if isinstance(head, ast.Subscript) else head) or ""
+        is_own = place.when is When.LAZY and isinstance(statement, ast.ClassDef)
+        owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
+        is_local = place.when is When.LOCAL_ANNOTATION
+        path = tuple(marker.split(".")) if marker.partition(".")[0] == candidate.imported.bound else ()
+        candidate.sites.append(Site(node.lineno, owner, alias, is_local, is_eager, path))
+
+    def _string(self, node: ast.Constant, text: str, place: Place) -> None:
+        names = self._by_variable.keys() & set(_WORD.findall(text))
+        if not names:
+            return
+        tested = set(_WORD.findall(" ".join(_DOCTEST.findall(text)))) if ">>>" in text else set()
+        role = self._role(node, place)
+        expression = quoted_expression(text) if role != "text" else None
+        spelled = {each.id for each in ast.walk(expression) if isinstance(each, ast.Name)} if expression else set()
+        for name in names:
+            for candidate in self._by_variable[name]:
+                reason = None
+                if name in tested:
+                    reason = Reason(f"a doctest at line {node.lineno} uses it")
+                elif role == "code":
+                    reason = Reason(f"line {node.lineno} evaluates it from a string")
+                elif name in spelled and role == "export":
+                    reason = Reason(f"`__all__` lists it (line {node.lineno})")
+                elif name in spelled and role == "cast":
+                    candidate.is_typed = True
+                elif name in spelled and role == "type":
+                    self._add_site(candidate, node, place, is_eager=False)
+                elif name in spelled:
+                    reason = Reason(f"a string at line {node.lineno} names it, and may be looked up", True)
+                candidate.reason = strongest([candidate.reason, reason])
+
+    def _role(self, node: ast.Constant, place: Place) -> str:
+        """What a string is for: "text", "type", "cast", "export", "code", or "other"."""
+        statement, parent = place.statement, self._parents.get(node)
+        if isinstance(parent, ast.Expr | ast.JoinedStr) and not self._is_inside_call(node, ("eval", "exec")):
+            return "text"
+        if isinstance(parent, ast.Subscript | ast.Tuple) and self._is_literal_type(node):
+            return "text"
+        if place.when is not When.RUNTIME:
+            return "type"
+        if self._is_inside_call(node, ("eval", "exec")):
+            return "code"
+        if statement and not place.owners and "__all__" in self._lines[statement.lineno - 1]:
+            return "export"
+        if self._is_inside_call(node, ("cast", "assert_type")):
+            return "cast"
+        is_alias = isinstance(statement, ast.AnnAssign) and "TypeAlias" in ast.unparse(statement.annotation)
+        return (
+            "type" if is_alias or self._is_inside_call(node, _TYPE_MAKERS) or self._is_type_argument(node) else "other"
+        )
+
+    def _enclosing(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The expressions around a node, as far as the nearest call."""
+        while isinstance(node := self._parents.get(node, self._syntax.tree), ast.expr | ast.keyword):
+            yield node
+            if isinstance(node, ast.Call):
+                return
+
+    def _is_inside_call(self, node: ast.AST, names: tuple[str, ...]) -> bool:
+        calls = (each for each in self._enclosing(node) if isinstance(each, ast.Call))
+        return any((dotted_name(call.func) or "").rpartition(".")[2] in names for call in calls)
+
+    def _is_literal_type(self, node: ast.AST) -> bool:
+        subscript = next((each for each in self._enclosing(node) if isinstance(each, ast.Subscript)), None)
+        return bool(subscript and (dotted_name(subscript.value) or "").endswith("Literal"))
+
+    def _is_type_argument(self, node: ast.AST) -> bool:
+        around = list(self._enclosing(node))
+        names = [dotted_name(each.value) or "" for each in around if isinstance(each, ast.Subscript)]
+        return (
+            bool(names and names[0])
+            and not any(isinstance(each, ast.Call) for each in around)
+            and "__dict__" not in names[0]
+        )
+
+    def _namespace_call(self, node: ast.Call, name: str, place: Place) -> None:
+        parent = self._parents.get(node)
+        if name in ("eval", "exec"):
+            looks = len(node.args) == 1 and not isinstance(node.args[0], ast.Constant)
+        elif name == "globals" or (name in ("vars", "locals", "dir") and not node.args and not place.owners):
+            is_store = isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load)
+            is_named = isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Constant)
+            looks = not (is_store or is_named or getattr(parent, "attr", "") in ("update", "setdefault"))
+        else:
+            return
+        if looks and not self._namespace_reason:
+            self._namespace_reason = Reason(
+                f"`{name}()` at line {node.lineno} may look up any name of the module", True
+            )
+
+    def _use_reason(self, candidate: Candidate) -> Reason | None:
+        return Reason(f"line {candidate.used_at} uses it at run time") if candidate.used_at else None
+
+    def _reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
+        name = candidate.imported.bound
+        if self._module.folder is not None and not name.startswith("_"):
+            yield Reason("a package's `__init__` offers its names to others")
+        for node, place in self._references.module.bound.get(name, ()):
+            if not isinstance(node, ast.alias) and place.when is not When.NEVER:
+                yield Reason(f"line {getattr(node, 'lineno', 0)} binds the name again")
+        if not candidate.is_typed:
+            yield Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
+        yield self._namespace_reason
+        if match := _NAMESPACE.search(self._text):
+            line = self._text.count("\n", 0, match.start()) + 1
+            if "__name__" in match[0]:
+                yield Reason(f"line {line} handles the module itself, and may look up any of its names", True)

@@ -1,0 +1,92 @@
+"""What is known of code outside the project. Whatever is not listed here counts as a possible reader."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+
+def _prefixes(names: str) -> re.Pattern[str]:
+    """Matches each dotted name and all that lies in it or comes from it."""
+    return re.compile(rf"(?:{'|'.join(map(re.escape, names.split()))})(?!\w)")
+
+
+CONTAINER_READS = frozenset("copy get items keys pop popitem popleft setdefault values".split())
+CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault update".split())
+CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
+
+READERS = _prefixes(
+    "typing.get_type_hints typing.evaluate_forward_ref attrs.resolve_types beartype cattrs cyclopts dacite "
+    "dataclasses_json fastapi litestar mashumaro marshmallow_dataclass msgspec omegaconf pydantic pydantic_settings "
+    "sqlalchemy sqlmodel strawberry typeguard typer tyro torch.jit.script"
+)
+"""They resolve the annotations of what they are given."""
+READERS_OF_INSTANCES = _prefixes("typing.get_type_hints cattrs fastapi.Depends omegaconf torch.jit.script")
+READERS_OF_FIELDS_ONLY = _prefixes(
+    "typing attrs cattrs dacite dataclasses_json mashumaro msgspec pydantic pydantic_settings sqlalchemy sqlmodel"
+)
+READERS_OF_LOCALS = _prefixes("beartype typeguard jaxtyping")
+DISPATCHERS = frozenset({"functools.singledispatch().register", "functools.singledispatchmethod().register"})
+PACKAGE_HOOKS = ("beartype_this_package", "beartype_package", "beartype_all", "install_import_hook")
+HOOK_SETTINGS = ("typeguard-packages", "beartype-packages", "beartype_packages", "jaxtyping-packages")
+
+TEXT_SOURCES = _prefixes(
+    "inspect.signature inspect.Signature.from_callable inspect.get_annotations inspect.getfullargspec "
+    "annotationlib.get_annotations dataclasses.fields attrs.fields attrs.fields_dict"
+)
+"""They hand out postponed annotations as strings, unless given `eval_str`."""
+EVALUATORS = _prefixes(
+    "builtins.eval builtins.exec typing.ForwardRef typing._eval_type typing.get_type_hints annotationlib.ForwardRef"
+)
+MEMBER_SOURCES = _prefixes("builtins.getattr builtins.vars inspect.getmembers inspect.getattr_static")
+CARRIERS = _prefixes(
+    "builtins.dict builtins.enumerate builtins.filter builtins.frozenset builtins.iter builtins.list builtins.next "
+    "builtins.reversed builtins.set builtins.sorted builtins.tuple builtins.zip builtins.classmethod "
+    "builtins.staticmethod builtins.property collections copy functools itertools inspect.unwrap types typing "
+    "dataclasses.replace"
+)
+"""Their result may hold an argument."""
+DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY"})
+
+_HARMLESS = _prefixes(
+    "aiohttp anyio attrs babel cachetools click deprecated django docutils flask freezegun httpx jinja2 markupsafe "
+    "matplotlib mock numpy pandas PIL propcache pygments pytest requests scipy tenacity torch.amp torch.autocast "
+    "torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode torch.nn "
+    "torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio urllib3 voluptuous werkzeug wrapt yaml"
+)
+"""Third-party code that never resolves the annotations of what it is given or what inherits from it."""
+TRACKING_BASES = _prefixes("django.db.models mongoengine peewee sqlalchemy sqlmodel tortoise yaml.YAMLObject")
+"""They enter each subclass in a registry."""
+_INERT = _prefixes(
+    "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "
+    "click.command click.group click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
+    "pydantic pydantic_settings pytest tenacity torch.compile torch.inference_mode torch.no_grad triton typeguard "
+    "warnings.warn wrapt abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
+    "dataclasses enum functools.cache functools.cached_property functools.lru_cache functools.total_ordering "
+    "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated"
+)
+"""As a decorator or a statement, these change nothing outside the module that uses them."""
+
+_SYNONYMS = {"typing_extensions": "typing", "attr": "attrs", "cattr": "cattrs"}
+
+
+def canonical(dotted: str) -> str:
+    top, dot, rest = dotted.partition(".")
+    return _SYNONYMS.get(top, top) + dot + rest
+
+
+def is_standard(dotted: str) -> bool:
+    return dotted.partition(".")[0] in sys.stdlib_module_names
+
+
+def is_harmless(dotted: str) -> bool:
+    return not READERS.match(dotted) and (is_standard(dotted) or bool(_HARMLESS.match(dotted)))
+
+
+def is_inert(dotted: str) -> bool:
+    return bool(_INERT.match(dotted)) or dotted in ("functools.singledispatch", "functools.singledispatchmethod")
+
+
+def is_listed(dotted: str, configured: Iterable[str]) -> bool:
+    """Whether one of the user's `runtime-annotation-*` entries names it."""
+    plain = dotted.replace("()", "")
+    return any(f"{plain}.".startswith(f"{canonical(entry)}.") for entry in configured)

@@ -1,0 +1,342 @@
+"""Reduce one file to where its values come from and where they go.
+
+A term is a variable followed by attribute names. A module's variable is its name, another scope's is "name@scope",
+and a call's result is "#number". A container stands for its items.
+"""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from importguard.analysis.modules import Module
+from importguard.facts.references import Place, References, Scope, When
+from importguard.facts.syntax import Function, Syntax, parameters_of, quoted_expression
+
+Term = tuple[str, ...]
+
+_TELLING_ATTRIBUTES = frozenset(
+    "__annotations__ __dataclass_fields__ __value__ __bound__ __constraints__ __default__ __subclasses__ "
+    "evaluate_value evaluate_bound annotation return_annotation type".split()
+)
+_MAX_TERMS = 2000
+
+
+@dataclass(eq=False)
+class Definition:
+    module: Module
+    name: str
+    variable: str
+    line: int
+    is_class: bool
+    parent: "Definition | None"
+    scope: int
+    parameters: list[str] = field(default_factory=list)
+    """The positional ones."""
+    keywords: list[str] = field(default_factory=list)
+    starred: list[str] = field(default_factory=list)
+    decorators: list[int] = field(default_factory=list)
+    """The numbers of the calls that apply them."""
+    bases: list[Term] = field(default_factory=list)
+    metaclass: list[Term] = field(default_factory=list)
+    members: "list[Definition]" = field(default_factory=list)
+    binding: Literal["instance", "class", "static"] = "static"
+    """What a method gets as its first argument."""
+    is_annotated: bool = False
+
+    def local(self, name: str) -> str:
+        return f"{name}@{self.scope}"
+
+    @property
+    def token(self) -> str:
+        """A variable that holds this definition alone; several may share a name."""
+        return self.local("def")
+
+
+class Call(NamedTuple):
+    callee: list[Term]
+    arguments: list[tuple[int | str, list[Term]]]
+    """By position or keyword; an asterisk where that is not known."""
+    line: int
+    scope: int
+    """The function that it runs in, or 0 when it runs on import."""
+    kind: Literal["value", "statement", "decorator"]
+    spelling: str
+
+
+class Use(NamedTuple):
+    """What becomes of a term, given here without its variable."""
+
+    attributes: Term
+    kind: Literal["stored", "argument", "called", "base", "annotation", "seen"]
+    line: int
+    target: Term = ()
+    call: int = 0
+    slot: int | str = 0
+    definition: Definition | None = None
+
+
+class Write(NamedTuple):
+    target: Term
+    line: int
+    scope: int
+
+
+class FileFlow:
+    def __init__(self, module: Module, syntax: Syntax, references: References) -> None:
+        self.module = module
+        self.calls: list[Call] = []
+        self.writes: list[Write] = []
+        self.uses: dict[str, list[Use]] = {}
+        self.sources: dict[str, list[Term]] = {}
+        """What is assigned to each variable; under ".name", to that attribute of anything."""
+        self.types: dict[str, list[Term]] = {}
+        """What each of the same is annotated as."""
+        self.imports: dict[str, list[tuple[str, Term]]] = {}
+        """For a variable that a function or class imports: the module, and the name taken from it."""
+        self.definitions: dict[str, list[Definition]] = {}
+        self.by_line: dict[int, Definition] = {}
+        self.by_scope: dict[int, Definition] = {}
+        _Lowering(self, syntax, references).run()
+
+    def owner_of(self, variable: str) -> Definition | None:
+        _, at, scope = variable.partition("@")
+        return self.by_scope.get(int(scope)) if at else None
+
+
+class _Lowering:
+    def __init__(self, flow: FileFlow, syntax: Syntax, references: References) -> None:
+        self._flow = flow
+        self._syntax = syntax
+        self._references = references
+        self._numbers: dict[Scope | ast.AST, int] = {}
+        self._names: dict[ast.AST, list[Term]] = {}
+        self._definitions: dict[ast.AST, Definition] = {}
+
+    def run(self) -> None:
+        nodes = self._references.nodes
+        calls = []
+        for node, place in nodes:
+            if isinstance(node, ast.Name):
+                self._names[node] = self._variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
+            elif isinstance(node, ast.Call):
+                self._names[node] = [(f"#{len(calls)}",)]
+                calls.append((node, place))
+        for node, place in calls:
+            self._call(node, place)
+        for node, place in nodes:
+            if not isinstance(node, ast.Name | ast.Constant | ast.Call):
+                self._visit(node, place)
+
+    def _number(self, scope: Scope) -> int:
+        return self._numbers.setdefault(scope.node or scope, len(self._numbers) + 1)
+
+    def _variables(self, name: str, scope: Scope, is_read: bool = False) -> list[Term]:
+        owner = scope.owner_of(name)
+        outer = (f"{name}@{self._number(owner)}" if owner.parent else name,)
+        if scope.kind is ast.ClassDef and name in scope.bound:
+            return [(f"{name}@{self._number(scope)}",), *[outer] * is_read]
+        return [outer]
+
+    def _function_scope(self, place: Place) -> int:
+        scope = place.scope
+        while scope.parent and scope.kind is not ast.FunctionDef:
+            scope = scope.parent
+        return self._number(scope) if scope.parent else 0 if place.when is When.RUNTIME else -1
+
+    def _terms(self, root: ast.AST | None, whole: bool = True, quoted: bool = False) -> list[Term]:
+        """`whole` adds what stands in square brackets, as `Item` does in `list[Item]`."""
+        terms: list[Term] = []
+        pending: list[tuple[ast.AST | None, Term, bool]] = [(root, (), quoted)]
+        while pending and len(terms) < _MAX_TERMS:
+            node, attributes, in_type = pending.pop()
+            inner: Iterable[ast.AST | None] = ()
+            match node:
+                case ast.Name() | ast.Call():
+                    found = self._names.get(node) or ([(node.id,)] if isinstance(node, ast.Name) else [])
+                    terms += [term + attributes for term in found]
+                case ast.Attribute():
+                    pending.append((node.value, (node.attr, *attributes), in_type))
+                case ast.Subscript():
+                    inner = [node.value]
+                    pending += [(node.slice, (), True)] * (whole and not attributes)
+                case ast.Constant(value=str(text)) if in_type:
+                    inner = [quoted_expression(text)]
+                case ast.Tuple() | ast.List() | ast.Set():
+                    inner = node.elts
+                case ast.Dict():
+                    inner = [*node.keys, *node.values] if whole else node.values
+                case ast.BinOp():
+                    inner = [node.left, node.right]
+                case ast.BoolOp():
+                    inner = node.values
+                case ast.IfExp():
+                    inner = [node.body, node.orelse]
+                case ast.Starred() | ast.Await() | ast.NamedExpr() | ast.DictComp():
+                    inner = [node.value]
+                case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                    inner = [node.elt]
+                case ast.Lambda() if whole:
+                    inner = [node.body]
+            pending += [(each, attributes, in_type) for each in inner]
+        return terms
+
+    def _use(self, terms: list[Term], use: Use) -> None:
+        for term in terms:
+            self._flow.uses.setdefault(term[0], []).append(Use(term[1:], *use[1:]))
+
+    def _call(self, node: ast.Call, place: Place) -> None:
+        is_statement = isinstance(place.statement, ast.Expr) and place.statement.value is node
+        arguments: list[tuple[int | str, list[Term]]] = []
+        for index, argument in enumerate(node.args):
+            is_placed = not any(isinstance(each, ast.Starred) for each in node.args[: min(index + 1, 20)])
+            arguments.append((index if is_placed else "*", self._terms(argument)))
+        # `eval_str=False` and its like ask for nothing.
+        passed = (each for each in node.keywords if getattr(each.value, "value", None) is not False)
+        arguments += [(keyword.arg or "*", self._terms(keyword.value)) for keyword in passed]
+        self._add_call(node.func, arguments, node.lineno, place, "statement" if is_statement else "value")
+
+    def _add_call(
+        self,
+        callee: ast.expr,
+        arguments: list[tuple[int | str, list[Term]]],
+        line: int,
+        place: Place,
+        kind: Literal["value", "statement", "decorator"],
+    ) -> int:
+        number, terms = len(self._flow.calls), self._terms(callee, whole=False)
+        self._flow.calls.append(Call(terms, arguments, line, self._function_scope(place), kind, _spelling(callee)))
+        self._use(terms, Use((), "called", line, call=number))
+        if isinstance(callee, ast.Subscript):
+            arguments.append(("*", self._terms(callee.slice, quoted=True)))
+        for slot, passed in arguments:
+            self._use(passed, Use((), "argument", line, call=number, slot=slot))
+        return number
+
+    def _visit(self, node: ast.AST, place: Place) -> None:
+        match node:
+            case ast.Attribute() if node.attr in _TELLING_ATTRIBUTES:
+                self._use(self._terms(node), Use((), "seen", node.lineno))
+            case ast.Assign():
+                for target in node.targets:
+                    self._assign(target, node.value, place)
+            case ast.AnnAssign():
+                self._annotated(node, place)
+            case ast.AugAssign() | ast.NamedExpr():
+                self._assign(node.target, node.value, place)
+                if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+                    self._write(node.target, place)
+            case ast.For() | ast.AsyncFor():
+                self._assign(node.target, node.iter, place)
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                for clause in node.generators:
+                    self._assign(clause.target, clause.iter, place)
+            case ast.With() | ast.AsyncWith():
+                for item in node.items:
+                    self._assign(item.optional_vars, item.context_expr, place)
+            case ast.Return() | ast.Yield() | ast.YieldFrom():
+                self._store((f"return@{self._function_scope(place)}",), node.value, node.lineno)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self._define(node, place)
+            case ast.Import() | ast.ImportFrom() if place.scope.parent:
+                self._import(node, place)
+
+    def _import(self, node: ast.Import | ast.ImportFrom, place: Place) -> None:
+        for alias in node.names:
+            top = alias.name.partition(".")[0]
+            source: tuple[str, Term] = (alias.name if alias.asname else top, ())
+            if isinstance(node, ast.ImportFrom):
+                source = ("." * node.level + (node.module or ""), (alias.name,))
+            self._flow.imports.setdefault(self._variables(alias.asname or top, place.scope)[0][0], []).append(source)
+
+    def _annotated(self, node: ast.AnnAssign, place: Place) -> None:
+        owner = self._definitions[place.owners[-1]] if place.owners else None
+        self._use(self._terms(node.annotation, quoted=True), Use((), "annotation", node.lineno, definition=owner))
+        if owner and owner.is_class:
+            owner.is_annotated = True
+        targets = self._variables(node.target.id, place.scope) if isinstance(node.target, ast.Name) else None
+        for target in targets or self._terms(node.target, whole=False):
+            self._flow.types.setdefault(_key(target), []).extend(self._terms(node.annotation, False, quoted=True))
+        if node.value:
+            self._assign(node.target, node.value, place)
+
+    def _assign(self, target: ast.expr | None, value: ast.expr, place: Place) -> None:
+        if isinstance(target, ast.Tuple | ast.List | ast.Starred):
+            for inner in [target.value] if isinstance(target, ast.Starred) else target.elts:
+                self._assign(inner, value, place)
+        elif target:
+            for term in self._terms(target, whole=False):
+                self._store(term, value, target.lineno)
+                if isinstance(target, ast.Subscript):
+                    self._use(self._terms(target.slice), Use((), "stored", target.lineno, term))
+            if not isinstance(target, ast.Name) or target.id in place.scope.declared_global:
+                self._write(target, place)
+
+    def _write(self, target: ast.expr, place: Place) -> None:
+        scope = self._function_scope(place)
+        self._flow.writes += [Write(term, target.lineno, scope) for term in self._terms(target, whole=False)]
+
+    def _store(self, target: Term, value: ast.expr | None, line: int) -> None:
+        self._use(self._terms(value), Use((), "stored", line, target))
+        self._flow.sources.setdefault(_key(target), []).extend(self._terms(value, whole=False))
+
+    def _define(self, node: Function | ast.ClassDef, place: Place) -> None:
+        flow, variable = self._flow, self._variables(node.name, place.scope)[0]
+        parent = self._definitions[place.owners[-1]] if place.owners else None
+        scope = self._numbers.setdefault(node, len(self._numbers) + 1)
+        made = Definition(
+            flow.module, node.name, variable[0], node.lineno, isinstance(node, ast.ClassDef), parent, scope
+        )
+        self._definitions[node] = flow.by_line[node.lineno] = flow.by_scope[scope] = made
+        flow.definitions.setdefault(made.variable, []).append(made)
+        self._use([(made.token,)], Use((), "stored", node.lineno, variable))
+        if parent:
+            parent.members.append(made)
+        for decorator in node.decorator_list:
+            made.decorators.append(self._add_call(decorator, [(0, [(made.token,)])], decorator.lineno, place, "decorator"))
+        annotation = Use((), "annotation", node.lineno, definition=made)
+        for parameter in self._syntax.type_parameters.get(node.lineno, ()):
+            self._use([term for value in parameter.lazy_values for term in self._terms(value)], annotation)
+        if isinstance(node, ast.ClassDef):
+            made.bases = [term for base in node.bases for term in self._terms(base, whole=False)]
+            made.metaclass = [t for each in node.keywords if each.arg == "metaclass" for t in self._terms(each.value)]
+            self._use(made.bases, annotation._replace(kind="base"))
+            extras = [base.slice for base in node.bases if isinstance(base, ast.Subscript)]
+            extras += [each.value for each in node.keywords if each.arg != "metaclass"]
+            self._use([term for extra in extras for term in self._terms(extra, quoted=True)], annotation)
+        else:
+            self._signature(node, made, annotation)
+
+    def _signature(self, node: Function, made: Definition, annotation: Use) -> None:
+        arguments = node.args
+        made.parameters = [each.arg for each in (*arguments.posonlyargs, *arguments.args)]
+        made.keywords = [each.arg for each in arguments.kwonlyargs]
+        made.starred = [each.arg for each in (arguments.vararg, arguments.kwarg) if each]
+        markers = {_spelling(decorator) for decorator in node.decorator_list}
+        if made.parent and made.parent.is_class and made.parameters and "staticmethod" not in markers:
+            takes_class = "classmethod" in markers or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
+            made.binding = "class" if takes_class else "instance"
+        for name, type_ in (
+            *((each.arg, each.annotation) for each in parameters_of(arguments)),
+            ("return", node.returns),
+        ):
+            if type_:
+                made.is_annotated = True
+                self._use(self._terms(type_, quoted=True), annotation)
+                self._flow.types[made.local(name)] = self._terms(type_, whole=False, quoted=True)
+        defaults = [*zip(made.parameters[::-1], arguments.defaults[::-1], strict=False)]
+        for name, default in (*defaults, *zip(made.keywords, arguments.kw_defaults, strict=True)):
+            self._store((made.local(name),), default, node.lineno)
+
+
+def _key(target: Term) -> str:
+    return target[0] if len(target) == 1 else f".{target[-1]}"
+
+
+def _spelling(node: ast.expr) -> str:
+    """A callee as a reader would name it: `router.post` for `router.post("/")`."""
+    parts = []
+    while isinstance(node, ast.Attribute | ast.Call | ast.Subscript):
+        parts += [node.attr] if isinstance(node, ast.Attribute) else []
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return ".".join([getattr(node, "id", "..."), *reversed(parts)])

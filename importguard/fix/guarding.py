@@ -1,0 +1,129 @@
+"""Choose the imports to move under TYPE_CHECKING."""
+
+from collections.abc import Iterable
+
+from importguard.analysis.cuts import Link, cut_with, link_of
+from importguard.analysis.cycles import Cycle, loop_of
+from importguard.analysis.modules import Module
+from importguard.facts.scan import FUTURE_ANNOTATIONS
+from importguard.fix.candidates import Candidate
+from importguard.fix.draft import Draft, Step
+from importguard.fix.judge import Judge
+from importguard.fix.reasons import Reason
+
+_MOST_REPAIRS = 12
+
+
+class Guarding:
+    def __init__(self, judge: Judge, draft: Draft) -> None:
+        self._judge = judge
+        self._draft = draft
+
+    def everything_in(self, modules: Iterable[Module]) -> None:
+        for module in modules:
+            typed = [each for each in self._judge.candidates(module) if each.is_typed and not each.used_at]
+            for link in dict.fromkeys(each.link for each in typed):
+                if link not in self._draft.refused and link not in self._draft.graph.removed:
+                    self._take([each for each in typed if each.link == link and self._allows(each)])
+
+    def break_up(self, cycle: Cycle) -> None:
+        """Make the fewest moves that leave only the loops which no move can open."""
+        links = {link for link in map(link_of, cycle.edges) if self._seems_movable(link)}
+        while plan := cut_with(cycle.edges, links, self._effort):
+            failed = next((link for link in plan if not self._take_whole(link)), None)
+            if not failed:
+                return
+            self._draft.withdraw(plan, None)
+            self._draft.refused -= set(plan) - {failed}
+            links.remove(failed)
+
+    def repair(self, crashing: set[str | None]) -> None:
+        """Stop these entries from crashing, by moves inside loops that remain. Moves that stop none are taken back."""
+        draft = self._draft
+        by_path = draft.analysis.project.modules.by_path
+        pending: list[Link] = []
+        failures = {
+            entry.path: each for entry, each in draft.outcome().verdicts.crashes.items() if entry.path in crashing
+        }
+        for _ in range(_MOST_REPAIRS):
+            taken = []
+            for loop in dict.fromkeys(map(loop_of, failures.values())):
+                # The edited tree has other line numbers, so its links are matched by their ends.
+                ends = {(by_path[edge.importer.path or ""], edge.named.name) for edge in loop}
+                links = [
+                    each.link
+                    for module, name in sorted(ends, key=str)
+                    for each in self._judge.candidates(module)
+                    if each.link.named.name == name
+                ]
+                if not set(links) & set(taken):
+                    choices = sorted(
+                        (link for link in dict.fromkeys(links) if self._seems_movable(link)), key=self._effort
+                    )
+                    taken += [link for link in [next(filter(self._take_whole, choices), None)] if link]
+            if not taken:
+                break
+            pending += taken
+            left = {
+                entry.path: each for entry, each in draft.outcome().verdicts.crashes.items() if entry.path in crashing
+            }
+            if failures.keys() - left.keys():
+                pending = []
+            failures = left
+        draft.withdraw(pending, Reason("moving it would not stop the crash, which other imports cause too"))
+
+    def _effort(self, link: Link) -> int:
+        names = self._judge.names_of(link)
+        return (
+            50 * any(each.needs_future_import for each in names) + 20 * any(each.reason for each in names) + len(names)
+        )
+
+    def _seems_movable(self, link: Link) -> bool:
+        """What the file alone says. The rest is costly, and is asked only about links that a plan would use."""
+        if (
+            link in self._draft.refused
+            or link in self._draft.graph.removed
+            or not self._judge.paths.covers(link.importer.path)
+        ):
+            return False
+        names = self._judge.names_of(link)
+        if not names or any(each.used_at for each in names):
+            return False
+        is_postponed = link.importer.scan.flags & FUTURE_ANNOTATIONS or self._judge.options.add_future_import
+        if is_postponed and not any(self._judge.blocks(each.reason) for each in names):
+            return True
+        for each in names:
+            if each.is_typed or any(other.is_typed for other in names):
+                self._note_hold(each, each.reason if is_postponed else self._judge.reason(each))
+        return False
+
+    def _allows(self, candidate: Candidate) -> bool:
+        reason = self._judge.reason(candidate)
+        self._note_hold(candidate, reason)
+        return not self._judge.blocks(reason)
+
+    def _note_hold(self, candidate: Candidate, reason: Reason | None) -> None:
+        if reason and self._judge.blocks(reason):
+            self._draft.hold(candidate.link.importer, candidate.imported, reason)
+
+    def _take_whole(self, link: Link) -> bool:
+        names = self._judge.names_of(link)
+        return all(map(self._allows, names)) and self._take(names)
+
+    def _take(self, names: list[Candidate]) -> bool:
+        """Move some names of one link. If they are all of its names, the import no longer runs."""
+        if not names:
+            return False
+        judge, draft, link = self._judge, self._draft, names[0].link
+        loss = None
+        if len(names) == len(judge.names_of(link)):
+            loss = judge.losses.of_removing(draft.graph, link)
+            if loss and judge.blocks(loss):
+                for each in names:
+                    draft.hold(link.importer, each.imported, loss)
+                return False
+            draft.graph.remove([link])
+        for each in names:
+            doubt = judge.reason(each) or loss
+            draft.steps.append(Step(link, each.imported, False, each.needs_future_import, doubt.text if doubt else ""))
+        return True

@@ -1,0 +1,167 @@
+"""Choose the function-level imports of one module to lift to module level."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+
+from importguard.analysis.components import shortest_path
+from importguard.analysis.cuts import Link
+from importguard.analysis.graph import named_modules
+from importguard.analysis.modules import Module
+from importguard.analysis.replay.values import Maybe
+from importguard.facts.imports import CONDITIONAL, DEFERRED, LOCAL, TRIED, TYPE_ONLY
+from importguard.facts.placement import placed_statements
+from importguard.facts.references import Place, References, When
+from importguard.facts.scan import Directive
+from importguard.facts.syntax import Function, ImportStatement
+from importguard.fix.draft import Draft, Step
+from importguard.fix.edits import ImportedName
+from importguard.fix.flow.libraries import is_standard
+from importguard.fix.judge import Judge
+from importguard.fix.reasons import Reason, strongest
+from importguard.phrases import listing
+
+_PREPARES_IMPORTS = r"(?m)^(?:sys\.path\b|os\.environ\b|site\.addsitedir)"
+
+
+class Hoisting:
+    def __init__(self, judge: Judge, draft: Draft, target: Module) -> None:
+        self._judge = judge
+        self._draft = draft
+        self._target = target
+        self._modules = judge.analysis.project.modules
+        self._loaded = draft.graph.loaded_by(target)
+
+    def everywhere(self) -> None:
+        for user in self._judge.meanings.texts.importers.get(self._target, ()):
+            local = (record for record in user.scan.imports if record[1] & LOCAL)
+            is_wanted = any(self._target in named_modules(self._modules, user, record) for record in local)
+            if is_wanted and self._judge.paths.covers(user.path) and (parsed := self._judge.meanings.parsed(user)):
+                flags = dict(placed_statements(parsed[0].tree.body))
+                for node, place in parsed[1].nodes:
+                    if isinstance(node, ImportStatement) and flags[node] & LOCAL and not flags[node] & TYPE_ONLY:
+                        self._statement(user, node, place, flags[node], parsed[1])
+
+    def _statement(self, user: Module, node: ImportStatement, place: Place, flags: int, references: References) -> None:
+        link = Link(user, node.lineno, self._target)
+        for alias in node.names:
+            imported = _imported_name(node, alias)
+            if self._meaning(user, imported)[0] is not self._target or link in self._draft.refused:
+                continue
+            reason = strongest(
+                reason
+                for reasons in (
+                    _of_place(user, node, place, flags),
+                    self._of_loading(user),
+                    self._of_clashes(user, imported, place, references),
+                    self._of_target(user, imported),
+                )
+                for reason in reasons
+            )
+            if reason and self._judge.blocks(reason):
+                self._draft.hold(user, imported, reason)
+            else:
+                self._draft.steps.append(Step(link, imported, is_hoist=True, risk=reason.text if reason else ""))
+
+    def _meaning(self, user: Module, imported: ImportedName) -> tuple[Module | None, str]:
+        """The module that an import names, and the variable of it that it takes if any."""
+        source = self._modules.find(user, imported.module or imported.name)
+        if source and imported.module:
+            return (source.children[imported.name], "") if imported.name in source.children else (source, imported.name)
+        return source, "" if imported.alias else "<top>"
+
+    def _of_loading(self, user: Module) -> Iterator[Reason]:
+        graph, target = self._draft.graph, self._target
+        starts = [each for each in target.lineage if each is target or each not in user.lineage]
+        for start in starts:
+            if (
+                path := [start]
+                if start is user
+                else shortest_path(start, user, lambda each: sorted(graph.targets(each), key=str))
+            ):
+                yield Reason(f"it would close a cycle: {' -> '.join(each.name for each in (user, *path))}")
+        if line := self._judge.meanings.texts.find(user, _PREPARES_IMPORTS):
+            yield Reason(f"line {line} prepares the environment, and the import would come before it", True)
+        before = graph.loaded_by(user)
+        gained = self._requirements(self._loaded - before) - self._requirements(before)
+        if optional := sorted(gained.intersection(self._judge.analysis.project.config.optional_packages)):
+            yield Reason(f"importing this file would then need the optional {listing(optional)}", True)
+
+    def _requirements(self, modules: set[Module]) -> set[str]:
+        """The third-party packages that these modules always import."""
+        return {
+            dotted.partition(".")[0].lower()
+            for module in modules
+            for _, flags, dotted, _ in module.scan.imports
+            if not flags & (DEFERRED | TRIED | CONDITIONAL)
+            and not is_standard(dotted)
+            and not self._modules.resolve(module, dotted).module
+        }
+
+    def _of_clashes(
+        self, user: Module, imported: ImportedName, place: Place, references: References
+    ) -> Iterator[Reason]:
+        name, meaning = imported.bound, self._meaning(user, imported)
+
+        def differs(node: ast.AST, where: Place) -> bool:
+            if not isinstance(node, ast.alias) or not isinstance(where.statement, ImportStatement):
+                return True
+            other = self._meaning(user, _imported_name(where.statement, node))
+            return other != meaning and not other[1] == meaning[1] == "<top>"
+
+        at_top = references.module.bound.get(name, [])
+        for node, where in (*at_top, *place.scope.bound.get(name, ())):
+            if differs(node, where):
+                yield Reason(f"line {getattr(node, 'lineno', 0)} gives the name another meaning")
+        if len(place.scope.bound.get(name, ())) != 1:
+            yield Reason("the function binds the name elsewhere too")
+        if place.scope.parent and place.scope.parent.owner_of(name) is not references.module:
+            yield Reason("an enclosing function has a variable of that name")
+        for step in self._draft.steps:
+            if (
+                step.link.importer is user
+                and step.imported.bound == name
+                and self._meaning(user, step.imported) != meaning
+            ):
+                yield Reason(f"line {step.imported.line} gives the name another meaning")
+        if not at_top:
+            others = [each.node.lineno for each in references.to({name}) if each.place.when is When.RUNTIME]
+            if others and (hasattr(builtins, name) or "*" in references.module.bound):
+                yield Reason(f"line {others[0]} means something else by that name")
+            elif "*" in references.module.bound:
+                yield Reason("an `import *` in the file may bind the same name", True)
+            if name in user.children and user.children[name] is not self._target:
+                yield Reason(f"it would hide the submodule `{user.name}.{name}`")
+
+    def _of_target(self, user: Module, imported: ImportedName) -> Iterator[Reason]:
+        """A module-level import takes the value once, and a function-level one on every call."""
+        target, name = self._target, self._meaning(user, imported)[1]
+        if not name.isidentifier():
+            return
+        scope = self._judge.analysis.selection.traces.trace(target).scope
+        if name in scope.code.get("globals", ()):
+            yield Reason(f"a function of `{target.name}` assigns it later")
+        elif name not in scope.variables or isinstance(scope.variables[name], Maybe):
+            yield Reason(f"`{target.name}` may not define it", scope.is_open or name in scope.variables)
+        yield from self._judge.reexports.patches(target, name)
+
+
+def _imported_name(node: ImportStatement, alias: ast.alias) -> ImportedName:
+    written = "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else None
+    return ImportedName(node.lineno, written, alias.name, alias.asname)
+
+
+def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> Iterator[Reason]:
+    function = place.scope.node
+    if any(
+        each.codes is None and each.statement_line == node.lineno for each in map(Directive._make, user.scan.directives)
+    ):
+        yield Reason("it is marked `# importguard: keep`")
+    elif flags & TRIED:
+        yield Reason("it stands in a `try` or `with`")
+    elif flags & ~LOCAL & (CONDITIONAL | DEFERRED) or not isinstance(function, Function) or node not in function.body:
+        yield Reason("it stands under a condition")
+    else:
+        earlier = (inner for statement in function.body[: function.body.index(node)] for inner in ast.walk(statement))
+        if leaving := next((each for each in earlier if isinstance(each, ast.Return)), None):
+            yield Reason(f"it runs only if line {leaving.lineno} has not returned", True)

@@ -1,0 +1,144 @@
+"""Whether one imported name may move under TYPE_CHECKING, judged against the whole project."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from importguard.analysis.cuts import Link
+from importguard.analysis.cycles import Analysis
+from importguard.analysis.modules import Module
+from importguard.facts.scan import FUTURE_ANNOTATIONS
+from importguard.fix.candidates import Candidate, FileStudy, Site
+from importguard.fix.flow import libraries
+from importguard.fix.flow.meanings import Meanings
+from importguard.fix.flow.readers import FIELDS, LOCALS, Holder, Readers
+from importguard.fix.loading import ImportTimeGraph, Losses
+from importguard.fix.options import Options
+from importguard.fix.reasons import Reason, strongest
+from importguard.fix.reexports import Reexports
+from importguard.fix.texts import first_line
+from importguard.project.paths import Paths
+
+_NO_FUTURE_IMPORT = Reason(
+    "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
+)
+
+
+class Judge:
+    def __init__(self, analysis: Analysis, paths: Paths, options: Options | None = None) -> None:
+        self.analysis = analysis
+        self.paths = paths
+        self.options = options or Options()
+        self.meanings = Meanings(analysis.project)
+        self.reexports = Reexports(self.meanings, paths)
+        self.losses = Losses(analysis, self.meanings, paths)
+        self._readers = Readers(self.meanings, paths)
+        self._candidates: dict[Module, list[Candidate]] = {}
+        self._reasons: dict[int, Reason | None] = {}
+
+    def candidates(self, module: Module) -> list[Candidate]:
+        if module not in self._candidates:
+            parsed = self.meanings.parsed(module)
+            study = parsed and FileStudy(self.analysis.project.modules, module, self.meanings.texts.of(module), *parsed)
+            self._candidates[module] = study.candidates if study else []
+        return self._candidates[module]
+
+    def names_of(self, link: Link) -> list[Candidate]:
+        return [candidate for candidate in self.candidates(link.importer) if candidate.link == link]
+
+    def reason(self, candidate: Candidate) -> Reason | None:
+        """Why the name itself must stay. What its import loads is judged apart, by `losses`."""
+        if id(candidate) not in self._reasons:
+            self._reasons[id(candidate)] = strongest(self._all_reasons(candidate))
+        return self._reasons[id(candidate)]
+
+    def blocks(self, reason: Reason | None) -> bool:
+        return reason is not None and not (reason.overridable and self.options.unsafe)
+
+    def obstacle(self, link: Link) -> str | None:
+        """Why a plain `fix` would leave this import."""
+        names = self.names_of(link)
+        if not names:
+            return "it cannot be moved from where it stands"
+        reason = strongest(each.reason for each in names) or strongest(map(self.reason, names))
+        reason = reason or self.losses.of_removing(self._graph, link)
+        return reason.text if reason else None
+
+    @cached_property
+    def _graph(self) -> ImportTimeGraph:
+        return ImportTimeGraph(self.analysis)
+
+    def _all_reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
+        module = candidate.link.importer
+        yield candidate.reason
+        if not module.scan.flags & FUTURE_ANNOTATIONS and not self.options.add_future_import:
+            yield _NO_FUTURE_IMPORT
+        yield from self.reexports.reasons(module, candidate.imported.bound)
+        if candidate.sites:
+            yield from self._hooks(module)
+        for site in candidate.sites:
+            yield self._reader(module, site)
+        if candidate.needs_future_import:
+            yield self._against_postponing(module)
+
+    def _reader(self, module: Module, site: Site) -> Reason | None:
+        flow = self.meanings.flow(module)
+        if site.marker and libraries.DATACLASS_MARKERS.intersection(self.meanings.of(module, [site.marker])):
+            return Reason(f"`dataclass` looks it up by name to understand line {site.line}")
+        if flow and site.owner:
+            return self._readers.of_definition(flow.by_line[site.owner], LOCALS if site.is_local else "")
+        if site.alias:
+            return self._readers.of_holder(Holder(module, site.alias, FIELDS))
+        return self._module_reader(module)
+
+    def _module_reader(self, module: Module) -> Reason | None:
+        """A module's own variables have annotations too."""
+        texts, stem = self.meanings.texts, module.name.rpartition(".")[2]
+        for user in texts.having("get_type_hints"):
+            if line := texts.find(user, rf"get_type_hints\((?:[\w.]*\b{re.escape(stem)}\b *[,)]|sys\.modules)"):
+                return Reason(f"{self.paths.show(user.path)}:{line} may read the module's own annotations", True)
+        return None
+
+    def _against_postponing(self, module: Module) -> Reason | None:
+        flow = self.meanings.flow(module)
+        annotated = (made for made in (flow.by_scope.values() if flow else ()) if made.is_annotated)
+        reason = strongest(map(self._text_readers.of_definition, annotated))
+        return reason and reason._replace(text=f"the future import cannot be added, since {reason.text}")
+
+    @cached_property
+    def _text_readers(self) -> Readers:
+        return Readers(self.meanings, self.paths, sees_text=True)
+
+    def _hooks(self, module: Module) -> Iterator[Reason]:
+        """Checkers and walkers that read the annotations of a whole package."""
+        top = module.lineage[0]
+        for user, line, arguments, reason in self._package_readers:
+            if user and "this_package" in arguments:
+                applies = user.package in module.lineage
+            else:
+                named = re.findall(r"[\"'=, ]([\w.]+)", arguments)
+                is_named = any(f"{module.name}.".startswith(f"{name}.") for name in named)
+                applies = is_named or (not re.search("[\"']", arguments) and user is not None and user.root is top.root)
+            if applies:
+                yield reason._replace(text=f"{line} {reason.text}")
+
+    @cached_property
+    def _package_readers(self) -> list[tuple[Module | None, str, str, Reason]]:
+        texts, found = self.meanings.texts, []
+        checks = Reason("turns on run-time type checks for the whole package")
+        for word in libraries.PACKAGE_HOOKS:
+            for user in texts.having(word):
+                for match in re.finditer(rf"^[^#\n]*?(?<!def )\b({word}s?\([^)]*)", texts.of(user), re.MULTILINE):
+                    line = texts.of(user).count("\n", 0, match.start()) + 1
+                    found.append((user, f"{self.paths.show(user.path)}:{line}", match[1], checks))
+        walks = Reason("walks a package in a file that reads annotations", True)
+        for user in texts.having("get_type_hints"):
+            if walking := texts.find(user, r"\b(?:iter_modules|walk_packages)\("):
+                found.append((user, f"{self.paths.show(user.path)}:{walking}", "", walks))
+        from_settings: list[tuple[Module | None, str, str, Reason]] = []
+        for path, text in texts.settings.items():
+            for word in libraries.HOOK_SETTINGS:
+                if word in text and (setting := first_line(text, word)):
+                    value = text[text.index(word) + len(word) :][:300].replace("\n", " ")
+                    from_settings.append((None, f"{self.paths.show(path)}:{setting}", value, checks))
+        return [*found, *from_settings]

@@ -1,0 +1,99 @@
+"""The project as text, for finding the few files that are worth a parse."""
+
+import contextlib
+import os
+import re
+from functools import cached_property
+
+from importguard.analysis.graph import named_modules
+from importguard.analysis.modules import Module
+from importguard.analysis.project import Project
+from importguard.errors import UnreadableSourceError
+from importguard.facts.imports import FROM, LOCAL, imported_names
+from importguard.project.decoding import decode
+from importguard.project.sources import read_file
+from importguard.rules.baseline import FILENAME as BASELINE
+
+_MAX_SETTINGS_BYTES = 1 << 20
+
+Binding = tuple[str, tuple[str, ...]]
+"""The module that an import names, as written, and the name taken from it if any."""
+
+
+class Texts:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._texts: dict[Module, str] = {}
+        self._bindings: dict[tuple[Module, bool], dict[str, list[Binding]]] = {}
+        self._having: dict[str, list[Module]] = {}
+
+    def of(self, module: Module) -> str:
+        if module not in self._texts:
+            data = b""
+            try:
+                data = self.project.sources.read(module.path) if module.path else b""
+                self._texts[module] = decode(data)
+            except UnreadableSourceError:
+                self._texts[module] = data.decode("latin-1")
+        return self._texts[module]
+
+    def having(self, text: str) -> list[Module]:
+        if text not in self._having:
+            self._having[text] = [module for module in self.project.modules.all if text in self.of(module)]
+        return self._having[text]
+
+    def find(self, module: Module, pattern: str) -> int | None:
+        """The first line on which the pattern matches outside a comment."""
+        return first_line(self.of(module), pattern)
+
+    def bindings(self, module: Module, local: bool = False) -> dict[str, list[Binding]]:
+        """What imports bind at module level, or with `local` anywhere. Star imports stand under "*"."""
+        if (module, local) not in self._bindings:
+            found = self._bindings[module, local] = {}
+            for record in module.scan.imports:
+                _, flags, dotted, alias = record
+                if flags & LOCAL and not local:
+                    continue
+                if flags & FROM:
+                    for name, variable in imported_names(record):
+                        found.setdefault(variable, []).append((dotted, (name,)))
+                else:
+                    top = dotted.partition(".")[0]
+                    found.setdefault(alias or top, []).append((dotted if alias else top, ()))
+        return self._bindings[module, local]
+
+    @cached_property
+    def importers(self) -> dict[Module, list[Module]]:
+        """Who names each module in an import statement of any kind, or binds it by `import a.b`."""
+        modules = self.project.modules
+        importers: dict[Module, list[Module]] = {}
+        for importer in modules.all:
+            named = set()
+            for record in importer.scan.imports:
+                targets = named_modules(modules, importer, record)
+                named.update(targets)
+                if targets and not record[1] & FROM and not record[3]:
+                    named.add(targets[0].lineage[0])
+            for target in named:
+                importers.setdefault(target, []).append(importer)
+        return importers
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """The text of the configuration and data files, by path."""
+        sources = self.project.sources
+        self.project.store.read_settings = True
+        found = {}
+        for path in sorted(set(sources.listing.settings) - {BASELINE}):
+            absolute = os.path.join(sources.root, path)
+            with contextlib.suppress(UnreadableSourceError, OSError):
+                if os.path.isfile(absolute) and os.path.getsize(absolute) <= _MAX_SETTINGS_BYTES:
+                    found[path] = read_file(sources.root, path).decode("utf-8", "replace")
+        return found
+
+
+def first_line(text: str, pattern: str) -> int | None:
+    for match in re.finditer(pattern, text):
+        if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip().startswith("#"):
+            return text.count("\n", 0, match.start()) + 1
+    return None
