@@ -1,0 +1,112 @@
+"""`check --since REF` reports only what a change made worse."""
+
+import shutil
+
+import pytest
+
+from importguard import ImportGuardError
+from tests.support import CRASH, CYCLE, check_in, codes, commit, git, needs_git, places, run_cli, write_files
+
+pytestmark = needs_git
+
+CHAIN = {"app/__init__.py": "", "app/a.py": "import app.b\n", "app/b.py": "import app.c\n", "app/c.py": "x = 1\n"}
+
+
+def branched(root, files):
+    """A repository with these files on `main`, now on another branch."""
+    git(commit(root, files), "checkout", "-q", "-b", "topic")
+    return root
+
+
+@pytest.mark.parametrize("save", [write_files, commit], ids=["uncommitted", "committed"])
+def test_a_new_cycle_is_located_at_the_added_import(save, tmp_path):
+    save(branched(tmp_path, CHAIN), {"app/c.py": "x = 1\nimport os\nimport app.a\n"})
+    assert places(check_in(tmp_path, since="main")) == ["IG002 app/c.py:3"]
+
+
+def test_a_change_with_no_effect_on_imports_reports_nothing(tmp_path):
+    files = {**CRASH, "app/c.py": "import app.gone\n"}
+    commit(branched(tmp_path, files), {path: f"'''Moved.'''\n{text}x = 1\n" for path, text in files.items()})
+    done = run_cli(tmp_path, "check", "--strict", "--since", "main")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_an_old_cycle_that_starts_to_crash_is_new(tmp_path):
+    commit(branched(tmp_path, CYCLE), {"app/b.py": "x = 1\nfrom app.a import A\n", "app/a.py": "import app.b\nA = 1\n"})
+    assert places(check_in(tmp_path, since="main")) == ["IG001 app/b.py:2"]
+
+
+def test_two_old_cycles_that_merge_are_new(tmp_path):
+    two = {**CYCLE, "app/b.py": "import app.a, app.c\n", "app/c.py": "import app.d\n", "app/d.py": "import app.c\n"}
+    commit(branched(tmp_path, two), {"app/d.py": "import app.c\nimport app.a\n"})
+    assert places(check_in(tmp_path, since="main")) == ["IG002 app/d.py:2"]
+
+
+def test_an_import_lifted_out_of_a_function_counts_as_added(tmp_path):
+    branched(tmp_path, {**CHAIN, "app/c.py": "def f():\n    import app.a\n"})
+    assert places(check_in(commit(tmp_path, {"app/c.py": "import app.a\n"}), since="main")) == ["IG002 app/c.py:1"]
+
+
+def test_a_deleted_module_is_reported_in_the_unchanged_file_that_imports_it(tmp_path):
+    (branched(tmp_path, CHAIN) / "app/c.py").unlink()
+    assert places(check_in(tmp_path, since="main")) == ["IG005 app/b.py:1"]
+
+
+def test_the_comparison_is_with_the_merge_base(tmp_path):
+    git(branched(tmp_path, CRASH), "checkout", "-q", "main")
+    git(commit(tmp_path, {"app/b.py": "B = 1\n"}), "checkout", "-q", "topic")
+    assert codes(check_in(commit(tmp_path, {"app/c.py": ""}), since="main")) == []
+
+
+def test_a_project_in_a_subfolder_of_the_repository(tmp_path):
+    files = {**CHAIN, "old/a.py": "import b\n", "old/b.py": "import a\n", "pyproject.toml": ""}
+    project = branched(tmp_path, {f"services/api/{path}": text for path, text in files.items()}) / "services/api"
+    assert places(check_in(write_files(project, {"app/c.py": "import app.a\n"}), since="main")) == ["IG002 app/c.py:1"]
+
+
+def test_the_work_tree_and_the_index_are_not_touched(tmp_path):
+    write_files(branched(tmp_path, CHAIN), {"app/c.py": "import app.a\n"})
+
+    def snapshot():
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = snapshot()
+    assert codes(check_in(tmp_path, since="main")) == ["IG002"]
+    assert snapshot() == before
+
+
+def test_the_cache_follows_a_branch_that_moves(tmp_path):
+    commit(branched(tmp_path, CHAIN), {"app/c.py": "import app.a\n"})
+    assert codes(check_in(tmp_path, since="main", cache=True)) == ["IG002"]
+    git(tmp_path, "branch", "-f", "main", "topic")
+    assert codes(check_in(tmp_path, since="main", cache=True)) == []
+
+
+def test_an_unknown_ref_is_status_2_with_the_remedy(tmp_path):
+    done = run_cli(branched(tmp_path, CHAIN), "check", "--since", "mian")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "'mian'" in done.stderr
+    assert "git fetch" in done.stderr
+
+
+def test_a_ref_is_never_taken_for_an_option(tmp_path):
+    with pytest.raises(ImportGuardError, match="knows no revision '--all'"):
+        check_in(branched(tmp_path, CHAIN), since="--all")
+
+
+def test_no_repository_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    with pytest.raises(ImportGuardError, match="needs a git repository"):
+        check_in(write_files(tmp_path, {**CHAIN, "pyproject.toml": ""}), since="main")
+
+
+def test_a_shallow_clone_is_refused_with_the_remedy(tmp_path):
+    origin = commit(branched(tmp_path / "origin", CHAIN), {"app/d.py": ""})
+    git(tmp_path, "clone", "-q", "--depth=1", "--no-single-branch", origin.as_uri(), "clone")
+    with pytest.raises(ImportGuardError, match="git fetch --unshallow"):
+        check_in(tmp_path / "clone", since="origin/main")
+
+
+def test_a_package_that_only_moves_into_src_reports_nothing(tmp_path):
+    shutil.move(branched(tmp_path, {**CRASH, "app/c.py": "import app.gone\n"}) / "app", tmp_path / "src" / "app")
+    assert codes(check_in(commit(tmp_path), since="main")) == []
