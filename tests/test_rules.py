@@ -1,0 +1,181 @@
+"""IG002 to IG005: what is reported, and the look-alikes that are not. IG006 is tested with the ignores."""
+
+import pytest
+
+from tests.support import HOST_VERSION, check_in, codes, cpython_failures, places, write_project
+
+PACKAGE = {"app/__init__.py": "", "app/a.py": "class A: ...\n"}
+GUARD = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from app.a import A\n"
+FUTURE = "from __future__ import annotations\n"
+
+
+def checked(root, source, beside=None, target_version="3.11"):
+    """The report on a package whose module `app.b` has this source."""
+    write_project(root, {**PACKAGE, "app/b.py": source + "\n", **(beside or {})})
+    return check_in(root, target_version=target_version)
+
+
+def checked_in_cycle(root, source):
+    return checked(root, source, {"app/a.py": "import app.b\nclass A: ...\n"})
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import app.a",
+        "from . import a",
+        "class B:\n    import app.a",
+        "import os\nif os.environ:\n    import app.a",
+        "def load():\n    import app.a\nload()",
+        "import importlib\nimportlib.import_module('app.a')",
+        "try:\n    import app.a\nexcept ImportError:\n    pass",
+    ],
+)
+def test_an_import_that_runs_on_import_closes_a_cycle(source, tmp_path):
+    (finding,) = checked_in_cycle(tmp_path, source).findings
+    assert (finding.code, finding.severity, finding.modules) == ("IG002", "warning", ("app.a", "app.b"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [GUARD, "def load():\n    import app.a", "if __name__ == '__main__':\n    import app.a", "'import app.a'"],
+)
+def test_an_import_that_does_not_run_closes_no_cycle(source, tmp_path):
+    assert codes(checked_in_cycle(tmp_path, source)) == []
+
+
+def test_a_package_that_re_exports_its_children_is_no_cycle(tmp_path):
+    init = {"app/__init__.py": "from app.a import A\nfrom app.b import B\n"}
+    assert codes(checked(tmp_path, "from app import a\nfrom app.a import A\nclass B(A): ...", init)) == []
+
+
+def test_a_crash_behind_an_unknown_condition_stays_a_warning_and_says_why(tmp_path):
+    (finding,) = checked_in_cycle(tmp_path, "import os\nif os.environ.get('X'):\n    from app.a import A").findings
+    assert (finding.code, finding.crashes) == ("IG002", ())
+    assert "could not decide" in finding.message
+    assert any("app/b.py:2" in note for note in finding.notes)
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "line"),
+    [
+        ("try:\n    from app.a import A\nexcept ImportError:\n    A = None", "ImportError", 2),
+        ("try:\n    from app.a import A\nexcept:\n    pass", "ImportError", 2),
+        ("from app import a\ntry:\n    A = a.A\nexcept AttributeError:\n    A = None", "AttributeError", 3),
+        ("from contextlib import suppress\nwith suppress(ImportError):\n    from app.a import A", "ImportError", 3),
+    ],
+)
+def test_a_swallowed_error_is_reported_with_its_place_and_entry(source, error, line, tmp_path):
+    (finding,) = checked_in_cycle(tmp_path, source).findings
+    (caught,) = finding.swallowed
+    assert (finding.code, finding.severity, finding.crashes) == ("IG003", "warning", ())
+    assert (caught.error, caught.path, caught.line, caught.entries) == (error, "app/b.py", line, ("app.a",))
+    assert cpython_failures(tmp_path) == {}
+
+
+@pytest.mark.parametrize("handler", ["except KeyError:\n    pass", "except ImportError:\n    raise", "finally: pass"])
+def test_a_handler_that_lets_the_error_through_leaves_a_crash(handler, tmp_path):
+    assert codes(checked_in_cycle(tmp_path, f"try:\n    from app.a import A\n{handler}")) == ["IG001"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "class B(A): ...",
+        "def f(x=A): ...",
+        "def f(x): return isinstance(x, A)\nf(1)",
+        "def f(x): return f'{A}'\nf(1)",
+        "def f(x: A): ...",
+        "x: list[A] = []",
+        "class B: x: A",
+        "x = [A for _ in 'a']",
+        "x = __import__('typing').cast(A, 1)",
+    ],
+)
+def test_a_guarded_name_that_is_evaluated_is_an_error_where_cpython_raises(use, tmp_path):
+    report = checked(tmp_path, GUARD + use, target_version=HOST_VERSION)
+    raised = cpython_failures(tmp_path).values()
+    assert places(report) == [f"IG004 {each.path}:{each.line}" for each in raised if each.error == "NameError"]
+    assert places(check_in(tmp_path, target_version="3.11")) == ["IG004 app/b.py:4"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        FUTURE + GUARD + "def f(x: A) -> A: ...\nx: A",
+        GUARD + "def f(x: 'A'):\n    y: A = x",
+        GUARD + "def f(A): return A",
+        GUARD + "def f():\n    from app.a import A\n    return A",
+        GUARD + "else:\n    A = object\nclass B(A): ...",
+        GUARD + "    class B(A): ...",
+        GUARD + "x = other.A(A=1)",
+        GUARD + "try:\n    A\nexcept NameError:\n    pass",
+        GUARD + "def load():\n    global A\n    from app.a import A\ndef f(): return A",
+        GUARD + "type Alias = A",
+    ],
+)
+def test_a_guarded_name_that_is_not_evaluated_is_fine(source, tmp_path):
+    assert codes(checked(tmp_path, source)) == []
+
+
+def test_annotations_are_not_evaluated_from_python_3_14(tmp_path):
+    assert codes(checked(tmp_path, GUARD + "def f(x: A): ...", target_version="3.14")) == []
+
+
+def test_a_removed_future_import_is_reported_at_the_name_with_the_remedy(tmp_path):
+    (finding,) = checked(tmp_path, GUARD + "def größe(x: A): ...").findings
+    assert (finding.severity, finding.line, finding.column) == ("error", 4, 14)
+    assert "from __future__ import annotations" in finding.notes[0]
+
+
+def test_importing_a_guarded_name_from_another_module_is_an_error(tmp_path):
+    importers = {"app/c.py": "from app.b import A\n", "app/d.py": GUARD.replace("app.a", "app.b")}
+    assert places(checked(tmp_path, GUARD, importers)) == ["IG004 app/c.py:1"]
+    assert [failure.place for failure in cpython_failures(tmp_path).values()] == ["ImportError app/c.py:1"]
+
+
+@pytest.mark.parametrize(
+    ("source", "line"),
+    [
+        ("import app.gone", 1),
+        ("import app.gone.deeper as x", 1),
+        ("from app.gone import X", 1),
+        ("from app import a, gone", 1),
+        ("from .gone import X", 1),
+        ("class B:\n    def f(self):\n        from . import gone", 3),
+        ("try:\n    import app.gone\nexcept KeyError:\n    pass", 2),
+    ],
+)
+def test_an_import_of_a_missing_module_is_reported(source, line, tmp_path):
+    report = checked(tmp_path, source)
+    assert places(report) == [f"IG005 app/b.py:{line}"]
+    assert "`app.gone`" in report.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("source", "beside"),
+    [
+        ("import numpy.gone", {}),
+        ("try:\n    import app.gone\nexcept ImportError:\n    pass", {}),
+        ("import contextlib\nwith contextlib.suppress(ModuleNotFoundError):\n    import app.gone", {}),
+        (GUARD.replace("app.a", "app.gone"), {}),
+        ("import app.gone", {"app/gone.pyi": ""}),
+        ("import app.gone", {"app/gone.cpython-311-x86_64-linux-gnu.so": b"\0"}),
+        ("import app.gone", {"app/gone.cp313-win_amd64.pyd": b"\0"}),
+        ("import app.gone", {"app/gone.pyx": ""}),
+        ("import app.gone", {".gitignore": "app/gone.py\n"}),
+        pytest.param("import app.gone", {"app/gone/data.json": "{}"}, id="a folder of data"),
+        ("from app import gone", {"app/__init__.py": "for gone in (1, 2): pass\n"}),
+        ("from app import gone", {"app/__init__.py": "from elsewhere import *\n"}),
+        ("from app import gone", {"app/__init__.py": "def __getattr__(name): ...\n"}),
+        ("import app.gone", {"app/__init__.py": "import os, sys\nsys.modules['app.gone'] = os\n"}),
+    ],
+)
+def test_a_module_that_may_exist_or_may_be_absent_is_not_reported(source, beside, tmp_path):
+    assert codes(checked(tmp_path, source, beside)) == []
+
+
+@pytest.mark.parametrize("path", ["app/routers.py", "app/web/router.py"])
+def test_a_renamed_or_moved_module_is_suggested(path, tmp_path):
+    (finding,) = checked(tmp_path, "import app.router", {path: ""}).findings
+    assert finding.message.endswith(f"did you mean `{path[:-3].replace('/', '.')}`?")
