@@ -1,6 +1,8 @@
 """Respell syntax from Python 3.12 to 3.15 so that the `ast` of 3.11 reads it, keeping every line in place."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -118,14 +120,26 @@ class _Respeller:
         start = literal.start - len(literal.prefix)
         sources = [self._text[first:last] for first, last in literal.fields]
         quote = self._text[literal.start]
-        if not any(re.search(rf"[{quote}\\#\n]", source) for source in sources):
-            self._edits.append((start, literal.start, literal.prefix.lower().replace("t", "f")))
+        prefix = literal.prefix.lower().replace("t", "f")
+        is_plain = not any(re.search(rf"[{quote}\\#\n]", source) for source in sources)
+        if is_plain or _host_reads(prefix + self._text[literal.start : literal.end]):
+            self._edits.append((start, literal.start, prefix))
             return
         name = f"{FIELDS_PLACEHOLDER}{len(self._result.fields)}"
         lines = [self._line(first) for first, _ in literal.fields]
         self._result.fields.append(list(zip(lines, sources, strict=True)))
         breaks = "\n" * self._text.count("\n", start, literal.end)
         self._edits.append((start, literal.end, f'f"""{{{name}}}{breaks}"""'))
+
+
+def _host_reads(literal: str) -> bool:
+    """Such a string is kept, so that its tree does not depend on what else the file holds."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(literal, feature_version=(3, 11))
+    except SyntaxError:
+        return False
+    return True
 
 
 def _blank_out(text: str, found: list[Literal]) -> str:

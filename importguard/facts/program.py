@@ -14,7 +14,7 @@ Code = dict[str, Any]
 
 _MUTATION = re.compile(
     r"\.(?:append|extend|insert|add|update|setdefault|remove|discard|pop|popitem|clear|sort|reverse)\b"
-    r"|\[[^\n]*\] *(?:[-+|]?=[^=]|\n)| *[-+|*]="
+    r"|\[[^\n]*\] *[-+|]?=[^=]| *[-+|*]="
 )
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
@@ -123,7 +123,10 @@ class _Lowering(ExpressionLowering):
     def _is_mutated(self, name: str) -> bool:
         """The replay's containers are constants, so one that the file changes anywhere has unknown contents."""
         code = self._outline.code
-        return any(_MUTATION.match(code, offset + len(name)) for offset in word_offsets(code, name))
+        return any(
+            _MUTATION.match(code, offset + len(name)) or "del " in code[code.rfind("\n", 0, offset) : offset]
+            for offset in word_offsets(code, name)
+        )
 
     def _augmented(self, node: ast.AugAssign) -> list[Node]:
         terms = [self.expression(node.target), self.expression(node.value)]

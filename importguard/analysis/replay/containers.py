@@ -38,8 +38,8 @@ def iterate(m: Machine, value: Value) -> list[Value] | None:
     """The items, when they and their order are known."""
     if isinstance(value, Items):
         return list(value.values) if value.kind != "set" or len(value.values) == 1 else None
-    if isinstance(value, Table):
-        return list(value.entries)
+    if isinstance(value, Table | str):
+        return list(value if isinstance(value, str) else value.entries)
     return value.advance(m, True) if isinstance(value, Generator) else None
 
 

@@ -45,7 +45,12 @@ def try_statement(m: Machine, node: Node) -> Signal:
             handlers = [_Handler(_kinds(m, kind), name, block) for kind, name, block in clauses]
             signal = _attempt(m, node, body, handlers, lambda: m.execute(otherwise))
         else:
-            signal = m.execute(body)
+            # An error in `finally` replaces that of the body, so an import here counts as tried.
+            m.outer_attempts += 1
+            try:
+                signal = m.execute(body)
+            finally:
+                m.outer_attempts -= 1
     except Raised:
         if signal := m.execute(final):
             return signal
@@ -90,6 +95,11 @@ def raise_statement(m: Machine, node: Node) -> Signal:
     _, line, source, bare = node
     value = m.handling[-1] if bare and m.handling else m.evaluate(source)
     if isinstance(value, Raised):
+        if not bare:
+            # Naming the error adds this line to its traceback, above the line that the `try` was on.
+            m.at(line)
+            here = m.sites()
+            value.failure = value.failure._replace(sites=here + value.failure.sites[len(here) - 1 :])
         raise value
     kind = value.of if isinstance(value, Instance) else External(value.maker) if isinstance(value, Made) else value
     name = kind.name.rpartition(".")[2] if isinstance(kind, External | Class) else "Exception"

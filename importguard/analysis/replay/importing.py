@@ -3,7 +3,7 @@
 import sys
 
 from importguard.analysis.modules import Module
-from importguard.analysis.replay.events import MAX_IMPORT_DEPTH, Abandoned, Doubt, Need, Raised, Site, Step
+from importguard.analysis.replay.events import MAX_IMPORT_DEPTH, Abandoned, Doubt, Failure, Need, Raised, Site, Step
 from importguard.analysis.replay.machine import Frame, Machine
 from importguard.analysis.replay.namespaces import explain, find_attribute, missing, read, scope_of
 from importguard.analysis.replay.values import (
@@ -222,11 +222,16 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
                 return m.started.get(child) or child
         elif is_plain and child not in m.live:
             return Imported(module, name)
+    if not m.trace and not child and isinstance(source, Scope) and read(m, source, name) in m.resolving:
+        m.fail("ImportError", line, f"cannot import name '{name}': its lazy import is still being carried out", module)
+    m.masked = None
     value = find_attribute(m, source, name, line, importing=True)
     if value is not UNBOUND:
         return value
     if child and (child in m.started or child not in m.live):
         return m.started.get(child) or child
+    if m.masked:
+        m.fail("ImportError", line, f"cannot import name '{name}': {m.masked.detail}", m.masked.victim)
     scope = scope_of(m, source)
     return missing(m, scope, name, "ImportError", line, f"cannot import name '{name}': {explain(m, scope)}", module)
 
@@ -260,6 +265,8 @@ def _copy_public_names(m: Machine, scope: Scope, surely: bool) -> None:
     for name in list(scope.variables):
         if name[0] != "_":
             value = read(m, scope, name)
+            if isinstance(value, Lazy) and surely:
+                value = m.attribute(scope, name, m.frames[-1].line)
             certain = surely and not isinstance(value, Maybe)
             bind(m, name, value if certain else join(target.variables.get(name, UNBOUND), value))
     for name, child in scope.module.children.items():
@@ -283,10 +290,24 @@ def bind(m: Machine, name: str, value: Value) -> None:
 
 def load_lazily_imported(m: Machine, lazy: Lazy) -> Value:
     line, importer = m.frames[-1].line, lazy.scope.module
-    if lazy.binds_top:
-        return _import_top(m, importer, lazy.dotted, line)
-    source = _import(m, importer, lazy.dotted, line)
-    return _name_from(m, source, lazy.name, line) if lazy.name else source
+    if lazy in m.resolving:
+        if m.trace:
+            m.trace.irregular = True
+            return UNKNOWN
+        m.at(line)
+        detail = f"the lazy import of {lazy.name or lazy.dotted} in {importer.name} is needed while it is carried out"
+        raise Raised(Failure("ImportCycleError", m.sites(), detail, importer), True, External("builtins.ImportError"))
+    m.resolving.append(lazy)
+    try:
+        if lazy.binds_top:
+            # The rest of the name is imported part by part, as it is read.
+            return _import_top(m, importer, lazy.dotted.partition(".")[0], line)
+        source = _import(m, importer, lazy.dotted, line)
+        if module_of(source) is importer and lazy.name in importer.children:
+            return load(m, importer.children[lazy.name], line)
+        return _name_from(m, source, lazy.name, line) if lazy.name else source
+    finally:
+        m.resolving.pop()
 
 
 def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:

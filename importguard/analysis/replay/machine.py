@@ -14,6 +14,7 @@ from importguard.analysis.replay.values import (
     Arguments,
     External,
     Function,
+    Lazy,
     Scope,
     Unknown,
     Value,
@@ -34,6 +35,8 @@ class World(Protocol):
     def trace(self, module: Module) -> Trace: ...
 
     def may_fail(self, module: Module) -> bool: ...
+
+    def is_lazily_named(self, module: Module) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,9 @@ class Machine:
     disturbance: Failure | None = None
     """The first time that the cycle changed a value without stopping the program."""
 
+    masked: Failure | None = None
+    """The cycle's AttributeError that the latest module `__getattr__` raised, and that was taken for "no such name"."""
+
     branches: list[object] = field(default_factory=list)
     """The undecided branches that the code now running lies in."""
     doubted: list[Attempt] = field(default_factory=list)
@@ -100,6 +106,8 @@ class Machine:
     """The `try` bodies of the innermost running module."""
     outer_attempts: int = 0
     handling: list[Raised] = field(default_factory=list)
+    resolving: list[Lazy] = field(default_factory=list)
+    """The lazy imports that are being carried out."""
     assumed: dict[Unknown, bool] = field(default_factory=dict)
     overlay: dict[tuple[Scope, str], Value] = field(default_factory=dict)
     """This run's writes to scopes that it shares with other runs."""

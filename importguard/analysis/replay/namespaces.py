@@ -1,6 +1,7 @@
 """Read a module's variables, and judge whose fault it is when one is missing."""
 
 import builtins
+from itertools import takewhile
 
 from importguard.analysis.modules import Module
 from importguard.analysis.replay.events import Need, Raised
@@ -59,12 +60,18 @@ def global_variable(m: Machine, scope: Scope, name: str, line: int) -> Value:
     if value is UNBOUND:
         if name in _BUILTINS or name in _MODULE_ATTRIBUTES:
             return _BUILTINS.get(name, UNKNOWN)
-        suspended = scope.running and scope is not m.running[-1]
+        suspended = scope.running and (scope is not m.running[-1] or _is_called_back(m, scope))
         if (suspended or m.disturbance) and _is_blamed(m, scope, name, line):
             m.fail("NameError", line, f"name '{name}' is not defined: {explain(m, scope)}", _victim(m, scope))
         m.may_raise()
         return UNKNOWN
     return _usable(m, scope, name, value, line) if isinstance(value, Maybe | Lazy) else value
+
+
+def _is_called_back(m: Machine, scope: Scope) -> bool:
+    """Whether another module's code stands between this module's top level and the code now running."""
+    above = takewhile(lambda frame: frame.scope is not scope, reversed(m.frames))
+    return any(frame.scope.module is not scope.module for frame in above)
 
 
 def module_attribute(m: Machine, owner: Module | Scope, name: str, line: int) -> Value:
@@ -94,7 +101,13 @@ def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, impo
         return UNKNOWN
     if child in m.live and scope.run is not m and child in m.started and not m.started[child].running:
         return m.started[child]
+    if child and not importing and m.world.is_lazily_named(child):
+        if child in m.started:
+            m.note(f"whether a lazy import has made {child.name} reachable as an attribute", line)
+        m.at(line)
+        return m.force(Lazy(scope, f".{name}", None))
     if read(m, scope, "__getattr__") is not UNBOUND:
+        m.masked = None
         return _from_getattr(m, scope, name, line, importing)
     # Whether a finished module has imported this submodule is not followed.
     return child if child and child not in m.live and not importing else UNBOUND
@@ -126,7 +139,13 @@ def comes_too_early(m: Machine, scope: Scope, name: str) -> bool:
     child = scope.module.children.get(name)
     if child and child in m.started:
         return True
-    return (scope.run is m and name in m.world.trace(scope.module).final_after) or stands_in(m, scope.module)
+    if scope.run is m:
+        trace = m.world.trace(scope.module)
+        awaits_hook = "__getattr__" in trace.final_after and "__getattr__" not in scope.variables
+        # A trace that met a star import of an unfinished module does not list every name.
+        if name in trace.final_after or awaits_hook or (trace.irregular and trace.scope.is_open):
+            return True
+    return stands_in(m, scope.module)
 
 
 def stands_in(m: Machine, module: Module) -> bool:
@@ -190,9 +209,11 @@ def _from_getattr(m: Machine, scope: Scope, name: str, line: int, importing: boo
     except Raised as raised:
         if raised.failure.error != "AttributeError" or raised.handler:
             raise
-        if importing:
-            return UNBOUND
         child = scope.module.children.get(name)
+        if importing:
+            if raised.cyclic:
+                m.masked = raised.failure
+            return UNBOUND
         if not raised.cyclic and child and child not in m.live:
             return child
         if not raised.cyclic and _is_blamed(m, scope, name, line):

@@ -102,16 +102,22 @@ class Selection:
             if flags & DEFERRED:
                 continue
             if not flags & FROM:
+                if dotted == module.name:
+                    return True
                 if dotted.partition(".")[0] == top or (near_active and modules.find(module, dotted) in active):
                     variables.update(bound_names(record))
             elif (
                 near_active
+                or not dotted.strip(".")
+                or names == "*"
                 or stem in dotted
                 or stem in names
                 or (len(lineage) > 1 and lineage[-2].name.rpartition(".")[2] in names)
             ):
                 source = modules.find(module, dotted)
                 if source is module and not all(name in module.children for name, _ in imported_names(record)):
+                    return True
+                if source in lineage and (names == "*" or (source is module.parent and stem in names)):
                     return True
                 if source and source in active and self._makes_on_demand(source, record):
                     return True

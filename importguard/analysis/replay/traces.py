@@ -1,8 +1,10 @@
 """Run modules alone, once each. A trace gives a finished module's variables, and the order of its imports."""
 
 import sys
+from functools import cached_property
 
 from importguard.analysis.components import reachable
+from importguard.analysis.graph import named_modules
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.calling import Yielded
@@ -10,7 +12,8 @@ from importguard.analysis.replay.events import Abandoned, Raised, Trace
 from importguard.analysis.replay.importing import new_module_scope, run_module
 from importguard.analysis.replay.machine import Machine
 from importguard.analysis.replay.statements import SEMANTICS
-from importguard.facts.imports import DEFERRED, TRIED
+from importguard.facts.imports import DEFERRED, LAZY, TRIED
+from importguard.facts.scan import LAZY_IMPORTS
 
 _MAX_WAITING = 40
 
@@ -54,6 +57,22 @@ class Traces:
             loaded = reachable([module], self._graph.__getitem__)
             self._may_fail[module] = any(map(self._needs_outside_code, loaded))
         return self._may_fail[module]
+
+    def is_lazily_named(self, module: Module) -> bool:
+        """Once any lazy import has named a submodule, reading it from its package imports it instead of raising."""
+        return module in self._lazily_named
+
+    @cached_property
+    def _lazily_named(self) -> set[Module]:
+        modules, found = self.project.modules, set()
+        for importer in modules.all if self.project.version >= (3, 15) else ():
+            for record in importer.scan.imports if importer.scan.flags & LAZY_IMPORTS else ():
+                if record[1] & LAZY or "__lazy_modules__" in self._locals(importer):
+                    found.update(each for named in named_modules(modules, importer, record) for each in named.lineage)
+        return found
+
+    def _locals(self, module: Module) -> list[str]:
+        return list((self.project.optional_fact(module, "module") or {}).get("locals", ()))
 
     def _needs_outside_code(self, module: Module) -> bool:
         resolve = self.project.modules.resolve
