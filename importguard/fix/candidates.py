@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from importguard.analysis.cuts import Link
 from importguard.analysis.modules import Module, Modules
+from importguard.facts.imports import SCRIPT_ONLY
 from importguard.facts.references import Place, References, When
 from importguard.facts.scan import FUTURE_ANNOTATIONS, Directive
-from importguard.facts.syntax import ImportStatement, Syntax, dotted_name, quoted_expression
+from importguard.facts.syntax import ImportStatement, Syntax, blocks_of, dotted_name, quoted_expression
 from importguard.fix.edits import ImportedName
 from importguard.fix.reasons import Reason, strongest
 
@@ -33,6 +34,7 @@ class Site(NamedTuple):
     is_local: bool = False
     is_eager: bool = False
     """It is evaluated unless annotations are postponed."""
+    is_lazy: bool = False
     marker: tuple[str, ...] = ()
     """The dotted name that opens a class-level annotation, as in `InitVar[int]`."""
 
@@ -47,6 +49,8 @@ class Candidate:
     used_at: int = 0
     """The first line that evaluates it, or 0."""
     reason: Reason | None = None
+    searches: list[tuple[int, tuple[str, ...]]] = field(default_factory=list)
+    """The lines that search the module's variables for the subclasses of something, with its dotted name."""
 
     @property
     def needs_future_import(self) -> bool:
@@ -66,8 +70,9 @@ class FileStudy:
         self.candidates: list[Candidate] = []
         """One for each name that an import of a project module binds when the file runs."""
         statements = [(node, place) for node, place in references.nodes if isinstance(node, ImportStatement)]
+        scripted = {record[0] for record in module.scan.imports if record[1] & SCRIPT_ONLY}
         for node, place in statements:
-            if place.scope is references.module and place.when is When.RUNTIME:
+            if place.scope is references.module and place.when is When.RUNTIME and node.lineno not in scripted:
                 self._add(modules, node)
         if self.candidates:
             self._find_uses()
@@ -108,7 +113,8 @@ class FileStudy:
         for node, place, _ in self._references.to(self._by_variable):
             for candidate in self._by_variable[node.id]:
                 if place.when is When.RUNTIME:
-                    candidate.used_at = candidate.used_at or node.lineno
+                    if not self._is_imported_again(node, candidate):
+                        candidate.used_at = candidate.used_at or node.lineno
                 else:
                     self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
         for node, place in self._references.nodes:
@@ -120,6 +126,19 @@ class FileStudy:
             for candidate in self._by_variable.get(name, ()):
                 candidate.is_typed = True
 
+    def _is_imported_again(self, node: ast.Name, candidate: Candidate) -> bool:
+        """Whether the use follows an import of its own in one block, as under `if __name__ == "__main__"`."""
+        for alias, place in self._references.module.bound.get(node.id, ()):
+            statement = place.statement
+            if isinstance(alias, ast.alias) and statement and statement.lineno > candidate.imported.line:
+                holder = self._parents.get(statement)
+                blocks = (
+                    [block for block in blocks_of(holder) if statement in block] if isinstance(holder, ast.If) else []
+                )
+                if blocks and statement.lineno < node.lineno <= (blocks[0][-1].end_lineno or 0):
+                    return True
+        return False
+
     def _add_site(self, candidate: Candidate, node: ast.expr, place: Place, is_eager: bool) -> None:
         candidate.is_typed = True
         if place.when is When.NEVER:
@@ -130,17 +149,14 @@ class FileStudy:
             alias = dotted_name(target) or ""
         if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
             head = statement.annotation
-            head = (
-                quoted_expression(head.value) or head
-                if isinstance(head, ast.Constant) and isinstance(head.value, str)
-                else head
-            )
+            if isinstance(head, ast.Constant) and isinstance(head.value, str):
+                head = quoted_expression(head.value) or head
             marker = dotted_name(head.value if isinstance(head, ast.Subscript) else head) or ""
         is_own = place.when is When.LAZY and isinstance(statement, ast.ClassDef)
         owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
         is_local = place.when is When.LOCAL_ANNOTATION
         path = tuple(marker.split(".")) if marker.partition(".")[0] == candidate.imported.bound else ()
-        candidate.sites.append(Site(node.lineno, owner, alias, is_local, is_eager, path))
+        candidate.sites.append(Site(node.lineno, owner, alias, is_local, is_eager, place.when is When.LAZY, path))
 
     def _string(self, node: ast.Constant, text: str, place: Place) -> None:
         names = self._by_variable.keys() & set(_WORD.findall(text))
@@ -221,10 +237,26 @@ class FileStudy:
             looks = not (is_store or is_named or getattr(parent, "attr", "") in ("update", "setdefault"))
         else:
             return
-        if looks and not self._namespace_reason:
+        if looks and (kind := self._kind_sought(node)):
+            for candidate in self.candidates:
+                candidate.searches.append((node.lineno, tuple(kind.split("."))))
+        elif looks and not self._namespace_reason:
             self._namespace_reason = Reason(
                 f"`{name}()` at line {node.lineno} may look up any name of the module", True
             )
+
+    def _kind_sought(self, node: ast.Call) -> str | None:
+        """The class in a loop such as `for each in globals().values(): if issubclass(each, Base): ...`."""
+        attribute = self._parents.get(node)
+        loop = self._parents.get(self._parents.get(attribute or node) or node)
+        if isinstance(loop, ast.Call) and dotted_name(loop.func) in ("list", "tuple"):
+            loop = self._parents.get(loop)
+        if getattr(attribute, "attr", "") not in ("values", "items") or not isinstance(loop, ast.For):
+            return None
+        item = dotted_name(loop.target.elts[-1] if isinstance(loop.target, ast.Tuple) else loop.target)
+        calls = (each for each in ast.walk(loop) if isinstance(each, ast.Call) and len(each.args) == 2)
+        tests = (each for each in calls if dotted_name(each.func) == "issubclass" and dotted_name(each.args[0]) == item)
+        return next((dotted_name(test.args[1]) for test in tests), None)
 
     def _use_reason(self, candidate: Candidate) -> Reason | None:
         return Reason(f"line {candidate.used_at} uses it at run time") if candidate.used_at else None

@@ -11,7 +11,9 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.fix.candidates import Candidate, FileStudy, Site
 from importguard.fix.flow import libraries
 from importguard.fix.flow.meanings import Meanings
-from importguard.fix.flow.readers import FIELDS, LOCALS, Holder, Readers
+from importguard.fix.flow.holders import LAZY, LOCALS, Holder
+from importguard.fix.flow.lowering import Definition
+from importguard.fix.flow.readers import Readers
 from importguard.fix.loading import ImportTimeGraph, Losses
 from importguard.fix.options import Options
 from importguard.fix.reasons import Reason, strongest
@@ -73,6 +75,9 @@ class Judge:
         yield candidate.reason
         if not module.scan.flags & FUTURE_ANNOTATIONS and not self.options.add_future_import:
             yield _NO_FUTURE_IMPORT
+        for line, kind in candidate.searches:
+            if self._may_derive(module, candidate.imported.bound, kind):
+                yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         yield from self.reexports.reasons(module, candidate.imported.bound)
         if candidate.sites:
             yield from self._hooks(module)
@@ -81,14 +86,27 @@ class Judge:
         if candidate.needs_future_import:
             yield self._against_postponing(module)
 
+    def _may_derive(self, module: Module, name: str, kind: tuple[str, ...]) -> bool:
+        bases = self.meanings.of(module, [kind])
+        if not bases or not all(isinstance(base, Definition) for base in bases):
+            return True
+        found = self.meanings.of(module, [(name,)]) or [None]
+        ancestry = [
+            base
+            for each in found
+            for base in (self.meanings.ancestry(each) if isinstance(each, Definition) else [each])
+        ]
+        return None in ancestry or any(base in ancestry for base in bases)
+
     def _reader(self, module: Module, site: Site) -> Reason | None:
         flow = self.meanings.flow(module)
         if site.marker and libraries.DATACLASS_MARKERS.intersection(self.meanings.of(module, [site.marker])):
             return Reason(f"`dataclass` looks it up by name to understand line {site.line}")
         if flow and site.owner:
-            return self._readers.of_definition(flow.by_line[site.owner], LOCALS if site.is_local else "")
+            parts = [LOCALS] if site.is_local else ["", LAZY] if site.is_lazy else [""]
+            return strongest(self._readers.of_definition(flow.by_line[site.owner], part) for part in parts)
         if site.alias:
-            return self._readers.of_holder(Holder(module, site.alias, FIELDS))
+            return self._readers.of_holder(Holder(module, site.alias, LAZY))
         return self._module_reader(module)
 
     def _module_reader(self, module: Module) -> Reason | None:

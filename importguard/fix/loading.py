@@ -49,7 +49,8 @@ class ImportTimeGraph:
         found = {module: None}
         queue = [module]
         for each in queue:
-            fresh = [importer for importer in self._original_importers.get(each, ()) if importer not in found]
+            loaders = (*self._original_importers.get(each, ()), *each.children.values())
+            fresh = [loader for loader in dict.fromkeys(loaders) if loader not in found]
             found.update(dict.fromkeys(fresh))
             queue += fresh
         return queue
@@ -92,7 +93,7 @@ class Losses:
     def _reasons(self, graph: ImportTimeGraph, link: Link, lost: set[Module]) -> Iterator[Reason]:
         edited = link.importer
         ordered = sorted(lost, key=lambda module: (module is not link.named, module.index))
-        yield from self._submodule_reasons(graph, ordered)
+        yield from self._submodule_reasons(graph, ordered, edited)
         # Any other importer of the target still loads all that the target does.
         own = reachable([link.named], lambda module: graph.targets(module) & lost)
         is_only = link.named in lost and all(each in own for each in graph.importers(link.named))
@@ -166,16 +167,25 @@ class Losses:
         functions = [] if made.is_class else [made, *made.members]
         return any(effect[:2] == (home, variable) for each in functions for effect in self._effects.of_function(each))
 
-    def _submodule_reasons(self, graph: ImportTimeGraph, lost: list[Module]) -> Iterator[Reason]:
+    def _submodule_reasons(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
         """A submodule is an attribute of its package only after something has imported it."""
         packages = dict.fromkeys(package for module in lost for package in module.lineage[:-1])
         users = dict.fromkeys(user for package in packages for user in self._texts.importers.get(package, ()))
         gone = set(lost)
         for user in users:
             for module, line in self._unimported_submodules(user).items():
-                if module in gone and module not in graph.loaded_by(user):
+                if module in gone and self._misses(graph, user, module, edited):
                     place = f"{self._paths.show(user.path)}:{line}"
                     yield Reason(f"`{module.name}` would stop loading, and {place} uses it without importing it")
+
+    def _misses(self, graph: ImportTimeGraph, user: Module, submodule: Module, edited: Module) -> bool:
+        """Whether some way of loading the user that works today would no longer load the submodule."""
+        if submodule in graph.loaded_by(user):
+            return False
+        if not graph.importers(submodule):
+            return True
+        entries = set(graph.dependants(edited)).intersection(graph.dependants(user)).difference(self._crashing)
+        return any(submodule not in graph.loaded_by(entry) for entry in entries)
 
     def _unimported_submodules(self, user: Module) -> dict[Module, int]:
         if user not in self._submodules:

@@ -1,6 +1,7 @@
 """Calls: into project functions and classes, and to the few outside ones whose effect is known."""
 
 from importguard.analysis.replay import library
+from importguard.analysis.replay.events import Raised
 from importguard.analysis.replay.machine import Frame, Machine
 from importguard.analysis.replay.objects import class_member, instantiate, reject_placeholder
 from importguard.analysis.replay.values import (
@@ -25,6 +26,9 @@ from importguard.facts.program import Code
 
 MAX_CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 400
+_CHEAP_CALLS = 4
+_WASTED_CALLS = 60
+"""A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""
 
 
 class Yielded(Exception):
@@ -58,12 +62,17 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
     if not calls:
         m.fuel = CALLS_PER_STATEMENT
     m.fuel -= 1
-    if not function.code or m.fuel < 0 or len(calls) >= MAX_CALL_DEPTH or calls.count(function) > 1:
+    is_spent = m.fuel < 0 or m.wasted.get(function, 0) > _WASTED_CALLS
+    if not function.code or is_spent or len(calls) >= MAX_CALL_DEPTH or calls.count(function) > 1:
         return library.call_unknown(m, arguments._replace(positional=(function, *arguments.positional)))
     code, variables = function.code, _parameters(function, arguments)
     deferred = code.get("deferred")
     if not deferred:
-        return _run_body(m, function, code, variables)
+        fuel, targets = m.fuel, len(m.targets)
+        result = _run_body(m, function, code, variables)
+        if len(m.targets) == targets and fuel - m.fuel > _CHEAP_CALLS:
+            m.wasted[function] = m.wasted.get(function, 0) + fuel - m.fuel
+        return result
     if deferred == "coroutine":
         return library.call_unknown(m, Arguments((function,)))
 
@@ -92,6 +101,11 @@ def _run_body(
             frame.result = None if frame.result is UNBOUND else join(frame.result, None)
     except Yielded:
         return UNKNOWN
+    except Raised as raised:
+        # Some path has returned already, and one that raises for reasons of its own is taken not to happen.
+        if raised.cyclic or raised.handler or frame.result is UNBOUND or len(m.branches) == depth:
+            raise
+        m.may_raise()
     finally:
         m.frames.pop()
         del m.branches[depth:]

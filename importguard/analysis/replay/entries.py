@@ -216,7 +216,7 @@ class _Walker:
             if outcome.states:
                 swallowed += run.swallowed
             failure = failure or outcome.failure or run.failure
-            if run.abandoned:
+            if run.abandoned and outcome.states:
                 states.add(state | self._reach[way])
             elif not run.failure:
                 own = sum(bits[member] for member in run.finished) if way in bits else 0

@@ -35,6 +35,7 @@ _OPTIONAL_STANDARD = frozenset(
 def new_module_scope(run: object, module: Module) -> Scope:
     package = module.package
     variables: dict[str, Value] = {"__name__": module.name, "__package__": package.name if package else ""}
+    variables["__spec__"] = Items((module.name, variables["__package__"]), "spec")
     variables["__file__"] = Made("__file__", (module,))
     if module.folder is not None:
         variables["__path__"] = Made("__path__", (module,))
@@ -66,6 +67,7 @@ def load(m: Machine, target: Module, line: int) -> Module | Scope:
     """Import a module and the packages above it."""
     if m.frames:
         m.at(line, target)
+    m.targets.add((target, not m.uncertainty))
     if target in m.started:
         return m.started[target]
     own = m.running[-1].module.lineage if m.running else ()

@@ -192,6 +192,15 @@ def _type(m: Machine, arguments: Arguments, line: int) -> Value:
     return subject.of if len(arguments.positional) == 1 and isinstance(subject, Instance) else UNKNOWN
 
 
+def _isinstance(m: Machine, arguments: Arguments, line: int) -> Value:
+    subject, kind = m.force(arguments.get(0)), m.force(arguments.get(1))
+    if kind == External("builtins.type") and isinstance(subject, (Class, Function, *CONSTANTS)):
+        return isinstance(subject, Class)
+    if kind == External("builtins.str") and isinstance(subject, (Class, Function, Items, Table, *CONSTANTS)):
+        return isinstance(subject, str)
+    return UNKNOWN
+
+
 def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
     if arguments.incomplete or not arguments.positional:
         return call_unknown(m, arguments)
@@ -251,6 +260,7 @@ _BUILTINS: dict[str, Builtin] = {
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),
     "builtins.hasattr": _hasattr,
+    "builtins.isinstance": _isinstance,
     "builtins.len": _len,
     "builtins.locals": _vars,
     "builtins.setattr": _setattr,

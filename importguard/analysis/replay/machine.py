@@ -112,6 +112,9 @@ class Machine:
     overlay: dict[tuple[Scope, str], Value] = field(default_factory=dict)
     """This run's writes to scopes that it shares with other runs."""
     fuel: int = 0
+    targets: set[tuple[Module, bool]] = field(default_factory=set)
+    """What has been imported so far, and whether for certain."""
+    wasted: dict[Function, int] = field(default_factory=dict)
 
     @property
     def scope(self) -> Scope:

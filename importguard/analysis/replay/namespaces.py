@@ -117,6 +117,9 @@ def missing(m: Machine, scope: Scope, name: str, error: str, line: int, detail: 
     """Raise for an absent attribute if the cycle is to blame or a handler is waiting; otherwise go on."""
     if _is_blamed(m, scope, name, line):
         m.fail(error, line, detail, victim)
+    is_suspended = not m.trace and scope.running and scope is not m.running[-1]
+    if is_suspended and not (m.attempts or m.outer_attempts or m.uncertainty) and is_surely_absent(m, scope, name):
+        m.fail(error, line, f"{detail}, and does not define it later either", victim)
     if m.attempts and is_surely_absent(m, scope, name):
         m.fail(error, line, detail, None, cyclic=False)
     m.may_raise(error == "ImportError")

@@ -30,6 +30,7 @@ _PLAIN_BASES = frozenset(
     External(name)
     for name in ("builtins.object", "builtins.type", "abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol")
 )
+_FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
 _PROPERTIES = ("builtins.property", "functools.cached_property")
 
 
@@ -44,8 +45,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return owner.name if name == "__name__" else _bound(m, class_member(m, owner.order, name), owner, None, line)
     if isinstance(owner, Super):
         return _super_attribute(m, owner, name, line)
-    if isinstance(owner, Items) and owner.kind != "list" and name in _FIELDS.get(owner.kind, ()):
-        return owner.values[_FIELDS[owner.kind].index(name)]
+    if isinstance(owner, Items) and (fields := _FIELDS.get(owner.kind)):
+        return owner.values[fields.index(name)] if name in fields else UNKNOWN
     if isinstance(owner, str | Items | Table | Variables):
         return Method(owner, name)
     if isinstance(owner, Function):
@@ -56,9 +57,6 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
     m.may_raise()
     return UNKNOWN
-
-
-_FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg")}
 
 
 def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:

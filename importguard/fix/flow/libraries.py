@@ -15,7 +15,7 @@ CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault
 CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
 
 READERS = _prefixes(
-    "typing.get_type_hints typing.evaluate_forward_ref attrs.resolve_types beartype cattrs cyclopts dacite "
+    "typing.get_type_hints attrs.resolve_types beartype cattrs cyclopts dacite "
     "dataclasses_json fastapi litestar mashumaro marshmallow_dataclass msgspec omegaconf pydantic pydantic_settings "
     "sqlalchemy sqlmodel strawberry typeguard typer tyro torch.jit.script"
 )
@@ -34,9 +34,7 @@ TEXT_SOURCES = _prefixes(
     "annotationlib.get_annotations dataclasses.fields attrs.fields attrs.fields_dict"
 )
 """They hand out postponed annotations as strings, unless given `eval_str`."""
-EVALUATORS = _prefixes(
-    "builtins.eval builtins.exec typing.ForwardRef typing._eval_type typing.get_type_hints annotationlib.ForwardRef"
-)
+EVALUATORS = _prefixes("builtins.eval builtins.exec typing.ForwardRef typing._eval_type typing.evaluate_forward_ref")
 MEMBER_SOURCES = _prefixes("builtins.getattr builtins.vars inspect.getmembers inspect.getattr_static")
 CARRIERS = _prefixes(
     "builtins.dict builtins.enumerate builtins.filter builtins.frozenset builtins.iter builtins.list builtins.next "
@@ -49,9 +47,9 @@ DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "datacl
 
 _HARMLESS = _prefixes(
     "aiohttp anyio attrs babel cachetools click deprecated django docutils flask freezegun httpx jinja2 markupsafe "
-    "matplotlib mock numpy pandas PIL propcache pygments pytest requests scipy tenacity torch.amp torch.autocast "
+    "matplotlib mock numpy pandas PIL propcache pydantic_core pygments pytest requests scipy tenacity torch.amp torch.autocast "
     "torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode torch.nn "
-    "torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio urllib3 voluptuous werkzeug wrapt yaml"
+    "torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio typing_inspect typing_inspection urllib3 voluptuous werkzeug wrapt yaml"
 )
 """Third-party code that never resolves the annotations of what it is given or what inherits from it."""
 TRACKING_BASES = _prefixes("django.db.models mongoengine peewee sqlalchemy sqlmodel tortoise yaml.YAMLObject")

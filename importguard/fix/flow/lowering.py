@@ -7,6 +7,7 @@ and a call's result is "#number". A container stands for its items.
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from importguard.analysis.modules import Module
@@ -99,6 +100,15 @@ class FileFlow:
         self.by_scope: dict[int, Definition] = {}
         _Lowering(self, syntax, references).run()
 
+    @cached_property
+    def attribute_uses(self) -> dict[str, list[Use]]:
+        """The uses of each attribute name, whatever it is taken from."""
+        found: dict[str, list[Use]] = {}
+        for use in (use for uses in self.uses.values() for use in uses if use.attributes):
+            for index, name in enumerate(use.attributes, 1):
+                found.setdefault(name, []).append(use._replace(attributes=use.attributes[index:]))
+        return found
+
     def owner_of(self, variable: str) -> Definition | None:
         _, at, scope = variable.partition("@")
         return self.by_scope.get(int(scope)) if at else None
@@ -112,6 +122,7 @@ class _Lowering:
         self._numbers: dict[Scope | ast.AST, int] = {}
         self._names: dict[ast.AST, list[Term]] = {}
         self._definitions: dict[ast.AST, Definition] = {}
+        self._runs = True
 
     def run(self) -> None:
         nodes = self._references.nodes
@@ -123,8 +134,10 @@ class _Lowering:
                 self._names[node] = [(f"#{len(calls)}",)]
                 calls.append((node, place))
         for node, place in calls:
+            self._runs = place.when is not When.NEVER
             self._call(node, place)
         for node, place in nodes:
+            self._runs = place.when is not When.NEVER
             if not isinstance(node, ast.Name | ast.Constant | ast.Call):
                 self._visit(node, place)
 
@@ -152,6 +165,9 @@ class _Lowering:
             node, attributes, in_type = pending.pop()
             inner: Iterable[ast.AST | None] = ()
             match node:
+                case ast.Call(func=ast.Name(id="getattr"), args=[owner, ast.Constant(value=str(name)), *default]):
+                    pending.append((owner, (name, *attributes), in_type))
+                    inner = default
                 case ast.Name() | ast.Call():
                     found = self._names.get(node) or ([(node.id,)] if isinstance(node, ast.Name) else [])
                     terms += [term + attributes for term in found]
@@ -182,12 +198,16 @@ class _Lowering:
         return terms
 
     def _use(self, terms: list[Term], use: Use) -> None:
-        for term in terms:
+        for term in terms if self._runs else ():
             self._flow.uses.setdefault(term[0], []).append(Use(term[1:], *use[1:]))
 
     def _call(self, node: ast.Call, place: Place) -> None:
         is_statement = isinstance(place.statement, ast.Expr) and place.statement.value is node
         arguments: list[tuple[int | str, list[Term]]] = []
+        if _spelling(node.func) == "getattr" and isinstance([*node.args, None, None][1], ast.Constant):
+            self._use(self._terms(node), Use((), "seen", node.lineno))
+            self._add_call(node.func, arguments, node.lineno, place, "value")
+            return
         for index, argument in enumerate(node.args):
             is_placed = not any(isinstance(each, ast.Starred) for each in node.args[: min(index + 1, 20)])
             arguments.append((index if is_placed else "*", self._terms(argument)))
@@ -288,12 +308,15 @@ class _Lowering:
             flow.module, node.name, variable[0], node.lineno, isinstance(node, ast.ClassDef), parent, scope
         )
         self._definitions[node] = flow.by_line[node.lineno] = flow.by_scope[scope] = made
-        flow.definitions.setdefault(made.variable, []).append(made)
+        if not any(_spelling(decorator).endswith("overload") for decorator in node.decorator_list):
+            flow.definitions.setdefault(made.variable, []).append(made)
         self._use([(made.token,)], Use((), "stored", node.lineno, variable))
         if parent:
             parent.members.append(made)
         for decorator in node.decorator_list:
-            made.decorators.append(self._add_call(decorator, [(0, [(made.token,)])], decorator.lineno, place, "decorator"))
+            made.decorators.append(
+                self._add_call(decorator, [(0, [(made.token,)])], decorator.lineno, place, "decorator")
+            )
         annotation = Use((), "annotation", node.lineno, definition=made)
         for parameter in self._syntax.type_parameters.get(node.lineno, ()):
             self._use([term for value in parameter.lazy_values for term in self._terms(value)], annotation)

@@ -285,6 +285,7 @@ class Meanings:
                     yield from self._assigned(flow, key)
         if not is_found:
             yield from (f"{base}().{name}" for base in ancestry if isinstance(base, str))
+            yield from [f"builtins.object.{name}"] * hasattr(object, name)
 
     def _result(self, flow: FileFlow, number: int) -> Iterator[Meaning]:
         call = flow.calls[number]
