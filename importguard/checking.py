@@ -72,6 +72,7 @@ class Checker:
 
     def context(self, analysis: Analysis, known: Known) -> Context:
         known.roots = frozenset(module.root.folder for module in analysis.project.modules.all)
+        known.files = analysis.project.sources.identities
         return Context(
             analysis, self.workspace.paths, Ignores(analysis), known, _Obstacles(analysis, self.workspace.paths)
         )

@@ -7,20 +7,37 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from importguard.project.sources import UNHASHED
+from importguard.errors import UnreadableSourceError
+from importguard.facts.cache import Cache
+from importguard.project.sources import UNHASHED, digest
 from importguard.results import Crash, Cut, Finding, Frame, Report
 from importguard.rules.baseline import read_baseline
 from importguard.workspace import Workspace
 
 if TYPE_CHECKING:
+    from importguard.checking import Checker
     from importguard.facts.store import Progress
 
 T = TypeVar("T")
 
-_KEPT_REPORTS = 8
-_NEEDS_SETTINGS = "settings"
-"""Stands in for a report whose key goes on with the state of the configuration and data files."""
+_KEPT_RUNS = 3
+_MOST_COMPARED_BYTES = 1_500_000
+"""Beyond this much edited text, a new analysis is hardly slower than comparing."""
 _ITEM_TYPES = {"findings": Finding, "crashes": Crash, "swallowed": Crash, "chain": Frame, "cycle": Frame, "cuts": Cut}
+
+
+@dataclasses.dataclass
+class _Run:
+    """A report with all that it was made from."""
+
+    report: str
+    identities: list[str]
+    settings: str
+    """The state of the configuration and data files; empty when none was read."""
+    uses: str
+    """JSON, since only a run after an edit needs it."""
+    confirmed: list[str]
+    """Later identities that were found to give the same report."""
 
 
 def remembered_report(workspace: Workspace, since: str | None, progress: "Progress | None" = None) -> Report:
@@ -29,38 +46,81 @@ def remembered_report(workspace: Workspace, since: str | None, progress: "Progre
         from importguard.project.git import merge_base
 
         commit = merge_base(workspace.config.root, since)
-    key = _key(workspace, commit)
-    reports = workspace.cache.load("reports") if workspace.cache and key else {}
-    stamps = _settings_stamps(workspace) if reports.get(key) == _NEEDS_SETTINGS else ""
-    if key + stamps in reports:
-        return _build(Report, json.loads(reports[key + stamps]))
-    from importguard.checking import Checker
+    identities = list(workspace.sources.identities.values())
+    cache = workspace.cache if UNHASHED not in "".join(identities) else None
+    key, runs = (_key(workspace, commit), cache.load("runs")) if cache else ("", {})
+    run = _Run(**json.loads(runs[key])) if key in runs else None
+    if run and run.settings and run.settings != _settings_state(workspace):
+        run = None
+    if run and identities in (run.identities, run.confirmed):
+        return _build(Report, json.loads(run.report))
+    if cache and run and _edits_change_nothing(workspace, cache, run):
+        report, run.confirmed = _build(Report, json.loads(run.report)), identities
+    else:
+        from importguard.checking import Checker
 
-    checker = Checker(workspace, progress)
-    report = checker.report(commit)
-    checker.save()
-    if workspace.cache and key and checker.store.trustworthy:
-        if checker.store.read_settings:
-            reports[key] = _NEEDS_SETTINGS
-            key += stamps or _settings_stamps(workspace)
-        reports[key] = json.dumps(dataclasses.asdict(report))
-        workspace.cache.save("reports", dict(list(reports.items())[-_KEPT_REPORTS:]))
+        checker = Checker(workspace, progress)
+        report = checker.report(commit)
+        checker.save()
+        run = _record(checker, report) if cache and checker.store.trustworthy else None
+    if cache and run:
+        others = [(each, text) for each, text in runs.items() if each != key]
+        cache.save("runs", dict([*others[1 - _KEPT_RUNS :], (key, json.dumps(vars(run)))]))
     return report
 
 
+def _record(checker: "Checker", report: Report) -> _Run:
+    store, project = checker.store, checker.analysis.project
+    uses = {
+        "requests": store.requests(),
+        "names": sorted(store.names_sought),
+        "whole": sorted(store.read_whole),
+        "is_small": project.sources.is_small,
+        "lazy_annotations": project.version >= (3, 14),
+    }
+    settings = _settings_state(checker.workspace) if store.read_settings else ""
+    identities = list(project.sources.identities.values())
+    return _Run(json.dumps(dataclasses.asdict(report)), identities, settings, json.dumps(uses), [])
+
+
+def _edits_change_nothing(workspace: Workspace, cache: Cache, run: _Run) -> bool:
+    """A report follows from the facts that were used, so it holds while each edited file gives the same ones."""
+    from importguard.facts.equivalence import Comparison
+    from importguard.facts.extract import Extractor
+
+    sources, uses = workspace.sources, json.loads(run.uses)
+    pairs = zip(sources.identities.items(), run.identities, strict=True)
+    edited = {path: old for (path, new), old in pairs if new != old}
+    if sum(map(sources.size, edited)) > _MOST_COMPARED_BYTES or uses["is_small"] != sources.is_small:
+        return False
+    if not edited.keys().isdisjoint(uses["whole"]):
+        return False
+    facts, sought = cache.load("facts"), set(uses["names"])
+    for path, old in edited.items():
+        try:
+            data = sources.read(path)
+        except UnreadableSourceError:
+            return False
+        used = {request: facts.get(f"{old} {request}", "null") for request in ["scan", *uses["requests"].get(old, ())]}
+        comparison = Comparison(used, Extractor(data.__bytes__), uses["lazy_annotations"])
+        is_shown = json.dumps(workspace.paths.show(path))[1:-1] in run.report
+        if digest(data) != sources.identities[path] or not comparison.agrees(same_lines=is_shown):
+            return False
+        if comparison.added_names and (path.endswith("__init__.py") or comparison.added_names & sought):
+            return False
+    return True
+
+
 def _key(workspace: Workspace, commit: str | None) -> str:
-    """A digest of every input of a check; empty when a file has no lasting identity."""
-    identities, listing = workspace.sources.identities, workspace.sources.listing
-    contents = "".join(identities.values())
-    if not workspace.cache or UNHASHED in contents:
-        return ""
-    folders = [sorted(each) for each in (listing.opaque, listing.project_folders, listing.skipped_folders)]
+    """A digest of every input of a check but the contents of the files."""
+    listing = workspace.sources.listing
+    folders = map(sorted, (listing.opaque, listing.project_folders, listing.plain_folders, listing.skipped_folders))
     surroundings = [*folders, sorted(listing.ignore_files.items()), sorted(listing.problems.items())]
     settings = [workspace.config, workspace.paths, workspace.notices, read_baseline(workspace.config.root), commit]
-    return _digest("\0".join([*identities, contents, repr(surroundings), repr(settings)]))
+    return _digest("\0".join([*workspace.sources.identities, repr(surroundings), repr(settings)]))
 
 
-def _settings_stamps(workspace: Workspace) -> str:
+def _settings_state(workspace: Workspace) -> str:
     stamps = []
     for path in sorted(workspace.sources.listing.settings):
         with contextlib.suppress(OSError):

@@ -12,8 +12,8 @@ from collections import Counter
 from typing import NamedTuple
 from unittest import mock
 
-from importguard.analysis.replay import selection
 from importguard.analysis.replay.tangle import Tangle
+from importguard.project import sources
 from tests.package_generator import generate
 from tests.package_model import render, shrink
 from tests.package_templates import UNDECIDABLE
@@ -21,7 +21,7 @@ from tests.support import HOST_VERSION, check_in, cpython_failures, module_names
 
 _SHORTCUTS = {
     "screen difference": (Tangle, "screens", False),
-    "selection difference": (selection, "SMALL_PROJECT_BYTES", 0),
+    "selection difference": (sources, "SMALL_PROJECT_BYTES", 0),
 }
 _MEMBERSHIP = "membership difference"
 """A shortcut keeps every verdict, but changes which modules a finding lists."""
@@ -61,7 +61,9 @@ def compare(files, kinds=KINDS):
 def describe(seed, kind):
     """The smallest part of this seed's package that has a mismatch of this kind, and the mismatch."""
     files = render(shrink(generate(seed), lambda pieces: compare(render(pieces), [kind]).mismatches))
-    first = compare(files, [kind]).mismatches[0]
+    first = next(iter(compare(files, [kind]).mismatches), None)
+    if not first:
+        return f"{kind}, seed {seed}: shows on some runs only\n"
     sources = "".join(f"# {path}\n{text}" for path, text in files.items())
     return f"{kind}, seed {seed}: {first.subject}\nexpected {first.expected}\nfound    {first.found}\n{sources}"
 

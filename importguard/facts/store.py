@@ -35,6 +35,10 @@ class FactStore:
         """False once a file is seen to have changed since it was hashed. Nothing is saved then."""
         self.read_settings = False
         """True once an answer depends on the configuration and data files too."""
+        self.read_whole: set[str] = set()
+        """The files on whose whole text an answer depends, beyond their facts."""
+        self.names_sought: set[str] = set()
+        """Every name that the replay has looked for in any scope."""
 
     def get(self, sources: Sources, path: str, request: str) -> Any:
         """One fact; see `Extractor` for the kinds. Raises `UnreadableSourceError`."""
@@ -78,6 +82,14 @@ class FactStore:
         if not identity.startswith(UNHASHED) and digest(data) != identity:
             self.trustworthy = False
         return data
+
+    def requests(self) -> dict[str, list[str]]:
+        """The facts that were asked for, by identity. Scans are left out, since every file has one."""
+        found: dict[str, list[str]] = {}
+        for identity, _, request in (key.partition(" ") for key in self._decoded):
+            if request != "scan":
+                found.setdefault(identity, []).append(request)
+        return found
 
     def save(self, sources: Sources) -> None:
         """Keep the facts of the files that exist now."""

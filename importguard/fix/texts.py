@@ -30,6 +30,7 @@ class Texts:
     def of(self, module: Module) -> str:
         if module not in self._texts:
             data = b""
+            self.project.store.read_whole.add(module.path or "")
             try:
                 data = self.project.sources.read(module.path) if module.path else b""
                 self._texts[module] = decode(data)

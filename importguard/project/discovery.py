@@ -28,6 +28,8 @@ class Listing:
     """Configuration and data files, which may name a module's attribute."""
     project_folders: list[str] = field(default_factory=list)
     """Folders that hold a `pyproject.toml` or its like."""
+    plain_folders: list[str] = field(default_factory=list)
+    """Folders with content and no `__init__.py`. Python imports even one that holds only data."""
     skipped_folders: list[str] = field(default_factory=list)
     ignore_files: dict[str, list[str]] = field(default_factory=dict)
     """The lines of each `.gitignore`, by its folder (empty, or ending in `/`)."""
@@ -78,6 +80,8 @@ class _Walk:
             if not is_top and "__init__.py" not in entries and _is_foreign(current, entries):
                 self.listing.skipped_folders.append(current[:-1])
                 continue
+            if "__init__.py" not in entries and entries.keys() - {"__pycache__"}:
+                self.listing.plain_folders.append(current[:-1])
             if any(marker in entries for marker in PROJECT_MARKERS):
                 self.listing.project_folders.append(current[:-1])
             if self._honour_ignores and (".gitignore" in entries or not current):
@@ -189,7 +193,20 @@ class _Walk:
 
 
 def _is_foreign(prefix: str, entries: dict[str, os.DirEntry[str]]) -> bool:
+    if ".git" in entries and _is_worktree(entries[".git"]):
+        return True
     return any(marker in entries for marker in _ENVIRONMENT_MARKERS) or is_build_output(prefix[:-1], entries)
+
+
+def _is_worktree(marker: os.DirEntry[str]) -> bool:
+    """Another checkout of the repository. A submodule's `.git` file points into `modules/` instead."""
+    try:
+        if not marker.is_file():
+            return False
+        with open(marker.path, "rb") as file:
+            return file.readline(4096).strip().split(b"/")[-2:-1] == [b"worktrees"]
+    except OSError:
+        return False
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

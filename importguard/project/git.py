@@ -60,6 +60,7 @@ def revision(config: Config, commit: str, current: Sources) -> Sources:
             inside = (source for source in current.identities if source == path or source.startswith(path + "/"))
             borrowed.update((source, current.identities[source]) for source in inside)
             continue
+        listing.plain_folders.append(folder)
         if filename in PROJECT_MARKERS:
             listing.project_folders.append(folder)
         if path.endswith(OPAQUE_SUFFIXES):

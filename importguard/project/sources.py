@@ -10,6 +10,8 @@ from importguard.errors import UnreadableSourceError
 from importguard.project.decoding import MAX_FILE_BYTES
 from importguard.project.discovery import Listing
 
+SMALL_PROJECT_BYTES = 300_000
+"""Below this size, reading every module closely costs less than choosing among them."""
 UNHASHED = "path:"
 """Starts the identity of a file that was not hashed. Its facts hold for this run only."""
 
@@ -28,6 +30,10 @@ class Sources:
     def with_edits(self, edits: Mapping[str, bytes]) -> "Sources":
         identities = {**self.identities, **{path: digest(data) for path, data in edits.items()}}
         return replace(self, identities=identities, read=lambda path: edits[path] if path in edits else self.read(path))
+
+    @property
+    def is_small(self) -> bool:
+        return sum(map(self.size, self.identities)) < SMALL_PROJECT_BYTES
 
     def size(self, path: str) -> int:
         status = self.listing.sources.get(path)

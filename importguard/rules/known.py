@@ -1,5 +1,6 @@
 """Findings that are accepted, from a baseline or an earlier revision, and what counts as new beside them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -35,13 +36,22 @@ class Known:
     problems: set[KnownProblem] = field(default_factory=set)
     roots: frozenset[str] = frozenset()
     """The import roots that exist now."""
+    files: Collection[str] = ()
+    """The files that exist now."""
     seen_cycles: list[KnownCycle] = field(default_factory=list)
     """Everything that was asked about, which is what a new baseline would hold."""
     seen_problems: set[KnownProblem] = field(default_factory=set)
 
     def has_problem(self, code: str, path: str, subject: str) -> bool:
-        self.seen_problems.add(KnownProblem(code, path, subject))
-        return (code, path, subject) in self.problems
+        problem = KnownProblem(code, path, subject)
+        self.seen_problems.add(problem)
+        return problem in self.problems or any(self._has_moved(known, problem) for known in self.problems)
+
+    def _has_moved(self, known: KnownProblem, now: KnownProblem) -> bool:
+        """Whether the file's package has only moved into or out of a folder, such as `src/`."""
+        if (known.code, known.subject) != (now.code, now.subject) or known.path in self.files:
+            return False
+        return known.path.endswith(f"/{now.path}") or now.path.endswith(f"/{known.path}")
 
     def news(self, cycle: "Cycle") -> str | None:
         """None for a cycle that is no worse than a known one; else what is worse, or nothing if it is all new."""

@@ -82,9 +82,9 @@ class _Absences:
         return any(not modules.isdisjoint(targets) for targets in self._static.values())
 
     def _is_left_out(self, stem: str) -> bool:
-        """Whether the module would be invisible if it existed: generated, excluded, or behind a link."""
+        """Whether the module would be invisible if it existed: generated, excluded, only data, or behind a link."""
         listing = self._project.sources.listing
-        if stem in listing.skipped_folders:
+        if stem in listing.skipped_folders or stem in listing.plain_folders:
             return True
         files = sorted(listing.ignore_files.items(), reverse=True)
         stack = [Patterns(lines, base) for base, lines in files if stem.startswith(base)]

@@ -31,6 +31,7 @@ class World(Protocol):
 
     project: Project
     stored_attributes: frozenset[str]
+    names_sought: set[str]
 
     def trace(self, module: Module) -> Trace: ...
 
@@ -174,6 +175,8 @@ class Machine:
     def record(self, event: Step | Need) -> None:
         if self.trace:
             self.trace.events.append(event)
+            if isinstance(event, Need):
+                self.world.names_sought.add(event.name)
         elif isinstance(event, Step):
             self.steps.append(event)
 

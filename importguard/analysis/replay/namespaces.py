@@ -37,6 +37,7 @@ def scope_of(m: Machine, value: Module | Scope) -> Scope:
 
 def read(m: Machine, scope: Scope, name: str) -> Value:
     """A variable as it is stored. State that other runs share is trusted only where nothing can have changed it."""
+    m.world.names_sought.add(name)
     if scope.run is m:
         return scope.variables.get(name, UNBOUND)
     if m.overlay and (scope, name) in m.overlay:

@@ -12,9 +12,6 @@ from importguard.analysis.replay.traces import Traces
 from importguard.facts.imports import DEFERRED, FROM, bound_names, imported_names
 from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, MODULE_GETATTR
 
-SMALL_PROJECT_BYTES = 300_000
-"""Below this size, reading every module costs less than choosing among them."""
-
 
 class Selection:
     def __init__(self, project: Project) -> None:
@@ -27,8 +24,7 @@ class Selection:
         self.traced: set[Module] = set()
         self.by_calls: dict[Module, set[Module]] = {}
         self._added: dict[Module, set[Module]] = {}
-        sources = project.sources
-        if sum(map(sources.size, sources.identities)) < SMALL_PROJECT_BYTES:
+        if project.sources.is_small:
             self._wanted = list(project.modules.by_path.values())
         else:
             self._wanted = self._overestimate()

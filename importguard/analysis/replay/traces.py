@@ -24,6 +24,7 @@ class Traces:
         self.stored_attributes = frozenset(
             " ".join(module.scan.stored_attributes for module in project.modules.all).split()
         )
+        self.names_sought = project.store.names_sought
         self.known: dict[Module, Trace] = {}
         self._graph = graph
         self._waiting = 0
