@@ -79,7 +79,7 @@ def run_cli(cwd, *arguments, env=None):
         capture_output=True,
         encoding="utf-8",
         errors="backslashreplace",
-        timeout=300,
+        timeout=90,
     )
     assert "Traceback (most recent call last)" not in done.stderr, done.stderr
     return done
