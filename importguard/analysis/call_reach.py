@@ -30,7 +30,6 @@ _NOTHING = Reached()
 class CallReach:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._bindings: dict[Module, dict[str, list[tuple[Import, str]]]] = {}
         self._definitions: dict[Callee, list[Callee]] = {}
         self._reached: dict[Callee, Reached] = {}
         self._direct: dict[Callee, tuple[Reached, list[Callee]]] = {}
@@ -54,41 +53,31 @@ class CallReach:
 
     def definitions(self, module: Module, dotted: str, depth: int = 0) -> list[Callee]:
         """Where a dotted name that starts with one of the module's imports may be defined."""
+        head, dot, rest = dotted.partition(".")
+        records = module.scan.imports
+        sources = _sources(records, head) or [(record[2], head) for record in records if record[3] == "*"]
+        found = []
+        for source, name in sources:
+            if target := self._project.modules.find(module, source):
+                found += self._inside(target, name + dot + rest if name else rest, depth + 1)
+        return found
+
+    def _inside(self, module: Module, dotted: str, depth: int) -> list[Callee]:
+        if not dotted or depth > _MAX_REEXPORTS:
+            return []
         if (module, dotted) not in self._definitions:
             self._definitions[module, dotted] = []
             head, _, rest = dotted.partition(".")
-            bindings = self._bindings_of(module)
-            found = []
-            for record, name in bindings.get(head) or [(star, head) for star, _ in bindings.get("*", ())]:
-                source = record[2] if record[1] & FROM or record[3] else head
-                if target := self._project.modules.find(module, source):
-                    found += self._inside(target, f"{name}.{rest}".strip("."), depth + 1)
-            self._definitions[module, dotted] = found
+            at_top = [record for record in module.scan.imports if not record[1] & LOCAL]
+            imported = bool(_sources(at_top, head))
+            is_passed_on = imported or any(record[3] == "*" for record in at_top)
+            found = self.definitions(module, dotted, depth) if is_passed_on else []
+            if head in module.children:
+                found += self._inside(module.children[head], rest, depth + 1)
+            elif not imported and module.path:
+                found.append((module, dotted))
+            self._definitions[module, dotted] = list(dict.fromkeys(found))
         return self._definitions[module, dotted]
-
-    def _inside(self, module: Module, dotted: str, depth: int) -> list[Callee]:
-        head, _, rest = dotted.partition(".")
-        if not dotted or depth > _MAX_REEXPORTS:
-            return []
-        bindings = self._bindings_of(module)
-        imported = any(not record[1] & LOCAL for record, _ in bindings.get(head, ()))
-        found = list(self.definitions(module, dotted, depth)) if imported or "*" in bindings else []
-        if head in module.children:
-            found += self._inside(module.children[head], rest, depth + 1)
-        elif not imported and module.path:
-            found.append((module, dotted))
-        return found
-
-    def _bindings_of(self, module: Module) -> dict[str, list[tuple[Import, str]]]:
-        if module not in self._bindings:
-            bindings = self._bindings[module] = {}
-            for record in module.scan.imports:
-                if record[1] & FROM:
-                    for name, variable in imported_names(record):
-                        bindings.setdefault(variable, []).append((record, name))
-                else:
-                    bindings.setdefault(record[3] or record[2].partition(".")[0], []).append((record, ""))
-        return self._bindings[module]
 
     def _summarise(
         self, module: Module, names: list[str], ranges: Sequence[tuple[int, int]]
@@ -134,6 +123,23 @@ class CallReach:
                     found[heir] = merged
                     pending.append(heir)
         return found
+
+
+def _sources(records: list[Import], variable: str) -> list[tuple[str, str]]:
+    """The module, and the name taken from it if any, of each import that binds the variable."""
+    found = []
+    for record in records:
+        _, flags, dotted, names = record
+        if variable in names:
+            if not flags & FROM:
+                found += [(dotted, "")] if names == variable else []
+            elif " as " in names:
+                found += [(dotted, name) for name, bound in imported_names(record) if bound == variable]
+            elif variable in names.split(","):
+                found.append((dotted, variable))
+        elif not names and dotted.partition(".")[0] == variable:
+            found.append((variable, ""))
+    return found
 
 
 def _union(parts: list[Reached]) -> Reached:

@@ -7,7 +7,7 @@ from importguard.analysis.components import shortest_path, strong_components
 from importguard.analysis.graph import Edge
 from importguard.analysis.modules import Module
 
-_SEARCH_STEPS = 60_000
+_SEARCH_STEPS = 40_000
 _RESTORE_STEPS = 400_000
 
 

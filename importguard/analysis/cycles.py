@@ -6,13 +6,14 @@ from functools import cached_property
 from itertools import pairwise
 
 from importguard.analysis.components import strong_components
-from importguard.analysis.graph import Edge, edges_of
+from importguard.analysis.graph import Edge, edges_of, import_time_graph
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.entries import replay
 from importguard.analysis.replay.events import Doubt, Failure, Site, Step
 from importguard.analysis.replay.selection import Selection
 from importguard.facts.imports import LOCAL
+from importguard.facts.scan import SUSPECT_CODE
 
 
 @dataclass
@@ -34,7 +35,9 @@ class Cycle:
 class Analysis:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.selection = Selection(project)
+        static = import_time_graph(project.modules)
+        project.expect(_sure_needs(static))
+        self.selection = Selection(project, static)
         self.verdicts = replay(project, self.selection)
 
     def cycles(
@@ -114,6 +117,15 @@ class Analysis:
     @cached_property
     def _statements(self) -> dict[tuple[Module, Module, int], Edge]:
         return {(edge.importer, edge.imported, edge.line): edge for edge in self.cyclic_edges}
+
+
+def _sure_needs(static: dict[Module, set[Module]]) -> dict[Module, list[str]]:
+    """The facts that a check will ask for, whatever the replay finds."""
+    needs = {module: ["evaluations"] for module in static if module.scan.type_only_suspicion == SUSPECT_CODE}
+    for component in strong_components(static, static.__getitem__):
+        for module in component if len(component) > 1 else ():
+            needs[module] = ["module", "valid", *needs.get(module, ())]
+    return needs
 
 
 def tangles(edges: Iterable[Edge]) -> list[Cycle]:

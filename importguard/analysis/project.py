@@ -51,8 +51,11 @@ class Project:
             return None
 
     def prefetch(self, wanted: dict[Module, list[str]]) -> None:
-        paths = {module.path: requests for module, requests in wanted.items() if module.path and not module.opaque}
-        self.store.prefetch(self.sources, paths, _PARSE_COST)
+        self.store.prefetch(self.sources, _by_path(wanted), _PARSE_COST)
+
+    def expect(self, wanted: dict[Module, list[str]]) -> None:
+        """Say which facts will be needed later, so that another core can take them meanwhile."""
+        self.store.start(self.sources, _by_path(wanted), _PARSE_COST)
 
     def source_line(self, module: Module, line: int) -> str:
         return self.optional_fact(module, f"line {line}") or ""
@@ -63,3 +66,7 @@ class Project:
         except UnreadableSourceError as error:
             self.unreadable[path] = error
             return EMPTY_SCAN
+
+
+def _by_path(wanted: dict[Module, list[str]]) -> dict[str, list[str]]:
+    return {module.path: requests for module, requests in wanted.items() if module.path and not module.opaque}

@@ -11,14 +11,14 @@ from importguard.project.sources import UNHASHED, Sources, digest
 
 if TYPE_CHECKING:
     from importguard.facts.extract import Extractor
-    from importguard.facts.workers import Job
+    from importguard.facts.workers import Job, Worker
 
 Progress = Callable[[int, int], None]
 """Told how many files of how many are done."""
 
 _BYTES_PER_WORKER = 700_000
 _MAX_WORKERS = 15
-_KEPT_EXTRACTORS = 400
+_KEPT_EXTRACTORS = 500
 
 
 class FactStore:
@@ -31,6 +31,7 @@ class FactStore:
         self._stored = len(self._encoded)
         self._decoded: dict[str, Any] = {}
         self._extractors: dict[str, Extractor] = {}
+        self._background: Worker | None = None
         self.trustworthy = True
         """False once a file is seen to have changed since it was hashed. Nothing is saved then."""
         self.read_settings = False
@@ -45,6 +46,8 @@ class FactStore:
         key = f"{sources.identities[path]} {request}"
         fact = self._decoded.get(key)
         if fact is None:
+            if self._background and key in self._background.keys:
+                self._collect()
             encoded = self._encoded.get(key)
             fact = json.loads(encoded) if encoded else self._extractor(sources, path)(request)
             self._decoded[key] = fact
@@ -54,12 +57,8 @@ class FactStore:
 
     def prefetch(self, sources: Sources, wanted: Mapping[str, Iterable[str]], cost: float = 1) -> None:
         """Take these facts by path, on several cores if that pays. `cost` is per byte, relative to a scan."""
-        jobs: list[Job] = []
-        for path, requests in wanted.items():
-            identity = sources.identities[path]
-            missing = [each for each in requests if not self._has(f"{identity} {each}")]
-            if missing and sources.on_disk.get(path) == identity:
-                jobs.append((path, identity, missing))
+        self._collect()
+        jobs = self._jobs(sources, wanted)
         if not jobs:
             return
         from importguard.facts.workers import Worker, available_cores
@@ -75,7 +74,18 @@ class FactStore:
                     stack.callback(workers[-1].close)
             self._take(sources, jobs[::shares], len(jobs))
             for worker in workers:
-                self._encoded.update((f"{identity} {request}", fact) for identity, request, fact in worker.results())
+                self._encoded.update(worker.results())
+
+    def start(self, sources: Sources, wanted: Mapping[str, Iterable[str]], cost: float) -> None:
+        """Have another core take these facts meanwhile, if that pays."""
+        self._collect()
+        jobs = self._jobs(sources, wanted)
+        if cost * sum(sources.size(path) for path, _, _ in jobs) > _BYTES_PER_WORKER:
+            from importguard.facts.workers import Worker, available_cores
+
+            with contextlib.suppress(OSError):
+                if available_cores() > 1:
+                    self._background = Worker(sources.root, jobs)
 
     def read(self, sources: Sources, path: str) -> bytes:
         data, identity = sources.read(path), sources.identities[path]
@@ -93,6 +103,7 @@ class FactStore:
 
     def save(self, sources: Sources) -> None:
         """Keep the facts of the files that exist now."""
+        self._collect()
         new = self._decoded.keys() - self._encoded.keys()
         if not self._cache or not self.trustworthy or not (new or len(self._encoded) > self._stored):
             return
@@ -102,12 +113,29 @@ class FactStore:
         self._cache.save("facts", {key: fact for key, fact in self._encoded.items() if key[:40] in current})
         self._stored = len(self._encoded)
 
+    def _jobs(self, sources: Sources, wanted: Mapping[str, Iterable[str]]) -> "list[Job]":
+        jobs = {}
+        for path, requests in wanted.items():
+            identity = sources.identities[path]
+            missing = [each for each in requests if not self._has(f"{identity} {each}")]
+            if missing and sources.on_disk.get(path) == identity:
+                jobs[identity] = (path, identity, missing)
+        return list(jobs.values())
+
+    def _collect(self) -> None:
+        worker, self._background = self._background, None
+        if worker:
+            with contextlib.closing(worker):
+                self._encoded.update(worker.results())
+
     def _has(self, key: str) -> bool:
         return key in self._encoded or key in self._decoded
 
     def _take(self, sources: Sources, jobs: "list[Job]", total: int) -> None:
         for done, (path, identity, requests) in enumerate(jobs, 1):
-            extract = self._extractors.get(identity) or self._new_extractor(sources, path)
+            # The largest files come first, and are the likeliest to be asked about again.
+            is_kept = identity in self._extractors or len(self._extractors) < _KEPT_EXTRACTORS
+            extract = self._extractor(sources, path) if is_kept else self._new_extractor(sources, path)
             for request in requests:
                 self._decoded[f"{identity} {request}"] = extract(request)
             if self._progress:

@@ -85,7 +85,7 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if "lazy " in outline.skeleton and any(record[1] & LAZY and not record[1] & LOCAL for record in imports):
         return 15
-    if re.search(r"except\*? +[\w.]+ *,", code) or re.search(r"t\$(?<![\w.]t\$)", code):
+    if re.search(r"except\*? +[\w.]+ *,", code) or ("t$" in code and re.search(r"t\$(?<![\w.]t\$)", code)):
         return 14
     skeleton = outline.skeleton
     generic = re.search(r"def \w++\[", skeleton) or re.search(r"class \w++\[", skeleton)

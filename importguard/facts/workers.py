@@ -28,7 +28,7 @@ class Worker:
         import subprocess
         import tempfile
 
-        self._jobs = jobs
+        self.keys = dict.fromkeys(f"{identity} {request}" for _, identity, requests in jobs for request in requests)
         # Files, unlike pipes, never make either side wait for the other.
         self._output: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
         with tempfile.TemporaryFile() as feed:
@@ -38,13 +38,12 @@ class Worker:
             command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, library]
             self._process = subprocess.Popen(command, stdin=feed, stdout=self._output, stderr=subprocess.DEVNULL)
 
-    def results(self) -> Iterator[tuple[str, str, str]]:
-        """Identity, request and JSON for each fact that was taken. The caller takes any that are missing."""
+    def results(self) -> Iterator[tuple[str, str]]:
+        """The key and JSON of each fact that was taken. The caller takes any that are missing."""
         self._process.wait()
         self._output.seek(0)
         lines = self._output.read().decode().split("\n")[:-1]
-        wanted = ((identity, request) for _, identity, requests in self._jobs for request in requests)
-        return ((identity, request, line) for (identity, request), line in zip(wanted, lines, strict=False) if line)
+        return ((key, line) for key, line in zip(self.keys, lines, strict=False) if line)
 
     def close(self) -> None:
         self._process.kill()

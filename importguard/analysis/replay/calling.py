@@ -25,7 +25,7 @@ from importguard.analysis.replay.values import (
 from importguard.facts.program import Code
 
 MAX_CALL_DEPTH = 16
-CALLS_PER_STATEMENT = 400
+CALLS_PER_STATEMENT = 200
 _CHEAP_CALLS = 4
 _WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""

@@ -71,15 +71,14 @@ class _Walker:
         self._steps: dict[Module, list[Step]] = {}
         self._result = Verdicts()
         for component in self.components:
-            if len(component) > 1 or component[0] in selection.traced:
-                members = frozenset(component)
-                tangle = tangles.get(members) or Tangle(members, selection.traces)
-                hazardous = tangle.may_go_wrong() and self._goes_wrong(tangle)
-                if hazardous or len(members) > 1:
-                    tangles[members] = tangle
-                    self._tangles.update(dict.fromkeys(members, tangle))
-                if hazardous:
-                    self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
+            members = frozenset(component)
+            tangle = tangles.get(members) or Tangle(members, selection.traces)
+            hazardous = tangle.may_go_wrong() and self._goes_wrong(tangle)
+            if hazardous or len(members) > 1:
+                tangles[members] = tangle
+                self._tangles.update(dict.fromkeys(members, tangle))
+            if hazardous:
+                self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
         self._reach = self._reach_masks() if self._bits else {}
 
     def verdicts(self) -> Verdicts:

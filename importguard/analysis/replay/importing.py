@@ -22,6 +22,7 @@ from importguard.analysis.replay.values import (
     module_of,
 )
 from importguard.facts.lower_expressions import Node
+from importguard.facts.program import Code
 from importguard.facts.scan import LAZY_IMPORTS, MODULE_GETATTR
 
 # Standard modules that some platforms, builds or supported versions lack.
@@ -42,9 +43,9 @@ def new_module_scope(run: object, module: Module) -> Scope:
     return Scope("module", module, run, variables)
 
 
-def run_module(m: Machine, scope: Scope) -> None:
+def run_module(m: Machine, scope: Scope, code: Code | None = None) -> None:
     module = scope.module
-    code = m.world.project.optional_fact(module, "module")
+    code = code or m.world.project.optional_fact(module, "module")
     scope.code, scope.is_open = code or {}, bool(module.opaque or (module.path and not code))
     outer = m.attempts, m.outer_attempts, m.handling, m.fuel
     m.attempts, m.outer_attempts, m.handling = [], m.outer_attempts + len(m.attempts), []

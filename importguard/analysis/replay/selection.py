@@ -4,19 +4,18 @@ from collections.abc import Iterable
 
 from importguard.analysis.call_reach import CallReach
 from importguard.analysis.components import strong_components
-from importguard.analysis.graph import import_time_graph
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.events import Step
+from importguard.analysis.replay.suspects import Suspects
 from importguard.analysis.replay.traces import Traces
-from importguard.facts.imports import DEFERRED, FROM, bound_names, imported_names
-from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, MODULE_GETATTR
+from importguard.facts.scan import MODULE_GETATTR
 
 
 class Selection:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, static: dict[Module, set[Module]]) -> None:
         self._project = project
-        self.static = import_time_graph(project.modules)
+        self.static = static
         """The edges of the import statements that run on import."""
         self.traces = Traces(project, self.static)
         self.graph = dict(self.static)
@@ -30,13 +29,14 @@ class Selection:
             self._wanted = self._overestimate()
 
     def components(self) -> list[list[Module]]:
-        """The strongly connected components, each after those that it leads to. Members of cycles are traced."""
+        """The strongly connected components of the traced modules, sorted. Every member of a cycle is traced."""
         while True:
-            found = strong_components(self.graph, lambda module: sorted(self.graph[module], key=_index))
+            found = strong_components(self.graph, self.graph.__getitem__)
             cyclic = [module for component in found if len(component) > 1 for module in component]
             wanted, self._wanted = {*self._wanted, *cyclic} - self.traced, []
             if not wanted:
-                return found
+                kept = (sorted(component, key=_index) for component in found if component[0] in self.traced)
+                return sorted(kept, key=lambda component: component[0].index)
             self._trace(sorted(wanted, key=_index))
 
     def add_edge(self, importer: Module, imported: Module) -> bool:
@@ -73,61 +73,20 @@ class Selection:
         )
 
     def _overestimate(self) -> list[Module]:
-        """Add the edges that calls may add, and return the modules that need a trace even outside a cycle."""
+        """Add the edges that calls and reads may add; return the modules that need a trace even outside a cycle."""
         wanted = []
-        for module, reached in CallReach(self._project).of_modules().items():
-            self.by_calls[module] = _loaded_by(module, reached.modules)
-            self.graph[module] = self.graph[module] | self.by_calls[module]
-            if reached.dynamic or module in reached.modules:
+        reach = CallReach(self._project).of_modules()
+        suspects = Suspects(self._project, self.traces, self.static)
+        for module in self._project.modules.by_path.values():
+            needed = set(suspects.needs(module))
+            if reached := reach.get(module):
+                needed |= reached.modules
+            if module in needed or (reached and reached.dynamic):
                 wanted.append(module)
-        everything = self._project.modules.all
-        active = {module for module in everything if module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS)}
-        for module in everything:
-            if module.scan.flags & (LAZY_IMPORTS | EDITS_SYS_MODULES) or self._reads_unfinished(module, active):
-                wanted.append(module)
+            if needed:
+                self.by_calls[module] = _loaded_by(module, needed)
+                self.graph[module] = self.graph[module] | self.by_calls[module]
         return wanted
-
-    def _reads_unfinished(self, module: Module, active: set[Module]) -> bool:
-        """Whether it may read itself or its own packages as attributes, or names that a module makes on demand."""
-        modules, lineage = self._project.modules, module.lineage
-        top, stem = lineage[0].name, module.name.rpartition(".")[2]
-        near_active = bool(active) and not (active.isdisjoint(self.static[module]) and active.isdisjoint(lineage))
-        variables = set()
-        for record in module.scan.imports:
-            _, flags, dotted, names = record
-            if flags & DEFERRED:
-                continue
-            if not flags & FROM:
-                if dotted == module.name:
-                    return True
-                if dotted.partition(".")[0] == top or (near_active and modules.find(module, dotted) in active):
-                    variables.update(bound_names(record))
-            elif (
-                near_active
-                or not dotted.strip(".")
-                or names == "*"
-                or stem in dotted
-                or stem in names
-                or (len(lineage) > 1 and lineage[-2].name.rpartition(".")[2] in names)
-            ):
-                source = modules.find(module, dotted)
-                if source is module and not all(name in module.children for name, _ in imported_names(record)):
-                    return True
-                if source in lineage and (names == "*" or (source is module.parent and stem in names)):
-                    return True
-                if source and source in active and self._makes_on_demand(source, record):
-                    return True
-                if source and source.children:
-                    bound = {variable: source.children.get(name) for name, variable in imported_names(record)}
-                    variables.update(name for name, child in bound.items() if child in active or child in lineage)
-        chains = self._project.optional_fact(module, "chains") if variables else None
-        return any(chain.partition(".")[0] in variables for chain in chains or ())
-
-    def _makes_on_demand(self, source: Module, record: tuple[int, int, str, str]) -> bool:
-        if source.scan.flags & LAZY_IMPORTS:
-            return True
-        plain = self.traces.trace(source).scope.variables
-        return any(name not in plain and name not in source.children for name, _ in imported_names(record))
 
 
 def _loaded_by(importer: Module, named: Iterable[Module]) -> set[Module]:

@@ -13,6 +13,7 @@ from importguard.analysis.replay.importing import new_module_scope, run_module
 from importguard.analysis.replay.machine import Machine
 from importguard.analysis.replay.statements import SEMANTICS
 from importguard.facts.imports import DEFERRED, LAZY, TRIED
+from importguard.facts.program import Code
 from importguard.facts.scan import LAZY_IMPORTS
 
 _MAX_WAITING = 40
@@ -33,6 +34,14 @@ class Traces:
     def trace(self, module: Module) -> Trace:
         if module in self.known:
             return self.known[module]
+        return self._run(module)
+
+    def of_taking(self, source: Module, name: str) -> Trace:
+        """The trace of a module that does nothing but `from source import name`."""
+        reader = Module("<reader>", None, source.root, None)
+        return self._run(reader, {"body": [["from", 1, source.name, [[name, name]], False]]})
+
+    def _run(self, module: Module, code: Code | None = None) -> Trace:
         machine = Machine(self, SEMANTICS, live=(module,))
         trace = machine.trace = Trace(new_module_scope(machine, module))
         if self._waiting >= _MAX_WAITING:
@@ -41,7 +50,7 @@ class Traces:
         self.known[module] = trace
         self._waiting += 1
         try:
-            run_module(machine, trace.scope)
+            run_module(machine, trace.scope, code)
             trace.complete = bool(trace.scope.code)
         except (Raised, Abandoned, Yielded, RecursionError):
             trace.scope.is_open = trace.irregular = True

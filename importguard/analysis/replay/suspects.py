@@ -1,0 +1,102 @@
+"""Find, without parsing, what a module may need on import beyond the targets of its import statements."""
+
+from collections.abc import Iterator
+
+from importguard.analysis.modules import Module
+from importguard.analysis.project import Project
+from importguard.analysis.replay.events import Need, Step
+from importguard.analysis.replay.traces import Traces
+from importguard.facts.imports import DEFERRED, FROM, imported_names
+from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, MODULE_GETATTR
+
+
+class Suspects:
+    """A module that is said to need itself has to be traced."""
+
+    def __init__(self, project: Project, traces: Traces, static: dict[Module, set[Module]]) -> None:
+        self._project = project
+        self._traces = traces
+        self._static = static
+        self._active = {module for module in project.modules.all if module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS)}
+        """Modules that run code when one of their names is read."""
+        self._on_demand: dict[tuple[Module, str], list[Step | Need] | None] = {}
+
+    def needs(self, module: Module) -> Iterator[Module]:
+        """The packages above it that it reads as attributes, and what is loaded for names that are made on demand."""
+        if module.scan.flags & (LAZY_IMPORTS | EDITS_SYS_MODULES):
+            yield module
+            return
+        variables: dict[str, Module] = {}
+        yield from self._of_imports(module, variables)
+        chains = self._project.optional_fact(module, "chains") if variables else None
+        for head, *attributes in (chain.split(".") for chain in chains or ()):
+            owner = variables.get(head)
+            for name in attributes:
+                if owner in self._active:
+                    yield from self._of_reading(module, owner, name)
+                following = owner and owner.children.get(name)
+                yield from (each for each in (owner, following) if each and each in module.lineage)
+                owner = following
+
+    def _of_imports(self, module: Module, variables: dict[str, Module]) -> Iterator[Module]:
+        """Also fills `variables` with those that hold a module whose attributes matter."""
+        find, lineage, active = self._project.modules.find, module.lineage, self._active
+        is_near_active = not (active.isdisjoint(self._static[module]) and active.isdisjoint(lineage))
+        stems = [each.name.rpartition(".")[2] for each in lineage[-2:]]
+        for record in module.scan.imports:
+            _, flags, dotted, names = record
+            if flags & DEFERRED:
+                continue
+            if not flags & FROM:
+                source = find(module, dotted if names else dotted.partition(".")[0])
+                if dotted == module.name:
+                    yield module
+                elif source and (source in lineage or source in active or (is_near_active and source.children)):
+                    variables[names or source.name] = source
+            elif (
+                is_near_active or names == "*" or dotted[-1] == "." or stems[-1] in dotted + names or stems[0] in names
+            ):
+                source = find(module, dotted)
+                if not source or not (source.children or source is module or source in active):
+                    continue
+                for name, variable in imported_names(record):
+                    child = source.children.get(name)
+                    if child is module or (not child and (source is module or self._stars_package(source, name))):
+                        yield module
+                    elif child and (child in active or child in lineage):
+                        variables[variable] = child
+                    elif not child and source in active:
+                        yield from self._of_reading(module, source, name)
+
+    def _stars_package(self, source: Module, name: str) -> bool:
+        """Whether `import *` may load or read submodules."""
+        if name != "*" or not source.children:
+            return False
+        return "__all__" in (self._project.optional_fact(source, "words") or "").split()
+
+    def _of_reading(self, reader: Module, source: Module, name: str) -> Iterator[Module]:
+        if (source, name) not in self._on_demand:
+            self._on_demand[source, name] = self._probe(source, name)
+        found = self._on_demand[source, name]
+        # What a computed name means depends on the package that is running.
+        if found is None or (found and reader.children):
+            yield reader
+            return
+        for event in found:
+            if isinstance(event, Need):
+                yield event.module
+            elif event.target not in reader.lineage[:-1]:
+                yield event.target
+
+    def _probe(self, source: Module, name: str) -> list[Step | Need] | None:
+        """What any reader of the name loads or reads; None when only the reader's own trace can tell."""
+        if source.scan.flags & LAZY_IMPORTS or name == "*" or name in source.children:
+            return None
+        if name in self._traces.trace(source).scope.variables:
+            return []
+        trace = self._traces.of_taking(source, name)
+        if trace.irregular or any(isinstance(event, Step) and event.any_below for event in trace.events):
+            return None
+        # `from package import submodule` takes nothing from the package itself.
+        events = [event for event in trace.events if isinstance(event, Step) or not event.or_submodule]
+        return list({(type(event), event[0]): event for event in events}.values())
