@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from importguard.facts import extract
 from importguard.facts.extract import Extractor
 from tests.support import (
     CRASH,
@@ -52,9 +53,11 @@ def test_a_warm_run_takes_no_fact_and_gives_the_same_report(project, facts_taken
     assert warm == check_in(project)
 
 
-def test_an_edit_costs_the_scan_of_one_file(project, facts_taken):
-    check_in(write_files(project, {"app/d.py": "x = 1\n"}), cache=True)
-    assert facts_taken.count("scan") == 1
+def test_an_edit_costs_the_reading_of_one_file(project, monkeypatch):
+    read, decode = set(), extract.decode
+    monkeypatch.setattr(extract, "decode", lambda data: read.add(data) or decode(data))
+    check_in(write_files(project, {"app/d.py": "import os\n"}), cache=True)
+    assert read == {b"import os\n"}
 
 
 def test_it_survives_a_fresh_checkout_in_another_place(project, tmp_path, facts_taken):

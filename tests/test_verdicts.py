@@ -34,3 +34,18 @@ def test_cpython_gives_the_recorded_crashes_and_the_predicted_chains(name, tmp_p
     predicted = predicted_failures(check_in(tmp_path, target_version="{}.{}".format(*host)))
     chains = {entry: failure.frames for entry, failure in predicted.items() if failure.frames}
     assert chains == {entry: actual[entry].frames for entry in chains if entry in actual}
+
+
+def test_a_name_that_a_running_module_never_defines_is_a_crash(tmp_path):
+    guarded = "from typing import TYPE_CHECKING\nimport app.b\nif TYPE_CHECKING:\n    class Shape: ...\n"
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": guarded, "app/b.py": "from app.a import Shape\n"})
+    assert predicted_failures(check_in(tmp_path))["app.a"].place == cpython_failures(tmp_path)["app.a"].place
+
+
+def test_a_costly_call_repeated_many_times_does_not_hide_a_later_crash(tmp_path):
+    helpers = "".join(f"def f{n}(x):\n    f{n + 1}(x)\n    f{n + 1}(x)\n" for n in range(8)) + "def f8(x): ...\n"
+    late = "def late():\n    from app.b import B\n" + "f0(1)\n" * 50 + "late()\nA = 1\n"
+    write_project(
+        tmp_path, {"app/__init__.py": "", "app/a.py": helpers + late, "app/b.py": "from app.a import A\nB = 1\n"}
+    )
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}

@@ -114,12 +114,13 @@ class FactStore:
         self._stored = len(self._encoded)
 
     def _jobs(self, sources: Sources, wanted: Mapping[str, Iterable[str]]) -> "list[Job]":
-        jobs = {}
+        jobs: dict[str, Job] = {}
         for path, requests in wanted.items():
             identity = sources.identities[path]
             missing = [each for each in requests if not self._has(f"{identity} {each}")]
             if missing and sources.on_disk.get(path) == identity:
-                jobs[identity] = (path, identity, missing)
+                twin = jobs.setdefault(identity, (path, identity, []))
+                twin[2].extend(each for each in missing if each not in twin[2])
         return list(jobs.values())
 
     def _collect(self) -> None:

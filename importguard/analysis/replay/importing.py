@@ -56,6 +56,7 @@ def run_module(m: Machine, scope: Scope, code: Code | None = None) -> None:
         m.execute(scope.code.get("body", []))
     except Raised:
         del m.started[module]
+        m.failed.add(module)
         raise
     finally:
         scope.running = False
@@ -72,7 +73,8 @@ def load(m: Machine, target: Module, line: int) -> Module | Scope:
     if target in m.started:
         return m.started[target]
     own = m.running[-1].module.lineage if m.running else ()
-    first = max((index for index, module in enumerate(target.lineage) if module in m.started), default=-1) + 1
+    loaded = (index for index, module in enumerate(target.lineage) if module in m.started or _is_left(m, module))
+    first = max(loaded, default=-1) + 1
     for module in target.lineage[first:]:
         if module in m.started:
             continue
@@ -81,6 +83,15 @@ def load(m: Machine, target: Module, line: int) -> Module | Scope:
         elif m.running and module not in own:
             _leave_to_others(m, module)
     return m.started.get(target) or target
+
+
+def _is_left(m: Machine, module: Module) -> bool:
+    """A submodule outlives a package that fails, and importing it again does not run that package."""
+    if module in m.live or m.failed.isdisjoint(module.lineage) or not m.may_have_loaded(module):
+        return False
+    if any(step.target is module and step.certain and not step.any_below for step in m.steps):
+        return True
+    raise Abandoned(Doubt(m.sites()[-1], f"whether {module.name} was loaded before its package failed"))
 
 
 def _start(m: Machine, module: Module) -> None:

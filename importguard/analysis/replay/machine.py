@@ -1,6 +1,6 @@
 """The state of one run: its frames, its `sys.modules`, and the branches that it could not decide."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NoReturn, Protocol
 
@@ -37,7 +37,9 @@ class World(Protocol):
 
     def may_fail(self, module: Module) -> bool: ...
 
-    def is_lazily_named(self, module: Module) -> bool: ...
+    def may_load(self, starts: Iterable[Module], goal: Module) -> bool: ...
+
+    def lazy_imports_of(self, module: Module) -> list[Site]: ...
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class Machine:
     trace: Trace | None = None
 
     started: dict[Module, Scope] = field(default_factory=dict)
+    failed: set[Module] = field(default_factory=set)
     running: list[Scope] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
@@ -179,6 +182,11 @@ class Machine:
                 self.world.names_sought.add(event.name)
         elif isinstance(event, Step):
             self.steps.append(event)
+
+    def may_have_loaded(self, module: Module) -> bool:
+        """Whether an import that this run left to others can have loaded the module."""
+        steps = self.steps
+        return any(step.any_below for step in steps) or self.world.may_load((step.target for step in steps), module)
 
     def note(self, what: str, line: int) -> None:
         doubt = Doubt(Site(self.scope.module, line), what)

@@ -4,7 +4,7 @@ import builtins
 from itertools import takewhile
 
 from importguard.analysis.modules import Module
-from importguard.analysis.replay.events import Need, Raised
+from importguard.analysis.replay.events import Need, Raised, Site
 from importguard.analysis.replay.machine import Machine
 from importguard.analysis.replay.values import (
     CONSTANTS,
@@ -102,7 +102,7 @@ def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, impo
         return UNKNOWN
     if child in m.live and scope.run is not m and child in m.started and not m.started[child].running:
         return m.started[child]
-    if child and not importing and m.world.is_lazily_named(child):
+    if child and not importing and any(_may_have_run(m, site) for site in m.world.lazy_imports_of(child)):
         if child in m.started:
             m.note(f"whether a lazy import has made {child.name} reachable as an attribute", line)
         m.at(line)
@@ -111,7 +111,22 @@ def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, impo
         m.masked = None
         return _from_getattr(m, scope, name, line, importing)
     # Whether a finished module has imported this submodule is not followed.
-    return child if child and child not in m.live and not importing else UNBOUND
+    return child if child and not importing and not _is_followed(m, scope, child) else UNBOUND
+
+
+def _is_followed(m: Machine, package: Scope, child: Module) -> bool:
+    """Whether this run knows if the submodule has been imported."""
+    if child in m.live:
+        return True
+    is_fresh = not m.trace and package.run is m and package.running and package.module not in m.failed
+    return is_fresh and bool(child.path) and not m.may_have_loaded(child)
+
+
+def _may_have_run(m: Machine, statement: Site) -> bool:
+    scope = m.started.get(statement.module)
+    if not scope or statement.module in m.failed:
+        return statement.module not in m.live or statement.module in m.failed
+    return not scope.running or any(frame.scope is scope and frame.line >= statement.line for frame in m.frames)
 
 
 def missing(m: Machine, scope: Scope, name: str, error: str, line: int, detail: str, victim: Module) -> Value:
@@ -135,7 +150,7 @@ def is_surely_absent(m: Machine, scope: Scope, name: str) -> bool:
     if m.trace and name in m.world.trace(scope.module).final_after:
         m.trace.irregular = True
     child = scope.module.children.get(name)
-    return not scope.is_open and (child is None or child in m.live)
+    return not scope.is_open and (child is None or _is_followed(m, scope, child))
 
 
 def comes_too_early(m: Machine, scope: Scope, name: str) -> bool:
@@ -208,6 +223,8 @@ def _from_getattr(m: Machine, scope: Scope, name: str, line: int, importing: boo
     hook = m.force(global_variable(m, scope, "__getattr__", line))
     if hook is UNKNOWN and not m.trace and scope.running:
         m.note(f"what the `__getattr__` of {scope.module.name} gives for '{name}'", line)
+    # An import statement turns the hook's AttributeError into its own error, as a handler would.
+    m.outer_attempts += importing
     try:
         return m.call(hook, Arguments((name,)), line)
     except Raised as raised:
@@ -226,6 +243,8 @@ def _from_getattr(m: Machine, scope: Scope, name: str, line: int, importing: boo
         if raised.cyclic or (m.attempts and not scope.running):
             raise
         return UNKNOWN
+    finally:
+        m.outer_attempts -= importing
 
 
 def follow_import(m: Machine, value: Imported) -> Value:

@@ -18,7 +18,7 @@ class Selection:
         self.static = static
         """The edges of the import statements that run on import."""
         self.traces = Traces(project, self.static)
-        self.graph = dict(self.static)
+        self.graph = self.traces.possible
         """Every module that each one may load or read on import; exact for those in `traced`."""
         self.traced: set[Module] = set()
         self.by_calls: dict[Module, set[Module]] = {}
@@ -81,7 +81,7 @@ class Selection:
             needed = set(suspects.needs(module))
             if reached := reach.get(module):
                 needed |= reached.modules
-            if module in needed or (reached and reached.dynamic):
+            if module in needed or (reached and (reached.dynamic or not reached.modules.isdisjoint(suspects.active))):
                 wanted.append(module)
             if needed:
                 self.by_calls[module] = _loaded_by(module, needed)

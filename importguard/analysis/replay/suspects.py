@@ -17,7 +17,7 @@ class Suspects:
         self._project = project
         self._traces = traces
         self._static = static
-        self._active = {module for module in project.modules.all if module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS)}
+        self.active = {module for module in project.modules.all if module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS)}
         """Modules that run code when one of their names is read."""
         self._on_demand: dict[tuple[Module, str], list[Step | Need] | None] = {}
 
@@ -32,7 +32,7 @@ class Suspects:
         for head, *attributes in (chain.split(".") for chain in chains or ()):
             owner = variables.get(head)
             for name in attributes:
-                if owner in self._active:
+                if owner in self.active:
                     yield from self._of_reading(module, owner, name)
                 following = owner and owner.children.get(name)
                 yield from (each for each in (owner, following) if each and each in module.lineage)
@@ -40,7 +40,7 @@ class Suspects:
 
     def _of_imports(self, module: Module, variables: dict[str, Module]) -> Iterator[Module]:
         """Also fills `variables` with those that hold a module whose attributes matter."""
-        find, lineage, active = self._project.modules.find, module.lineage, self._active
+        find, lineage, active = self._project.modules.find, module.lineage, self.active
         is_near_active = not (active.isdisjoint(self._static[module]) and active.isdisjoint(lineage))
         stems = [each.name.rpartition(".")[2] for each in lineage[-2:]]
         for record in module.scan.imports:

@@ -1,6 +1,7 @@
 """Run modules alone, once each. A trace gives a finished module's variables, and the order of its imports."""
 
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 
 from importguard.analysis.components import reachable
@@ -8,7 +9,7 @@ from importguard.analysis.graph import named_modules
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.calling import Yielded
-from importguard.analysis.replay.events import Abandoned, Raised, Trace
+from importguard.analysis.replay.events import Abandoned, Raised, Site, Trace
 from importguard.analysis.replay.importing import new_module_scope, run_module
 from importguard.analysis.replay.machine import Machine
 from importguard.analysis.replay.statements import SEMANTICS
@@ -28,6 +29,8 @@ class Traces:
         self.names_sought = project.store.names_sought
         self.known: dict[Module, Trace] = {}
         self._graph = graph
+        self.possible = dict(graph)
+        """Every module that each one may load or read on import. `Selection` keeps it up to date."""
         self._waiting = 0
         self._may_fail: dict[Module, bool] = {}
 
@@ -68,21 +71,34 @@ class Traces:
             self._may_fail[module] = any(map(self._needs_outside_code, loaded))
         return self._may_fail[module]
 
-    def is_lazily_named(self, module: Module) -> bool:
-        """Once any lazy import has named a submodule, reading it from its package imports it instead of raising."""
-        return module in self._lazily_named
+    def may_load(self, starts: Iterable[Module], goal: Module) -> bool:
+        return any(goal in each.lineage for each in reachable(starts, self.possible.__getitem__))
+
+    def lazy_imports_of(self, module: Module) -> list[Site]:
+        """Once a lazy import has named a submodule, reading it from its package imports it instead of raising."""
+        return self._lazy_imports.get(module, [])
 
     @cached_property
-    def _lazily_named(self) -> set[Module]:
-        modules, found = self.project.modules, set()
+    def _lazy_imports(self) -> dict[Module, list[Site]]:
+        modules = self.project.modules
+        found: dict[Module, list[Site]] = {}
         for importer in modules.all if self.project.version >= (3, 15) else ():
             for record in importer.scan.imports if importer.scan.flags & LAZY_IMPORTS else ():
-                if record[1] & LAZY or "__lazy_modules__" in self._locals(importer):
-                    found.update(each for named in named_modules(modules, importer, record) for each in named.lineage)
+                if record[1] & LAZY or (not record[1] & DEFERRED and self._lists_as_lazy(importer, record[2])):
+                    for each in {each for named in named_modules(modules, importer, record) for each in named.lineage}:
+                        found.setdefault(each, []).append(Site(importer, record[0]))
         return found
 
-    def _locals(self, module: Module) -> list[str]:
-        return list((self.project.optional_fact(module, "module") or {}).get("locals", ()))
+    def _lists_as_lazy(self, importer: Module, dotted: str) -> bool:
+        code = self.project.optional_fact(importer, "module") or {}
+        target = self.project.modules.find(importer, dotted)
+        for node in code.get("body", ()):
+            match node:
+                case ["assign", [["name", "__lazy_modules__", _]], ["sequence", items, _]]:
+                    return any(
+                        not item or item[0] != "constant" or (target and item[1] == target.name) for item in items
+                    )
+        return "__lazy_modules__" in code.get("locals", ())
 
     def _needs_outside_code(self, module: Module) -> bool:
         resolve = self.project.modules.resolve
