@@ -6,7 +6,15 @@ const LINE_STYLES = {
 };
 
 // From back to front. Bundled arrows overlap, so highlighted ones must come after faded ones.
-const PAINT_ORDER = [".plain:not(.near)", ":not(.near, .label)", ":not(.near)", ".plain", ":not(.label)", "*"];
+const PAINT_ORDER = [
+  ".plain:not(.near)",
+  ":not(.near, .label, .followed)",
+  ":not(.near, .label)",
+  ":not(.near)",
+  ".plain",
+  ":not(.label)",
+  "*",
+];
 
 // Monospace fonts give East Asian characters two columns.
 const columnsOf = (text) => sum([...text].map((character) => (character >= "\u2e80" ? 2 : 1)));
