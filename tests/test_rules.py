@@ -169,6 +169,7 @@ def test_an_import_of_a_missing_module_is_reported(source, line, tmp_path):
         ("from app import gone", {"app/__init__.py": "from elsewhere import *\n"}),
         ("from app import gone", {"app/__init__.py": "def __getattr__(name): ...\n"}),
         ("import app.gone", {"app/__init__.py": "import os, sys\nsys.modules['app.gone'] = os\n"}),
+        ("import app.gone", {"app/__init__.py": "import sys\ndef hook(it):\n    sys.meta_path.append(it)\n"}),
     ],
 )
 def test_a_module_that_may_exist_or_may_be_absent_is_not_reported(source, beside, tmp_path):

@@ -10,7 +10,8 @@ MODULE_GETATTR = 2
 LAZY_IMPORTS = 4
 CLASS_HOOKS_DEFINED = 8
 EDITS_SYS_MODULES = 16
-EXTENDS_PATH = 32
+SUPPLIES_SUBMODULES = 32
+"""It may offer submodules that are no files in its folder."""
 
 NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE = range(3)
 """Where a file may evaluate a name that it imports for type checkers only."""

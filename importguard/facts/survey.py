@@ -9,10 +9,10 @@ from importguard.facts.outline import Outline
 from importguard.facts.scan import (
     CLASS_HOOKS_DEFINED,
     EDITS_SYS_MODULES,
-    EXTENDS_PATH,
     FUTURE_ANNOTATIONS,
     LAZY_IMPORTS,
     MODULE_GETATTR,
+    SUPPLIES_SUBMODULES,
     Directive,
     Scan,
 )
@@ -69,7 +69,7 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
         if "__lazy_modules__" in skeleton:
             flags |= LAZY_IMPORTS
         if "__path__" in skeleton and _PATH_EDIT.search(skeleton):
-            flags |= EXTENDS_PATH
+            flags |= SUPPLIES_SUBMODULES
         if any(hook in skeleton for hook in IMPORT_HOOKS):
             flags |= CLASS_HOOKS_DEFINED
     if "metaclass" in skeleton:
@@ -78,6 +78,8 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
         flags |= LAZY_IMPORTS
     if _SYS_MODULES_EDIT.search(skeleton):
         flags |= EDITS_SYS_MODULES
+    elif "sys.m" in outline.code and _SYS_MODULES_EDIT.search(outline.code):
+        flags |= SUPPLIES_SUBMODULES
     return flags
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from importguard.analysis.modules import Module
 from importguard.facts.imports import FROM, TYPE_ONLY, bound_names
-from importguard.facts.scan import EDITS_SYS_MODULES, EXTENDS_PATH, MODULE_GETATTR
+from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.project.config import suggestion
 from importguard.project.discovery import is_excluded
 from importguard.project.patterns import Patterns, ignored_by
@@ -65,14 +65,15 @@ class _Absences:
         )
 
     def is_sure(self, holder: Module, name: str) -> bool:
-        if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | EXTENDS_PATH) for each in holder.lineage):
+        if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES) for each in holder.lineage):
             return False
         if not any(each.path for each in holder.lineage) and not self._is_whole(holder):
             return False
         return holder.folder is None or not self._is_left_out(holder.folder + name)
 
     def hint(self, holder: Module, name: str) -> str:
-        elsewhere = [each.name for each in self._project.modules.all if each.name.endswith(f".{name}") and each.path]
+        relatives = (each for each in self._project.modules.all if each.lineage[0] is holder.lineage[0] and each.path)
+        elsewhere = [each.name for each in relatives if each.name.endswith(f".{name}")]
         near = suggestion(name, holder.children).replace("`", f"`{holder.name}.", 1)
         return near or (f"; did you mean `{elsewhere[0]}`?" if len(elsewhere) == 1 else "")
 
