@@ -14,13 +14,16 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS, Directive
 from importguard.facts.syntax import ImportStatement, Syntax, blocks_of, dotted_name, quoted_expression
 from importguard.fix.edits import ImportedName
 from importguard.fix.reasons import Reason, strongest
+from importguard.fix.texts import first_line
 
 _NOQA = re.compile(r"#.*\bnoqa\b:?[\w\s,]*?\b(TCH?00\d|F401)\b", re.IGNORECASE)
 _DOCTEST = re.compile(r"^\s*(?:>>>|\.\.\.) .*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
-_NAMESPACE = re.compile(r"sys\.modules\[__name__\]|import_module\(__name__\)|\b(?:f_globals|__globals__)\b")
+_OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
+_HANDLES_ITSELF = rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])"
+_FORCES = re.compile(r"\.(?:__bound__|__constraints__|__default__|evaluate_bound|evaluate_constraints)\b")
 
 
 class Site(NamedTuple):
@@ -30,7 +33,7 @@ class Site(NamedTuple):
     owner: int
     """The line of the innermost definition around it, or 0."""
     alias: str = ""
-    """The module-level variable whose value it is part of."""
+    """The variable, of the module or of that definition, whose value it is part of."""
     is_local: bool = False
     is_eager: bool = False
     """It is evaluated unless annotations are postponed."""
@@ -117,11 +120,11 @@ class FileStudy:
                         candidate.used_at = candidate.used_at or node.lineno
                 else:
                     self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
-        for node, place in self._references.nodes:
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                self._string(node, node.value, place)
-            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and place.when is When.RUNTIME:
-                self._namespace_call(node, node.func.id, place)
+        for other, place in self._references.nodes:
+            if isinstance(other, ast.Constant) and isinstance(other.value, str):
+                self._string(other, other.value, place)
+            elif isinstance(other, ast.Call) and isinstance(other.func, ast.Name) and place.when is When.RUNTIME:
+                self._namespace_call(other, other.func.id, place)
         for name in (word for comment in _TYPE_COMMENT.findall(self._text) for word in _WORD.findall(comment)):
             for candidate in self._by_variable.get(name, ()):
                 candidate.is_typed = True
@@ -132,11 +135,9 @@ class FileStudy:
             statement = place.statement
             if isinstance(alias, ast.alias) and statement and statement.lineno > candidate.imported.line:
                 holder = self._parents.get(statement)
-                blocks = (
-                    [block for block in blocks_of(holder) if statement in block] if isinstance(holder, ast.If) else []
-                )
-                if blocks and statement.lineno < node.lineno <= (blocks[0][-1].end_lineno or 0):
-                    return True
+                for block in blocks_of(holder) if isinstance(holder, ast.If) else ():
+                    if statement in block and statement.lineno < node.lineno <= (block[-1].end_lineno or 0):
+                        return True
         return False
 
     def _add_site(self, candidate: Candidate, node: ast.expr, place: Place, is_eager: bool) -> None:
@@ -144,15 +145,22 @@ class FileStudy:
         if place.when is When.NEVER:
             return
         statement, alias, marker = place.statement, "", ""
-        if isinstance(statement, ast.Assign | ast.AnnAssign) and not place.owners and place.when is not When.ANNOTATION:
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and place.when in (When.RUNTIME, When.LAZY):
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-            alias = dotted_name(target) or ""
+            alias = target.id if isinstance(target, ast.Name) else ""
         if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
             head = statement.annotation
             if isinstance(head, ast.Constant) and isinstance(head.value, str):
                 head = quoted_expression(head.value) or head
             marker = dotted_name(head.value if isinstance(head, ast.Subscript) else head) or ""
-        is_own = place.when is When.LAZY and isinstance(statement, ast.ClassDef)
+        if place.when is When.LAZY and statement and not alias:
+            body = "\n".join(self._lines[statement.lineno - 1 : statement.end_lineno])
+            if forced := _FORCES.search(body):
+                line = statement.lineno + body.count("\n", 0, forced.start())
+                candidate.reason = strongest(
+                    [candidate.reason, Reason(f"line {line} may evaluate it through `{forced[0]}`")]
+                )
+        is_own = place.when in (When.RUNTIME, When.LAZY) and isinstance(statement, ast.ClassDef)
         owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
         is_local = place.when is When.LOCAL_ANNOTATION
         path = tuple(marker.split(".")) if marker.partition(".")[0] == candidate.imported.bound else ()
@@ -198,9 +206,14 @@ class FileStudy:
             return "export"
         if self._is_inside_call(node, ("cast", "assert_type")):
             return "cast"
-        is_alias = isinstance(statement, ast.AnnAssign) and "TypeAlias" in ast.unparse(statement.annotation)
+        if isinstance(statement, ast.AnnAssign) and "TypeAlias" in ast.unparse(statement.annotation):
+            return "type"
+        # A type that goes anywhere but into a variable or a base cannot be followed.
+        is_kept = isinstance(statement, ast.ClassDef) or _assigns_variable(statement)
         return (
-            "type" if is_alias or self._is_inside_call(node, _TYPE_MAKERS) or self._is_type_argument(node) else "other"
+            "type"
+            if is_kept and (self._is_inside_call(node, _TYPE_MAKERS) or self._is_type_argument(node))
+            else "other"
         )
 
     def _enclosing(self, node: ast.AST) -> Iterator[ast.AST]:
@@ -221,11 +234,8 @@ class FileStudy:
     def _is_type_argument(self, node: ast.AST) -> bool:
         around = list(self._enclosing(node))
         names = [dotted_name(each.value) or "" for each in around if isinstance(each, ast.Subscript)]
-        return (
-            bool(names and names[0])
-            and not any(isinstance(each, ast.Call) for each in around)
-            and "__dict__" not in names[0]
-        )
+        is_in_call = any(isinstance(each, ast.Call) for each in around)
+        return bool(names and names[0]) and not is_in_call and "__dict__" not in names[0]
 
     def _namespace_call(self, node: ast.Call, name: str, place: Place) -> None:
         parent = self._parents.get(node)
@@ -234,7 +244,10 @@ class FileStudy:
         elif name == "globals" or (name in ("vars", "locals", "dir") and not node.args and not place.owners):
             is_store = isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load)
             is_named = isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Constant)
-            looks = not (is_store or is_named or getattr(parent, "attr", "") in ("update", "setdefault"))
+            method, call = getattr(parent, "attr", ""), self._parents.get(parent or node)
+            if method == "get" and isinstance(call, ast.Call) and call.args:
+                is_named = isinstance(call.args[0], ast.Constant)
+            looks = not (is_store or is_named or method in ("update", "setdefault"))
         else:
             return
         if looks and (kind := self._kind_sought(node)):
@@ -271,7 +284,14 @@ class FileStudy:
         if not candidate.is_typed:
             yield Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
         yield self._namespace_reason
-        if match := _NAMESPACE.search(self._text):
-            line = self._text.count("\n", 0, match.start()) + 1
-            if "__name__" in match[0]:
+        if "__name__" in self._text:
+            if line := first_line(self._text, rf"(?m)^(?=.*\b__name__\b).*?(?:[}}\"']|%s)[.:]{name}\b"):
+                yield Reason(f"a string at line {line} names it through this module")
+            if line := first_line(self._text, _HANDLES_ITSELF):
                 yield Reason(f"line {line} handles the module itself, and may look up any of its names", True)
+
+
+def _assigns_variable(statement: ast.stmt | None) -> bool:
+    if isinstance(statement, ast.Assign):
+        return isinstance(statement.targets[0], ast.Name)
+    return isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from importguard.analysis.cuts import Link, cut_with, link_of
 from importguard.analysis.cycles import Cycle, loop_of
+from importguard.analysis.graph import Edge
 from importguard.analysis.modules import Module
+from importguard.analysis.replay.events import Failure
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.fix.candidates import Candidate
 from importguard.fix.draft import Draft, Step
@@ -12,6 +14,8 @@ from importguard.fix.judge import Judge
 from importguard.fix.reasons import Reason
 
 _MOST_REPAIRS = 12
+_FUTURE_IMPORT_EFFORT = 50
+_DOUBT_EFFORT = 20
 
 
 class Guarding:
@@ -39,52 +43,47 @@ class Guarding:
 
     def repair(self, crashing: set[str | None]) -> None:
         """Stop these entries from crashing, by moves inside loops that remain. Moves that stop none are taken back."""
-        draft = self._draft
-        by_path = draft.analysis.project.modules.by_path
         pending: list[Link] = []
-        failures = {
-            entry.path: each for entry, each in draft.outcome().verdicts.crashes.items() if entry.path in crashing
-        }
+        failures = self._failures(crashing)
         for _ in range(_MOST_REPAIRS):
-            taken = []
+            taken: list[Link] = []
             for loop in dict.fromkeys(map(loop_of, failures.values())):
-                # The edited tree has other line numbers, so its links are matched by their ends.
-                ends = {(by_path[edge.importer.path or ""], edge.named.name) for edge in loop}
-                links = [
-                    each.link
-                    for module, name in sorted(ends, key=str)
-                    for each in self._judge.candidates(module)
-                    if each.link.named.name == name
-                ]
-                if not set(links) & set(taken):
-                    choices = sorted(
-                        (link for link in dict.fromkeys(links) if self._seems_movable(link)), key=self._effort
-                    )
-                    taken += [link for link in [next(filter(self._take_whole, choices), None)] if link]
+                links = self._links_of(loop)
+                if set(links).isdisjoint(taken):
+                    choices = sorted(filter(self._seems_movable, links), key=self._effort)
+                    if link := next(filter(self._take_whole, choices), None):
+                        taken.append(link)
             if not taken:
                 break
-            pending += taken
-            left = {
-                entry.path: each for entry, each in draft.outcome().verdicts.crashes.items() if entry.path in crashing
-            }
-            if failures.keys() - left.keys():
-                pending = []
+            left = self._failures(crashing)
+            pending = [] if failures.keys() - left.keys() else pending + taken
             failures = left
-        draft.withdraw(pending, Reason("moving it would not stop the crash, which other imports cause too"))
+        self._draft.withdraw(pending, Reason("moving it would not stop the crash, which other imports cause too"))
+
+    def _failures(self, entries: set[str | None]) -> dict[str | None, Failure]:
+        crashes = self._draft.outcome().verdicts.crashes
+        return {entry.path: failure for entry, failure in crashes.items() if entry.path in entries}
+
+    def _links_of(self, loop: Iterable[Edge]) -> list[Link]:
+        """The edited tree has other line numbers, so its edges are matched by their ends."""
+        by_path = self._draft.analysis.project.modules.by_path
+        ends = sorted({(by_path[edge.importer.path or ""], edge.named.name) for edge in loop}, key=str)
+        links = ((each.link, name) for module, name in ends for each in self._judge.candidates(module))
+        return list(dict.fromkeys(link for link, name in links if link.named.name == name))
 
     def _effort(self, link: Link) -> int:
         names = self._judge.names_of(link)
-        return (
-            50 * any(each.needs_future_import for each in names) + 20 * any(each.reason for each in names) + len(names)
-        )
+        effort = len(names)
+        if any(each.needs_future_import for each in names):
+            effort += _FUTURE_IMPORT_EFFORT
+        if any(each.reason for each in names):
+            effort += _DOUBT_EFFORT
+        return effort
 
     def _seems_movable(self, link: Link) -> bool:
         """What the file alone says. The rest is costly, and is asked only about links that a plan would use."""
-        if (
-            link in self._draft.refused
-            or link in self._draft.graph.removed
-            or not self._judge.paths.covers(link.importer.path)
-        ):
+        is_settled = link in self._draft.refused or link in self._draft.graph.removed
+        if is_settled or not self._judge.paths.covers(link.importer.path):
             return False
         names = self._judge.names_of(link)
         if not names or any(each.used_at for each in names):
@@ -92,8 +91,8 @@ class Guarding:
         is_postponed = link.importer.scan.flags & FUTURE_ANNOTATIONS or self._judge.options.add_future_import
         if is_postponed and not any(self._judge.blocks(each.reason) for each in names):
             return True
-        for each in names:
-            if each.is_typed or any(other.is_typed for other in names):
+        if any(each.is_typed for each in names):
+            for each in names:
                 self._note_hold(each, each.reason if is_postponed else self._judge.reason(each))
         return False
 

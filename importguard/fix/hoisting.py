@@ -16,8 +16,8 @@ from importguard.facts.scan import Directive
 from importguard.facts.syntax import Function, ImportStatement
 from importguard.fix.draft import Draft, Step
 from importguard.fix.edits import ImportedName
-from importguard.fix.flow.libraries import is_standard
 from importguard.fix.judge import Judge
+from importguard.fix.loading import requirements
 from importguard.fix.reasons import Reason, strongest
 from importguard.phrases import listing
 
@@ -72,31 +72,21 @@ class Hoisting:
 
     def _of_loading(self, user: Module) -> Iterator[Reason]:
         graph, target = self._draft.graph, self._target
+
+        def successors(module: Module) -> list[Module]:
+            return sorted(graph.targets(module), key=str)
+
         starts = [each for each in target.lineage if each is target or each not in user.lineage]
         for start in starts:
-            if (
-                path := [start]
-                if start is user
-                else shortest_path(start, user, lambda each: sorted(graph.targets(each), key=str))
-            ):
+            path = [start] if start is user else shortest_path(start, user, successors)
+            if path:
                 yield Reason(f"it would close a cycle: {' -> '.join(each.name for each in (user, *path))}")
         if line := self._judge.meanings.texts.find(user, _PREPARES_IMPORTS):
             yield Reason(f"line {line} prepares the environment, and the import would come before it", True)
         before = graph.loaded_by(user)
-        gained = self._requirements(self._loaded - before) - self._requirements(before)
+        gained = requirements(self._modules, self._loaded - before) - requirements(self._modules, before)
         if optional := sorted(gained.intersection(self._judge.analysis.project.config.optional_packages)):
             yield Reason(f"importing this file would then need the optional {listing(optional)}", True)
-
-    def _requirements(self, modules: set[Module]) -> set[str]:
-        """The third-party packages that these modules always import."""
-        return {
-            dotted.partition(".")[0].lower()
-            for module in modules
-            for _, flags, dotted, _ in module.scan.imports
-            if not flags & (DEFERRED | TRIED | CONDITIONAL)
-            and not is_standard(dotted)
-            and not self._modules.resolve(module, dotted).module
-        }
 
     def _of_clashes(
         self, user: Module, imported: ImportedName, place: Place, references: References
@@ -117,13 +107,9 @@ class Hoisting:
             yield Reason("the function binds the name elsewhere too")
         if place.scope.parent and place.scope.parent.owner_of(name) is not references.module:
             yield Reason("an enclosing function has a variable of that name")
-        for step in self._draft.steps:
-            if (
-                step.link.importer is user
-                and step.imported.bound == name
-                and self._meaning(user, step.imported) != meaning
-            ):
-                yield Reason(f"line {step.imported.line} gives the name another meaning")
+        for hoisted in (step.imported for step in self._draft.steps if step.link.importer is user):
+            if hoisted.bound == name and self._meaning(user, hoisted) != meaning:
+                yield Reason(f"line {hoisted.line} gives the name another meaning")
         if not at_top:
             others = [each.node.lineno for each in references.to({name}) if each.place.when is When.RUNTIME]
             if others and (hasattr(builtins, name) or "*" in references.module.bound):
@@ -136,6 +122,7 @@ class Hoisting:
     def _of_target(self, user: Module, imported: ImportedName) -> Iterator[Reason]:
         """A module-level import takes the value once, and a function-level one on every call."""
         target, name = self._target, self._meaning(user, imported)[1]
+        yield from self._judge.reexports.replacements(target)
         if not name.isidentifier():
             return
         scope = self._judge.analysis.selection.traces.trace(target).scope
@@ -153,9 +140,8 @@ def _imported_name(node: ImportStatement, alias: ast.alias) -> ImportedName:
 
 def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> Iterator[Reason]:
     function = place.scope.node
-    if any(
-        each.codes is None and each.statement_line == node.lineno for each in map(Directive._make, user.scan.directives)
-    ):
+    directives = map(Directive._make, user.scan.directives)
+    if any(each.codes is None and each.statement_line == node.lineno for each in directives):
         yield Reason("it is marked `# importguard: keep`")
     elif flags & TRIED:
         yield Reason("it stands in a `try` or `with`")

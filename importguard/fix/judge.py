@@ -1,6 +1,5 @@
 """Whether one imported name may move under TYPE_CHECKING, judged against the whole project."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,15 +9,17 @@ from importguard.analysis.modules import Module
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.fix.candidates import Candidate, FileStudy, Site
 from importguard.fix.flow import libraries
-from importguard.fix.flow.meanings import Meanings
-from importguard.fix.flow.holders import LAZY, LOCALS, Holder
-from importguard.fix.flow.lowering import Definition
+from importguard.fix.flow.files import Definition
+from importguard.fix.flow.handles import Handles
+from importguard.fix.flow.holders import LAZY, LOCALS, MEMBERS, MODULE, VARIABLES, Holder
+from importguard.fix.flow.meanings import Meaning, Meanings
 from importguard.fix.flow.readers import Readers
-from importguard.fix.loading import ImportTimeGraph, Losses
+from importguard.fix.hooks import Hooks
+from importguard.fix.loading import ImportTimeGraph
+from importguard.fix.losses import Losses
 from importguard.fix.options import Options
 from importguard.fix.reasons import Reason, strongest
 from importguard.fix.reexports import Reexports
-from importguard.fix.texts import first_line
 from importguard.project.paths import Paths
 
 _NO_FUTURE_IMPORT = Reason(
@@ -32,9 +33,11 @@ class Judge:
         self.paths = paths
         self.options = options or Options()
         self.meanings = Meanings(analysis.project)
-        self.reexports = Reexports(self.meanings, paths)
+        self._handles = Handles(self.meanings)
+        self._hooks = Hooks(self.meanings.texts, paths)
+        self.reexports = Reexports(self.meanings, self._handles, paths)
         self.losses = Losses(analysis, self.meanings, paths)
-        self._readers = Readers(self.meanings, paths)
+        self._readers = Readers(self.meanings, self._handles, paths)
         self._candidates: dict[Module, list[Candidate]] = {}
         self._reasons: dict[int, Reason | None] = {}
 
@@ -79,8 +82,9 @@ class Judge:
             if self._may_derive(module, candidate.imported.bound, kind):
                 yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         yield from self.reexports.reasons(module, candidate.imported.bound)
+        yield self._readers.of_holder(Holder(module, MODULE, MEMBERS))
         if candidate.sites:
-            yield from self._hooks(module)
+            yield from self._hooks.covering(module)
         for site in candidate.sites:
             yield self._reader(module, site)
         if candidate.needs_future_import:
@@ -90,32 +94,28 @@ class Judge:
         bases = self.meanings.of(module, [kind])
         if not bases or not all(isinstance(base, Definition) for base in bases):
             return True
-        found = self.meanings.of(module, [(name,)]) or [None]
-        ancestry = [
-            base
-            for each in found
-            for base in (self.meanings.ancestry(each) if isinstance(each, Definition) else [each])
-        ]
+        ancestry: list[Meaning] = []
+        for each in self.meanings.of(module, [(name,)]) or [None]:
+            ancestry += self.meanings.ancestry(each) if isinstance(each, Definition) else [each]
         return None in ancestry or any(base in ancestry for base in bases)
 
     def _reader(self, module: Module, site: Site) -> Reason | None:
         flow = self.meanings.flow(module)
         if site.marker and libraries.DATACLASS_MARKERS.intersection(self.meanings.of(module, [site.marker])):
             return Reason(f"`dataclass` looks it up by name to understand line {site.line}")
-        if flow and site.owner:
-            parts = [LOCALS] if site.is_local else ["", LAZY] if site.is_lazy else [""]
-            return strongest(self._readers.of_definition(flow.by_line[site.owner], part) for part in parts)
+        owner = flow.by_line.get(site.owner) if flow else None
         if site.alias:
-            return self._readers.of_holder(Holder(module, site.alias, LAZY))
-        return self._module_reader(module)
-
-    def _module_reader(self, module: Module) -> Reason | None:
-        """A module's own variables have annotations too."""
-        texts, stem = self.meanings.texts, module.name.rpartition(".")[2]
-        for user in texts.having("get_type_hints"):
-            if line := texts.find(user, rf"get_type_hints\((?:[\w.]*\b{re.escape(stem)}\b *[,)]|sys\.modules)"):
-                return Reason(f"{self.paths.show(user.path)}:{line} may read the module's own annotations", True)
-        return None
+            reason = self._readers.of_holder(Holder(module, owner.local(site.alias) if owner else site.alias, LAZY))
+            if reason or not owner:
+                return reason
+        if owner:
+            parts = [LOCALS] if site.is_local else ["", LAZY] if site.is_lazy else [""]
+            return strongest(self._readers.of_definition(owner, part) for part in parts)
+        if line := self.meanings.texts.find(
+            module, r"(?:get_type_hints|get_annotations)\(\s*sys\.modules|(?<![.\"'])__annotations__"
+        ):
+            return Reason(f"line {line} may read the module's own annotations", True)
+        return self._readers.of_holder(Holder(module, MODULE, VARIABLES))
 
     def _against_postponing(self, module: Module) -> Reason | None:
         flow = self.meanings.flow(module)
@@ -125,38 +125,4 @@ class Judge:
 
     @cached_property
     def _text_readers(self) -> Readers:
-        return Readers(self.meanings, self.paths, sees_text=True)
-
-    def _hooks(self, module: Module) -> Iterator[Reason]:
-        """Checkers and walkers that read the annotations of a whole package."""
-        top = module.lineage[0]
-        for user, line, arguments, reason in self._package_readers:
-            if user and "this_package" in arguments:
-                applies = user.package in module.lineage
-            else:
-                named = re.findall(r"[\"'=, ]([\w.]+)", arguments)
-                is_named = any(f"{module.name}.".startswith(f"{name}.") for name in named)
-                applies = is_named or (not re.search("[\"']", arguments) and user is not None and user.root is top.root)
-            if applies:
-                yield reason._replace(text=f"{line} {reason.text}")
-
-    @cached_property
-    def _package_readers(self) -> list[tuple[Module | None, str, str, Reason]]:
-        texts, found = self.meanings.texts, []
-        checks = Reason("turns on run-time type checks for the whole package")
-        for word in libraries.PACKAGE_HOOKS:
-            for user in texts.having(word):
-                for match in re.finditer(rf"^[^#\n]*?(?<!def )\b({word}s?\([^)]*)", texts.of(user), re.MULTILINE):
-                    line = texts.of(user).count("\n", 0, match.start()) + 1
-                    found.append((user, f"{self.paths.show(user.path)}:{line}", match[1], checks))
-        walks = Reason("walks a package in a file that reads annotations", True)
-        for user in texts.having("get_type_hints"):
-            if walking := texts.find(user, r"\b(?:iter_modules|walk_packages)\("):
-                found.append((user, f"{self.paths.show(user.path)}:{walking}", "", walks))
-        from_settings: list[tuple[Module | None, str, str, Reason]] = []
-        for path, text in texts.settings.items():
-            for word in libraries.HOOK_SETTINGS:
-                if word in text and (setting := first_line(text, word)):
-                    value = text[text.index(word) + len(word) :][:300].replace("\n", " ")
-                    from_settings.append((None, f"{self.paths.show(path)}:{setting}", value, checks))
-        return [*found, *from_settings]
+        return Readers(self.meanings, self._handles, self.paths, sees_text=True)

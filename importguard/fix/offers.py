@@ -28,7 +28,8 @@ def offers(judge: Judge) -> Iterator[Offer]:
     if not judge.options.everything and _has_more(judge, chosen):
         yield Offer(command=f"importguard fix --all{arguments}", benefit="move the other annotation-only imports too")
     for module, importers, unloaded in _hoists(judge, chosen)[:_MOST_HOISTS]:
-        benefit = f"make `{module.name}` load up to {count(unloaded, 'module')} fewer, and lift its imports in {count(importers, 'file')}"
+        modules, files = count(unloaded, "module"), count(importers, "file")
+        benefit = f"make `{module.name}` load up to {modules} fewer, and lift its imports in {files}"
         name = module.name if len(project.modules.named(module.name)) == 1 else paths.show(module.path)
         yield Offer(command=f"importguard fix --hoist {shlex.quote(name)}{arguments}", benefit=benefit)
 

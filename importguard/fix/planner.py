@@ -43,7 +43,7 @@ class _Planner:
                 notices.append(f"`{name}` lies outside the given paths, so its own imports stay as they are")
         if options.everything or not options.hoist:
             self._repeat(self._guard)
-        elif options.hoist:
+        else:
             self._repeat(self._lighten)
         if options.hoist:
             self._repeat(self._hoist)

@@ -15,6 +15,7 @@ from importguard.project.sources import read_file
 from importguard.rules.baseline import FILENAME as BASELINE
 
 _MAX_SETTINGS_BYTES = 1 << 20
+_NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 Binding = tuple[str, tuple[str, ...]]
 """The module that an import names, as written, and the name taken from it if any."""
@@ -96,5 +97,13 @@ class Texts:
 def first_line(text: str, pattern: str) -> int | None:
     for match in re.finditer(pattern, text):
         if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].lstrip().startswith("#"):
+            return text.count("\n", 0, match.start()) + 1
+    return None
+
+
+def code_line(text: str, pattern: str) -> int | None:
+    """`first_line`, which also passes over the lines that start an import."""
+    for match in re.finditer(pattern, text):
+        if not _NO_CODE.match(text, text.rfind("\n", 0, match.start()) + 1):
             return text.count("\n", 0, match.start()) + 1
     return None

@@ -25,8 +25,8 @@ def _setbacks(draft: Draft, after: Analysis) -> Iterator[tuple[set[Link], Reason
     before = draft.analysis
     links = {step.link for step in draft.steps}
     for path, error in after.project.unreadable.items():
-        own = {link for link in links if link.importer.path == path}
-        yield from [(own, Reason(f"the edited file could not be analysed: {error.reason}"))] * bool(own)
+        if own := {link for link in links if link.importer.path == path}:
+            yield own, Reason(f"the edited file could not be analysed: {error.reason}")
     old, new = before.verdicts, after.verdicts
     crashed = {entry.path for entry in old.crashes}
     might_crash = crashed | {entry.path for entry in old.possible}

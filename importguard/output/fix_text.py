@@ -17,7 +17,7 @@ def render(plan: FixPlan, written: bool, colour: bool = False) -> str:
 
 
 def what_changes(change: FileChange) -> str:
-    parts = ["added `from __future__ import annotations`"] * change.adds_future_import
+    parts = ["added `from __future__ import annotations`"] if change.adds_future_import else []
     for kind, where in (("guard", "under TYPE_CHECKING"), ("hoist", "to module level")):
         if names := [move.name for move in change.moves if move.kind == kind]:
             parts.append(f"moved {listing(names, 8)} {where}")
@@ -31,9 +31,12 @@ def what_went(finding: Finding, plan: FixPlan) -> str:
     still_crashing = {entry for each in left for crash in each.crashes for entry in crash.entries}
     repaired = [entry for crash in finding.crashes for entry in crash.entries if entry not in still_crashing]
     size = sum(len(each.modules) for each in left)
-    outcome = (
-        "is gone" if not left else f"shrinks to {count(size, 'module')}" if size < len(finding.modules) else "remains"
-    )
+    if not left:
+        outcome = "is gone"
+    elif size < len(finding.modules):
+        outcome = f"shrinks to {count(size, 'module')}"
+    else:
+        outcome = "remains"
     return f"{cycle} {outcome}" + (f"; {listing(repaired)} can now be imported first" if repaired else "")
 
 

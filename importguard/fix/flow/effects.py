@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from importguard.analysis.graph import named_modules
 from importguard.analysis.modules import Module
 from importguard.fix.flow import libraries
-from importguard.fix.flow.lowering import Call, Definition, FileFlow, Term
-from importguard.fix.flow.meanings import Bound, Home, Meanings
+from importguard.fix.flow.files import INSIDE, Call, Definition, FileFlow, Term
+from importguard.fix.flow.meanings import Bound, Home, Instance, Meanings
+from importguard.fix.flow.subclasses import subclass_lists
 
 _MAX_CALL_DEPTH = 6
 _MAX_ALIASES = 3
@@ -33,8 +35,10 @@ class Effects:
     def on_import(self, module: Module) -> dict[Effect, int]:
         """Each effect, with the line of the module that causes it."""
         if module not in self._modules:
+            self._modules[module] = {}
             flow = self._meanings.flow(module)
-            found = list(self._in_scope(flow, 0)) if flow else [(Effect(None, "something unreadable", False), 1)]
+            unreadable = [(Effect(None, "something unreadable", False), 1)]
+            found = [*self._in_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
             outside = [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
             self._modules[module] = dict(reversed(outside))
         return self._modules[module]
@@ -60,68 +64,82 @@ class Effects:
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(flow, made))
 
-    def _changing(self, flow: FileFlow, term: Term, is_sure: bool = True, aliases: int = 0) -> Iterator[Effect]:
-        """The effects of changing the object that a term stands for."""
-        variable, owner = term[0], flow.owner_of(term[0])
-        homes = self._meanings.homes(flow.module, term)
-        ends = [home for home in homes if isinstance(home, Home) and not self._is_import(home)]
-        yield from (Effect(home.module, home.variable, is_sure) for home in ends)
-        yield from (Effect(None, home, is_sure) for home in homes if isinstance(home, str))
-        name = variable.partition("@")[0]
-        if owner and name in (*owner.parameters, *owner.keywords):
-            yield Effect(flow.module, variable, is_sure, parameter=True)
-            if owner.parent and owner.binding == "class" and name == owner.parameters[0] and len(term) > 1:
-                # A class attribute that the class's own body made is shared by every subclass.
-                shared = owner.parent.local(term[1])
-                yield from [Effect(flow.module, owner.parent.variable, is_sure)] * (shared in flow.sources)
-        if aliases >= _MAX_ALIASES:
+    def _of_late_imports(self, flow: FileFlow) -> Iterator[tuple[Effect, int]]:
+        """The graph does not show what the module loads by name, or in a function of its own that it calls."""
+        module = flow.module
+        called = (term[0] for call in flow.calls if call.scope == 0 for term in call.callee if len(term) == 1)
+        scopes = {made.scope for variable in called for made in flow.definitions.get(variable, ())}
+        for record in module.scan.imports:
+            if flow.import_scopes.get(record[0]) in scopes:
+                for loaded in named_modules(self._meanings.project.modules, module, record):
+                    yield from ((effect, record[0]) for effect in self.on_import(loaded) if loaded.path)
+        for call in flow.calls:
+            if call.spelling.endswith(("import_module", "__import__")) and (call.scope == 0 or call.scope in scopes):
+                yield Effect(None, "sys.modules", is_sure=False), call.line
+
+    def _changing(self, flow: FileFlow, term: Term, is_sure: bool = True) -> Iterator[Effect]:
+        """The effects of a write to a term."""
+        is_inside = term[-1] == INSIDE
+        for home_flow, known in self._meanings.containers(flow, term[:-1] if is_inside else term):
+            is_own = home_flow is flow
+            for home in self._meanings.homes(home_flow.module, known):
+                if isinstance(home, Home) and not self._is_import(home):
+                    yield Effect(home.module, home.variable, is_sure)
+                elif isinstance(home, str) and is_own and term[0] == known[0]:
+                    yield Effect(None, home, is_sure)
+            if (call := home_flow.call_of(known[0])) and call.spelling == "type" and len(call.arguments) == 1:
+                for instance in call.arguments[0][1]:
+                    yield from self._of_parameter(home_flow, (*instance, "__class__", *known[1:]), is_inside, is_sure)
+            else:
+                found = self._of_parameter(home_flow, known, is_inside, is_sure)
+                yield from (effect for effect in found if is_own or not effect.parameter)
+
+    def _of_parameter(self, flow: FileFlow, term: Term, is_inside: bool, is_sure: bool) -> Iterator[Effect]:
+        variable, function = term[0], flow.owner_of(term[0])
+        if not function or variable.partition("@")[0] not in (*function.parameters, *function.keywords):
             return
-        if variable[0] == "#":
-            call = flow.calls[int(variable[1:])]
-            for callee in call.callee:
-                if callee[0][0] == "#" or (len(callee) > 1 and callee[-1] in libraries.CONTAINER_READS):
-                    yield from self._changing(flow, callee[:-1] or callee, is_sure, aliases + 1)
-            for callee_meaning in self._meanings.of(flow.module, call.callee):
-                for function, _ in self._meanings.entered(callee_meaning):
-                    if home_flow := self._meanings.flow(function.module):
-                        found = self._changing(home_flow, (function.local("return"),), is_sure, aliases + 1)
-                        yield from (effect for effect in found if not effect.parameter)
-        else:
-            for source in flow.sources.get(variable, ())[:8]:
-                found = self._changing(flow, source + term[1:], is_sure, aliases + 1)
-                yield from (effect for effect in found if effect.module)
+        yield Effect(flow.module, variable, is_sure, parameter=True)
+        made = function.parent
+        if made and function.binding != "static" and variable == function.local(function.parameters[0]) and term[1:]:
+            is_deep = is_inside or len(term) > 2
+            if term[1] == "__class__" or (is_deep and _is_shared(flow, function, made, term[1])):
+                yield Effect(flow.module, made.variable, is_sure)
 
     def _is_import(self, home: Home) -> bool:
         return home.variable in self._meanings.texts.bindings(home.module) or home.variable in home.module.children
 
     def _of_call(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
-        # A call that is given nothing and whose result is kept only asks; what it writes is its own cache.
-        if call.kind == "value" and not call.arguments:
-            return
+        # A call that is given nothing and whose result is kept mostly asks; what it writes at home is its own cache.
+        only_asks = call.kind == "value" and not call.arguments
         receivers = [term[:-1] or term for term in call.callee if len(term) > 1 or term[0][0] == "#"]
-        changes = call.spelling.rpartition(".")[2] in libraries.CONTAINER_CHANGES and "." in call.spelling
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
-            if entered := self._meanings.entered(callee):
+            entered = self._meanings.entered(callee)
+            if only_asks:
+                for function, _ in entered:
+                    effects = (each for each in self.of_function(function) if each.is_sure and not each.parameter)
+                    yield from (each for each in effects if each.module is not function.module)
+            elif entered:
+                given = receivers if isinstance(callee, Bound) else call.callee if isinstance(callee, Instance) else []
                 for function, offset in entered:
-                    yield from self._of_entering(
-                        flow, call, function, offset, receivers if isinstance(callee, Bound) else []
-                    )
+                    yield from self._of_entering(flow, call, function, offset, given)
                 if call.kind == "decorator" and not isinstance(callee, Bound):
                     yield from self._of_factory(flow, call)
-            elif callee == "builtins.setattr" and call.arguments:
-                yield from (effect for term in call.arguments[0][1] for effect in self._changing(flow, term))
-            elif isinstance(callee, str) and libraries.is_inert(callee):
-                continue
-            elif (
-                changes or (call.kind != "value" and not isinstance(callee, Definition)) or "register" in call.spelling
-            ):
-                is_sure = changes or any(word in call.spelling for word in ("register", "connect"))
-                yield from self._of_outside_call(flow, callee if isinstance(callee, str) else "", receivers, is_sure)
+            elif not isinstance(callee, Definition) or "register" in call.spelling:
+                yield from self._of_outside_call(flow, call, callee if isinstance(callee, str) else "", receivers)
 
-    def _of_outside_call(self, flow: FileFlow, callee: str, receivers: list[Term], is_sure: bool) -> Iterator[Effect]:
-        found = [effect for term in receivers for effect in self._changing(flow, self._root(flow, term), is_sure)]
-        is_method = "()." in callee or not callee
-        yield from found if found or is_method else [Effect(None, callee.replace("()", ""), is_sure)]
+    def _of_outside_call(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
+        changes = call.spelling.rpartition(".")[2] in libraries.CONTAINER_CHANGES and "." in call.spelling
+        if callee in libraries.ARGUMENT_CHANGERS:
+            changed = [terms for _, terms in call.arguments if terms][:1]
+            yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
+        elif libraries.SETTERS.match(callee):
+            yield Effect(None, callee)
+        elif not libraries.is_inert(callee) and (changes or call.kind != "value" or "register" in call.spelling):
+            is_sure = changes or any(word in call.spelling for word in ("register", "connect"))
+            targets = ((*self._root(flow, term), INSIDE) for term in receivers)
+            found = [effect for term in targets for effect in self._changing(flow, term, is_sure)]
+            is_method = "()." in callee or not callee
+            yield from found if found or is_method else [Effect(None, callee.replace("()", ""), is_sure)]
 
     @staticmethod
     def _root(flow: FileFlow, term: Term) -> Term:
@@ -162,16 +180,14 @@ class Effects:
         effects: list[Effect],
     ) -> Iterator[Effect]:
         """Turn changes to a function's parameters into changes to what this call passes."""
-        passed = {
-            function.local(name): terms for name, terms in zip(function.parameters[:offset], [receivers], strict=False)
-        }
+        passed = {function.local(name): receivers for name in function.parameters[:offset]}
         for slot, terms in call.arguments:
             names = function.parameters[slot + offset : slot + offset + 1] if isinstance(slot, int) else [slot]
             passed.update((function.local(name), terms) for name in names)
         for effect in effects:
             if effect.parameter and effect.module is function.module:
                 for term in passed.get(effect.name, ()):
-                    yield from self._changing(flow, term, effect.is_sure)
+                    yield from self._changing(flow, (*term, INSIDE), effect.is_sure)
 
     def _of_subclassing(self, flow: FileFlow, made: Definition) -> Iterator[Effect]:
         meanings = self._meanings
@@ -186,54 +202,38 @@ class Effects:
                         yield from (
                             Effect(each.module, each.variable) for each in ancestry if isinstance(each, Definition)
                         )
-                if base in self._enumerated:
+                if base in self._subclass_lists:
                     yield Effect(base.module, base.variable)
             elif isinstance(base, str) and libraries.TRACKING_BASES.match(base):
                 for each in (made, *ancestry):
-                    terms = each.bases if isinstance(each, Definition) else []
-                    home = meanings.flow(each.module) if isinstance(each, Definition) else None
-                    yield from (effect for term in terms if home for effect in self._changing(home, term))
+                    if isinstance(each, Definition) and (home := meanings.flow(each.module)):
+                        yield from (effect for term in each.bases for effect in self._changing(home, term))
             elif isinstance(base, str) and not (libraries.is_harmless(base) or libraries.is_inert(base)):
                 yield Effect(None, base.replace("()", ""), is_sure=False)
 
     def _extends_shared_state(self, hook: Definition) -> bool:
         """Whether a metaclass adds to a container that the new class inherits, as in `cls.registry[name] = cls`."""
         flow = self._meanings.flow(hook.module)
-        own = hook.local(hook.parameters[0]) if hook.parameters else ""
-        stored = (use for use in (flow.uses.get(own, ()) if flow else ()) if not use.attributes)
-        return (
-            bool(flow)
-            and any(use.kind == "stored" and use.target[0] == own for use in stored)
-            or any(
-                call.scope == hook.scope and term[0] == own and term[-1] in libraries.CONTAINER_WRITES
-                for call in (flow.calls if flow else ())
-                for term in call.callee
-            )
-        )
+        if not flow or not hook.parameters:
+            return False
+        own = hook.local(hook.parameters[0])
+        if any(use.kind == "stored" and use.target[0] == own and not use.attributes for use in flow.uses.get(own, ())):
+            return True
+        callees = (term for call in flow.calls if call.scope == hook.scope for term in call.callee)
+        return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
 
     @cached_property
-    def _enumerated(self) -> set[Definition]:
-        """The classes whose `__subclasses__()` the project may call."""
-        meanings = self._meanings
-        found = []
-        for flow in filter(None, map(meanings.flow, meanings.texts.having("__subclasses__"))):
-            for variable, uses in flow.uses.items():
-                for use in uses:
-                    if use.attributes[-1:] == ("__subclasses__",):
-                        found += meanings.of(flow.module, [(variable, *use.attributes[:-1])])
-                        found += self._arguments_of(flow.owner_of(variable))
-        return {each for each in found if isinstance(each, Definition)}
+    def _subclass_lists(self) -> dict[Definition, list[tuple[Module, int]]]:
+        return subclass_lists(self._meanings)
 
-    def _arguments_of(self, function: Definition | None) -> list[object]:
-        """All that is passed to a helper such as `all_subclasses(base)`."""
-        found: list[object] = []
-        for user, uses in self._meanings.uses(function.module, function.variable) if function else ():
-            if isinstance(user, FileFlow):
-                calls = (user.calls[use.call] for use in uses if use.kind == "called")
-                found += self._meanings.of(
-                    user.module, [t for call in calls for _, terms in call.arguments for t in terms]
-                )
-        return found
+
+def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: str) -> bool:
+    """Whether the attribute that a method reaches through its first parameter is one object for the whole class."""
+    if method.binding == "instance" and made.local(attribute) not in flow.sources:
+        return False
+    scopes = {method.scope} if method.binding == "class" else {member.scope for member in made.members}
+    is_replaced = any(write.scope in scopes and write.target[1:] == (attribute,) for write in flow.writes)
+    return not is_replaced or (method.binding == "class" and made.local(attribute) in flow.sources)
 
 
 def _function_scope(made: Definition) -> int:

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from importguard.analysis.modules import Module
-from importguard.fix.flow.lowering import Definition
+from importguard.fix.flow.files import Definition
 
 FIELDS = "<fields>"
 SIGNATURE = "<signature>"
@@ -11,6 +11,12 @@ LOCALS = "<locals>"
 """The annotations inside a function's body."""
 LAZY = "<lazy>"
 """The value of a `type` statement or an alias, or the bound of a type variable."""
+MEMBERS = "<members>"
+"""All the names of a module, and the annotations of what they stand for."""
+VARIABLES = "<variables>"
+"""The annotations of a module's own variables."""
+MODULE = "<module>"
+"""The variable of a holder that stands for its module itself."""
 CONSTRUCTORS = ("__init__", "__new__")
 
 Form = Literal["object", "instance", "text"]
@@ -23,7 +29,7 @@ class Holder(NamedTuple):
     variable: str
     """With a leading dot, that attribute of anything in the module."""
     part: str
-    """Which annotations matter: FIELDS, SIGNATURE, LOCALS, LAZY, or the name of a method."""
+    """Which annotations matter: one of the constants above, or the name of a method."""
     form: Form = "object"
     hops: int = 0
     """How many calls it has been passed into."""

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterable
 
 
 def _prefixes(names: str) -> re.Pattern[str]:
@@ -40,20 +39,36 @@ CARRIERS = _prefixes(
     "builtins.dict builtins.enumerate builtins.filter builtins.frozenset builtins.iter builtins.list builtins.next "
     "builtins.reversed builtins.set builtins.sorted builtins.tuple builtins.zip builtins.classmethod "
     "builtins.staticmethod builtins.property collections copy functools itertools inspect.unwrap types typing "
-    "dataclasses.replace"
+    "builtins.map dataclasses.dataclass dataclasses.replace attrs.attrs attrs.dataclass attrs.define attrs.frozen "
+    "attrs.mutable attrs.s contextlib.contextmanager contextlib.asynccontextmanager"
 )
 """Their result may hold an argument."""
+WRAPPERS = frozenset({"functools.partial", "functools.cache", "functools.lru_cache()", "builtins.staticmethod"})
+"""Calling their result calls their first argument."""
+APPLIERS = frozenset({"builtins.map", "functools.partial", "itertools.starmap", "asyncio.to_thread"})
+"""They pass their other arguments to the first."""
 DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY"})
 
 _HARMLESS = _prefixes(
     "aiohttp anyio attrs babel cachetools click deprecated django docutils flask freezegun httpx jinja2 markupsafe "
-    "matplotlib mock numpy pandas PIL propcache pydantic_core pygments pytest requests scipy tenacity torch.amp torch.autocast "
-    "torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode torch.nn "
-    "torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio typing_inspect typing_inspection urllib3 voluptuous werkzeug wrapt yaml"
+    "matplotlib mock numpy pandas PIL propcache pydantic_core pygments pytest requests scipy tenacity torch.amp "
+    "torch.autocast torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode "
+    "torch.nn torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio typing_inspect typing_inspection "
+    "urllib3 voluptuous werkzeug wrapt yaml"
 )
 """Third-party code that never resolves the annotations of what it is given or what inherits from it."""
 TRACKING_BASES = _prefixes("django.db.models mongoengine peewee sqlalchemy sqlmodel tortoise yaml.YAMLObject")
 """They enter each subclass in a registry."""
+SETTERS = _prefixes(
+    "codecs.register_error copyreg decimal.setcontext gettext.install locale.setlocale "
+    "logging.addLevelName logging.basicConfig logging.config logging.setLoggerClass mimetypes.add_type os.chdir "
+    "os.putenv os.umask random.seed signal.signal sys.setrecursionlimit warnings.filterwarnings warnings.simplefilter "
+    "dotenv.load_dotenv"
+)
+"""They change the state of the process, whatever becomes of their result."""
+ARGUMENT_CHANGERS = frozenset(
+    "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
+)
 _INERT = _prefixes(
     "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "
     "click.command click.group click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
@@ -82,9 +97,3 @@ def is_harmless(dotted: str) -> bool:
 
 def is_inert(dotted: str) -> bool:
     return bool(_INERT.match(dotted)) or dotted in ("functools.singledispatch", "functools.singledispatchmethod")
-
-
-def is_listed(dotted: str, configured: Iterable[str]) -> bool:
-    """Whether one of the user's `runtime-annotation-*` entries names it."""
-    plain = dotted.replace("()", "")
-    return any(f"{plain}.".startswith(f"{canonical(entry)}.") for entry in configured)

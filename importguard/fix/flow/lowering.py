@@ -1,20 +1,14 @@
-"""Reduce one file to where its values come from and where they go.
-
-A term is a variable followed by attribute names. A module's variable is its name, another scope's is "name@scope",
-and a call's result is "#number". A container stands for its items.
-"""
+"""Reduce one file's tree to its `FileFlow`."""
 
 import ast
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Literal, NamedTuple
 
 from importguard.analysis.modules import Module
+from importguard.facts.imports import SCRIPT_ONLY
+from importguard.facts.placement import branch_flags
 from importguard.facts.references import Place, References, Scope, When
 from importguard.facts.syntax import Function, Syntax, parameters_of, quoted_expression
-
-Term = tuple[str, ...]
+from importguard.fix.flow.files import INSIDE, Call, CallKind, Definition, FileFlow, Term, Use, Write
 
 _TELLING_ATTRIBUTES = frozenset(
     "__annotations__ __dataclass_fields__ __value__ __bound__ __constraints__ __default__ __subclasses__ "
@@ -23,95 +17,10 @@ _TELLING_ATTRIBUTES = frozenset(
 _MAX_TERMS = 2000
 
 
-@dataclass(eq=False)
-class Definition:
-    module: Module
-    name: str
-    variable: str
-    line: int
-    is_class: bool
-    parent: "Definition | None"
-    scope: int
-    parameters: list[str] = field(default_factory=list)
-    """The positional ones."""
-    keywords: list[str] = field(default_factory=list)
-    starred: list[str] = field(default_factory=list)
-    decorators: list[int] = field(default_factory=list)
-    """The numbers of the calls that apply them."""
-    bases: list[Term] = field(default_factory=list)
-    metaclass: list[Term] = field(default_factory=list)
-    members: "list[Definition]" = field(default_factory=list)
-    binding: Literal["instance", "class", "static"] = "static"
-    """What a method gets as its first argument."""
-    is_annotated: bool = False
-
-    def local(self, name: str) -> str:
-        return f"{name}@{self.scope}"
-
-    @property
-    def token(self) -> str:
-        """A variable that holds this definition alone; several may share a name."""
-        return self.local("def")
-
-
-class Call(NamedTuple):
-    callee: list[Term]
-    arguments: list[tuple[int | str, list[Term]]]
-    """By position or keyword; an asterisk where that is not known."""
-    line: int
-    scope: int
-    """The function that it runs in, or 0 when it runs on import."""
-    kind: Literal["value", "statement", "decorator"]
-    spelling: str
-
-
-class Use(NamedTuple):
-    """What becomes of a term, given here without its variable."""
-
-    attributes: Term
-    kind: Literal["stored", "argument", "called", "base", "annotation", "seen"]
-    line: int
-    target: Term = ()
-    call: int = 0
-    slot: int | str = 0
-    definition: Definition | None = None
-
-
-class Write(NamedTuple):
-    target: Term
-    line: int
-    scope: int
-
-
-class FileFlow:
-    def __init__(self, module: Module, syntax: Syntax, references: References) -> None:
-        self.module = module
-        self.calls: list[Call] = []
-        self.writes: list[Write] = []
-        self.uses: dict[str, list[Use]] = {}
-        self.sources: dict[str, list[Term]] = {}
-        """What is assigned to each variable; under ".name", to that attribute of anything."""
-        self.types: dict[str, list[Term]] = {}
-        """What each of the same is annotated as."""
-        self.imports: dict[str, list[tuple[str, Term]]] = {}
-        """For a variable that a function or class imports: the module, and the name taken from it."""
-        self.definitions: dict[str, list[Definition]] = {}
-        self.by_line: dict[int, Definition] = {}
-        self.by_scope: dict[int, Definition] = {}
-        _Lowering(self, syntax, references).run()
-
-    @cached_property
-    def attribute_uses(self) -> dict[str, list[Use]]:
-        """The uses of each attribute name, whatever it is taken from."""
-        found: dict[str, list[Use]] = {}
-        for use in (use for uses in self.uses.values() for use in uses if use.attributes):
-            for index, name in enumerate(use.attributes, 1):
-                found.setdefault(name, []).append(use._replace(attributes=use.attributes[index:]))
-        return found
-
-    def owner_of(self, variable: str) -> Definition | None:
-        _, at, scope = variable.partition("@")
-        return self.by_scope.get(int(scope)) if at else None
+def lower(module: Module, syntax: Syntax, references: References) -> FileFlow:
+    flow = FileFlow(module)
+    _Lowering(flow, syntax, references).run()
+    return flow
 
 
 class _Lowering:
@@ -123,10 +32,13 @@ class _Lowering:
         self._names: dict[ast.AST, list[Term]] = {}
         self._definitions: dict[ast.AST, Definition] = {}
         self._runs = True
+        branches = (node for node in syntax.tree.body if isinstance(node, ast.If))
+        scripts = (node.body for node in branches if branch_flags(node.test, ())[0] & SCRIPT_ONLY)
+        self._scripted = {line for body in scripts for line in range(body[0].lineno, (body[-1].end_lineno or 0) + 1)}
 
     def run(self) -> None:
         nodes = self._references.nodes
-        calls = []
+        calls: list[tuple[ast.Call, Place]] = []
         for node, place in nodes:
             if isinstance(node, ast.Name):
                 self._names[node] = self._variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
@@ -148,14 +60,18 @@ class _Lowering:
         owner = scope.owner_of(name)
         outer = (f"{name}@{self._number(owner)}" if owner.parent else name,)
         if scope.kind is ast.ClassDef and name in scope.bound:
-            return [(f"{name}@{self._number(scope)}",), *[outer] * is_read]
+            own = (f"{name}@{self._number(scope)}",)
+            return [own, outer] if is_read else [own]
         return [outer]
 
     def _function_scope(self, place: Place) -> int:
         scope = place.scope
         while scope.parent and scope.kind is not ast.FunctionDef:
             scope = scope.parent
-        return self._number(scope) if scope.parent else 0 if place.when is When.RUNTIME else -1
+        if scope.parent:
+            return self._number(scope)
+        is_scripted = place.statement is not None and place.statement.lineno in self._scripted
+        return 0 if place.when is When.RUNTIME and not is_scripted else -1
 
     def _terms(self, root: ast.AST | None, whole: bool = True, quoted: bool = False) -> list[Term]:
         """`whole` adds what stands in square brackets, as `Item` does in `list[Item]`."""
@@ -175,7 +91,8 @@ class _Lowering:
                     pending.append((node.value, (node.attr, *attributes), in_type))
                 case ast.Subscript():
                     inner = [node.value]
-                    pending += [(node.slice, (), True)] * (whole and not attributes)
+                    if whole and not attributes:
+                        pending.append((node.slice, (), True))
                 case ast.Constant(value=str(text)) if in_type:
                     inner = [quoted_expression(text)]
                 case ast.Tuple() | ast.List() | ast.Set():
@@ -204,7 +121,7 @@ class _Lowering:
     def _call(self, node: ast.Call, place: Place) -> None:
         is_statement = isinstance(place.statement, ast.Expr) and place.statement.value is node
         arguments: list[tuple[int | str, list[Term]]] = []
-        if _spelling(node.func) == "getattr" and isinstance([*node.args, None, None][1], ast.Constant):
+        if _spelling(node.func) == "getattr" and len(node.args) > 1 and isinstance(node.args[1], ast.Constant):
             self._use(self._terms(node), Use((), "seen", node.lineno))
             self._add_call(node.func, arguments, node.lineno, place, "value")
             return
@@ -222,7 +139,7 @@ class _Lowering:
         arguments: list[tuple[int | str, list[Term]]],
         line: int,
         place: Place,
-        kind: Literal["value", "statement", "decorator"],
+        kind: CallKind,
     ) -> int:
         number, terms = len(self._flow.calls), self._terms(callee, whole=False)
         self._flow.calls.append(Call(terms, arguments, line, self._function_scope(place), kind, _spelling(callee)))
@@ -237,6 +154,13 @@ class _Lowering:
         match node:
             case ast.Attribute() if node.attr in _TELLING_ATTRIBUTES:
                 self._use(self._terms(node), Use((), "seen", node.lineno))
+            case ast.Subscript(ctx=ast.Load()) if place.when is When.RUNTIME:
+                for generic in self._terms(node.value, whole=False):
+                    self._use(self._terms(node.slice), Use((), "subscript", node.lineno, generic))
+            case ast.Delete():
+                for target in node.targets:
+                    if not isinstance(target, ast.Name):
+                        self._write(target, place)
             case ast.Assign():
                 for target in node.targets:
                     self._assign(target, node.value, place)
@@ -262,6 +186,7 @@ class _Lowering:
                 self._import(node, place)
 
     def _import(self, node: ast.Import | ast.ImportFrom, place: Place) -> None:
+        self._flow.import_scopes[node.lineno] = self._function_scope(place)
         for alias in node.names:
             top = alias.name.partition(".")[0]
             source: tuple[str, Term] = (alias.name if alias.asname else top, ())
@@ -274,8 +199,13 @@ class _Lowering:
         self._use(self._terms(node.annotation, quoted=True), Use((), "annotation", node.lineno, definition=owner))
         if owner and owner.is_class:
             owner.is_annotated = True
-        targets = self._variables(node.target.id, place.scope) if isinstance(node.target, ast.Name) else None
-        for target in targets or self._terms(node.target, whole=False):
+        targets = self._terms(node.target, whole=False)
+        if isinstance(node.target, ast.Name):
+            # A bare annotation binds nothing, but in a class it still describes the attribute.
+            is_field = place.scope.kind is ast.ClassDef
+            own = (f"{node.target.id}@{self._number(place.scope)}",)
+            targets = [own] if is_field else self._variables(node.target.id, place.scope)
+        for target in targets:
             self._flow.types.setdefault(_key(target), []).extend(self._terms(node.annotation, False, quoted=True))
         if node.value:
             self._assign(node.target, node.value, place)
@@ -294,7 +224,8 @@ class _Lowering:
 
     def _write(self, target: ast.expr, place: Place) -> None:
         scope = self._function_scope(place)
-        self._flow.writes += [Write(term, target.lineno, scope) for term in self._terms(target, whole=False)]
+        inside = (INSIDE,) if isinstance(target, ast.Subscript) else ()
+        self._flow.writes += [Write(term + inside, target.lineno, scope) for term in self._terms(target, whole=False)]
 
     def _store(self, target: Term, value: ast.expr | None, line: int) -> None:
         self._use(self._terms(value), Use((), "stored", line, target))
@@ -325,7 +256,10 @@ class _Lowering:
             made.metaclass = [t for each in node.keywords if each.arg == "metaclass" for t in self._terms(each.value)]
             self._use(made.bases, annotation._replace(kind="base"))
             extras = [base.slice for base in node.bases if isinstance(base, ast.Subscript)]
-            extras += [each.value for each in node.keywords if each.arg != "metaclass"]
+            for keyword in node.keywords:
+                if keyword.arg != "metaclass":
+                    extras.append(keyword.value)
+                    self._use(self._terms(keyword.value), annotation._replace(kind="keyword", slot=keyword.arg or "*"))
             self._use([term for extra in extras for term in self._terms(extra, quoted=True)], annotation)
         else:
             self._signature(node, made, annotation)
@@ -339,10 +273,8 @@ class _Lowering:
         if made.parent and made.parent.is_class and made.parameters and "staticmethod" not in markers:
             takes_class = "classmethod" in markers or node.name in ("__new__", "__init_subclass__", "__class_getitem__")
             made.binding = "class" if takes_class else "instance"
-        for name, type_ in (
-            *((each.arg, each.annotation) for each in parameters_of(arguments)),
-            ("return", node.returns),
-        ):
+        declared = [(each.arg, each.annotation) for each in parameters_of(arguments)]
+        for name, type_ in (*declared, ("return", node.returns)):
             if type_:
                 made.is_annotated = True
                 self._use(self._terms(type_, quoted=True), annotation)
@@ -360,6 +292,7 @@ def _spelling(node: ast.expr) -> str:
     """A callee as a reader would name it: `router.post` for `router.post("/")`."""
     parts = []
     while isinstance(node, ast.Attribute | ast.Call | ast.Subscript):
-        parts += [node.attr] if isinstance(node, ast.Attribute) else []
+        if isinstance(node, ast.Attribute):
+            parts.append(node.attr)
         node = node.func if isinstance(node, ast.Call) else node.value
     return ".".join([getattr(node, "id", "..."), *reversed(parts)])

@@ -10,12 +10,15 @@ from importguard.errors import UnreadableSourceError
 from importguard.facts.imports import type_checking_aliases
 from importguard.facts.references import References
 from importguard.facts.syntax import Syntax, parse
-from importguard.fix.flow.libraries import CONTAINER_READS, canonical
-from importguard.fix.flow.lowering import Definition, FileFlow, Term, Use
+from importguard.fix.flow.files import Definition, FileFlow, Term, Use
+from importguard.fix.flow.libraries import CONTAINER_READS, WRAPPERS, canonical
+from importguard.fix.flow.lowering import lower
 from importguard.fix.texts import Binding, Texts
 
 _MAX_DEPTH = 40
 _MAX_MEANINGS = 24
+_MAX_ALIASES = 3
+_MAX_SOURCES = 8
 
 
 class Instance(NamedTuple):
@@ -62,7 +65,7 @@ class Meanings:
         except UnreadableSourceError:
             return None
         references = References(syntax, type_checking_aliases(module.scan.imports))
-        self._flows[module] = self._flows[module] or FileFlow(module, syntax, references)
+        self._flows[module] = self._flows[module] or lower(module, syntax, references)
         return syntax, references
 
     def flow(self, module: Module) -> FileFlow | None:
@@ -119,12 +122,35 @@ class Meanings:
             self._users[module, variable] = list(found)
         return self._users[module, variable]
 
+    def containers(self, flow: FileFlow, term: Term, depth: int = 0) -> Iterator[tuple[FileFlow, Term]]:
+        """A term, and the others under which the object that it stands for, or one that holds it, is known."""
+        yield flow, term
+        if depth == _MAX_ALIASES:
+            return
+        call = flow.call_of(term[0])
+        if not call:
+            for source in flow.sources.get(term[0], ())[:_MAX_SOURCES]:
+                yield from self.containers(flow, source + term[1:], depth + 1)
+            return
+        for callee in call.callee:
+            if len(callee) > 1 and callee[-1] in CONTAINER_READS:
+                yield from self.containers(flow, callee[:-1], depth + 1)
+        for meaning in self.of(flow.module, call.callee):
+            for function, _ in self.entered(meaning):
+                if home := self.flow(function.module):
+                    for returned in home.sources.get(function.local("return"), ())[:_MAX_SOURCES]:
+                        yield from self.containers(home, returned + term[1:], depth + 1)
+
+    def flows_having(self, *words: str) -> Iterator[FileFlow]:
+        modules = dict.fromkeys(module for word in words for module in self.texts.having(word))
+        return filter(None, map(self.flow, modules))
+
     def ancestry(self, made: Definition) -> list[Meaning]:
         """A class and all that it inherits from, nearest first."""
         found: list[Meaning] = [made]
         for each in found:
             if isinstance(each, Definition):
-                bases = self.of(each.module, each.bases) or [None] * bool(each.bases)
+                bases = (self.of(each.module, each.bases) or [None]) if each.bases else []
                 kept = (base if isinstance(base, Definition | str) else None for base in bases)
                 found += [base for base in dict.fromkeys(kept) if base not in found]
         return found
@@ -158,7 +184,8 @@ class Meanings:
             is_starred = any(find(user, dotted) is holder for dotted, _ in bindings.get("*", ()))
             if is_starred or name in texts.of(user):
                 taken = (alias for alias, found in bindings.items() for each in found if each[1] == (name,))
-                yield user, [name] * is_starred + [alias for alias in taken if self._comes_from(user, alias, holder)]
+                aliases = [alias for alias in taken if self._comes_from(user, alias, holder)]
+                yield user, [name, *aliases] if is_starred else aliases
         spelled = f"{holder.name.rpartition('.')[2]}.{name}"
         for package in holder.lineage[:-1]:
             yield from ((user, []) for user in texts.importers.get(package, ()) if spelled in texts.of(user))
@@ -225,9 +252,8 @@ class Meanings:
             yield from flow.definitions.get(variable, ())
             yield from self._assigned(flow, variable)
             yield from self._as_parameter(flow, variable)
-            if not (sources or variable in flow.definitions or variable in flow.sources) and hasattr(
-                builtins, variable
-            ):
+            is_bound = sources or variable in flow.definitions or variable in flow.sources
+            if not is_bound and hasattr(builtins, variable):
                 yield f"builtins.{variable}"
 
     def _assigned(self, flow: FileFlow, key: str) -> Iterator[Meaning]:
@@ -251,23 +277,21 @@ class Meanings:
         if isinstance(owner, str):
             yield canonical(f"{owner}.{name}") if owner.count(".") < 8 else owner
         elif isinstance(owner, Module):
-            yield from self._of_term(owner, (name,)) if owner.path or owner.opaque else ()
-            yield from [owner.children[name]] if name in owner.children else ()
+            if owner.path or owner.opaque:
+                yield from self._of_term(owner, (name,))
+            if name in owner.children:
+                yield owner.children[name]
         elif isinstance(owner, Instance):
             yield from [owner.of] if name == "__class__" else self._member(owner.of, name, on_instance=True)
         elif isinstance(owner, Definition) and owner.is_class:
             yield from self._member(owner, name, on_instance=False)
-        elif isinstance(owner, Definition) and (flow := self.flow(owner.module)):
+        elif isinstance(owner, Definition):
             # A decorator has put something else in the function's place, as `singledispatch` does.
-            for number in owner.decorators:
-                yield from (
-                    each for made in self._of_term(owner.module, (f"#{number}",)) for each in self._outer(made, name)
-                )
+            for made in self.of(owner.module, [(f"#{number}",) for number in owner.decorators]):
+                if not isinstance(made, Definition):
+                    yield from self._attribute(made, name)
         else:
             yield None
-
-    def _outer(self, made: Meaning, name: str) -> Iterator[Meaning]:
-        return iter(()) if isinstance(made, Definition) else self._attribute(made, name)
 
     def _member(self, made: Definition, name: str, on_instance: bool) -> Iterator[Meaning]:
         ancestry, is_found = self.ancestry(made), False
@@ -285,7 +309,8 @@ class Meanings:
                     yield from self._assigned(flow, key)
         if not is_found:
             yield from (f"{base}().{name}" for base in ancestry if isinstance(base, str))
-            yield from [f"builtins.object.{name}"] * hasattr(object, name)
+            if hasattr(object, name):
+                yield f"builtins.object.{name}"
 
     def _result(self, flow: FileFlow, number: int) -> Iterator[Meaning]:
         call = flow.calls[number]
@@ -296,8 +321,10 @@ class Meanings:
                 bases = self.of(flow.module, method.parent.bases)
                 yield from (Instance(base) if isinstance(base, Definition) else base and f"{base}()" for base in bases)
                 yield "builtins.object()"
-            elif callee in ("functools.partial", "typing.cast") and call.arguments:
-                yield from self.of(flow.module, call.arguments[0 if callee == "functools.partial" else -1][1])
+            elif callee == "typing.cast" and call.arguments:
+                yield from self.of(flow.module, call.arguments[-1][1])
+            elif callee in WRAPPERS and call.arguments and call.kind != "decorator":
+                yield from self.of(flow.module, call.arguments[0][1])
             elif isinstance(callee, str):
                 yield f"{callee}()"
             elif isinstance(callee, Definition) and callee.is_class:

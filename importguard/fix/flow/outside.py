@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from importguard.fix.flow import libraries
-from importguard.fix.flow.holders import CONSTRUCTORS, FIELDS, LAZY, LOCALS, SIGNATURE, Holder
-from importguard.fix.flow.lowering import Call
+from importguard.fix.flow.files import Call
+from importguard.fix.flow.holders import CONSTRUCTORS, FIELDS, LAZY, LOCALS, MEMBERS, SIGNATURE, VARIABLES, Holder
 from importguard.fix.reasons import Reason
 
 Found = Iterator[Holder | Reason]
@@ -14,36 +14,38 @@ def passed_outside(result: Holder, callee: str, call: Call, slot: int | str, wha
     """`result` is the holder that the call's result would be, and `what` names the call for a message."""
     form, part = result.form, result.part
     reads = Reason(f"{what} reads the annotations at run time")
-    if form == "text":
+    if part in (MEMBERS, VARIABLES):
+        yield from _module_passed(result, callee, call, slot, what)
+    elif form == "text":
         if libraries.EVALUATORS.match(callee) or libraries.READERS.match(callee):
-            yield _resolved(result) if result.inner else reads
+            yield resolved(result) if result.inner else reads
         elif libraries.CARRIERS.match(callee):
             yield result
     elif callee == "builtins.type" and len(call.arguments) == 1:
-        yield from [result._replace(form="object")] * (form == "instance")
+        if form == "instance":
+            yield result._replace(form="object")
     elif libraries.MEMBER_SOURCES.match(callee):
         if slot == 0 and result.is_method and not result.is_guess:
             yield result._replace(form="object", part=SIGNATURE, is_guess=True)
     elif callee == "typing.get_type_hints" or libraries.TEXT_SOURCES.match(callee):
         if slot in (0, "obj") and part in _parts_shown(callee, result):
-            if callee == "typing.get_type_hints" or any(name == "eval_str" for name, _ in call.arguments):
-                yield _resolved(result) if result.inner else reads
+            evaluates = callee == "typing.get_type_hints" or any(name == "eval_str" for name, _ in call.arguments)
+            if evaluates and result.inner in ("", LAZY):
+                yield reads
             else:
-                yield result._replace(form="text")
+                # Annotations that are not postponed give out what they name without being resolved.
+                yield resolved(result) if result.inner else result._replace(form="text")
     elif callee in libraries.DISPATCHERS:
-        yield from [reads] * (part == SIGNATURE and slot == 0 and not result.inner)
-    elif form == "instance":
-        if libraries.READERS_OF_INSTANCES.match(callee) and part in (FIELDS, "__call__", "forward"):
+        if part == SIGNATURE and slot == 0 and result.inner in ("", LAZY):
             yield reads
-        elif libraries.CARRIERS.match(callee):
-            yield result
     elif libraries.is_harmless(callee):
-        yield from [result] * bool(libraries.CARRIERS.match(callee) or (part == SIGNATURE and call.kind == "decorator"))
-    elif _looks_at(callee, call, part):
-        if libraries.READERS.match(callee):
+        if libraries.CARRIERS.match(callee) or (part == SIGNATURE and call.kind == "decorator"):
+            yield result
+    elif libraries.READERS.match(callee):
+        if _is_read(callee, call, result):
             yield reads
-        elif not result.is_guess:
-            yield Reason(f"{what} is outside code that may read annotations", True)
+    elif not result.is_guess and _may_be_read(callee, result):
+        yield Reason(f"{what} is outside code that may read annotations", True)
 
 
 def inherited_from_outside(holder: Holder, base: str, what: str) -> Found:
@@ -60,7 +62,7 @@ def inherited_from_outside(holder: Holder, base: str, what: str) -> Found:
         yield Reason(f"{what} derives from `{plain}`, which may read annotations", True)
 
 
-def _resolved(result: Holder) -> Holder:
+def resolved(result: Holder) -> Holder:
     """Resolving the annotations gives out the definition that they name."""
     return result._replace(form="object", part=result.inner, inner="", hops=min(result.hops, 1))
 
@@ -71,9 +73,28 @@ def _parts_shown(callee: str, given: Holder) -> tuple[str, ...]:
     return (SIGNATURE, FIELDS, LAZY) if given.form == "object" else (FIELDS,)
 
 
-def _looks_at(callee: str, call: Call, part: str) -> bool:
-    if part in (FIELDS, SIGNATURE, LAZY) or libraries.READERS_OF_LOCALS.match(callee):
+def _module_passed(result: Holder, callee: str, call: Call, slot: int | str, what: str) -> Found:
+    if libraries.CARRIERS.match(callee) and callee != "typing.get_type_hints":
+        yield result
+    elif result.part == VARIABLES:
+        if libraries.READERS.match(callee) or any(name == "eval_str" for name, _ in call.arguments):
+            yield Reason(f"{what} reads the module's own annotations at run time")
+    elif libraries.MEMBER_SOURCES.match(callee) and slot == 0:
+        yield Reason(f"{what} gets the module, and may look up any of its names", True)
+
+
+def _is_read(reader: str, call: Call, given: Holder) -> bool:
+    if given.form == "instance":
+        return bool(libraries.READERS_OF_INSTANCES.match(reader)) and given.part in (FIELDS, "__call__", "forward")
+    if given.part in (FIELDS, SIGNATURE, LAZY) or libraries.READERS_OF_LOCALS.match(reader):
         return True
-    if part == LOCALS or libraries.READERS_OF_FIELDS_ONLY.match(callee):
+    if given.part == LOCALS or libraries.READERS_OF_FIELDS_ONLY.match(reader):
         return False
-    return call.kind == "decorator" or part in (*CONSTRUCTORS, "__call__")
+    return call.kind == "decorator" or given.part in (*CONSTRUCTORS, "__call__")
+
+
+def _may_be_read(unknown: str, given: Holder) -> bool:
+    """Instances go everywhere, so only the fields of one that is handed over directly count."""
+    if given.form == "instance":
+        return given.part in (FIELDS, "__call__") and not given.hops and not given.inner
+    return given.part != LOCALS or bool(libraries.READERS_OF_LOCALS.match(unknown))

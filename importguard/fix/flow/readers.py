@@ -10,15 +10,34 @@ from functools import cached_property
 from importguard.analysis.components import strong_components
 from importguard.analysis.modules import Module
 from importguard.fix.flow import libraries
-from importguard.fix.flow.holders import CONSTRUCTORS, FIELDS, LAZY, LOCALS, SIGNATURE, Form, Holder, holders_of
-from importguard.fix.flow.lowering import Call, Definition, FileFlow, Term, Use
-from importguard.fix.flow.meanings import Bound, Home, Meaning, Meanings
-from importguard.fix.flow.outside import Found, inherited_from_outside, passed_outside
+from importguard.fix.flow.configured import Configured
+from importguard.fix.flow.files import Call, Definition, FileFlow, Term, Use
+from importguard.fix.flow.handles import Handles
+from importguard.fix.flow.holders import (
+    CONSTRUCTORS,
+    FIELDS,
+    LAZY,
+    LOCALS,
+    MEMBERS,
+    MODULE,
+    SIGNATURE,
+    VARIABLES,
+    Form,
+    Holder,
+    holders_of,
+)
+from importguard.fix.flow.meanings import Bound, Home, Instance, Meaning, Meanings
+from importguard.fix.flow.outside import Found, inherited_from_outside, passed_outside, resolved
+from importguard.fix.flow.subclasses import subclass_lists
 from importguard.fix.reasons import Reason, strongest
 from importguard.project.paths import Paths
 
 _FORCING = ("__value__", "__bound__", "__constraints__", "__default__", "evaluate_value", "evaluate_bound")
-_SAME_THING = ("__func__", "__wrapped__", "fget", "func", "__mro__", "__bases__", "__type_params__", "__args__")
+_SAME_THING = frozenset(
+    "__func__ __wrapped__ fget func __mro__ __bases__ __type_params__ __args__ parameters annotation return_annotation "
+    "type".split()
+)
+_NAMESPACE_SIGNS = ("__globals__", "__module__]", "__module__)", "getmodule(")
 _AS_TEXT = ("__annotations__", "__dataclass_fields__")
 _ONE_ANNOTATION = ("annotation", "return_annotation", "type")
 _READER_WORDS = ("get_type_hints", "eval_str", "__annotations__", "TypeAdapter", "validate_call")
@@ -26,13 +45,13 @@ _MAX_HOPS = {"object": 6, "instance": 2, "text": 3}
 
 
 class Readers:
-    def __init__(self, meanings: Meanings, paths: Paths, sees_text: bool = False) -> None:
+    def __init__(self, meanings: Meanings, handles: Handles, paths: Paths, sees_text: bool = False) -> None:
         """With `sees_text`, code that takes annotations as they are counts too, since postponing changes them."""
         self._meanings = meanings
         self._paths = paths
         self._sees_text = sees_text
-        config = meanings.project.config
-        self._configured = (*config.runtime_annotation_bases, *config.runtime_annotation_decorators)
+        self._handles = handles
+        self._configured = Configured(meanings)
         self._direct: dict[Holder, tuple[Reason | None, list[Holder]]] = {}
         self._verdicts: dict[Holder, Reason | None] = {}
 
@@ -48,7 +67,8 @@ class Readers:
         return self._verdicts[start]
 
     def _successors(self, holder: Holder) -> list[Holder]:
-        reasons, others = [], {}
+        reasons = []
+        others: dict[Holder, None] = {}
         for found in self._expand(holder):
             if isinstance(found, Holder):
                 others[found] = None
@@ -64,11 +84,14 @@ class Readers:
         flow = self._meanings.flow(holder.module)
         if not flow:
             return
+        if holder.variable == MODULE:
+            yield from self._as_module(holder)
+            return
         owner = flow.owner_of(holder.variable)
         if owner and owner.is_class and holder.variable == owner.token:
             yield from self._as_class(holder, owner)
-        elif owner and owner.is_class and holder.variable not in flow.definitions:
-            yield holder._replace(variable=f".{holder.variable.partition('@')[0]}")
+        elif owner and owner.is_class and all(each.is_class for each in flow.definitions.get(holder.variable, ())):
+            yield from self._as_class_attribute(holder, owner)
         if holder.variable.startswith("return@") and owner and not holder.hops:
             is_method = bool(owner.parent and owner.parent.is_class)
             is_property = any(flow.calls[number].spelling.endswith("property") for number in owner.decorators)
@@ -81,6 +104,26 @@ class Readers:
                 yield Reason(f"{self._paths.show(user.path)} may use it, and cannot be parsed", True)
             else:
                 yield from (found for use in uses for found in self._follow(holder, user, use))
+
+    def _as_module(self, holder: Holder) -> Found:
+        for flow in filter(None, map(self._meanings.flow, self._handles.passing_on(holder.module))):
+            for spelling in self._handles.of(holder.module)[flow.module]:
+                start, *rest = spelling.split(".")
+                for variable in (start, *(each for each in flow.imports if each.startswith(f"{start}@"))):
+                    for use in flow.uses.get(variable, ()):
+                        if list(use.attributes) == rest:
+                            yield from self._used(holder._replace(module=flow.module), flow, use)
+
+    def _as_class_attribute(self, holder: Holder, made: Definition) -> Found:
+        """It is reached through the class from any file, and through `self` by what the class inherits."""
+        name = holder.variable.partition("@")[0]
+        for base in self._meanings.ancestry(made):
+            if isinstance(base, Definition):
+                yield holder._replace(module=base.module, variable=f".{name}")
+        for user, uses in self._meanings.uses(made.module, made.variable):
+            for use in uses:
+                if isinstance(user, FileFlow) and use.attributes[:1] == (name,):
+                    yield from self._follow(holder, user, use._replace(attributes=use.attributes[1:]))
 
     def _as_attribute(self, holder: Holder, flow: FileFlow) -> Found:
         for use in flow.attribute_uses.get(holder.variable[1:], ()):
@@ -95,14 +138,27 @@ class Readers:
         what = f"`{made.name}` ({self._paths.show(made.module.path)}:{made.line})"
         metaclasses = self._meanings.metaclasses(made)
         for base in (*self._meanings.ancestry(made), *metaclasses):
-            name = f"{base.module.name}.{base.name}" if isinstance(base, Definition) else base
-            if isinstance(name, str) and base is not made and libraries.is_listed(name, self._configured):
+            if base is not made and base in self._configured:
+                name = base.name if isinstance(base, Definition) else base
                 yield Reason(f"{what} derives from `{name}`, which is configured as a reader of annotations")
             elif isinstance(base, Definition):
                 yield from self._into_methods(holder, base, base in metaclasses)
-                yield from self._through_subclasses(holder, base) if base is not made else ()
+                for module, number in self._subclass_lists.get(base, ()) if base is not made else ():
+                    yield holder._replace(module=module, variable=f"#{number}")
             else:
-                yield from inherited_from_outside(holder, name if isinstance(name, str) else "", what)
+                yield from inherited_from_outside(holder, base if isinstance(base, str) else "", what)
+        if holder.part == FIELDS:
+            yield from self._into_descriptors(holder, made)
+
+    def _into_descriptors(self, holder: Holder, made: Definition) -> Found:
+        flow = self._meanings.flow(made.module)
+        assigned = flow.sources.items() if flow else ()
+        values = [term for key, terms in assigned if key.endswith(f"@{made.scope}") for term in terms]
+        for value in self._meanings.of(made.module, values):
+            if isinstance(value, Instance):
+                for name, slot in (("__set_name__", 0), ("__get__", 1)):
+                    for method in self._meanings.methods(value.of, name):
+                        yield from _into_parameters(holder._replace(hops=1), method, slot, 1)
 
     def _into_methods(self, holder: Holder, base: Definition, is_metaclass: bool) -> Found:
         flow = self._meanings.flow(base.module)
@@ -122,25 +178,29 @@ class Readers:
                     elif holder.is_method:
                         yield inside._replace(variable=namespace, part=SIGNATURE, is_guess=True)
 
-    def _through_subclasses(self, holder: Holder, base: Definition) -> Found:
-        for module, number in self._subclass_lists.get(base, ()):
-            yield holder._replace(module=module, variable=f"#{number}")
-
     def _follow(self, holder: Holder, flow: FileFlow, use: Use) -> Found:
         held = holder._replace(module=flow.module)
-        is_lookup = len(use.attributes) == 1 and use.attributes[0] in libraries.CONTAINER_READS
-        if use.kind == "called" and (not use.attributes if held.on_call else is_lookup):
-            yield held._replace(variable=f"#{use.call}", on_call=False)
         if held.on_call:
+            if use.kind == "called" and not use.attributes:
+                yield held._replace(variable=f"#{use.call}", on_call=False)
             return
-        for name in use.attributes:
+        for depth, name in enumerate(use.attributes, 1):
+            if use.kind == "called" and depth == len(use.attributes) and name in libraries.CONTAINER_READS:
+                yield held._replace(variable=f"#{use.call}")
             if held.form == "text":
-                yield from self._looked_at(held, flow, use.line) if name in _ONE_ANNOTATION else ()
+                if name in _ONE_ANNOTATION:
+                    yield from self._looked_at(held, flow, use.line)
+            elif name == "__dict__" and held.part == MEMBERS:
+                yield Reason(f"{self._place(flow, use.line)} gets the module, and may look up any of its names", True)
+                return
+            elif held.inner and name in (*_AS_TEXT, "__orig_bases__") and held.part in (FIELDS, SIGNATURE):
+                held = resolved(held)
             elif name in _FORCING and held.part == LAZY:
                 yield Reason(f"{self._place(flow, use.line)} evaluates it through `.{name}`")
                 return
             elif name in _AS_TEXT and held.part in (FIELDS, SIGNATURE):
-                yield from self._looked_at(held, flow, use.line) if name == "__annotations__" else ()
+                if name == "__annotations__":
+                    yield from self._looked_at(held, flow, use.line)
                 held = held._replace(form="text")
             elif name == held.part:
                 held = held._replace(form="object", part=SIGNATURE)
@@ -156,7 +216,8 @@ class Readers:
 
     def _used(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         if use.kind == "stored":
-            yield from self._stored(held, flow, use.target)
+            is_item = len(use.target) == 1 and use.target[0][0] == "#"
+            yield from (self._added if is_item else self._stored)(held, flow, use.target)
         elif use.kind == "argument":
             yield from self._passed(held, flow, use)
         elif use.kind == "called" and held.form == "text":
@@ -164,12 +225,34 @@ class Readers:
         elif use.kind == "called" and held.form == "object" and (held.is_method or held.part == FIELDS):
             if held.part not in CONSTRUCTORS and not held.inner and not held.is_guess:
                 yield held._replace(variable=f"#{use.call}", form="instance", hops=min(held.hops, 1))
-        elif use.definition and held.form == "object" and not held.hops and not held.is_guess:
+        elif held.form != "object" or held.is_guess or held.part in (MEMBERS, VARIABLES):
+            return
+        elif use.kind == "subscript":
+            yield from self._as_type_argument(held, flow, use)
+        elif use.definition and use.kind == "keyword":
+            metaclasses = (each for each in self._meanings.metaclasses(use.definition) if isinstance(each, Definition))
+            hooks = [each for meta in metaclasses for each in meta.members if each.name in CONSTRUCTORS]
+            for hook in (*hooks, *self._meanings.methods(use.definition, "__init_subclass__")):
+                yield from _into_parameters(held._replace(hops=1), hook, use.slot, 1)
+        elif use.definition and not held.hops:
             if use.kind == "base":
-                yield from [held._replace(variable=use.definition.token)] * (held.part != SIGNATURE)
+                if held.part != SIGNATURE:
+                    yield held._replace(variable=use.definition.token)
             elif held.part in (FIELDS, LAZY) or (held.part in CONSTRUCTORS and not use.definition.is_class):
                 # Whatever resolves an annotation may go on into the class that it names.
                 yield from holders_of(use.definition, inner=held.inner or held.part)
+
+    def _as_type_argument(self, held: Holder, flow: FileFlow, use: Use) -> Found:
+        """`Page[Line]` makes `Line` part of the annotations of `Page`."""
+        if held.part not in (FIELDS, LAZY):
+            return
+        for generic in self._meanings.of(flow.module, [use.target]):
+            if isinstance(generic, Definition) and generic.is_class:
+                yield from holders_of(generic, inner=held.inner or held.part)
+                for hook in self._meanings.methods(generic, "__class_getitem__"):
+                    yield from _into_parameters(held._replace(hops=1), hook, 0, 1)
+            elif isinstance(generic, str) and libraries.READERS.match(generic) and "()" not in generic:
+                yield Reason(f"`{generic}` ({self._place(flow, use.line)}) reads the annotations at run time")
 
     def _stored(self, held: Holder, flow: FileFlow, target: Term) -> Found:
         shared = held._replace(hops=0 if held.form == "object" else held.hops)
@@ -177,7 +260,13 @@ class Readers:
         for home in homes:
             yield shared._replace(module=home.module, variable=f".{target[-1]}" if home.attributes else home.variable)
         if not homes:
-            yield held._replace(variable=f".{target[-1]}" if len(target) > 1 else target[0])
+            yield held._replace(module=flow.module, variable=f".{target[-1]}" if len(target) > 1 else target[0])
+
+    def _added(self, held: Holder, flow: FileFlow, container: Term) -> Found:
+        """A container may lie inside another, as in `handlers.setdefault(name, []).append(function)`."""
+        known = self._meanings.containers(flow, container) if held.form == "object" else [(flow, container)]
+        for home, term in known:
+            yield from self._stored(held, home, term)
 
     def _passed(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         call = flow.calls[use.call]
@@ -185,21 +274,36 @@ class Readers:
         result = held._replace(variable=f"#{use.call}")
         method = call.spelling.rpartition(".")[2] if "." in call.spelling and call.kind != "decorator" else ""
         if method in libraries.CONTAINER_WRITES:
-            yield from (found for term in call.callee if len(term) > 1 for found in self._stored(held, flow, term[:-1]))
-        for callee in self._meanings.of(flow.module, call.callee) or [None]:
-            if held.form == "object" and self._is_configured(callee):
+            yield from (found for term in call.callee if len(term) > 1 for found in self._added(held, flow, term[:-1]))
+        for callee, slot in self._receivers(flow, call, use.slot):
+            if held.form == "object" and callee in self._configured:
                 yield Reason(f"{what} is configured as a reader of annotations")
             elif isinstance(callee, str):
                 if callee.endswith("get_annotations") and held.part in (FIELDS, SIGNATURE):
                     yield from self._looked_at(held, flow, call.line)
-                yield from passed_outside(result, callee, call, use.slot, what)
+                yield from passed_outside(result, callee, call, slot, what)
             elif callee is not None:
-                yield from self._passed_inside(result, callee, use.slot)
+                for each in (callee, *self._overrides(callee, held)):
+                    yield from self._passed_inside(result, each, slot)
             elif held.form == "object" and not held.is_guess:
                 for guess in self._reading_methods.get(method, ()):
-                    yield from self._passed_inside(result._replace(is_guess=True), guess, use.slot)
+                    yield from self._passed_inside(result._replace(is_guess=True), guess, slot)
                 if _may_be_framework(call, method, held):
                     yield Reason(f"{what} gets the annotated definition, and importguard cannot trace it", True)
+
+    def _receivers(self, flow: FileFlow, call: Call, slot: int | str) -> Iterator[tuple[Meaning, int | str]]:
+        """What gets an argument, and as which: `map(read, classes)` gives the classes to `read`."""
+        for callee in self._meanings.of(flow.module, call.callee) or [None]:
+            yield callee, slot
+            if callee in libraries.APPLIERS and slot != 0:
+                applied = self._meanings.of(flow.module, call.arguments[0][1])
+                yield from ((each, slot - 1 if isinstance(slot, int) else slot) for each in applied)
+
+    def _overrides(self, callee: Meaning, held: Holder) -> list[Bound]:
+        if not isinstance(callee, Bound) or held.form != "object":
+            return []
+        named = self._reading_methods.get(callee.function.name, ())
+        return [each for each in named if callee.receiver in self._meanings.ancestry(each.receiver)[1:]]
 
     def _passed_inside(self, result: Holder, callee: Meaning, slot: int | str) -> Found:
         entered = self._meanings.entered(callee)
@@ -230,17 +334,8 @@ class Readers:
             return
         if self._sees_text:
             yield Reason(f"{self._place(flow, line)} looks at the annotations, which would become strings")
-        elif not held.is_guess and any(
-            sign in self._meanings.texts.of(flow.module) for sign in ("__globals__", "__module__]")
-        ):
+        elif not held.is_guess and any(sign in self._meanings.texts.of(flow.module) for sign in _NAMESPACE_SIGNS):
             yield Reason(f"{self._place(flow, line)} takes the annotations, and may look their names up", True)
-
-    def _is_configured(self, callee: Meaning) -> bool:
-        made = callee.function if isinstance(callee, Bound) else callee
-        while isinstance(made, Definition) and made.parent:
-            made = made.parent
-        name = f"{made.module.name}.{made.name}" if isinstance(made, Definition) else made
-        return isinstance(name, str) and libraries.is_listed(name, self._configured)
 
     def _place(self, flow: FileFlow, line: int) -> str:
         return f"{self._paths.show(flow.module.path)}:{line}"
@@ -253,24 +348,14 @@ class Readers:
     def _reading_methods(self) -> dict[str, list[Bound]]:
         """The methods that a call on an unknown object may mean, in the files that read annotations."""
         methods: dict[str, list[Bound]] = {}
-        for made in (made for flow in self._flows(self._reading_modules) for made in flow.by_scope.values()):
+        for made in (made for flow in self._meanings.flows_having(*_READER_WORDS) for made in flow.by_scope.values()):
             if made.parent and made.binding != "static":
                 methods.setdefault(made.name, []).append(Bound(made, made.parent))
         return methods
 
     @cached_property
-    def _subclass_lists(self) -> dict[Meaning, list[tuple[Module, int]]]:
-        """The calls of `__subclasses__()`, by the class that they ask."""
-        found: dict[Meaning, list[tuple[Module, int]]] = {}
-        for flow in self._flows(self._meanings.texts.having("__subclasses__")):
-            for number, call in enumerate(flow.calls):
-                owners = [term[:-1] for term in call.callee if term[1:] and term[-1] == "__subclasses__"]
-                for base in self._meanings.of(flow.module, owners):
-                    found.setdefault(base, []).append((flow.module, number))
-        return found
-
-    def _flows(self, modules: list[Module]) -> Iterator[FileFlow]:
-        return filter(None, map(self._meanings.flow, modules))
+    def _subclass_lists(self) -> dict[Definition, list[tuple[Module, int]]]:
+        return subclass_lists(self._meanings)
 
 
 def _may_be_framework(call: Call, method: str, held: Holder) -> bool:
@@ -279,6 +364,11 @@ def _may_be_framework(call: Call, method: str, held: Holder) -> bool:
         return held.part != LOCALS
     is_container = method in libraries.CONTAINER_WRITES or method in libraries.CONTAINER_READS
     return not (is_container or held.inner or held.hops > 1) and held.part in (FIELDS, SIGNATURE, LAZY, *CONSTRUCTORS)
+
+
+def _into_parameters(held: Holder, function: Definition, slot: int | str, offset: int) -> Iterator[Holder]:
+    for name in _parameters(function, slot, offset):
+        yield held._replace(module=function.module, variable=function.local(name))
 
 
 def _parameters(function: Definition, slot: int | str, offset: int) -> list[str]:

@@ -1,0 +1,64 @@
+"""Which files hold a module as an object, as `shop` in `from app import shop`."""
+
+import re
+from collections.abc import Iterator
+
+from importguard.analysis.modules import Module
+from importguard.fix.flow.meanings import Meanings
+from importguard.fix.texts import code_line
+
+
+class Handles:
+    def __init__(self, meanings: Meanings) -> None:
+        self._meanings = meanings
+        self._texts = meanings.texts
+        self._found: dict[Module, dict[Module, list[str]]] = {}
+        self._passing: dict[Module, list[Module]] = {}
+
+    def of(self, module: Module) -> dict[Module, list[str]]:
+        """Each such file, with how it spells the module."""
+        if module not in self._found:
+            found = self._found[module] = {}
+            stem = module.name.rpartition(".")[2]
+            users = (user for package in module.lineage for user in self._texts.importers.get(package, ()))
+            for user in dict.fromkeys(users):
+                if stem in self._texts.of(user) and (spellings := list(self._spellings(user, module))):
+                    found[user] = spellings
+            for user, spellings in list(found.items()):
+                for variable in self._texts.bindings(user).keys() & spellings:
+                    for taker, alias in self._takers(user, variable):
+                        found.setdefault(taker, []).append(alias)
+        return self._found[module]
+
+    def passing_on(self, module: Module) -> list[Module]:
+        """Those that may hand it to a function or put it in a variable, and not only take attributes from it."""
+        if module not in self._passing:
+            self._passing[module] = [
+                user
+                for user, spellings in self.of(module).items()
+                if code_line(self._texts.of(user), rf"(?:[=(,:\[]|return)\s*(?:{either(spellings)}) *[,)\]}}\n#]")
+            ]
+        return self._passing[module]
+
+    def _takers(self, holder: Module, variable: str) -> Iterator[tuple[Module, str]]:
+        """Who imports the module from a file that has given it a name."""
+        for user in self._texts.importers.get(holder, ()):
+            for alias, bindings in self._texts.bindings(user, local=True).items():
+                for dotted, taken in bindings:
+                    if taken == (variable,) and self._meanings.project.modules.find(user, dotted) is holder:
+                        yield user, alias
+
+    def _spellings(self, user: Module, module: Module) -> Iterator[str]:
+        parts = module.name.split(".")
+        for variable, bindings in self._texts.bindings(user, local=True).items():
+            for dotted, taken in bindings:
+                if not taken or taken[0] in parts or taken[0] == "*":
+                    for found in self._meanings.imported(user, (dotted, (parts[-1],) if taken == ("*",) else taken)):
+                        if isinstance(found, Module) and found in module.lineage:
+                            start = parts[-1] if variable == "*" else variable
+                            yield ".".join([start, *parts[len(found.lineage) :]])
+
+
+def either(spellings: list[str]) -> str:
+    """A pattern for any of these."""
+    return "|".join(map(re.escape, spellings))
