@@ -1,0 +1,71 @@
+"""What the tests of `fix` share."""
+
+import ast
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+from importguard.cli.app import run
+from tests.support import environment
+
+FUTURE = "from __future__ import annotations\n"
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def fix(cwd, *arguments):
+    """Run `importguard fix` in this process, where faults can be injected."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding="utf-8") for _ in range(2))
+    with contextlib.chdir(cwd), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = run(["fix", "--no-cache", *arguments])
+    return Done(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+
+
+def postponed(source):
+    """The source, dedented, below the future import."""
+    return FUTURE + textwrap.dedent(source)
+
+
+def snapshot(root):
+    files = (path for path in Path(root).rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
+
+
+def changed(before, root):
+    after = snapshot(root)
+    return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+
+
+def output_of(root, code, *import_roots):
+    """What real CPython prints for this code, which must not raise."""
+    variables = environment(PYTHONPATH=os.pathsep.join(map(str, (root, *import_roots))))
+    # Without bytecode, a file that is edited within one tick of the clock is still read again.
+    command = [sys.executable, "-B", "-c", code]
+    done = subprocess.run(command, cwd=root, env=variables, capture_output=True, encoding="utf-8", timeout=90)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def imported_names(path):
+    """The names that a file's module-level imports bind: when it runs, and only for type checkers."""
+    running, guarded = set(), set()
+
+    def collect(node, found):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            found.update(alias.asname or alias.name.partition(".")[0] for alias in node.names)
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            is_guard = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
+            for child in ast.iter_child_nodes(node):
+                collect(child, guarded if is_guard and child in node.body else found)
+
+    collect(ast.parse(Path(path).read_bytes()), running)
+    return running, guarded - running
