@@ -52,7 +52,7 @@ class Checker:
         context = self.context(self.analysis, known)
         if commit:
             earlier = self.analysis_at(commit)
-            before = self.everything(earlier)
+            before, _ = self.everything(earlier)
             context.known = dataclasses.replace(
                 known, cycles=known.cycles + before.seen_cycles, problems=known.problems | before.seen_problems
             )
@@ -77,13 +77,12 @@ class Checker:
             analysis, self.workspace.paths, Ignores(analysis), known, _Obstacles(analysis, self.workspace.paths)
         )
 
-    def everything(self, analysis: Analysis) -> Known:
-        """Every finding of the whole project, as the `seen_` fields of the result."""
+    def everything(self, analysis: Analysis) -> tuple[Known, int]:
+        """Every finding of the whole project, as the `seen_` fields of the result, and their number."""
         context = self.context(analysis, Known())
         context.paths = dataclasses.replace(context.paths, chosen=[""])
         context.obstacle = lambda link: "not asked"
-        run_rules(context)
-        return context.known
+        return context.known, len(run_rules(context))
 
     def write_baseline(self) -> tuple[str, int]:
         """Returns the file's path and how many findings it accepts."""
@@ -94,13 +93,13 @@ class Checker:
         if old is not None:
             # A file that this release cannot read may hold what it cannot write back.
             baseline.parse_baseline(old, shown)
-        seen = self.everything(self.analysis)
+        seen, accepted = self.everything(self.analysis)
         new = baseline.render_baseline(seen.seen_cycles, seen.seen_problems)
         try:
             replace_file(os.path.join(root, baseline.FILENAME), old, new, root)
         except WriteError as error:
             raise ImportGuardError(f"{shown} was left alone because {error}") from None
-        return shown, len(seen.seen_cycles) + len(seen.seen_problems)
+        return shown, accepted
 
     def save(self) -> None:
         self.store.save(self.workspace.sources)

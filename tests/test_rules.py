@@ -180,3 +180,19 @@ def test_a_module_that_may_exist_or_may_be_absent_is_not_reported(source, beside
 def test_a_renamed_or_moved_module_is_suggested(path, tmp_path):
     (finding,) = checked(tmp_path, "import app.router", {path: ""}).findings
     assert finding.message.endswith(f"did you mean `{path[:-3].replace('/', '.')}`?")
+
+
+def test_a_name_that_a_stand_in_module_supplies_is_not_type_only(tmp_path):
+    swap = "import sys, types\ndef swap(name):\n    sys.modules[name] = types.SimpleNamespace(A=1)\n"
+    front = GUARD + "from app.lazy import swap\nswap(__name__)\n"
+    assert codes(checked(tmp_path, "from app.front import A", {"app/lazy.py": swap, "app/front.py": front})) == []
+    assert cpython_failures(tmp_path) == {}
+
+
+def test_a_cycle_behind_a_computed_import_says_that_it_is_undecided(tmp_path):
+    package = (
+        "import importlib, os\nfor name in os.environ.get('PLUGINS', '').split():\n    importlib.import_module(name)\n"
+    )
+    files = {"app/__init__.py": package, "app/a.py": "from app.b import B\nA = 1\n"}
+    (finding,) = checked(tmp_path, "from app.a import A\nB = 1\n", files).findings
+    assert "Could not decide which modules this computed name imports (app/__init__.py:3)." in finding.notes

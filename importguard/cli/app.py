@@ -51,6 +51,14 @@ def run(arguments: list[str] | None = None) -> int:
         terminal.remark([f"error: {error}"])
     except MemoryError:
         terminal.remark(["error: out of memory; leave out generated code with `exclude` in [tool.importguard]"])
+    except Exception as error:
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        terminal.remark(
+            [f"error: {error!r} at {place}. This is a fault in importguard {__version__}; please report it."]
+        )
     return _COULD_NOT_RUN
 
 

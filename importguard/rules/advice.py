@@ -111,7 +111,7 @@ class Advice:
     def _way_out(self, link: Link) -> str:
         names = names_taken(self._project, link)
         kind = self._kinds[link] if link in self._kinds else self._kind(link)
-        listed, target = listing(taken.variable for taken in names), f"`{link.named.name}`"
+        listed, target = listing(map(_spelling, names)), f"`{link.named.name}`"
         verb, them = ("is", "it") if len(names) == 1 else ("are", "them")
         if not names:
             return f"this line needs {target} while the module is being imported; run it later, inside a function."
@@ -149,3 +149,8 @@ class Advice:
         if link.importer in link.named.lineage:
             return f"the package re-exports {listed}; drop that, or provide {them} from a module `__getattr__`."
         return f"this module needs {held} on import; move the definition out of {target} to a module outside the cycle."
+
+
+def _spelling(taken: Taken) -> str:
+    """`import a.b` binds `a`, but its reader thinks of `a.b`."""
+    return taken.variable if taken.record[1] & FROM or taken.record[3] else taken.name

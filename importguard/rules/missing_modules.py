@@ -56,7 +56,7 @@ class _Absences:
         others = self._traces.stored_attributes
         return (
             []
-            if scope.is_open
+            if scope.is_open or "__getattr__" in scope.variables
             else [
                 name
                 for name in wanted

@@ -59,12 +59,20 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
         for name, _ in imported_names(record):
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
                 continue
-            if name in (project.fact(source, "absent") or ()) and line not in (project.fact(module, "optional") or ()):
+            if _is_absent(context, source, name) and line not in (project.fact(module, "optional") or ()):
                 message = f"`{source.name}` imports `{name}` only under TYPE_CHECKING, so this raises ImportError"
                 remedy = "Import it from the module that defines it."
                 yield from context.report(
                     "IG004", module.path, f"{source.name}.{name}", line, context.column(module, line), message, remedy
                 )
+
+
+def _is_absent(context: Context, source: Module, name: str) -> bool:
+    if name not in (context.project.fact(source, "absent") or ()):
+        return False
+    # A helper may bind the name, or put a lazy stand-in in the module's place.
+    scope = context.analysis.selection.traces.trace(source).scope
+    return not scope.is_open and not {name, "__getattr__"} & scope.variables.keys()
 
 
 def _is_set_from_outside(context: Context, name: str) -> bool:

@@ -28,6 +28,7 @@ from importguard.facts.lower_expressions import COMPARISONS
 SYS_MODULES = External("sys.modules")
 
 _MAX_TEXT = 1000
+_READING_METHODS = frozenset("copy count difference get index intersection items keys union values".split())
 _STRING_METHODS = frozenset(
     "endswith lower lstrip partition removeprefix removesuffix rpartition rsplit rstrip split startswith "
     "strip upper".split()
@@ -171,9 +172,10 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     key = m.force(key)
     found = UNKNOWN
     if isinstance(container, Table) and isinstance(key, CONSTANTS):
-        if key not in container.entries:
+        # With no handler waiting, code that is not followed has more likely added the key.
+        if key not in container.entries and m.attempts:
             m.fail("KeyError", line, repr(key), None, cyclic=False)
-        return container.entries[key]
+        return container.entries.get(key, UNKNOWN)
     if isinstance(container, Items | str) and isinstance(key, int | slice):
         values = container.values if isinstance(container, Items) else container
         if isinstance(key, slice) and key.step != 0:
@@ -196,7 +198,9 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
 
 
 def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
-    if isinstance(container, Variables):
+    if isinstance(container, Items | Table):
+        container.is_stale = True
+    elif isinstance(container, Variables):
         if isinstance(key, str):
             m.store(container.scope, key, value)
         elif container.scope.run is m:
@@ -224,7 +228,9 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             if not arguments.keywords and not arguments.incomplete
             else UNKNOWN
         )
-    if isinstance(receiver, Table):
+    if isinstance(receiver, Items | Table) and name not in _READING_METHODS:
+        receiver.is_stale = True
+    elif isinstance(receiver, Table):
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):
             return entries.get(values[0], arguments.get(1, default=None))

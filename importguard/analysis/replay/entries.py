@@ -69,6 +69,8 @@ class _Walker:
         self._bits: dict[Module, int] = {}
         self._outcomes: dict[tuple[Module, int], _Outcome] = {}
         self._steps: dict[Module, list[Step]] = {}
+        self._blind: dict[Module, Doubt] = {}
+        """The modules after whose import anything may have been loaded."""
         self._result = Verdicts()
         for component in self.components:
             members = frozenset(component)
@@ -91,6 +93,9 @@ class _Walker:
                     (result.possible if outcome.states else result.crashes)[entry] = outcome.failure
                 if outcome.swallowed:
                     result.swallowed[entry] = list(outcome.swallowed)
+        for member in self._bits:
+            blind = (self._blind[package] for package in member.lineage if package in self._blind)
+            result.doubts.setdefault(member, []).extend(blind)
         return result
 
     def _goes_wrong(self, tangle: Tangle) -> bool:
@@ -168,6 +173,10 @@ class _Walker:
                 return outcome
         trace = selection.traces.trace(module)
         if module.opaque or trace.unread or any(replaced in self._reach for replaced in trace.replaced):
+            what = (
+                "what takes a module's place in `sys.modules`" if trace.replaced else "what this unreadable file does"
+            )
+            self._blind[module] = Doubt(Site(module, 1), what)
             return self._unknown(module, state)
         return (yield from self._follow([event for event in trace.events if isinstance(event, Step)], state))
 
@@ -227,6 +236,7 @@ class _Walker:
         swallowed: list[Failure] = []
         for step in steps:
             if step.any_below:
+                self._blind[step.owner] = Doubt(step.sites[-1], "which modules this computed name imports")
                 unknown = 0
                 for module in _descendants(step.target):
                     unknown |= self._reach.get(module, 0)

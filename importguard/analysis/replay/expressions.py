@@ -33,9 +33,12 @@ LOOP_DOUBT = "whether this loop has any items"
 
 
 def force(m: Machine, value: Value) -> Value:
-    if isinstance(value, Imported):
-        return follow_import(m, value)
-    return force(m, load_lazily_imported(m, value)) if isinstance(value, Lazy) else value
+    kind = type(value)
+    if kind is Items or kind is Table:
+        return UNKNOWN if value.is_stale else value
+    if kind is Imported:
+        return force(m, follow_import(m, value))
+    return force(m, load_lazily_imported(m, value)) if kind is Lazy else value
 
 
 def assign(m: Machine, target: Node, value: Value) -> None:
@@ -67,7 +70,7 @@ def arguments_of(m: Machine, positional: list[Node | None], keywords: list[Node]
         value = m.peek(node)
         if name:
             named.append((name, value))
-        elif isinstance(value, Table):
+        elif isinstance(value, Table) and not value.is_stale:
             named += value.entries.items()
         else:
             complete = False
@@ -130,7 +133,7 @@ def _table(m: Machine, node: Node) -> Value:
     entries, known = {}, True
     for key_node, value_node in zip(node[1], node[2], strict=True):
         key, value = m.peek(key_node), m.peek(value_node)
-        if key_node and key_node[0] == "starred" and isinstance(value, Table):
+        if key_node and key_node[0] == "starred" and isinstance(value, Table) and not value.is_stale:
             entries.update(value.entries)
         elif isinstance(key, CONSTANTS):
             entries[key] = value

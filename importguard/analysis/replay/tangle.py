@@ -95,6 +95,8 @@ class Tangle:
         except Raised as raised:
             run.failure = raised.failure if raised.cyclic else None
             run.abandoned = not raised.cyclic
+            if run.abandoned and raised.failure.sites:
+                run.doubts.append(Doubt(raised.failure.sites[-1], f"whether this raises {raised.failure.error}"))
         except Abandoned as abandoned:
             run.abandoned = True
             run.doubts += filter(None, [abandoned.doubt])

@@ -80,15 +80,18 @@ class Prefixed:
     start: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Items:
     values: tuple[Value, ...]
     kind: str = "tuple"
+    is_stale: bool = field(default=False, compare=False)
+    """The program has changed it, so its contents are no longer known."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Table:
     entries: dict[Value, Value]
+    is_stale: bool = False
 
 
 @dataclass(frozen=True, slots=True)
