@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 
 from importguard.analysis.components import shortest_path
@@ -13,7 +14,7 @@ from importguard.facts.imports import CONDITIONAL, DEFERRED, LOCAL, TRIED, TYPE_
 from importguard.facts.placement import placed_statements
 from importguard.facts.references import Place, References, When
 from importguard.facts.scan import Directive
-from importguard.facts.syntax import Function, ImportStatement
+from importguard.facts.syntax import Function, ImportStatement, dotted_name
 from importguard.fix.draft import Draft, Step
 from importguard.fix.edits import ImportedName
 from importguard.fix.judge import Judge
@@ -52,6 +53,7 @@ class Hoisting:
                 reason
                 for reasons in (
                     _of_place(user, node, place, flags),
+                    _of_callers(place, references),
                     self._of_loading(user),
                     self._of_clashes(user, imported, place, references),
                     self._of_target(user, imported),
@@ -116,6 +118,7 @@ class Hoisting:
                 yield Reason(f"line {others[0]} means something else by that name")
             elif "*" in references.module.bound:
                 yield Reason("an `import *` in the file may bind the same name", True)
+            yield from self._judge.reexports.overwritten(user, name)
             if name in user.children and user.children[name] is not self._target:
                 yield Reason(f"it would hide the submodule `{user.name}.{name}`")
 
@@ -148,6 +151,38 @@ def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> 
     elif flags & ~LOCAL & (CONDITIONAL | DEFERRED) or not isinstance(function, Function) or node not in function.body:
         yield Reason("it stands under a condition")
     else:
-        earlier = (inner for statement in function.body[: function.body.index(node)] for inner in ast.walk(statement))
-        if leaving := next((each for each in earlier if isinstance(each, ast.Return)), None):
-            yield Reason(f"it runs only if line {leaving.lineno} has not returned", True)
+        for earlier in (
+            inner for statement in function.body[: function.body.index(node)] for inner in ast.walk(statement)
+        ):
+            if isinstance(earlier, ast.Return):
+                yield Reason(f"it runs only if line {earlier.lineno} has not returned", True)
+            elif isinstance(earlier, ast.Expr | ast.Assign | ast.AugAssign) and _prepares_imports(earlier):
+                yield Reason(
+                    f"line {earlier.lineno} prepares the environment, and the import would come before it", True
+                )
+
+
+def _prepares_imports(statement: ast.Expr | ast.Assign | ast.AugAssign) -> bool:
+    if isinstance(statement, ast.Expr):
+        changed = statement.value.func if isinstance(statement.value, ast.Call) else statement.value
+    else:
+        changed = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
+    return bool(
+        re.match(_PREPARES_IMPORTS, dotted_name(changed.value if isinstance(changed, ast.Subscript) else changed) or "")
+    )
+
+
+def _of_callers(place: Place, references: References) -> Iterator[Reason]:
+    """A `try` around a call of the function guards its imports too."""
+    function = place.scope.node
+    for node, _ in references.nodes:
+        if isinstance(node, ast.Try) and isinstance(function, Function):
+            calls = (each for statement in node.body for each in ast.walk(statement) if isinstance(each, ast.Call))
+            handler = next(filter(_catches_import_error, node.handlers), None)
+            if handler and any((dotted_name(call.func) or "").rpartition(".")[2] == function.name for call in calls):
+                yield Reason(f"line {handler.lineno} catches an ImportError from `{function.name}`", True)
+
+
+def _catches_import_error(handler: ast.ExceptHandler) -> bool:
+    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return any(kind and dotted_name(kind) in ("ImportError", "ModuleNotFoundError") for kind in kinds)

@@ -1,5 +1,6 @@
 """Whether one imported name may move under TYPE_CHECKING, judged against the whole project."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -22,6 +23,7 @@ from importguard.fix.reasons import Reason, strongest
 from importguard.fix.reexports import Reexports
 from importguard.project.paths import Paths
 
+_OWN_ANNOTATIONS = r"(?:get_type_hints|get_annotations)\(\s*sys\.modules|(?<![.\"'`])__annotations__"
 _NO_FUTURE_IMPORT = Reason(
     "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
 )
@@ -110,17 +112,44 @@ class Judge:
                 return reason
         if owner:
             parts = [LOCALS] if site.is_local else ["", LAZY] if site.is_lazy else [""]
-            return strongest(self._readers.of_definition(owner, part) for part in parts)
-        if line := self.meanings.texts.find(
-            module, r"(?:get_type_hints|get_annotations)\(\s*sys\.modules|(?<![.\"'])__annotations__"
+            return strongest(self._readers.of_definition(owner, part) for part in parts) or self._loader(owner)
+        return self._module_reader(module)
+
+    def _loader(self, made: Definition) -> Reason | None:
+        """A definition that a string names may be whatever the project imports by name."""
+        texts = self.meanings.texts
+        quoted = re.compile(rf"{re.escape(made.module.name)}[.:]{made.name}(?:[\"']| *$)", re.MULTILINE)
+        for text in (
+            (*map(texts.of, texts.having(made.module.name)), *texts.settings.values()) if not made.parent else ()
         ):
+            if made.name in text and quoted.search(text):
+                return self._reader_of_loaded
+        return None
+
+    @cached_property
+    def _reader_of_loaded(self) -> Reason | None:
+        starts = (
+            # Any method's name will do, since it is a computed attribute that is followed.
+            Holder(flow.module, f"#{number}", "__call__")
+            for flow in self.meanings.flows_having("import_module")
+            for number, call in enumerate(flow.calls)
+            if call.spelling.endswith("import_module")
+        )
+        reasons = (reason for reason in map(self._readers.of_holder, starts) if reason)
+        return next(
+            (Reason(f"a string names the annotated definition, and {each.text}", True) for each in reasons), None
+        )
+
+    def _module_reader(self, module: Module) -> Reason | None:
+        """A module's own variables have annotations too."""
+        if line := self.meanings.texts.find(module, _OWN_ANNOTATIONS):
             return Reason(f"line {line} may read the module's own annotations", True)
         return self._readers.of_holder(Holder(module, MODULE, VARIABLES))
 
     def _against_postponing(self, module: Module) -> Reason | None:
         flow = self.meanings.flow(module)
         annotated = (made for made in (flow.by_scope.values() if flow else ()) if made.is_annotated)
-        reason = strongest(map(self._text_readers.of_definition, annotated))
+        reason = strongest(map(self._text_readers.of_definition, annotated)) or self._module_reader(module)
         return reason and reason._replace(text=f"the future import cannot be added, since {reason.text}")
 
     @cached_property

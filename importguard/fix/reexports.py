@@ -15,6 +15,7 @@ from importguard.project.paths import Paths
 _IMPORT_START = re.compile(r"[ \t]*(?:(?:from|import) +|#.*)")
 _CONTINUED_NAME = re.compile(r"[}\"']\.(\w+(?:[.:]\w+)+)")
 _NOT_A_VALUE = re.compile(r"[#`]|\b(?:from|import) +$|[\"'~]$")
+_REBUILDS = ("model_rebuild", "rebuild_dataclass")
 _PLAIN_ALL = re.compile(r"^__all__\b[^=\n]*= *[\[(][^\])]*[\])] *(?:#.*)?$", re.MULTILINE)
 
 
@@ -60,6 +61,14 @@ class Reexports:
         for user in self._mentioning(module):
             if line := self._texts.find(user, pattern):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}`")
+
+    def overwritten(self, module: Module, name: str) -> Iterator[Reason]:
+        """Every star import of the module that would bring a new name of it into a file that has its own."""
+        for user in self._texts.importers.get(module, ()) if self._is_starred(module, name) else ():
+            for line, _, dotted, names in user.scan.imports:
+                is_starred = names == "*" and self._meanings.project.modules.find(user, dotted) is module
+                if is_starred and self._texts.find(user, rf"(?<![\w.]){name}\b"):
+                    yield Reason(f"{self._place(user, line)} would get the name by `import *`, and uses it already")
 
     def _by_import(self, user: Module, module: Module, name: str, seen: frozenset[Module]) -> Iterator[Reason]:
         for record in user.scan.imports:
@@ -113,7 +122,7 @@ class Reexports:
             listed = rf"{module_name}(?:.*|\s*:\s*[\[({{][^\])}}]*)[\"']{name}[\"']|[\"']{name}[\"'].*{module_name}"
             if line := self._texts.find(user, listed):
                 yield Reason(f"{self._place(user, line)} may fetch it from `{module.name}` by name", True)
-        if not loaders and not self._handles.passing_on(module):
+        if not loaders and not self._handles.passings(module):
             return
         for user in dict.fromkeys([*self._texts.having(f".{name}"), *self._texts.having("getattr(")]):
             text = self._texts.of(user)
@@ -127,8 +136,9 @@ class Reexports:
 
     def _by_rebuild(self, module: Module, name: str) -> Iterator[Reason]:
         """pydantic looks among the names of the module that rebuilds a model for what the model's own file lacks."""
-        text = self._texts.of(module)
-        line = first_line(text, r"\b(?:model_rebuild|rebuild_dataclass)\(") if "rebuild" in text else None
+        flow = self._meanings.flow(module) if "rebuild" in self._texts.of(module) else None
+        calls = (call for call in (flow.calls if flow else ()) if call.spelling.endswith(_REBUILDS))
+        line = next((call.line for call in calls), None)
         for user in self._texts.having(name) if line else ():
             running = (record for record in user.scan.imports if not record[1] & DEFERRED)
             is_bound = any(name in bound_names(record) for record in running)
@@ -140,7 +150,7 @@ class Reexports:
 
     def _is_known(self, user: Module, dotted: str) -> bool:
         """Whether this stands for an instance in a method, or for a module that an import names."""
-        if dotted in ("self", "cls"):
+        if dotted in ("self", "cls") or self._meanings.project.modules.named(dotted):
             return True
         start, *rest = dotted.split(".")
         bindings = self._texts.bindings(user, local=True).get(start, ())

@@ -23,6 +23,7 @@ class Submodules:
 
     def reasons(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
         yield from self._of_libraries(graph, lost, edited)
+        yield from self._of_lookups(graph, lost, edited)
         packages = dict.fromkeys(package for module in lost for package in module.lineage[:-1])
         users = dict.fromkeys(user for package in packages for user in self._texts.importers.get(package, ()))
         gone = set(lost)
@@ -48,6 +49,15 @@ class Submodules:
                     yield Reason(
                         f"line {line} uses `{dotted}`, which only a module that would stop loading imports", True
                     )
+
+    def _of_lookups(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
+        for user in self._texts.having("sys.modules["):
+            for module in lost:
+                lookup = rf"sys\.modules\[[\"']{re.escape(module.name)}[\"']\](?! *=[^=])"
+                line = self._texts.find(user, lookup) if module.name in self._texts.of(user) else None
+                if line and user not in lost and self._misses(graph, user, module, edited):
+                    place = f"{self._paths.show(user.path)}:{line}"
+                    yield Reason(f"`{module.name}` would stop loading, and {place} expects it in `sys.modules`")
 
     def _misses(self, graph: ImportTimeGraph, user: Module, submodule: Module, edited: Module) -> bool:
         """Whether some way of loading the user that works today would no longer load the submodule."""

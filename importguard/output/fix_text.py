@@ -29,7 +29,7 @@ def what_went(finding: Finding, plan: FixPlan) -> str:
     left = [each for each in plan.remaining if not set(each.modules).isdisjoint(finding.modules)]
     cycle = f"the cycle between {listing(finding.modules, 2)}"
     still_crashing = {entry for each in left for crash in each.crashes for entry in crash.entries}
-    repaired = [entry for crash in finding.crashes for entry in crash.entries if entry not in still_crashing]
+    repaired = sorted({entry for crash in finding.crashes for entry in crash.entries} - still_crashing)
     size = sum(len(each.modules) for each in left)
     if not left:
         outcome = "is gone"

@@ -48,7 +48,7 @@ class Effects:
             self._functions[function] = []
             flow = self._meanings.flow(function.module)
             self._depth += 1
-            found = self._in_scope(flow, function.scope) if flow else ()
+            found = [*self._in_scope(flow, function.scope), *_of_closure(flow, function)] if flow else []
             self._functions[function] = list(dict.fromkeys(effect for effect, _ in found))
             self._depth -= 1
         return self._functions.get(function, [])
@@ -114,6 +114,9 @@ class Effects:
         receivers = [term[:-1] or term for term in call.callee if len(term) > 1 or term[0][0] == "#"]
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
             entered = self._meanings.entered(callee)
+            if isinstance(callee, Definition) and callee.is_class:
+                for hook in self._meanings.methods(callee, "__set_name__"):
+                    yield from (effect for effect in self.of_function(hook) if not effect.parameter)
             if only_asks:
                 for function, _ in entered:
                     effects = (each for each in self.of_function(function) if each.is_sure and not each.parameter)
@@ -132,6 +135,8 @@ class Effects:
         if callee in libraries.ARGUMENT_CHANGERS:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
+        elif callee in libraries.LOGGER_CHANGES and "getLogger(__name__)" not in self._meanings.texts.of(flow.module):
+            yield Effect(None, "logging", is_sure=False)
         elif libraries.SETTERS.match(callee):
             yield Effect(None, callee)
         elif not libraries.is_inert(callee) and (changes or call.kind != "value" or "register" in call.spelling):
@@ -227,13 +232,27 @@ class Effects:
         return subclass_lists(self._meanings)
 
 
+def _of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, int]]:
+    """The variables of a factory that its own module has called are as good as that module's."""
+    factory = function.parent
+    if not factory or factory.is_class:
+        return
+    changed = [write.target for write in flow.writes if write.scope == function.scope]
+    callees = (term for call in flow.calls if call.scope == function.scope for term in call.callee)
+    changed += [term for term in callees if len(term) > 1 and term[-1] in libraries.CONTAINER_CHANGES]
+    is_called = any(call.scope == 0 and (factory.variable,) in call.callee for call in flow.calls)
+    if is_called and any(flow.owner_of(term[0]) is factory for term in changed):
+        yield Effect(flow.module, factory.variable), function.line
+
+
 def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: str) -> bool:
     """Whether the attribute that a method reaches through its first parameter is one object for the whole class."""
     if method.binding == "instance" and made.local(attribute) not in flow.sources:
         return False
-    scopes = {method.scope} if method.binding == "class" else {member.scope for member in made.members}
-    is_replaced = any(write.scope in scopes and write.target[1:] == (attribute,) for write in flow.writes)
-    return not is_replaced or (method.binding == "class" and made.local(attribute) in flow.sources)
+    replacing = [write for write in flow.writes if write.target[1:] == (attribute,)]
+    if method.binding == "class":
+        return not any(write.scope == method.scope and not write.is_conditional for write in replacing)
+    return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)
 
 
 def _function_scope(made: Definition) -> int:

@@ -76,6 +76,7 @@ class Write(NamedTuple):
     target: Term
     line: int
     scope: int
+    is_conditional: bool
 
 
 class FileFlow:

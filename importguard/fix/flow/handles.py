@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from importguard.analysis.modules import Module
+from importguard.fix.flow.files import FileFlow, Use
 from importguard.fix.flow.meanings import Meanings
 from importguard.fix.texts import code_line
 
@@ -13,7 +14,7 @@ class Handles:
         self._meanings = meanings
         self._texts = meanings.texts
         self._found: dict[Module, dict[Module, list[str]]] = {}
-        self._passing: dict[Module, list[Module]] = {}
+        self._passings: dict[Module, list[tuple[FileFlow, Use]]] = {}
 
     def of(self, module: Module) -> dict[Module, list[str]]:
         """Each such file, with how it spells the module."""
@@ -30,15 +31,21 @@ class Handles:
                         found.setdefault(taker, []).append(alias)
         return self._found[module]
 
-    def passing_on(self, module: Module) -> list[Module]:
-        """Those that may hand it to a function or put it in a variable, and not only take attributes from it."""
-        if module not in self._passing:
-            self._passing[module] = [
-                user
-                for user, spellings in self.of(module).items()
-                if code_line(self._texts.of(user), rf"(?:[=(,:\[]|return)\s*(?:{either(spellings)}) *[,)\]}}\n#]")
-            ]
-        return self._passing[module]
+    def passings(self, module: Module) -> list[tuple[FileFlow, Use]]:
+        """Where the module itself goes into a call or a variable, as opposed to one of its attributes."""
+        if module not in self._passings:
+            self._passings[module] = list(self._bare_uses(module))
+        return self._passings[module]
+
+    def _bare_uses(self, module: Module) -> Iterator[tuple[FileFlow, Use]]:
+        for user, spellings in self.of(module).items():
+            bare = rf"(?:[=(,:\[]|return)\s*(?:{either(spellings)}) *[,)\]}}\r\n#]"
+            if not code_line(self._texts.of(user), bare) or not (flow := self._meanings.flow(user)):
+                continue
+            for start, *rest in (spelling.split(".") for spelling in spellings):
+                for variable in (start, *(each for each in flow.imports if each.startswith(f"{start}@"))):
+                    uses = (use for use in flow.uses.get(variable, ()) if list(use.attributes) == rest)
+                    yield from ((flow, use) for use in uses if not _is_beside_a_constant(flow, use))
 
     def _takers(self, holder: Module, variable: str) -> Iterator[tuple[Module, str]]:
         """Who imports the module from a file that has given it a name."""
@@ -62,3 +69,11 @@ class Handles:
 def either(spellings: list[str]) -> str:
     """A pattern for any of these."""
     return "|".join(map(re.escape, spellings))
+
+
+def _is_beside_a_constant(flow: FileFlow, use: Use) -> bool:
+    """As in `monkeypatch.setattr(module, "name", value)`, which concerns that name alone."""
+    if use.kind != "argument" or use.slot != 0:
+        return False
+    call = flow.calls[use.call]
+    return call.spelling.endswith(("attr", "patch.object")) and (1, []) in call.arguments

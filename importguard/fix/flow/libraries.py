@@ -19,6 +19,8 @@ READERS = _prefixes(
     "sqlalchemy sqlmodel strawberry typeguard typer tyro torch.jit.script"
 )
 """They resolve the annotations of what they are given."""
+READER_WORDS = ("get_type_hints", "eval_str", "__annotations__", "TypeAdapter", "validate_call")
+"""A file with one of these may read annotations itself."""
 READERS_OF_INSTANCES = _prefixes("typing.get_type_hints cattrs fastapi.Depends omegaconf torch.jit.script")
 READERS_OF_FIELDS_ONLY = _prefixes(
     "typing attrs cattrs dacite dataclasses_json mashumaro msgspec pydantic pydantic_settings sqlalchemy sqlmodel"
@@ -47,11 +49,15 @@ WRAPPERS = frozenset({"functools.partial", "functools.cache", "functools.lru_cac
 """Calling their result calls their first argument."""
 APPLIERS = frozenset({"builtins.map", "functools.partial", "itertools.starmap", "asyncio.to_thread"})
 """They pass their other arguments to the first."""
+CLASS_MAKERS = ("builtins.type", "types.new_class")
+PATCHING_FIXTURES = ("monkeypatch.", "mocker.", "pytest.")
+"""How calls on pytest's own objects are spelled. A fixture arrives as a parameter, so it cannot be traced."""
+LOGGER_CHANGES = frozenset(f"logging.getLogger().{name}" for name in ("addFilter", "addHandler", "setLevel"))
 DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY"})
 
 _HARMLESS = _prefixes(
     "aiohttp anyio attrs babel cachetools click deprecated django docutils flask freezegun httpx jinja2 markupsafe "
-    "matplotlib mock numpy pandas PIL propcache pydantic_core pygments pytest requests scipy tenacity torch.amp "
+    "matplotlib mock numpy pandas PIL pluggy propcache pydantic_core pygments pytest requests scipy tenacity torch.amp "
     "torch.autocast torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode "
     "torch.nn torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio typing_inspect typing_inspection "
     "urllib3 voluptuous werkzeug wrapt yaml"

@@ -225,7 +225,9 @@ class _Lowering:
     def _write(self, target: ast.expr, place: Place) -> None:
         scope = self._function_scope(place)
         inside = (INSIDE,) if isinstance(target, ast.Subscript) else ()
-        self._flow.writes += [Write(term + inside, target.lineno, scope) for term in self._terms(target, whole=False)]
+        is_conditional = isinstance(place.scope.node, Function) and place.statement not in place.scope.node.body
+        for term in self._terms(target, whole=False):
+            self._flow.writes.append(Write(term + inside, target.lineno, scope, is_conditional))
 
     def _store(self, target: Term, value: ast.expr | None, line: int) -> None:
         self._use(self._terms(value), Use((), "stored", line, target))

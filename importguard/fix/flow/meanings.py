@@ -138,6 +138,8 @@ class Meanings:
         for meaning in self.of(flow.module, call.callee):
             for function, _ in self.entered(meaning):
                 if home := self.flow(function.module):
+                    if any(home.calls[number].spelling.endswith("cache") for number in function.decorators):
+                        yield home, (function.variable,)
                     for returned in home.sources.get(function.local("return"), ())[:_MAX_SOURCES]:
                         yield from self.containers(home, returned + term[1:], depth + 1)
 

@@ -24,6 +24,12 @@ def passed_outside(result: Holder, callee: str, call: Call, slot: int | str, wha
     elif callee == "builtins.type" and len(call.arguments) == 1:
         if form == "instance":
             yield result._replace(form="object")
+    elif callee in libraries.CLASS_MAKERS and form == "object" and slot == 1:
+        yield result
+        if part == FIELDS and len(dict(call.arguments)[1]) > 1:
+            yield Reason(f"{what} gives it another base, which may read annotations", True)
+    elif callee == "builtins.vars" and form == "object" and part == FIELDS:
+        yield result._replace(form="text")
     elif libraries.MEMBER_SOURCES.match(callee):
         if slot == 0 and result.is_method and not result.is_guess:
             yield result._replace(form="object", part=SIGNATURE, is_guess=True)

@@ -4,20 +4,18 @@ The definition is followed forwards through variables, calls, subclasses and oth
 code that reads annotations or code that cannot be seen into.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from importguard.analysis.components import strong_components
 from importguard.analysis.modules import Module
 from importguard.fix.flow import libraries
 from importguard.fix.flow.configured import Configured
-from importguard.fix.flow.files import Call, Definition, FileFlow, Term, Use
+from importguard.fix.flow.files import Definition, FileFlow, Use
 from importguard.fix.flow.handles import Handles
 from importguard.fix.flow.holders import (
     CONSTRUCTORS,
     FIELDS,
     LAZY,
-    LOCALS,
     MEMBERS,
     MODULE,
     SIGNATURE,
@@ -26,8 +24,9 @@ from importguard.fix.flow.holders import (
     Holder,
     holders_of,
 )
-from importguard.fix.flow.meanings import Bound, Home, Instance, Meaning, Meanings
-from importguard.fix.flow.outside import Found, inherited_from_outside, passed_outside, resolved
+from importguard.fix.flow.meanings import Instance, Meanings
+from importguard.fix.flow.outside import Found, inherited_from_outside, resolved
+from importguard.fix.flow.passing import Passing, into_parameters
 from importguard.fix.flow.subclasses import subclass_lists
 from importguard.fix.reasons import Reason, strongest
 from importguard.project.paths import Paths
@@ -37,11 +36,9 @@ _SAME_THING = frozenset(
     "__func__ __wrapped__ fget func __mro__ __bases__ __type_params__ __args__ parameters annotation return_annotation "
     "type".split()
 )
-_NAMESPACE_SIGNS = ("__globals__", "__module__]", "__module__)", "getmodule(")
+_LOOKUPS = libraries.CONTAINER_READS | {"mro"}
 _AS_TEXT = ("__annotations__", "__dataclass_fields__")
 _ONE_ANNOTATION = ("annotation", "return_annotation", "type")
-_READER_WORDS = ("get_type_hints", "eval_str", "__annotations__", "TypeAdapter", "validate_call")
-_MAX_HOPS = {"object": 6, "instance": 2, "text": 3}
 
 
 class Readers:
@@ -49,9 +46,9 @@ class Readers:
         """With `sees_text`, code that takes annotations as they are counts too, since postponing changes them."""
         self._meanings = meanings
         self._paths = paths
-        self._sees_text = sees_text
         self._handles = handles
         self._configured = Configured(meanings)
+        self._passing = Passing(meanings, self._configured, paths, sees_text)
         self._direct: dict[Holder, tuple[Reason | None, list[Holder]]] = {}
         self._verdicts: dict[Holder, Reason | None] = {}
 
@@ -93,9 +90,7 @@ class Readers:
         elif owner and owner.is_class and all(each.is_class for each in flow.definitions.get(holder.variable, ())):
             yield from self._as_class_attribute(holder, owner)
         if holder.variable.startswith("return@") and owner and not holder.hops:
-            is_method = bool(owner.parent and owner.parent.is_class)
-            is_property = any(flow.calls[number].spelling.endswith("property") for number in owner.decorators)
-            yield holder._replace(variable=f".{owner.name}" if is_method else owner.variable, on_call=not is_property)
+            yield from self._as_result(holder, flow, owner)
         if holder.variable[0] == ".":
             yield from self._as_attribute(holder, flow)
             return
@@ -106,36 +101,56 @@ class Readers:
                 yield from (found for use in uses for found in self._follow(holder, user, use))
 
     def _as_module(self, holder: Holder) -> Found:
-        for flow in filter(None, map(self._meanings.flow, self._handles.passing_on(holder.module))):
-            for spelling in self._handles.of(holder.module)[flow.module]:
-                start, *rest = spelling.split(".")
-                for variable in (start, *(each for each in flow.imports if each.startswith(f"{start}@"))):
-                    for use in flow.uses.get(variable, ()):
-                        if list(use.attributes) == rest:
-                            yield from self._used(holder._replace(module=flow.module), flow, use)
+        for flow, use in self._handles.passings(holder.module):
+            yield from self._used(holder._replace(module=flow.module), flow, use)
 
     def _as_class_attribute(self, holder: Holder, made: Definition) -> Found:
         """It is reached through the class from any file, and through `self` by what the class inherits."""
         name = holder.variable.partition("@")[0]
+        is_named_class = holder.form == "object" and holder.part == FIELDS and not holder.inner
         for base in self._meanings.ancestry(made):
             if isinstance(base, Definition):
                 yield holder._replace(module=base.module, variable=f".{name}")
+            elif is_named_class and isinstance(base, str) and not libraries.READERS.match(base):
+                yield from inherited_from_outside(holder, base, self._describe(made))
         for user, uses in self._meanings.uses(made.module, made.variable):
             for use in uses:
                 if isinstance(user, FileFlow) and use.attributes[:1] == (name,):
                     yield from self._follow(holder, user, use._replace(attributes=use.attributes[1:]))
 
+    def _as_result(self, holder: Holder, flow: FileFlow, function: Definition) -> Found:
+        is_property = any(flow.calls[number].spelling.endswith("property") for number in function.decorators)
+        made = function.parent
+        if not made or not made.is_class:
+            yield holder._replace(variable=function.variable, on_call=not is_property)
+            return
+        result = holder._replace(variable=f".{function.name}", on_call=not is_property)
+        yield result
+        yield from self._in_importers(result)
+        if function.name in ("__getitem__", "__iter__"):
+            # A container stands for its items.
+            for variable in filter(str.isidentifier, flow.sources):
+                if Instance(made) in self._meanings.of(flow.module, [(variable,)]):
+                    yield holder._replace(variable=variable)
+
     def _as_attribute(self, holder: Holder, flow: FileFlow) -> Found:
         for use in flow.attribute_uses.get(holder.variable[1:], ()):
             yield from self._follow(holder, flow, use)
         if holder.form == "object" and not holder.is_guess:
-            importers = self._meanings.texts.importers.get(holder.module, ())
-            others = (each for each in self._reading_modules if each in importers)
-            yield from (holder._replace(module=each, is_guess=True) for each in others)
+            # It outlives the call that stored it, so any method may hand it out.
+            if holder.hops:
+                yield holder._replace(hops=0, is_guess=True)
+            yield from self._in_importers(holder)
+
+    def _in_importers(self, attribute: Holder) -> Found:
+        """An attribute is known by its name alone, so it is followed only into the files that could read it."""
+        for user in self._meanings.texts.importers.get(attribute.module, ()) if attribute.form == "object" else ():
+            if user in self._reading_modules:
+                yield attribute._replace(module=user, is_guess=True)
 
     def _as_class(self, holder: Holder, made: Definition) -> Found:
         """Bases and metaclasses get the class without anyone passing it."""
-        what = f"`{made.name}` ({self._paths.show(made.module.path)}:{made.line})"
+        what = self._describe(made)
         metaclasses = self._meanings.metaclasses(made)
         for base in (*self._meanings.ancestry(made), *metaclasses):
             if base is not made and base in self._configured:
@@ -158,7 +173,7 @@ class Readers:
             if isinstance(value, Instance):
                 for name, slot in (("__set_name__", 0), ("__get__", 1)):
                     for method in self._meanings.methods(value.of, name):
-                        yield from _into_parameters(holder._replace(hops=1), method, slot, 1)
+                        yield from into_parameters(holder._replace(hops=1), method, slot, 1)
 
     def _into_methods(self, holder: Holder, base: Definition, is_metaclass: bool) -> Found:
         flow = self._meanings.flow(base.module)
@@ -185,11 +200,11 @@ class Readers:
                 yield held._replace(variable=f"#{use.call}", on_call=False)
             return
         for depth, name in enumerate(use.attributes, 1):
-            if use.kind == "called" and depth == len(use.attributes) and name in libraries.CONTAINER_READS:
+            if use.kind == "called" and depth == len(use.attributes) and name in _LOOKUPS:
                 yield held._replace(variable=f"#{use.call}")
             if held.form == "text":
                 if name in _ONE_ANNOTATION:
-                    yield from self._looked_at(held, flow, use.line)
+                    yield from self._passing.looked_at(held, flow, use.line)
             elif name == "__dict__" and held.part == MEMBERS:
                 yield Reason(f"{self._place(flow, use.line)} gets the module, and may look up any of its names", True)
                 return
@@ -200,7 +215,7 @@ class Readers:
                 return
             elif name in _AS_TEXT and held.part in (FIELDS, SIGNATURE):
                 if name == "__annotations__":
-                    yield from self._looked_at(held, flow, use.line)
+                    yield from self._passing.looked_at(held, flow, use.line)
                 held = held._replace(form="text")
             elif name == held.part:
                 held = held._replace(form="object", part=SIGNATURE)
@@ -217,9 +232,9 @@ class Readers:
     def _used(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         if use.kind == "stored":
             is_item = len(use.target) == 1 and use.target[0][0] == "#"
-            yield from (self._added if is_item else self._stored)(held, flow, use.target)
+            yield from (self._passing.added if is_item else self._passing.stored)(held, flow, use.target)
         elif use.kind == "argument":
-            yield from self._passed(held, flow, use)
+            yield from self._passing.passed(held, flow, use)
         elif use.kind == "called" and held.form == "text":
             yield held._replace(variable=f"#{use.call}")
         elif use.kind == "called" and held.form == "object" and (held.is_method or held.part == FIELDS):
@@ -233,8 +248,8 @@ class Readers:
             metaclasses = (each for each in self._meanings.metaclasses(use.definition) if isinstance(each, Definition))
             hooks = [each for meta in metaclasses for each in meta.members if each.name in CONSTRUCTORS]
             for hook in (*hooks, *self._meanings.methods(use.definition, "__init_subclass__")):
-                yield from _into_parameters(held._replace(hops=1), hook, use.slot, 1)
-        elif use.definition and not held.hops:
+                yield from into_parameters(held._replace(hops=1), hook, use.slot, 1)
+        elif use.definition and (not held.hops or (held.hops == 1 and held.part == FIELDS and not held.inner)):
             if use.kind == "base":
                 if held.part != SIGNATURE:
                     yield held._replace(variable=use.definition.token)
@@ -250,129 +265,24 @@ class Readers:
             if isinstance(generic, Definition) and generic.is_class:
                 yield from holders_of(generic, inner=held.inner or held.part)
                 for hook in self._meanings.methods(generic, "__class_getitem__"):
-                    yield from _into_parameters(held._replace(hops=1), hook, 0, 1)
+                    yield from into_parameters(held._replace(hops=1), hook, 0, 1)
             elif isinstance(generic, str) and libraries.READERS.match(generic) and "()" not in generic:
                 yield Reason(f"`{generic}` ({self._place(flow, use.line)}) reads the annotations at run time")
 
-    def _stored(self, held: Holder, flow: FileFlow, target: Term) -> Found:
-        shared = held._replace(hops=0 if held.form == "object" else held.hops)
-        homes = [home for home in self._meanings.homes(flow.module, target) if isinstance(home, Home)]
-        for home in homes:
-            yield shared._replace(module=home.module, variable=f".{target[-1]}" if home.attributes else home.variable)
-        if not homes:
-            yield held._replace(module=flow.module, variable=f".{target[-1]}" if len(target) > 1 else target[0])
-
-    def _added(self, held: Holder, flow: FileFlow, container: Term) -> Found:
-        """A container may lie inside another, as in `handlers.setdefault(name, []).append(function)`."""
-        known = self._meanings.containers(flow, container) if held.form == "object" else [(flow, container)]
-        for home, term in known:
-            yield from self._stored(held, home, term)
-
-    def _passed(self, held: Holder, flow: FileFlow, use: Use) -> Found:
-        call = flow.calls[use.call]
-        what = f"`{call.spelling}` ({self._place(flow, call.line)})"
-        result = held._replace(variable=f"#{use.call}")
-        method = call.spelling.rpartition(".")[2] if "." in call.spelling and call.kind != "decorator" else ""
-        if method in libraries.CONTAINER_WRITES:
-            yield from (found for term in call.callee if len(term) > 1 for found in self._added(held, flow, term[:-1]))
-        for callee, slot in self._receivers(flow, call, use.slot):
-            if held.form == "object" and callee in self._configured:
-                yield Reason(f"{what} is configured as a reader of annotations")
-            elif isinstance(callee, str):
-                if callee.endswith("get_annotations") and held.part in (FIELDS, SIGNATURE):
-                    yield from self._looked_at(held, flow, call.line)
-                yield from passed_outside(result, callee, call, slot, what)
-            elif callee is not None:
-                for each in (callee, *self._overrides(callee, held)):
-                    yield from self._passed_inside(result, each, slot)
-            elif held.form == "object" and not held.is_guess:
-                for guess in self._reading_methods.get(method, ()):
-                    yield from self._passed_inside(result._replace(is_guess=True), guess, slot)
-                if _may_be_framework(call, method, held):
-                    yield Reason(f"{what} gets the annotated definition, and importguard cannot trace it", True)
-
-    def _receivers(self, flow: FileFlow, call: Call, slot: int | str) -> Iterator[tuple[Meaning, int | str]]:
-        """What gets an argument, and as which: `map(read, classes)` gives the classes to `read`."""
-        for callee in self._meanings.of(flow.module, call.callee) or [None]:
-            yield callee, slot
-            if callee in libraries.APPLIERS and slot != 0:
-                applied = self._meanings.of(flow.module, call.arguments[0][1])
-                yield from ((each, slot - 1 if isinstance(slot, int) else slot) for each in applied)
-
-    def _overrides(self, callee: Meaning, held: Holder) -> list[Bound]:
-        if not isinstance(callee, Bound) or held.form != "object":
-            return []
-        named = self._reading_methods.get(callee.function.name, ())
-        return [each for each in named if callee.receiver in self._meanings.ancestry(each.receiver)[1:]]
-
-    def _passed_inside(self, result: Holder, callee: Meaning, slot: int | str) -> Found:
-        entered = self._meanings.entered(callee)
-        if result.hops >= _MAX_HOPS[result.form]:
-            return
-        inside = result._replace(hops=result.hops + 1)
-        for function, offset in entered:
-            home = self._meanings.flow(function.module)
-            returned = home.sources.get(function.local("return"), []) if home else []
-            # A wrapper that is handed back shows the signature of what it wraps.
-            wrappers = [(member.variable,) for member in function.members if result.part == SIGNATURE]
-            for name in _parameters(function, slot, offset):
-                yield inside._replace(module=function.module, variable=function.local(name))
-                if any(term in returned for term in [(function.local(name),), *wrappers]):
-                    yield result
-        if isinstance(callee, Definition) and callee.is_class and not entered and result.form == "object":
-            yield from self._into_fields(inside, callee, slot)
-
-    def _into_fields(self, held: Holder, made: Definition, slot: int | str) -> Found:
-        """A class with no constructor of its own, such as a dataclass, keeps its arguments as attributes."""
-        flow = self._meanings.flow(made.module)
-        fields = [key.partition("@")[0] for key in (flow.types if flow else ()) if key.endswith(f"@{made.scope}")]
-        names = fields[slot : slot + 1] if isinstance(slot, int) else [slot] if slot in fields else fields
-        yield from (held._replace(module=made.module, variable=f".{name}") for name in names)
-
-    def _looked_at(self, held: Holder, flow: FileFlow, line: int) -> Found:
-        if held.inner:
-            return
-        if self._sees_text:
-            yield Reason(f"{self._place(flow, line)} looks at the annotations, which would become strings")
-        elif not held.is_guess and any(sign in self._meanings.texts.of(flow.module) for sign in _NAMESPACE_SIGNS):
-            yield Reason(f"{self._place(flow, line)} takes the annotations, and may look their names up", True)
+    def _describe(self, made: Definition) -> str:
+        return f"`{made.name}` ({self._paths.show(made.module.path)}:{made.line})"
 
     def _place(self, flow: FileFlow, line: int) -> str:
         return f"{self._paths.show(flow.module.path)}:{line}"
 
     @cached_property
-    def _reading_modules(self) -> list[Module]:
-        return list(dict.fromkeys(module for word in _READER_WORDS for module in self._meanings.texts.having(word)))
-
-    @cached_property
-    def _reading_methods(self) -> dict[str, list[Bound]]:
-        """The methods that a call on an unknown object may mean, in the files that read annotations."""
-        methods: dict[str, list[Bound]] = {}
-        for made in (made for flow in self._meanings.flows_having(*_READER_WORDS) for made in flow.by_scope.values()):
-            if made.parent and made.binding != "static":
-                methods.setdefault(made.name, []).append(Bound(made, made.parent))
-        return methods
+    def _reading_modules(self) -> set[Module]:
+        modules = self._meanings.project.modules.all
+        importing = {
+            each for each in modules if any(libraries.READERS.match(record[2]) for record in each.scan.imports)
+        }
+        return importing.union(*map(self._meanings.texts.having, libraries.READER_WORDS))
 
     @cached_property
     def _subclass_lists(self) -> dict[Definition, list[tuple[Module, int]]]:
         return subclass_lists(self._meanings)
-
-
-def _may_be_framework(call: Call, method: str, held: Holder) -> bool:
-    """Whether a call that cannot be traced is the kind by which a definition is handed to a framework."""
-    if call.kind == "decorator":
-        return held.part != LOCALS
-    is_container = method in libraries.CONTAINER_WRITES or method in libraries.CONTAINER_READS
-    return not (is_container or held.inner or held.hops > 1) and held.part in (FIELDS, SIGNATURE, LAZY, *CONSTRUCTORS)
-
-
-def _into_parameters(held: Holder, function: Definition, slot: int | str, offset: int) -> Iterator[Holder]:
-    for name in _parameters(function, slot, offset):
-        yield held._replace(module=function.module, variable=function.local(name))
-
-
-def _parameters(function: Definition, slot: int | str, offset: int) -> list[str]:
-    named = [*function.parameters[offset:], *function.keywords]
-    if isinstance(slot, int):
-        return function.parameters[slot + offset : slot + offset + 1] or function.starred
-    return [*named, *function.starred] if slot == "*" else [slot] if slot in named else function.starred
