@@ -63,7 +63,9 @@ def inherited_from_outside(holder: Holder, base: str, what: str) -> Found:
         if holder.part in (FIELDS, LAZY) or not libraries.READERS_OF_FIELDS_ONLY.match(base):
             yield Reason(f"{what} derives from `{plain}`, which reads annotations at run time")
     elif not base:
-        yield Reason(f"{what} has a base that importguard cannot trace, and which may read annotations", True)
+        # It would have to be an injector as well, to go on into the constructor of a class that is only named here.
+        if holder.inner not in CONSTRUCTORS:
+            yield Reason(f"{what} has a base that importguard cannot trace, and which may read annotations", True)
     elif not libraries.is_harmless(base):
         yield Reason(f"{what} derives from `{plain}`, which may read annotations", True)
 
