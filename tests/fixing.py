@@ -69,3 +69,16 @@ def imported_names(path):
 
     collect(ast.parse(Path(path).read_bytes()), running)
     return running, guarded - running
+
+
+def annotating(name, module, own="Own"):
+    """A module that defines one class, and needs another only for an annotation."""
+    return f"{FUTURE}\nfrom {module} import {name}\n\n\nclass {own}:\n    def use(self, other: {name}): ...\n"
+
+
+PAIR = {
+    "app/__init__.py": "",
+    "app/a.py": annotating("B", "app.b", "A"),
+    "app/b.py": "from app.a import A\nclass B(A): ...\n",
+}
+"""A crash that one move in `app/a.py` repairs."""

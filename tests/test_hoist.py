@@ -1,0 +1,207 @@
+"""`fix --hoist`: which function-level imports it lifts. Each one that stays is shown to matter in real CPython."""
+
+import re
+import shlex
+
+import pytest
+
+from tests.fixing import annotating, changed, fix, imported_names, output_of, snapshot
+from tests.support import cpython_failures, write_files, write_project
+
+IMPORT = "from app.tools import helper"
+USER = f"def run():\n    {IMPORT}\n    return helper()\n"
+PROJECT = {"app/__init__.py": "", "app/tools.py": "def helper(): return 'real'\n", "app/user.py": USER}
+HEAVY = {
+    **PROJECT,
+    "app/tools.py": annotating("Engine", "app.engine") + PROJECT["app/tools.py"],
+    "app/engine.py": "from app.user import run\nclass Engine: ...\n",
+}
+"""`tools` loads its own user, for an annotation."""
+RUN = "import app.user; print(app.user.run())"
+UNIMPORTABLE = {"app/tools.py": "import a_package_that_is_not_installed\ndef helper(): ...\n"}
+
+
+def test_lightens_the_module_and_lifts_its_imports(tmp_path):
+    spare = {"app/spare.py": annotating("Engine", "app.engine")}
+    before = snapshot(write_project(tmp_path, {**HEAVY, **spare}))
+    done = fix(tmp_path, "--hoist", "app.tools")
+    assert changed(before, tmp_path) == ["app/tools.py", "app/user.py"]
+    assert "app/user.py: moved `helper` to module level" in done.out
+    assert imported_names(tmp_path / "app/user.py")[0] == {"helper"}
+    assert not cpython_failures(tmp_path)
+    assert output_of(tmp_path, RUN) == "real\n"
+    assert (done.status, fix(tmp_path, "--hoist", "app.tools").status) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("statement", "callee"),
+    [
+        ("from .tools import helper as aid", "aid"),
+        ("from . import tools", "tools.helper"),
+        ("import app.tools", "app.tools.helper"),
+        ("import app.tools as kit", "kit.helper"),
+    ],
+)
+def test_lifts_every_form_once(tmp_path, statement, callee):
+    user = "".join(f"def {name}():\n    {statement}\n    return {callee}()\n" for name in ("run", "again"))
+    fix(write_project(tmp_path, {**PROJECT, "app/user.py": user}), "--hoist", "app/tools.py")
+    text = (tmp_path / "app/user.py").read_text()
+    assert text.startswith(statement)
+    assert text.count(statement) == 1
+    assert output_of(tmp_path, RUN) == "real\n"
+
+
+def test_plain_fix_offers_the_command(tmp_path):
+    done = fix(write_project(tmp_path, HEAVY))
+    assert done.status == 0
+    (command,) = re.findall(r"^  importguard fix (--hoist .*)", done.out, re.MULTILINE)
+    assert "Changed 2 files" in fix(tmp_path, *shlex.split(command)).out
+    assert "--hoist" not in fix(tmp_path).out
+
+
+def test_paths_limit_the_edits(tmp_path):
+    before = snapshot(write_project(tmp_path, {**PROJECT, "app/other.py": USER}))
+    done = fix(tmp_path, "--hoist", "app.tools", "app/user.py")
+    assert changed(before, tmp_path) == ["app/user.py"]
+    assert "`app.tools` lies outside the given paths" in done.err
+
+
+def test_a_mistyped_module_gets_a_suggestion(tmp_path):
+    done = fix(write_project(tmp_path, PROJECT), "--hoist", "app.tool")
+    assert done.status == 2
+    assert "app.tools" in done.err
+
+
+def test_keep_pins_a_local_import(tmp_path):
+    write_project(tmp_path, {**PROJECT, "app/user.py": USER.replace(IMPORT, f"{IMPORT}  # importguard: keep")})
+    done = fix(tmp_path, "--hoist", "app.tools")
+    assert done.status == 0
+    assert "`# importguard: keep`" in done.out
+
+
+def patching(body):
+    """A test that replaces something before it calls the user."""
+    return {
+        "tests/test_user.py": f"import sys\nfrom unittest import mock\nimport app.user\nfrom app import tools\n{body}\n"
+    }
+
+
+RUN_TEST = "import runpy; runpy.run_path('tests/test_user.py')"
+HOLDS = {
+    "condition": (
+        {
+            **UNIMPORTABLE,
+            "app/user.py": f"def run(fast=False):\n    if fast:\n        {IMPORT}\n        return helper()\n",
+        },
+        RUN,
+        "under a condition",
+    ),
+    "early return": (
+        {
+            **UNIMPORTABLE,
+            "app/user.py": f"def run(slow=True):\n    if slow:\n        return 1\n    {IMPORT}\n    helper()\n",
+        },
+        RUN,
+        "only if line 3 has not returned",
+    ),
+    "try": (
+        {
+            **UNIMPORTABLE,
+            "app/user.py": f"def run():\n    try:\n        {IMPORT}\n    except ImportError:\n        return 1\n",
+        },
+        RUN,
+        "in a `try`",
+    ),
+    "try around the call": (
+        {
+            **UNIMPORTABLE,
+            "app/user.py": f"{USER}def safely():\n    try:\n        run()\n    except ImportError:\n        pass\n",
+        },
+        "import app.user; print(app.user.safely())",
+        "line 7 catches",
+    ),
+    "optional dependency": (
+        {
+            **UNIMPORTABLE,
+            "pyproject.toml": '[project.optional-dependencies]\nfast = ["a_package_that_is_not_installed"]\n',
+        },
+        "import app.user",
+        "would then need the optional",
+    ),
+    "patched by string": (
+        patching("with mock.patch('app.tools.helper', int): print(app.user.run())"),
+        RUN_TEST,
+        "a string at tests/test_user.py:5",
+    ),
+    "patched as object": (
+        patching("with mock.patch.object(tools, 'helper', int): print(app.user.run())"),
+        RUN_TEST,
+        "tests/test_user.py:5 patches",
+    ),
+    "assigned from outside": (
+        patching("tools.helper = int\nprint(app.user.run())"),
+        RUN_TEST,
+        "tests/test_user.py:5 patches",
+    ),
+    "module replaced": (
+        patching("with mock.patch.dict(sys.modules, {'app.tools': mock.Mock(helper=int)}): print(app.user.run())"),
+        RUN_TEST,
+        "tests/test_user.py:5",
+    ),
+    "clash with a global": (
+        {"app/user.py": f"{USER}def helper(): return 'own'\n"},
+        RUN,
+        "line 4 gives the name another meaning",
+    ),
+    "clash with a library": (
+        {"app/user.py": f"from os import getcwd as helper\n{USER}"},
+        "import app.user; print(app.user.run() == 'real')",
+        "line 1 gives the name another meaning",
+    ),
+    "clash with a parameter": ({"app/user.py": USER.replace("run()", "run(helper=int)")}, RUN, "another meaning"),
+    "clash with an enclosing function": (
+        {
+            "app/user.py": f"def run(helper=int):\n    def inner():\n        {IMPORT}\n"
+            "        return helper()\n    return inner()\n"
+        },
+        RUN,
+        "an enclosing function",
+    ),
+    "clash through a star import": (
+        {"app/other.py": "def helper(): return 'other'\nfrom app.user import *\ndef use(): return helper()\n"},
+        "import app.other; print(app.other.use())",
+        "app/other.py:2",
+    ),
+    "new cycle": (
+        {"app/tools.py": "from app.user import run\ndef helper(): return run.__name__\n"},
+        RUN,
+        "would close a cycle: app.user -> app.tools -> app.user",
+    ),
+    "rebound later": (
+        {"app/tools.py": "helper = int\ndef setup():\n    global helper\n    helper = float\n"},
+        "import app.user, app.tools; app.tools.setup(); print(app.user.run())",
+        "assigns it later",
+    ),
+    "not defined": ({"app/tools.py": ""}, "import app.user", "may not define it"),
+    "environment prepared in the function": (
+        {
+            "app/tools.py": "import os\nMODE = os.getenv('APP_MODE')\ndef helper(): return MODE\n",
+            "app/user.py": "import os\n" + USER.replace(IMPORT, f"os.environ['APP_MODE'] = 'fast'\n    {IMPORT}"),
+        },
+        RUN,
+        "line 3 prepares the environment",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "probe", "reason"), HOLDS.values(), ids=HOLDS)
+def test_holds(tmp_path, files, probe, reason):
+    before = snapshot(write_project(tmp_path, {**PROJECT, **files}))
+    done = fix(tmp_path, "--hoist", "app.tools")
+    assert changed(before, tmp_path) == []
+    assert reason in done.out
+
+    expected = output_of(tmp_path, probe)
+    lifted = f"{IMPORT}\n" + before["app/user.py"].decode().replace(IMPORT, "pass")
+    write_files(tmp_path, {"app/user.py": lifted})
+    assert output_of(tmp_path, f"try:\n    {probe}\nexcept ImportError:\n    print('raised')") != expected
