@@ -64,7 +64,7 @@ class CallReach:
 
     def _inside(self, module: Module, dotted: str, depth: int) -> list[Callee]:
         if not dotted or depth > _MAX_REEXPORTS:
-            return []
+            return [] if dotted else [(module, "")]
         if (module, dotted) not in self._definitions:
             self._definitions[module, dotted] = []
             head, _, rest = dotted.partition(".")
@@ -100,6 +100,11 @@ class CallReach:
 
     def _successors(self, callee: Callee) -> list[Callee]:
         module, dotted = callee
+        if not dotted:
+            # The module itself is passed on, as to `getattr`, so any of its functions may run.
+            runs_imports = any(record[1] & LOCAL for record in module.scan.imports)
+            self._direct[callee] = Reached(dynamic=True) if runs_imports else _NOTHING, []
+            return []
         names, ranges = self._project.optional_fact(module, f"reach {dotted}") or ([], [])
         self._direct[callee] = self._summarise(module, names, ranges)
         return self._direct[callee][1]

@@ -11,6 +11,8 @@ from importguard.project.patterns import Patterns, ignored_by
 from importguard.results import Finding
 from importguard.rules.context import Context
 
+_MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__loader__")
+
 
 def check(context: Context) -> Iterator[Finding]:
     project = context.project
@@ -52,17 +54,10 @@ class _Absences:
         if not wanted or package.scan.flags & MODULE_GETATTR:
             return []
         scope = self._traces.trace(package).scope
-        bound = {*scope.variables, *scope.code.get("locals", ()), *scope.code.get("globals", ())}
-        others = self._traces.stored_attributes
-        return (
-            []
-            if scope.is_open or "__getattr__" in scope.variables
-            else [
-                name
-                for name in wanted
-                if not (name in bound or name in others or (name[:2] == "__" and name in dir(type)))
-            ]
-        )
+        if scope.is_open or "__getattr__" in scope.variables:
+            return []
+        bound = {*scope.variables, *scope.code.get("locals", ()), *scope.code.get("globals", ()), *_MODULE_ATTRIBUTES}
+        return [name for name in wanted if name not in bound and name not in self._traces.stored_attributes]
 
     def is_sure(self, holder: Module, name: str) -> bool:
         if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES) for each in holder.lineage):

@@ -6,16 +6,17 @@ passes that state along its imports, so its outcome is computed once for each st
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from importguard.analysis.components import reachable, strong_components
 from importguard.analysis.graph import named_modules, statement_edges
 from importguard.analysis.modules import Module, is_importable
 from importguard.analysis.project import Project
-from importguard.analysis.replay.events import Doubt, Failure, Run, Site, Step
+from importguard.analysis.replay.events import Doubt, Failure, Need, Run, Site, Step
 from importguard.analysis.replay.selection import Selection
 from importguard.analysis.replay.tangle import Tangle
-from importguard.facts.imports import CONDITIONAL, DEFERRED, TRIED
+from importguard.facts.imports import CONDITIONAL, DEFERRED, FROM, TRIED, imported_names
 
 _MAX_STATES = 64
 _MAX_ROUNDS = 6
@@ -118,10 +119,32 @@ class _Walker:
                 for step in run.steps
                 if step.target not in graph[step.owner] and not step.any_below
             ]
+            for module, names in run.disturbed.items():
+                # Whoever uses a name that this order leaves out has to be replayed with the tangle.
+                users = (user for user, name in self._uses.get(module, ()) if name not in names)
+                self.discovered += [(module, user) for user in users if user not in tangle.members]
         if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
             known = self._result.doubts.setdefault(way, [])
             known += [doubt for doubt in dict.fromkeys(d for run in runs for d in run.doubts) if doubt not in known]
         return runs
+
+    @cached_property
+    def _uses(self) -> dict[Module, set[tuple[Module, str]]]:
+        """Who takes which variable from each module on import."""
+        uses: dict[Module, set[tuple[Module, str]]] = {}
+        for user in self._project.modules.all:
+            taken = [
+                (self._project.modules.find(user, record[2]), name)
+                for record in user.scan.imports
+                if record[1] & (FROM | DEFERRED) == FROM
+                for name, _ in imported_names(record)
+            ]
+            if user in self._selection.traced:
+                taken += [event[:2] for event in self._selection.traces.trace(user).events if isinstance(event, Need)]
+            for source, name in taken:
+                if source and name != "*" and name not in source.children:
+                    uses.setdefault(source, set()).add((user, name))
+        return uses
 
     def _reach_masks(self) -> dict[Module, int]:
         """For each module that can lead to a hazardous tangle, the members that it can lead to."""

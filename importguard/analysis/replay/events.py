@@ -95,6 +95,8 @@ class Run:
     failure: Failure | None = None
     swallowed: list[Failure] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    disturbed: dict[Module, set[str]] = field(default_factory=dict)
+    """If the cycle changed a value without stopping the program: the usable names of each module that finished."""
     abandoned: bool = False
     """Its outcome is not known."""
 

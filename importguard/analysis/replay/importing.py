@@ -5,7 +5,7 @@ import sys
 from importguard.analysis.modules import Module
 from importguard.analysis.replay.events import MAX_IMPORT_DEPTH, Abandoned, Doubt, Failure, Need, Raised, Site, Step
 from importguard.analysis.replay.machine import Frame, Machine
-from importguard.analysis.replay.namespaces import explain, find_attribute, missing, read, scope_of
+from importguard.analysis.replay.namespaces import explain, find_attribute, is_followed, missing, read, scope_of
 from importguard.analysis.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -284,7 +284,7 @@ def _copy_public_names(m: Machine, scope: Scope, surely: bool) -> None:
             certain = surely and not isinstance(value, Maybe)
             bind(m, name, value if certain else join(target.variables.get(name, UNBOUND), value))
     for name, child in scope.module.children.items():
-        finished = child not in m.live or (child in m.started and not m.started[child].running)
+        finished = not is_followed(m, scope, child) or (child in m.started and not m.started[child].running)
         if name not in scope.variables and name not in target.variables and finished:
             bind(m, name, Maybe(child))
 

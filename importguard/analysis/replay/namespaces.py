@@ -111,10 +111,10 @@ def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, impo
         m.masked = None
         return _from_getattr(m, scope, name, line, importing)
     # Whether a finished module has imported this submodule is not followed.
-    return child if child and not importing and not _is_followed(m, scope, child) else UNBOUND
+    return child if child and not importing and not is_followed(m, scope, child) else UNBOUND
 
 
-def _is_followed(m: Machine, package: Scope, child: Module) -> bool:
+def is_followed(m: Machine, package: Scope, child: Module) -> bool:
     """Whether this run knows if the submodule has been imported."""
     if child in m.live:
         return True
@@ -150,7 +150,7 @@ def is_surely_absent(m: Machine, scope: Scope, name: str) -> bool:
     if m.trace and name in m.world.trace(scope.module).final_after:
         m.trace.irregular = True
     child = scope.module.children.get(name)
-    return not scope.is_open and (child is None or _is_followed(m, scope, child))
+    return not scope.is_open and (child is None or is_followed(m, scope, child))
 
 
 def comes_too_early(m: Machine, scope: Scope, name: str) -> bool:

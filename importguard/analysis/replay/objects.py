@@ -31,6 +31,7 @@ _PLAIN_BASES = frozenset(
     for name in ("builtins.object", "builtins.type", "abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol")
 )
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
+_ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
 _PROPERTIES = ("builtins.property", "functools.cached_property")
 
 
@@ -116,6 +117,8 @@ def create_class(m: Machine, name: str, scope: Scope, bases: list[Value], keywor
     made = scope.defines = Class(name, scope)
     made.order = [made, *_linearise(bases)]
     passed = dict(keywords.keywords)
+    if "metaclass" in passed:
+        reject_placeholder(m, m.force(passed["metaclass"]), "used as a metaclass", line)
     declared = m.force(passed.pop("metaclass", None))
     candidates = [declared, *(base.metaclass for base in bases if isinstance(base, Class))]
     made.metaclass = max(
@@ -173,8 +176,10 @@ def _external_attribute(m: Machine, owner: External, name: str) -> Value:
         return False
     if owner.name == "sys" and name == "version_info":
         return Items((*m.world.project.version, UNKNOWN, UNKNOWN, UNKNOWN), "version")
-    m.may_raise()
-    return External(f"{owner.name.replace('typing_extensions', 'typing')}.{name}")
+    dotted = f"{owner.name.replace('typing_extensions', 'typing')}.{name}"
+    if dotted not in _ALWAYS_THERE:
+        m.may_raise()
+    return External(dotted)
 
 
 def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:

@@ -104,6 +104,9 @@ class Tangle:
             run.abandoned = True
             run.doubts.append(Doubt(Site(way, 1), "code that nests too deeply"))
         run.finished = finished.union(machine.started)
+        for module, scope in machine.started.items() if machine.disturbance and not run.failure else ():
+            if not scope.is_open:
+                run.disturbed[module] = {name for name, value in scope.variables.items() if value is not None}
         return run
 
 
