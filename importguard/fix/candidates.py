@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from importguard.analysis.cuts import Link
@@ -14,7 +15,6 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS, Directive
 from importguard.facts.syntax import ImportStatement, Syntax, blocks_of, dotted_name, quoted_expression
 from importguard.fix.edits import ImportedName
 from importguard.fix.reasons import Reason, strongest
-from importguard.fix.texts import first_line
 
 _NOQA = re.compile(r"#.*\bnoqa\b:?[\w\s,]*?\b(TCH?00\d|F401)\b", re.IGNORECASE)
 _DOCTEST = re.compile(r"^\s*(?:>>>|\.\.\.) .*", re.MULTILINE)
@@ -22,7 +22,7 @@ _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
 _OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
-_HANDLES_ITSELF = rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])"
+_HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])")
 _FORCES = re.compile(r"\.(?:__bound__|__constraints__|__default__|evaluate_bound|evaluate_constraints)\b")
 
 
@@ -80,7 +80,10 @@ class FileStudy:
         if self.candidates:
             self._find_uses()
         for candidate in self.candidates:
-            candidate.reason = strongest([self._use_reason(candidate), candidate.reason, *self._reasons(candidate)])
+            if candidate.used_at:
+                candidate.reason = Reason(f"line {candidate.used_at} uses it at run time")
+            else:
+                candidate.reason = strongest([candidate.reason, *self._reasons(candidate)])
 
     def _add(self, modules: Modules, node: ImportStatement) -> None:
         for alias in node.names:
@@ -271,9 +274,6 @@ class FileStudy:
         tests = (each for each in calls if dotted_name(each.func) == "issubclass" and dotted_name(each.args[0]) == item)
         return next((dotted_name(test.args[1]) for test in tests), None)
 
-    def _use_reason(self, candidate: Candidate) -> Reason | None:
-        return Reason(f"line {candidate.used_at} uses it at run time") if candidate.used_at else None
-
     def _reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
         name = candidate.imported.bound
         if self._module.folder is not None and not name.startswith("_"):
@@ -284,11 +284,16 @@ class FileStudy:
         if not candidate.is_typed:
             yield Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
         yield self._namespace_reason
-        if "__name__" in self._text:
-            if line := first_line(self._text, rf"(?m)^(?=.*\b__name__\b).*?(?:[}}\"']|%s)[.:]{name}\b"):
-                yield Reason(f"a string at line {line} names it through this module")
-            if line := first_line(self._text, _HANDLES_ITSELF):
-                yield Reason(f"line {line} handles the module itself, and may look up any of its names", True)
+        for number, text in self._lines_with_own_name:
+            if re.search(rf"(?:[}}\"']|%s)[.:]{name}\b", text):
+                yield Reason(f"a string at line {number} names it through this module")
+            if _HANDLES_ITSELF.search(text):
+                yield Reason(f"line {number} handles the module itself, and may look up any of its names", True)
+
+    @cached_property
+    def _lines_with_own_name(self) -> list[tuple[int, str]]:
+        numbered = enumerate(self._lines, 1)
+        return [(number, text) for number, text in numbered if "__name__" in text and not text.lstrip().startswith("#")]
 
 
 def _assigns_variable(statement: ast.stmt | None) -> bool:

@@ -7,7 +7,6 @@ from importguard.analysis.cycles import Cycle, loop_of
 from importguard.analysis.graph import Edge
 from importguard.analysis.modules import Module
 from importguard.analysis.replay.events import Failure
-from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.fix.candidates import Candidate
 from importguard.fix.draft import Draft, Step
 from importguard.fix.judge import Judge
@@ -83,12 +82,12 @@ class Guarding:
     def _seems_movable(self, link: Link) -> bool:
         """What the file alone says. The rest is costly, and is asked only about links that a plan would use."""
         is_settled = link in self._draft.refused or link in self._draft.graph.removed
-        if is_settled or not self._judge.paths.covers(link.importer.path):
+        if is_settled or not self._judge.is_worth_studying(link.importer):
             return False
         names = self._judge.names_of(link)
         if not names or any(each.used_at for each in names):
             return False
-        is_postponed = link.importer.scan.flags & FUTURE_ANNOTATIONS or self._judge.options.add_future_import
+        is_postponed = self._judge.may_postpone(link.importer)
         if is_postponed and not any(self._judge.blocks(each.reason) for each in names):
             return True
         if any(each.is_typed for each in names):

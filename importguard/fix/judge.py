@@ -50,6 +50,15 @@ class Judge:
             self._candidates[module] = study.candidates if study else []
         return self._candidates[module]
 
+    def may_postpone(self, module: Module) -> bool:
+        return bool(module.scan.flags & FUTURE_ANNOTATIONS) or self.options.add_future_import
+
+    def is_worth_studying(self, module: Module) -> bool:
+        """Whether the file may be edited, and may have an import to move or a hold to report. It needs no parse."""
+        if not self.paths.covers(module.path):
+            return False
+        return self.may_postpone(module) or bool(self.analysis.project.optional_fact(module, "typed"))
+
     def names_of(self, link: Link) -> list[Candidate]:
         return [candidate for candidate in self.candidates(link.importer) if candidate.link == link]
 
@@ -78,7 +87,7 @@ class Judge:
     def _all_reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
         module = candidate.link.importer
         yield candidate.reason
-        if not module.scan.flags & FUTURE_ANNOTATIONS and not self.options.add_future_import:
+        if not self.may_postpone(module):
             yield _NO_FUTURE_IMPORT
         for line, kind in candidate.searches:
             if self._may_derive(module, candidate.imported.bound, kind):

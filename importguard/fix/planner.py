@@ -7,7 +7,6 @@ from importguard.analysis.cycles import Analysis, Cycle
 from importguard.analysis.modules import Module
 from importguard.analysis.naming import module_named
 from importguard.checking import Checker
-from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.fix.draft import Draft, Step
 from importguard.fix.guarding import Guarding
 from importguard.fix.hoisting import Hoisting
@@ -91,12 +90,7 @@ class _Planner:
         if crashing := {entry.path for cycle in cycles for entry in cycle.crashes}:
             guarding.repair(crashing)
         if self._options.everything:
-            chosen = [each for each in analysis.project.modules.all if self._paths.covers(each.path)]
-            guarding.everything_in(each for each in chosen if self._may_have_moves(analysis, each))
-
-    def _may_have_moves(self, analysis: Analysis, module: Module) -> bool:
-        is_postponed = module.scan.flags & FUTURE_ANNOTATIONS or self._options.add_future_import
-        return bool(is_postponed or analysis.project.optional_fact(module, "typed"))
+            guarding.everything_in(filter(self._judge.is_worth_studying, analysis.project.modules.all))
 
     def _lighten(self, draft: Draft) -> None:
         Guarding(self._judge, draft).everything_in(
