@@ -226,7 +226,9 @@ def _from_getattr(m: Machine, scope: Scope, name: str, line: int, importing: boo
     # An import statement turns the hook's AttributeError into its own error, as a handler would.
     m.outer_attempts += importing
     try:
-        return m.call(hook, Arguments((name,)), line)
+        value = m.call(hook, Arguments((name,)), line)
+        # Asked for a submodule, a hook either refuses or imports it, and the submodule loads both ways.
+        return UNBOUND if importing and value is UNKNOWN and name in scope.module.children else value
     except Raised as raised:
         if raised.failure.error != "AttributeError" or raised.handler:
             raise
