@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
+from importguard.analysis.call_reach import CallReach
 from importguard.analysis.components import strong_components
 from importguard.analysis.graph import Edge, edges_of, import_time_graph
 from importguard.analysis.modules import Module
@@ -36,7 +37,7 @@ class Analysis:
     def __init__(self, project: Project) -> None:
         self.project = project
         static = import_time_graph(project.modules)
-        project.expect(_sure_needs(static))
+        project.expect(*_likely_needs(project, static))
         self.selection = Selection(project, static)
         self.verdicts = replay(project, self.selection)
 
@@ -119,13 +120,17 @@ class Analysis:
         return {(edge.importer, edge.imported, edge.line): edge for edge in self.cyclic_edges}
 
 
-def _sure_needs(static: dict[Module, set[Module]]) -> dict[Module, list[str]]:
-    """The facts that a check will ask for, whatever the replay finds."""
-    needs = {module: ["evaluations"] for module in static if module.scan.type_only_suspicion == SUSPECT_CODE}
-    for component in strong_components(static, static.__getitem__):
-        for module in component if len(component) > 1 else ():
-            needs[module] = ["module", "valid", *needs.get(module, ())]
-    return needs
+def _likely_needs(project: Project, static: dict[Module, set[Module]]) -> list[dict[Module, list[str]]]:
+    """The facts that a check is likely to ask for, in the order in which it does."""
+    cyclic = [module for each in strong_components(static, static.__getitem__) if len(each) > 1 for module in each]
+    definitions = CallReach(project).definitions
+    names = ((module, name) for module in cyclic for name in f"{module.scan.bases} {module.scan.callees}".split())
+    called = [home for module, name in names for home, _ in definitions(module, name)]
+    return [
+        {module: ["module"] for module in (*cyclic, *called)},
+        {module: ["evaluations"] for module in static if module.scan.type_only_suspicion == SUSPECT_CODE},
+        {module: ["valid"] for module in cyclic},
+    ]
 
 
 def tangles(edges: Iterable[Edge]) -> list[Cycle]:

@@ -53,9 +53,9 @@ class Project:
     def prefetch(self, wanted: dict[Module, list[str]]) -> None:
         self.store.prefetch(self.sources, _by_path(wanted), _PARSE_COST)
 
-    def expect(self, wanted: dict[Module, list[str]]) -> None:
+    def expect(self, *wanted: dict[Module, list[str]]) -> None:
         """Say which facts will be needed later, so that another core can take them meanwhile."""
-        self.store.start(self.sources, _by_path(wanted), _PARSE_COST)
+        self.store.start(self.sources, map(_by_path, wanted), _PARSE_COST)
 
     def source_line(self, module: Module, line: int) -> str:
         return self.optional_fact(module, f"line {line}") or ""

@@ -16,7 +16,8 @@ CLASS_HOOKS = "<class hooks>"
 # Searched in reversed text, where a call starts with a literal and so is found quickly.
 _REVERSED_CALL = re.compile(r"\(([\w.]++)(?![ \t]+(?:fed|ssalc)\b)")
 _DECORATOR = re.compile(r"@([\w.]+)")
-_FIRST_ARGUMENT = re.compile(r"\(([a-z_][a-z0-9_.]*+)[,)]")
+# A function that is passed on may get called, though not by `staticmethod` and its like.
+_FIRST_ARGUMENT = re.compile(r"\((?<!method\()(?<!property\()([a-z_][a-z0-9_.]*+)[,)]")
 _CLASS = re.compile(r"class(?<!\wclass) +(\w+)(?:\[[^\]]*\])?(?:\(([^:]*))?")
 _BASE = re.compile(r"\[[^\]]*\]|\w+ *=|([\w.]+)")
 _METACLASS = re.compile(r"metaclass *= *([\w.]+)")
@@ -94,8 +95,12 @@ class CallIndex:
         head, dot, rest = name.partition(".")
         method = rest.rpartition(".")[2]
         if head in ("self", "cls", ""):
-            inherited = [f"{base}.{method}" for found in self._classes.values() for base in found.bases]
-            return self._methods(method), inherited if method.isidentifier() else [], False
+            bases = (
+                self._all_bases
+                if method == rest and method.isidentifier() and (head or "super" in self._outline.code)
+                else ()
+            )
+            return self._methods(method), [f"{base}.{method}" for base in bases], False
         if found := self._classes.get(head):
             wanted = (method,) if dot else _CONSTRUCTION
             spans = [span for each in wanted for span in self._methods(each) if found.start < span.start < found.end]
@@ -131,6 +136,10 @@ class CallIndex:
             if code[match.start() - 1] == "\n":
                 end = match.start()
         return classes
+
+    @cached_property
+    def _all_bases(self) -> set[str]:
+        return {base for found in self._classes.values() for base in found.bases}
 
     @cached_property
     def _assigned(self) -> dict[str, list[str]]:

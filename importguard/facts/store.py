@@ -1,6 +1,5 @@
 """Facts on demand, remembered by the content that they came from."""
 
-import contextlib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -31,7 +30,7 @@ class FactStore:
         self._stored = len(self._encoded)
         self._decoded: dict[str, Any] = {}
         self._extractors: dict[str, Extractor] = {}
-        self._background: Worker | None = None
+        self._workers: list[Worker] = []
         self.trustworthy = True
         """False once a file is seen to have changed since it was hashed. Nothing is saved then."""
         self.read_settings = False
@@ -46,8 +45,8 @@ class FactStore:
         key = f"{sources.identities[path]} {request}"
         fact = self._decoded.get(key)
         if fact is None:
-            if self._background and key in self._background.keys:
-                self._collect()
+            if self._workers and key not in self._encoded:
+                self._gather()
             encoded = self._encoded.get(key)
             fact = json.loads(encoded) if encoded else self._extractor(sources, path)(request)
             self._decoded[key] = fact
@@ -57,35 +56,21 @@ class FactStore:
 
     def prefetch(self, sources: Sources, wanted: Mapping[str, Iterable[str]], cost: float = 1) -> None:
         """Take these facts by path, on several cores if that pays. `cost` is per byte, relative to a scan."""
-        self._collect()
-        jobs = self._jobs(sources, wanted)
-        if not jobs:
-            return
-        from importguard.facts.workers import Worker, available_cores
+        jobs = sorted(self._jobs(sources, wanted), key=lambda job: -sources.size(job[0]))
+        shares = max(self._cores_worth(sources, jobs, cost), 1)
+        helpers = [worker for share in range(1, shares) if (worker := self._hire(sources, jobs[share::shares]))]
+        # This process never waits: after its own share it takes over the others', from their far ends.
+        others = [job for index, job in enumerate(jobs) if index % shares]
+        try:
+            self._take(sources, [*jobs[::shares], *reversed(others)])
+        finally:
+            self._dismiss(helpers)
 
-        work = cost * sum(sources.size(path) for path, _, _ in jobs)
-        shares = max(min(available_cores(), _MAX_WORKERS + 1, int(work / _BYTES_PER_WORKER), len(jobs)), 1)
-        jobs.sort(key=lambda job: -sources.size(job[0]))
-        with contextlib.ExitStack() as stack:
-            workers = []
-            with contextlib.suppress(OSError):
-                for share in range(1, shares):
-                    workers.append(Worker(sources.root, jobs[share::shares]))
-                    stack.callback(workers[-1].close)
-            self._take(sources, jobs[::shares], len(jobs))
-            for worker in workers:
-                self._encoded.update(worker.results())
-
-    def start(self, sources: Sources, wanted: Mapping[str, Iterable[str]], cost: float) -> None:
-        """Have another core take these facts meanwhile, if that pays."""
-        self._collect()
-        jobs = self._jobs(sources, wanted)
-        if cost * sum(sources.size(path) for path, _, _ in jobs) > _BYTES_PER_WORKER:
-            from importguard.facts.workers import Worker, available_cores
-
-            with contextlib.suppress(OSError):
-                if available_cores() > 1:
-                    self._background = Worker(sources.root, jobs)
+    def start(self, sources: Sources, wanted: Iterable[Mapping[str, Iterable[str]]], cost: float) -> None:
+        """Have another core take these batches of facts meanwhile, in order, if that pays."""
+        jobs = [job for batch in wanted for job in self._jobs(sources, batch)]
+        if self._cores_worth(sources, jobs, cost) > 1:
+            self._hire(sources, jobs)
 
     def read(self, sources: Sources, path: str) -> bytes:
         data, identity = sources.read(path), sources.identities[path]
@@ -103,7 +88,7 @@ class FactStore:
 
     def save(self, sources: Sources) -> None:
         """Keep the facts of the files that exist now."""
-        self._collect()
+        self._dismiss(self._workers)
         new = self._decoded.keys() - self._encoded.keys()
         if not self._cache or not self.trustworthy or not (new or len(self._encoded) > self._stored):
             return
@@ -123,24 +108,49 @@ class FactStore:
                 twin[2].extend(each for each in missing if each not in twin[2])
         return list(jobs.values())
 
-    def _collect(self) -> None:
-        worker, self._background = self._background, None
-        if worker:
-            with contextlib.closing(worker):
-                self._encoded.update(worker.results())
+    def _cores_worth(self, sources: Sources, jobs: "list[Job]", cost: float) -> int:
+        """How many processes, this one included, are free and would each have enough to do."""
+        worth = int(cost * sum(sources.size(path) for path, _, _ in jobs) / _BYTES_PER_WORKER)
+        if worth < 2:
+            return worth
+        from importguard.facts.workers import available_cores
+
+        return min(worth, len(jobs), _MAX_WORKERS + 1, available_cores() - len(self._workers))
+
+    def _hire(self, sources: Sources, jobs: "list[Job]") -> "Worker | None":
+        from importguard.facts.workers import Worker
+
+        try:
+            self._workers.append(Worker(sources.root, jobs))
+        except OSError:
+            return None
+        return self._workers[-1]
+
+    def _gather(self) -> None:
+        for worker in self._workers:
+            self._encoded.update(worker.results())
+        self._dismiss([worker for worker in self._workers if worker.is_done])
+
+    def _dismiss(self, workers: "list[Worker]") -> None:
+        for worker in workers:
+            worker.close()
+        self._workers = [worker for worker in self._workers if worker not in workers]
 
     def _has(self, key: str) -> bool:
         return key in self._encoded or key in self._decoded
 
-    def _take(self, sources: Sources, jobs: "list[Job]", total: int) -> None:
+    def _take(self, sources: Sources, jobs: "list[Job]") -> None:
+        before = len(self._encoded)
         for done, (path, identity, requests) in enumerate(jobs, 1):
-            # The largest files come first, and are the likeliest to be asked about again.
-            is_kept = identity in self._extractors or len(self._extractors) < _KEPT_EXTRACTORS
-            extract = self._extractor(sources, path) if is_kept else self._new_extractor(sources, path)
-            for request in requests:
-                self._decoded[f"{identity} {request}"] = extract(request)
-            if self._progress:
-                self._progress(done * total // len(jobs), total)
+            if self._workers:
+                self._gather()
+            if missing := [request for request in requests if not self._has(f"{identity} {request}")]:
+                # The largest files come first, and are the likeliest to be asked about again.
+                is_kept = identity in self._extractors or len(self._extractors) < _KEPT_EXTRACTORS
+                extract = self._extractor(sources, path) if is_kept else self._new_extractor(sources, path)
+                self._decoded.update((f"{identity} {request}", extract(request)) for request in missing)
+                if self._progress:
+                    self._progress(min(done + len(self._encoded) - before, len(jobs)), len(jobs))
 
     def _extractor(self, sources: Sources, path: str) -> "Extractor":
         identity = sources.identities[path]

@@ -4,12 +4,11 @@ Workers are fresh, isolated interpreters. `multiprocessing` would either fork, w
 start them with the working directory on `sys.path`, where a project's own `pickle.py` would get run.
 """
 
+import contextlib
 import gc
 import json
 import os
 import sys
-from collections.abc import Iterator
-from typing import IO
 
 from importguard.errors import UnreadableSourceError
 from importguard.facts.extract import Extractor, encode
@@ -27,28 +26,43 @@ class Worker:
         """Raises OSError when no process can be started."""
         import subprocess
         import tempfile
+        import weakref
 
-        self.keys = dict.fromkeys(f"{identity} {request}" for _, identity, requests in jobs for request in requests)
-        # Files, unlike pipes, never make either side wait for the other.
-        self._output: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        with tempfile.TemporaryFile() as feed:
-            feed.write(encode([root, jobs]).encode())
-            feed.seek(0)
-            library = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-            command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, library]
-            self._process = subprocess.Popen(command, stdin=feed, stdout=self._output, stderr=subprocess.DEVNULL)
+        self._keys = [f"{identity} {request}" for _, identity, requests in jobs for request in requests]
+        self._received = 0
+        self._unfinished_line = b""
+        with contextlib.ExitStack() as stack:
+            # A file, unlike a pipe, never makes either side wait for the other.
+            descriptor, name = tempfile.mkstemp(prefix="importguard-")
+            stack.callback(_remove, name)
+            with open(descriptor, "wb") as output, tempfile.TemporaryFile() as feed:
+                self._output = stack.enter_context(open(name, "rb", buffering=0))
+                # Where an open file can be removed, not even a kill leaves it behind.
+                _remove(name)
+                feed.write(encode([root, jobs]).encode())
+                feed.seek(0)
+                library = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+                command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, library]
+                process = subprocess.Popen(command, stdin=feed, stdout=output, stderr=subprocess.DEVNULL)
+            stack.callback(process.wait)
+            stack.callback(process.kill)
+            self.close = weakref.finalize(self, stack.pop_all().close)
 
-    def results(self) -> Iterator[tuple[str, str]]:
-        """The key and JSON of each fact that was taken. The caller takes any that are missing."""
-        self._process.wait()
-        self._output.seek(0)
-        lines = self._output.read().decode().split("\n")[:-1]
-        return ((key, line) for key, line in zip(self.keys, lines, strict=False) if line)
+    @property
+    def is_done(self) -> bool:
+        return self._received == len(self._keys)
 
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._output.close()
+    def results(self) -> list[tuple[str, str]]:
+        """The key and JSON of each fact taken since the last call. The caller takes any that never come."""
+        *lines, self._unfinished_line = (self._unfinished_line + self._output.readall()).split(b"\n")
+        keys = self._keys[self._received : self._received + len(lines)]
+        self._received += len(lines)
+        return [(key, line.decode()) for key, line in zip(keys, lines, strict=True) if line]
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(path)
 
 
 def available_cores() -> int:
@@ -69,5 +83,5 @@ def serve() -> None:
         extract = Extractor(data.__bytes__)
         for request in requests:
             write(encode(extract(request)).encode() + b"\n" if unchanged else b"\n")
-    sys.stdout.buffer.flush()
+        sys.stdout.buffer.flush()
     os._exit(0)

@@ -26,6 +26,8 @@ from importguard.facts.program import Code
 
 MAX_CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200
+_MAX_UNCERTAINTY = 3
+"""Under more undecided branches than this, calls are followed only two deep."""
 _CHEAP_CALLS = 4
 _WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""
@@ -56,14 +58,16 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
 
 
 def _call_function(m: Machine, function: Function, arguments: Arguments) -> Value:
-    if function.code is None:
-        function.code = m.world.project.optional_fact(function.home.module, f"function {function.line}") or {}
     calls = [frame.function for frame in m.frames[_module_frame(m) :] if frame.function]
     if not calls:
         m.fuel = CALLS_PER_STATEMENT
     m.fuel -= 1
     is_spent = m.fuel < 0 or m.wasted.get(function, 0) > _WASTED_CALLS
-    if not function.code or is_spent or len(calls) >= MAX_CALL_DEPTH or calls.count(function) > 1:
+    is_spent = is_spent or (len(calls) > 1 and m.uncertainty > _MAX_UNCERTAINTY)
+    is_skipped = is_spent or len(calls) >= MAX_CALL_DEPTH or calls.count(function) > 1
+    if function.code is None and not is_skipped:
+        function.code = m.world.project.optional_fact(function.home.module, f"function {function.line}") or {}
+    if is_skipped or not function.code:
         return library.call_unknown(m, arguments._replace(positional=(function, *arguments.positional)))
     code, variables = function.code, _parameters(function, arguments)
     deferred = code.get("deferred")
