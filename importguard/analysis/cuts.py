@@ -8,6 +8,8 @@ from importguard.analysis.graph import Edge
 from importguard.analysis.modules import Module
 
 _SEARCH_STEPS = 40_000
+_MOST_ARCS_SEARCHED = 80
+"""In a larger tangle the search would run out of steps before it improved anything."""
 _RESTORE_STEPS = 400_000
 
 
@@ -80,7 +82,8 @@ class _Search:
         self._best = self._without_needless(self._greedy())
 
     def best(self) -> list[Link]:
-        self._branch(self._arcs, frozenset(), frozenset())
+        if len(self._arcs) <= _MOST_ARCS_SEARCHED:
+            self._branch(self._arcs, frozenset(), frozenset())
         return [link for link in dict.fromkeys(link for _, _, link in self._arcs) if link in self._best]
 
     def _weight(self, links: Iterable[Link]) -> int:

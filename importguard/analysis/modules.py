@@ -42,6 +42,8 @@ class Module:
     children: dict[str, "Module"] = field(default_factory=dict)
     lineage: tuple["Module", ...] = ()
     """Its packages, outermost first, then itself: what importing it runs."""
+    resolved: dict[str, "Resolution"] = field(default_factory=dict)
+    """Relative names, shared among the modules of a package."""
     index: int = 0
     """Its place among all modules, sorted by name and path."""
 
@@ -75,18 +77,23 @@ class Modules:
         self.all.sort(key=lambda module: (module.name, module.path or ""))
         for index, module in enumerate(self.all):
             module.index = index
+            module.resolved = module.package.resolved if module.package else {}
             if module.root.shared and not module.parent:
                 self._shared.setdefault(module.name, []).append(module)
         self._merge_namespaces()
 
     def resolve(self, importer: Module, dotted: str) -> Resolution:
         """What `import dotted` means in `importer`. The name may start with dots."""
+        known = importer.resolved if dotted[:1] == "." else importer.root.resolved
+        found = known.get(dotted)
+        if found is None:
+            found = known[dotted] = self._resolve(importer, dotted)
+        return found
+
+    def _resolve(self, importer: Module, dotted: str) -> Resolution:
         if dotted[:1] != ".":
-            root = importer.root
-            if dotted not in root.resolved:
-                head, _, rest = dotted.partition(".")
-                root.resolved[dotted] = _descend(self._top_level(root, head), rest)
-            return root.resolved[dotted]
+            head, _, rest = dotted.partition(".")
+            return _descend(self._top_level(importer.root, head), rest)
         rest = dotted.lstrip(".")
         package = importer.package
         for _ in range(len(dotted) - len(rest) - 1):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from importguard.facts.outline import Outline, Span
+from importguard.facts.outline import Outline, Span, offsets_of
 
 IMPORT_HOOKS = ("__init_subclass__", "__class_getitem__", "__set_name__")
 """Methods that run when another class is defined."""
@@ -131,7 +131,9 @@ class CallIndex:
         code = self._outline.code
         classes = {}
         end = len(code)
-        for match in reversed(list(_CLASS.finditer(code))):
+        for match in reversed(
+            [found for offset in offsets_of(code, "class ") if (found := _CLASS.match(code, offset))]
+        ):
             classes[match[1]] = _Class([base for base in _BASE.findall(match[2] or "") if base], match.start(), end)
             if code[match.start() - 1] == "\n":
                 end = match.start()

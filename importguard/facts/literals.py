@@ -19,8 +19,9 @@ _STRING = "|".join(
     ]
 )
 _PLAIN_STRING = re.compile(_STRING, re.DOTALL)
-# Every alternative opens with a literal, which lets the regex engine skip ahead to candidates.
-_COMMENT_OR_STRING = re.compile(rf"(#[^\n]*+|{_STRING})", re.DOTALL)
+_COMMONEST_STRINGS = r'"""[^"]*+(?<!\\)"""|"(?!"")[^"\\\n]*+"'
+# Consuming the code before a literal is twice as fast as letting the regex engine search for one.
+_CODE_AND_LITERAL = re.compile(rf"([^#\"']*+)({_COMMONEST_STRINGS}|#[^\n]*+|{_STRING}|.|\Z)", re.DOTALL)
 _OPENING = re.compile(r"[#\"']")
 _INTERPOLATING_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _CLOSED_FIELDS = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
@@ -45,20 +46,29 @@ class Masked(NamedTuple):
     """The text without comments and with `LITERAL` for each string. Line numbers are kept, columns are not."""
     interpolated: list[str]
     """The f-strings and t-strings, whose fields are code that `code` no longer shows."""
+    has_templates: bool
 
 
 def mask(text: str) -> Masked:
-    parts = _COMMENT_OR_STRING.split(text)
-    interpolated = _interpolated(parts)
-    if not all(map(_CLOSED_FIELDS.fullmatch, interpolated)):
+    pairs = _CODE_AND_LITERAL.findall(text)
+    interpolated = _interpolated(pairs)
+    if not all(_CLOSED_FIELDS.fullmatch(literal) for _, literal in interpolated):
         # A field reuses its string's quote or spans lines (Python 3.12), so the regex cut it short.
-        parts = _split_exactly(text)
-        interpolated = _interpolated(parts)
-    parts[1::2] = [
-        "" if part[0] == "#" else LITERAL if "\n" not in part else LITERAL + CONTINUED * part.count("\n")
-        for part in parts[1::2]
-    ]
-    return Masked("".join(parts).replace("\\\n", CONTINUED), interpolated)
+        pairs = _split_exactly(text)
+        interpolated = _interpolated(pairs)
+    code = "".join(
+        [
+            before
+            if not literal or literal[0] == "#"
+            else before + LITERAL + CONTINUED * literal.count("\n")
+            if len(literal) > 1
+            else before + literal
+            for before, literal in pairs
+        ]
+    )
+    has_templates = any("t" in prefix.lower() for prefix, _ in interpolated)
+    code = code.replace("\\\n", CONTINUED) if "\\" in code else code
+    return Masked(code, [literal for _, literal in interpolated], has_templates)
 
 
 def literals(text: str) -> Iterator[Literal]:
@@ -70,20 +80,21 @@ def literals(text: str) -> Iterator[Literal]:
         position = literal.end
 
 
-def _interpolated(parts: list[str]) -> list[str]:
+def _interpolated(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The prefix and text of each f-string or t-string with a field."""
     return [
-        part
-        for before, part in zip(parts[::2], parts[1::2], strict=False)
-        if ("{" in part and part[0] != "#" and _INTERPOLATING_PREFIX.search(before[-3:]))
+        (prefix[0], literal)
+        for before, literal in pairs
+        if "{" in literal and literal[0] != "#" and (prefix := _INTERPOLATING_PREFIX.search(before[-3:]))
     ]
 
 
-def _split_exactly(text: str) -> list[str]:
-    parts, position = [], 0
+def _split_exactly(text: str) -> list[tuple[str, str]]:
+    pairs, position = [], 0
     for literal in literals(text):
-        parts += [text[position : literal.start], text[literal.start : literal.end]]
+        pairs.append((text[position : literal.start], text[literal.start : literal.end]))
         position = literal.end
-    return [*parts, text[position:]]
+    return [*pairs, (text[position:], "")]
 
 
 def _literal_at(text: str, start: int, nesting: int) -> Literal:

@@ -3,7 +3,7 @@
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _FUNCTION = re.compile(
     rf"\n([ \t]*+)(?:async[ \t]+)?def[ \t]+(\w+)({_HEADER_REST})?[^\n]*+"
     r"(?:\n(?:\1[ \t][^\n]*+|[ \t]*+(?=\n)|`[^\n]*+))*+"
 )
+_NO_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
 _IRREGULAR = "\"'\\\f?"
 
 
@@ -27,6 +28,7 @@ class Span(NamedTuple):
 
     start: int
     """The line break before `def`."""
+    name_end: int
     header_end: int
     end: int
     name: str
@@ -39,8 +41,9 @@ class Outline:
         masked = mask(text)
         self.code = f"\n{masked.code}\n"
         self.interpolated = masked.interpolated
+        self.has_templates = masked.has_templates
         self.functions = [
-            Span(match.start(), match.end(3), match.end(), match[2], match[1])
+            Span(match.start(), match.end(2), match.end(3), match.end(), match[2], match[1])
             for match in _FUNCTION.finditer(self.code)
         ]
         self.skeleton = self._without_bodies()
@@ -81,8 +84,9 @@ class Outline:
 
     def parse_lines(self, first: int, last: int, indented: bool = False) -> Syntax | None:
         """Whole statements on their own, with their line numbers; None when they do not parse."""
+        lines = vars(self).get("lines") or self.text.split("\n", last)
         padding = "if 1:" * indented + "\n" * (first - 1)
-        return self._parse_part(padding + "\n".join(self.lines[first - 1 : last]) + "\n")
+        return self._parse_part(padding + "\n".join(lines[first - 1 : last]) + "\n")
 
     def parse_function(self, line: int) -> tuple[Syntax, Function]:
         """The function whose `def` stands on this line, outside any other function."""
@@ -130,6 +134,14 @@ class Outline:
             return None
 
 
+def offsets_of(code: str, text: str) -> Iterator[int]:
+    """`str.find` skips ahead several times faster than a regex does."""
+    offset = code.find(text)
+    while offset >= 0:
+        yield offset
+        offset = code.find(text, offset + 1)
+
+
 def is_balanced(code: str) -> bool:
-    count = code.count
-    return count("(") == count(")") and count("[") == count("]") and count("{") == count("}")
+    count = code.encode("utf-8", "surrogatepass").translate(None, _NO_BRACKETS).count
+    return count(b"(") == count(b")") and count(b"[") == count(b"]") and count(b"{") == count(b"}")

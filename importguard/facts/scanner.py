@@ -3,7 +3,7 @@
 import re
 
 from importguard.facts.imports import FROM, LOCAL, TYPE_ONLY, Import
-from importguard.facts.outline import Outline, is_balanced
+from importguard.facts.outline import Outline, is_balanced, offsets_of
 from importguard.facts.placement import imports_of
 
 _KEYWORD = re.compile(r"import(?<!\wimport)\b")
@@ -29,10 +29,10 @@ def _scan(outline: Outline) -> list[Import] | None:
     guarded = _guarded_blocks(code) if "TYPE_CHECKING:" in outline.skeleton else []
     records: list[Import] = []
     line = counted = done = 0
-    for keyword in _KEYWORD.finditer(code):
-        if keyword.start() < done:
+    for keyword in offsets_of(code, "import"):
+        if keyword < done or not _KEYWORD.match(code, keyword):
             continue
-        start = code.rfind("\n", 0, keyword.start()) + 1
+        start = code.rfind("\n", 0, keyword) + 1
         line += code.count("\n", counted, start)
         counted = start
         statement = _STATEMENT.match(code, start)

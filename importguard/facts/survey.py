@@ -5,7 +5,7 @@ import re
 from importguard.facts.calls import IMPORT_HOOKS, CallIndex
 from importguard.facts.imports import FROM, LAZY, LOCAL, Import, bound_names
 from importguard.facts.literals import literals
-from importguard.facts.outline import Outline
+from importguard.facts.outline import Outline, offsets_of
 from importguard.facts.scan import (
     CLASS_HOOKS_DEFINED,
     EDITS_SYS_MODULES,
@@ -23,6 +23,9 @@ _MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def 
 _SYS_MODULES_EDIT = re.compile(r"sys\.(?:modules(?:\[[^\n]*\] *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
+_GENERIC_CLASS = re.compile(r"class \w++\[")
+_TYPE_STATEMENT = re.compile(r"\ntype \w+ *[\[=]")
 _DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\])?)")
 
 
@@ -76,10 +79,8 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
         flags |= CLASS_HOOKS_DEFINED
     if "lazy " in skeleton and any(record[1] & LAZY for record in imports):
         flags |= LAZY_IMPORTS
-    if _SYS_MODULES_EDIT.search(skeleton):
-        flags |= EDITS_SYS_MODULES
-    elif "sys.m" in outline.code and _SYS_MODULES_EDIT.search(outline.code):
-        flags |= SUPPLIES_SUBMODULES
+    if "sys.m" in outline.code and _SYS_MODULES_EDIT.search(outline.code):
+        flags |= EDITS_SYS_MODULES if _SYS_MODULES_EDIT.search(skeleton) else SUPPLIES_SUBMODULES
     return flags
 
 
@@ -87,11 +88,14 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if "lazy " in outline.skeleton and any(record[1] & LAZY and not record[1] & LOCAL for record in imports):
         return 15
-    if re.search(r"except\*? +[\w.]+ *,", code) or ("t$" in code and re.search(r"t\$(?<![\w.]t\$)", code)):
+    if outline.has_templates or any(_BARE_EXCEPTIONS.match(code, offset) for offset in offsets_of(code, "except")):
         return 14
     skeleton = outline.skeleton
-    generic = re.search(r"def \w++\[", skeleton) or re.search(r"class \w++\[", skeleton)
-    return 12 if generic or re.search(r"\ntype \w+ *[\[=]", skeleton) else 0
+    is_generic = "[" in skeleton and (
+        any(code.startswith("[", span.name_end) for span in outline.functions)
+        or any(_GENERIC_CLASS.match(skeleton, offset) for offset in offsets_of(skeleton, "class "))
+    )
+    return 12 if is_generic or ("\ntype " in skeleton and _TYPE_STATEMENT.search(skeleton)) else 0
 
 
 def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,11 @@ class Paths:
     """Relative to the root; an empty string for the root itself."""
 
     def covers(self, path: str | None) -> bool:
-        return path is not None and any(not each or f"{path}/".startswith(f"{each}/") for each in self.chosen)
+        return path is not None and f"{path}/".startswith(self._prefixes)
+
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{each}/" if each else "" for each in self.chosen)
 
     def show(self, path: str | None) -> str:
         """A path relative to the root, made relative to the working directory."""

@@ -52,9 +52,11 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
     assert module.path
     project = context.project
     for record in module.scan.imports:
-        line, flags, dotted, _ = record
-        source, missing = project.modules.resolve(module, dotted) if flags & (FROM | TYPE_ONLY) == FROM else (None, "")
-        if not source or missing or source not in guarded or source.scan.flags & MODULE_GETATTR:
+        line, flags, dotted, names = record
+        source = project.modules.find(module, dotted) if flags & (FROM | TYPE_ONLY) == FROM else None
+        if not source or source not in guarded or source.scan.flags & MODULE_GETATTR:
+            continue
+        if guarded[source].isdisjoint(names.replace(" as ", ",").split(",")):
             continue
         for name, _ in imported_names(record):
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
