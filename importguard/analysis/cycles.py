@@ -93,10 +93,10 @@ class Analysis:
     @cached_property
     def cyclic_edges(self) -> list[Edge]:
         """The edges that run on import and lie on a cycle."""
-        graph = {**self.selection.graph}
-        for module in self.selection.traced:
+        graph, traced = {**self.selection.graph}, self.selection.traced
+        for module in traced:
             graph[module] = graph[module] | self.selection.static[module]
-        components = (each for each in strong_components(graph, graph.__getitem__) if len(each) > 1)
+        components = (each for each in strong_components(traced, graph.__getitem__) if len(each) > 1)
         edges = [edge for component in components for module in component for edge in self.edges_of(module)]
         return [edge for cycle in tangles(edges) for edge in cycle.edges]
 

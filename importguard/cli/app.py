@@ -10,7 +10,7 @@ import click
 from importguard import __version__
 from importguard.cli import check, explore, fix, terminal
 from importguard.errors import ImportGuardError
-from importguard.facts.limits import analysis_settings
+from importguard.facts.limits import analysis_settings, on_roomy_stack
 
 _COULD_NOT_RUN = 2
 _INTERRUPTED = 130
@@ -64,7 +64,7 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main() -> NoReturn:
     gc.disable()
-    status = run()
+    status = on_roomy_stack(run)
     if sys.gettrace() or sys.getprofile():
         sys.exit(status)
     # Freeing the analysis object by object would take a tenth as long as making it. All output is already flushed.

@@ -13,8 +13,11 @@ IMPORT_HOOKS = ("__init_subclass__", "__class_getitem__", "__set_name__")
 CLASS_HOOKS = "<class hooks>"
 """Stands for every hook and metaclass of a file."""
 
+# Spelling out the ASCII part of `\w` spares a Unicode lookup for each character.
+_WORD = r"[0-9A-Za-z_\w]++"
+_DOTTED_WORD = r"[.0-9A-Za-z_\w]++"
 # Searched in reversed text, where a call starts with a literal and so is found quickly.
-_REVERSED_CALL = re.compile(r"\(([\w.]++)(?![ \t]+(?:fed|ssalc)\b)")
+_REVERSED_CALL = re.compile(rf"\(({_DOTTED_WORD})(?![ \t]+(?:fed|ssalc)\b)")
 _DECORATOR = re.compile(r"@([\w.]+)")
 # A function that is passed on may get called, though not by `staticmethod` and its like.
 _FIRST_ARGUMENT = re.compile(r"\((?<!method\()(?<!property\()([a-z_][a-z0-9_.]*+)[,)]")
@@ -22,7 +25,7 @@ _CLASS = re.compile(r"class(?<!\wclass) +(\w+)(?:\[[^\]]*\])?(?:\(([^:]*))?")
 _BASE = re.compile(r"\[[^\]]*\]|\w+ *=|([\w.]+)")
 _METACLASS = re.compile(r"metaclass *= *([\w.]+)")
 # An indented `name=value` is taken for a keyword argument.
-_ASSIGNMENT = re.compile(r"\n(?:[ \t]++(?=\w++[ :]))?+(\w++)(?::[^=\n]*+)? *+= *+\(?\s*+([A-Za-z_][\w.]*+)")
+_ASSIGNMENT = re.compile(rf"\n(?:[ \t]++(?={_WORD}[ :]))?+({_WORD})(?::[^=\n]*+)? *+= *+\(?\s*+([A-Za-z_][\w.]*+)")
 _SCRIPT_BLOCK = re.compile(r"\nif __name__ == \$:[^\n]*+(?:\n(?:[ \t`][^\n]*+|(?=\n)))*+")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?:\.\w++)++")
 _CONSTRUCTION = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
@@ -52,14 +55,14 @@ class CallIndex:
     def on_import(self) -> Reach:
         """What running the module may reach."""
         arguments = _FIRST_ARGUMENT.findall(self._skeleton) if "(" in self._skeleton else []
-        return self._follow([*_callees(self._skeleton), *arguments, *_METACLASS.findall(self._skeleton)])
+        return self._follow([*_callees(self._skeleton), *arguments, *self._metaclasses()])
 
     def on_call(self, name: str) -> Reach:
         """What calling this dotted name of the module may reach."""
         if name != CLASS_HOOKS:
             return self._follow([name])
         hooks = [f"self.{hook}" for hook in IMPORT_HOOKS]
-        return self._follow([*hooks, *_METACLASS.findall(self._skeleton)])
+        return self._follow([*hooks, *self._metaclasses()])
 
     def bases(self) -> list[str]:
         return sorted({base for _, bases in _CLASS.findall(self._skeleton) for base in _BASE.findall(bases) if base})
@@ -68,6 +71,9 @@ class CallIndex:
         """The dotted names that running the module may evaluate."""
         code = re.sub(r"\n[ \t]*(?:from|import) [^\n]*", "", self._skeleton)
         return sorted(set(_DOTTED.findall(code)))
+
+    def _metaclasses(self) -> list[str]:
+        return _METACLASS.findall(self._skeleton) if "metaclass" in self._skeleton else []
 
     def _follow(self, names: Iterable[str]) -> Reach:
         outline = self._outline
@@ -131,9 +137,8 @@ class CallIndex:
         code = self._outline.code
         classes = {}
         end = len(code)
-        for match in reversed(
-            [found for offset in offsets_of(code, "class ") if (found := _CLASS.match(code, offset))]
-        ):
+        headers = [found for offset in offsets_of(code, "class ") if (found := _CLASS.match(code, offset))]
+        for match in reversed(headers):
             classes[match[1]] = _Class([base for base in _BASE.findall(match[2] or "") if base], match.start(), end)
             if code[match.start() - 1] == "\n":
                 end = match.start()

@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 RECURSION_LIMIT = 5000
@@ -21,3 +21,16 @@ def analysis_settings() -> Iterator[None]:
         sys.setrecursionlimit(limit)
         if collecting:
             gc.enable()
+
+
+def on_roomy_stack(function: Callable[[], int]) -> int:
+    """CPython maps and unmaps a 16 kB block whenever a recursion crosses the end of one.
+
+    An oversized frame gets a block of twice its size, and the frames that it calls fit in the rest.
+    """
+
+    def call() -> int:
+        return function()
+
+    call.__code__ = call.__code__.replace(co_stacksize=1 << 16)
+    return call()

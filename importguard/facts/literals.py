@@ -20,8 +20,9 @@ _STRING = "|".join(
 )
 _PLAIN_STRING = re.compile(_STRING, re.DOTALL)
 _COMMONEST_STRINGS = r'"""[^"]*+(?<!\\)"""|"(?!"")[^"\\\n]*+"'
-# Consuming the code before a literal is twice as fast as letting the regex engine search for one.
-_CODE_AND_LITERAL = re.compile(rf"([^#\"']*+)({_COMMONEST_STRINGS}|#[^\n]*+|{_STRING}|.|\Z)", re.DOTALL)
+# The first set adds no meaning: it compiles to a bitmap, which is several times faster than the second.
+_CODE = r"[\n !$-&(-~]*+[^#\"']*+"
+_CODE_AND_LITERAL = re.compile(rf"({_CODE})({_COMMONEST_STRINGS}|#[^\n]*+|{_STRING}|.|\Z)", re.DOTALL)
 _OPENING = re.compile(r"[#\"']")
 _INTERPOLATING_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _CLOSED_FIELDS = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")

@@ -54,7 +54,10 @@ class Worker:
 
     def results(self) -> list[tuple[str, str]]:
         """The key and JSON of each fact taken since the last call. The caller takes any that never come."""
-        *lines, self._unfinished_line = (self._unfinished_line + self._output.readall()).split(b"\n")
+        pieces = list(iter(lambda: self._output.read(1 << 16), b""))
+        if not pieces:
+            return []
+        *lines, self._unfinished_line = b"".join([self._unfinished_line, *pieces]).split(b"\n")
         keys = self._keys[self._received : self._received + len(lines)]
         self._received += len(lines)
         return [(key, line.decode()) for key, line in zip(keys, lines, strict=True) if line]

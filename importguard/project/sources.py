@@ -15,6 +15,8 @@ SMALL_PROJECT_BYTES = 300_000
 UNHASHED = "path:"
 """Starts the identity of a file that was not hashed. Its facts hold for this run only."""
 
+_READ_ONLY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -49,10 +51,18 @@ def digest(data: bytes) -> str:
 
 def read_file(root: str, path: str) -> bytes:
     try:
-        with open(f"{root}{os.sep}{path}", "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
+        # A file object would double the system calls, and with them the time that reading takes.
+        descriptor = os.open(f"{root}{os.sep}{path}", _READ_ONLY)
+        try:
+            size = os.fstat(descriptor).st_size
+            if size > MAX_FILE_BYTES:
                 raise UnreadableSourceError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-            return file.readall()
+            data = b""
+            while len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, max(size - len(data), 4096))):
+                data += more
+            return data
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise UnreadableSourceError(f"it cannot be read: {error.strerror}") from None
 

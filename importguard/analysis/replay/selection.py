@@ -31,7 +31,9 @@ class Selection:
     def components(self) -> list[list[Module]]:
         """The strongly connected components of the traced modules, sorted. Every member of a cycle is traced."""
         while True:
-            found = strong_components(self.graph, self.graph.__getitem__)
+            # After the first search, a new cycle must pass through a module whose edges have changed.
+            starts = [*self.traced, *self._added] if self.traced else self.graph
+            found = strong_components(starts, self.graph.__getitem__)
             cyclic = [module for component in found if len(component) > 1 for module in component]
             wanted, self._wanted = {*self._wanted, *cyclic} - self.traced, []
             if not wanted:
