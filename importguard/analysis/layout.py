@@ -1,11 +1,13 @@
 """Decide which folders are import roots, from the files' places and from what the project imports."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
-from importguard.facts.imports import FROM, imported_names
+from importguard.facts.imports import FROM, Import, imported_names
 from importguard.facts.scan import Scan
 
 SOURCE_FOLDERS = frozenset({"src", "python", "lib", "source", "sources", "site-packages", "dist-packages"})
@@ -96,17 +98,24 @@ class Layout:
     def _is_imported_as(self, folder: Folder, dotted: str) -> bool:
         if dotted.partition(".")[0] in sys.stdlib_module_names:
             return False
-        return any(map(folder.holds, self._imported_below.get(dotted, ())))
+        records = (record for record in self._imports.get(dotted, ()) if record[1] & FROM)
+        taken = (name for record in records for name, _ in imported_names(record))
+        return any(map(folder.holds, chain(self._imported_below.get(dotted, ()), taken)))
+
+    @cached_property
+    def _imports(self) -> dict[str, list[Import]]:
+        """Every import of the project, by the dotted name that it starts from."""
+        imports = defaultdict(list)
+        for scan in self._scans.values():
+            for record in scan.imports:
+                imports[record[2]].append(record)
+        return imports
 
     @cached_property
     def _imported_below(self) -> dict[str, set[str]]:
-        """For each dotted name, the names that some absolute import takes from it."""
+        """For each dotted name, the parts that follow it in the module name of some absolute import."""
         below: dict[str, set[str]] = {}
-        imports = {(record[2], record[3], record[1] & FROM) for scan in self._scans.values() for record in scan.imports}
-        for module, names, is_from in imports:
-            if is_from and module[0] != ".":
-                below.setdefault(module, set()).update(name for name, _ in imported_names((0, 0, "", names)))
-        for module in {module for module, _, _ in imports if module[0] != "."}:
+        for module in (module for module in self._imports if module[0] != "."):
             while "." in module:
                 module, _, name = module.rpartition(".")
                 below.setdefault(module, set()).add(name)

@@ -57,12 +57,11 @@ class FactStore:
     def prefetch(self, sources: Sources, wanted: Mapping[str, Iterable[str]], cost: float = 1) -> None:
         """Take these facts by path, on several cores if that pays. `cost` is per byte, relative to a scan."""
         jobs = sorted(self._jobs(sources, wanted), key=lambda job: -sources.size(job[0]))
-        shares = max(self._cores_worth(sources, jobs, cost), 1)
-        helpers = [worker for share in range(1, shares) if (worker := self._hire(sources, jobs[share::shares]))]
-        # This process never waits: after its own share it takes over the others', from their far ends.
-        others = [job for index, job in enumerate(jobs) if index % shares]
+        # Workers begin with the smallest files and this process with the largest, until they meet. Nobody waits.
+        shares, rising = self._cores_worth(sources, jobs, cost) - 1, jobs[::-1]
+        helpers = [worker for share in range(shares) if (worker := self._hire(sources, rising[share::shares]))]
         try:
-            self._take(sources, [*jobs[::shares], *reversed(others)])
+            self._take(sources, jobs)
         finally:
             self._dismiss(helpers)
 
@@ -128,7 +127,10 @@ class FactStore:
 
     def _gather(self) -> None:
         for worker in self._workers:
-            self._encoded.update(worker.results())
+            results = worker.results()
+            self._encoded.update(results)
+            # Every scan will be needed, so it is decoded now, while the other cores are still busy.
+            self._decoded.update((key, json.loads(fact)) for key, fact in results if key.endswith(" scan"))
         self._dismiss([worker for worker in self._workers if worker.is_done])
 
     def _dismiss(self, workers: "list[Worker]") -> None:
@@ -142,7 +144,7 @@ class FactStore:
     def _take(self, sources: Sources, jobs: "list[Job]") -> None:
         before = len(self._encoded)
         for done, (path, identity, requests) in enumerate(jobs, 1):
-            if self._workers:
+            if self._workers and not self._has(f"{identity} {requests[-1]}"):
                 self._gather()
             if missing := [request for request in requests if not self._has(f"{identity} {request}")]:
                 # The largest files come first, and are the likeliest to be asked about again.
