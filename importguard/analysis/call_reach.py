@@ -8,7 +8,7 @@ from importguard.analysis.graph import named_modules
 from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.facts.calls import CLASS_HOOKS
-from importguard.facts.imports import FROM, LOCAL, TYPE_ONLY, Import, imported_names
+from importguard.facts.imports import FROM, LOCAL, TYPE_ONLY, Import, bound_names, imported_names
 from importguard.facts.scan import CLASS_HOOKS_DEFINED
 
 _IMPORTERS = ("import_module", "__import__", "resolve_name")
@@ -54,13 +54,24 @@ class CallReach:
     def definitions(self, module: Module, dotted: str, depth: int = 0) -> list[Callee]:
         """Where a dotted name that starts with one of the module's imports may be defined."""
         head, dot, rest = dotted.partition(".")
-        records = module.scan.imports
-        sources = _sources(records, head) or [(record[2], head) for record in records if record[3] == "*"]
         found = []
-        for source, name in sources:
-            if target := self._project.modules.find(module, source):
-                found += self._inside(target, name + dot + rest if name else rest, depth + 1)
+        for target, name in self._origins(module, head):
+            found += self._inside(target, name + dot + rest if name else rest, depth + 1)
         return found
+
+    def _origins(self, module: Module, variable: str) -> list[tuple[Module, str]]:
+        """The project module, and the name taken from it if any, of each import that may bind the variable."""
+        found, starred = [], []
+        for record, holder, missing in module.inward:
+            names = record[3]
+            if variable in names:
+                if not missing:
+                    found += [(holder, name) for name in _bound_as(record, variable)]
+            elif names == "*" and not missing:
+                starred.append((holder, variable))
+            elif not names and holder.lineage[0].name == variable:
+                found.append((self._project.modules.find(module, variable) or holder.lineage[0], ""))
+        return found or starred
 
     def _inside(self, module: Module, dotted: str, depth: int) -> list[Callee]:
         if not dotted or depth > _MAX_REEXPORTS:
@@ -69,7 +80,7 @@ class CallReach:
             self._definitions[module, dotted] = []
             head, _, rest = dotted.partition(".")
             at_top = [record for record in module.scan.imports if not record[1] & LOCAL]
-            imported = bool(_sources(at_top, head))
+            imported = any(head in bound_names(record) for record in at_top if head in (record[3] or record[2]))
             is_passed_on = imported or any(record[3] == "*" for record in at_top)
             found = self.definitions(module, dotted, depth) if is_passed_on else []
             if head in module.children:
@@ -130,21 +141,13 @@ class CallReach:
         return found
 
 
-def _sources(records: list[Import], variable: str) -> list[tuple[str, str]]:
-    """The module, and the name taken from it if any, of each import that binds the variable."""
-    found = []
-    for record in records:
-        _, flags, dotted, names = record
-        if variable in names:
-            if not flags & FROM:
-                found += [(dotted, "")] if names == variable else []
-            elif " as " in names:
-                found += [(dotted, name) for name, bound in imported_names(record) if bound == variable]
-            elif variable in names.split(","):
-                found.append((dotted, variable))
-        elif not names and dotted.partition(".")[0] == variable:
-            found.append((variable, ""))
-    return found
+def _bound_as(record: Import, variable: str) -> list[str]:
+    """The names that an import gives to the variable; an empty one stands for the module itself."""
+    if not record[1] & FROM:
+        return [""] if record[3] == variable else []
+    if " as " in record[3]:
+        return [name for name, bound in imported_names(record) if bound == variable]
+    return [variable] if variable in record[3].split(",") else []
 
 
 def _union(parts: list[Reached]) -> Reached:

@@ -26,7 +26,11 @@ class Edge(NamedTuple):
 def named_modules(modules: Modules, importer: Module, record: Import) -> list[Module]:
     """The project modules that one import names, in order: `from pkg import sub` names `pkg.sub` alone."""
     module, missing = modules.resolve(importer, record[2])
-    if module is None or (missing and module in importer.lineage):
+    return _named(importer, record, module, missing) if module else []
+
+
+def _named(importer: Module, record: Import, module: Module, missing: str) -> list[Module]:
+    if missing and module in importer.lineage:
         return []
     if missing or not (module.children and record[1] & FROM):
         return [module]
@@ -56,27 +60,21 @@ def edges_of(modules: Modules, importer: Module, skipped: int = DEFERRED) -> lis
 
 
 def import_time_graph(modules: Modules) -> dict[Module, set[Module]]:
-    """What `edges_of` leads to from each module, computed once for each distinct statement."""
+    """What `edges_of` leads to from each module, without making each edge."""
     graph: dict[Module, set[Module]] = {}
-    known: dict[tuple[object, str, str], tuple[list[Module], list[Module]]] = {}
+    pathless = {module for module in modules.all if not module.path}
     for importer in modules.all:
-        graph[importer] = targets = set()
-        explicit = []
-        for record in importer.scan.imports:
-            _, flags, dotted, names = record
-            if flags & DEFERRED:
+        named: list[Module] = []
+        for record, holder, missing in importer.inward:
+            if record[1] & DEFERRED:
                 continue
-            key = (importer.package if dotted[0] == "." else importer.root, dotted, names)
-            found = known.get(key)
-            if found is None:
-                named = named_modules(modules, importer, record)
-                found = [each for each in named if each.path], [each for m in named for each in m.lineage if each.path]
-                if not modules.resolve(importer, dotted).missing:
-                    known[key] = found
-            if found[1]:
-                explicit += found[0]
-                targets.update(found[1])
+            if missing or holder.children:
+                named += _named(importer, record, holder, missing)
+            else:
+                named.append(holder)
+        graph[importer] = targets = {package for module in named for package in module.lineage}
         targets.difference_update(importer.lineage)
-        targets.update(explicit)
+        targets.update(named)
+        targets -= targets & pathless
         targets.discard(importer)
     return graph

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from importguard.analysis.layout import SOURCE_FOLDERS, Folder, Layout, folder_tree
+from importguard.facts.imports import Import
 from importguard.facts.scan import Scan
 from importguard.project.discovery import Listing
 
@@ -44,6 +45,8 @@ class Module:
     """Its packages, outermost first, then itself: what importing it runs."""
     resolved: dict[str, "Resolution"] = field(default_factory=dict)
     """Relative names, shared among the modules of a package."""
+    inward: "list[tuple[Import, Module, str]]" = field(default_factory=list)
+    """Its imports that lead into the project, each with the two fields of its `Resolution`."""
     index: int = 0
     """Its place among all modules, sorted by name and path."""
 
@@ -81,6 +84,8 @@ class Modules:
             if module.root.shared and not module.parent:
                 self._shared.setdefault(module.name, []).append(module)
         self._merge_namespaces()
+        for module in self.by_path.values():
+            module.inward = self._inward_imports(module)
 
     def resolve(self, importer: Module, dotted: str) -> Resolution:
         """What `import dotted` means in `importer`. The name may start with dots."""
@@ -106,6 +111,14 @@ class Modules:
 
     def named(self, name: str) -> list[Module]:
         return [module for module in self.all if module.name == name]
+
+    def _inward_imports(self, importer: Module) -> list[tuple[Import, Module, str]]:
+        absolute, inward = importer.root.resolved, []
+        for record in importer.scan.imports:
+            holder, missing = absolute.get(record[2]) or self.resolve(importer, record[2])
+            if holder:
+                inward.append((record, holder, missing))
+        return inward
 
     def _top_level(self, root: Root, name: str) -> Module | None:
         own = root.modules.get(name)

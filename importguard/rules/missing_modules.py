@@ -17,11 +17,9 @@ _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", 
 def check(context: Context) -> Iterator[Finding]:
     project = context.project
     absences = _Absences(context)
-    resolve = project.modules.resolve
     for module in context.chosen_modules():
-        for line, flags, dotted, names in module.scan.imports:
-            holder, missing = resolve(module, dotted)
-            if not holder or flags & TYPE_ONLY or not (missing or (flags & FROM and holder.folder is not None)):
+        for (line, flags, _, names), holder, missing in module.inward:
+            if not (missing or (holder.folder is not None and flags & FROM)) or flags & TYPE_ONLY:
                 continue
             for name in [missing] if missing else absences.unbound(holder, names):
                 if absences.is_sure(holder, name) and line not in (project.fact(module, "optional") or ()):
@@ -50,6 +48,8 @@ class _Absences:
             imported = (name for record in package.scan.imports for name in bound_names(record))
             self._names[package] = {*words, *imported, *package.children, "*"}
         known = self._names[package]
+        if known.issuperset(names.split(",")):
+            return []
         wanted = [name for entry in names.split(",") if (name := entry.partition(" ")[0]) not in known]
         if not wanted or package.scan.flags & MODULE_GETATTR:
             return []

@@ -51,12 +51,11 @@ def _own_evaluations(context: Context, module: Module, eager: bool) -> Iterator[
 def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, set[str]]) -> Iterator[Finding]:
     assert module.path
     project = context.project
-    for record in module.scan.imports:
-        line, flags, dotted, names = record
-        source = project.modules.find(module, dotted) if flags & (FROM | TYPE_ONLY) == FROM else None
-        if not source or source not in guarded or source.scan.flags & MODULE_GETATTR:
+    for record, source, missing in module.inward:
+        if source not in guarded or guarded[source].isdisjoint(record[3].replace(" as ", ",").split(",")):
             continue
-        if guarded[source].isdisjoint(names.replace(" as ", ",").split(",")):
+        line, flags = record[:2]
+        if missing or flags & (FROM | TYPE_ONLY) != FROM or source.scan.flags & MODULE_GETATTR:
             continue
         for name, _ in imported_names(record):
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):

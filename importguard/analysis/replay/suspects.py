@@ -42,8 +42,7 @@ class Suspects:
         """Also fills `variables` with those that hold a module whose attributes matter."""
         find, lineage, active = self._project.modules.find, module.lineage, self.active
         is_near_active = not (active.isdisjoint(self._static[module]) and active.isdisjoint(lineage))
-        stems = [each.name.rpartition(".")[2] for each in lineage[-2:]]
-        for record in module.scan.imports:
+        for record, holder, missing in module.inward:
             _, flags, dotted, names = record
             if flags & DEFERRED:
                 continue
@@ -53,20 +52,17 @@ class Suspects:
                     yield module
                 elif source and (source in lineage or source in active or (is_near_active and source.children)):
                     variables[names or source.name] = source
-            elif (
-                is_near_active or names == "*" or dotted[-1] == "." or stems[-1] in dotted + names or stems[0] in names
-            ):
-                source = find(module, dotted)
-                if not source or not (source.children or source is module or source in active):
-                    continue
+            elif missing or not (holder.children or holder is module or holder in active):
+                continue
+            elif is_near_active or names == "*" or module.name.startswith(holder.name):
                 for name, variable in imported_names(record):
-                    child = source.children.get(name)
-                    if child is module or (not child and (source is module or self._stars_package(source, name))):
+                    child = holder.children.get(name)
+                    if child is module or (not child and (holder is module or self._stars_package(holder, name))):
                         yield module
                     elif child and (child in active or child in lineage):
                         variables[variable] = child
-                    elif not child and source in active:
-                        yield from self._of_reading(module, source, name)
+                    elif not child and holder in active:
+                        yield from self._of_reading(module, holder, name)
 
     def _stars_package(self, source: Module, name: str) -> bool:
         """Whether `import *` may load or read submodules."""
