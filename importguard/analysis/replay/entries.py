@@ -119,6 +119,8 @@ class _Walker:
                 for step in run.steps
                 if step.target not in graph[step.owner] and not step.any_below
             ]
+            for outsider in run.outsiders - tangle.members:
+                self.discovered += [(way, outsider), (outsider, way)]
             for module, names in run.disturbed.items():
                 # Whoever uses a name that this order leaves out has to be replayed with the tangle.
                 users = (user for user, name in self._uses.get(module, ()) if name not in names)

@@ -97,6 +97,8 @@ class Run:
     doubts: list[Doubt] = field(default_factory=list)
     disturbed: dict[Module, set[str]] = field(default_factory=dict)
     """If the cycle changed a value without stopping the program: the usable names of each module that finished."""
+    outsiders: set[Module] = field(default_factory=set)
+    """See `Machine.outsiders`."""
     abandoned: bool = False
     """Its outcome is not known."""
 

@@ -97,6 +97,8 @@ class Machine:
     steps: list[Step] = field(default_factory=list)
     swallowed: list[Failure] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    outsiders: set[Module] = field(default_factory=set)
+    """Modules of which it matters whether they have run, though the tangle may never import them."""
     disturbance: Failure | None = None
     """The first time that the cycle changed a value without stopping the program."""
 

@@ -105,6 +105,7 @@ def find_attribute(m: Machine, owner: Module | Scope, name: str, line: int, impo
     if child and not importing and any(_may_have_run(m, site) for site in m.world.lazy_imports_of(child)):
         if child in m.started:
             m.note(f"whether a lazy import has made {child.name} reachable as an attribute", line)
+            m.outsiders.update(site.module for site in m.world.lazy_imports_of(child))
         m.at(line)
         return m.force(Lazy(scope, f".{name}", None))
     if read(m, scope, "__getattr__") is not UNBOUND:

@@ -89,7 +89,7 @@ class Tangle:
 
     def _play(self, way: Module, finished: frozenset[Module], scenario: Scenario) -> Run:
         machine = Machine(self._traces, SEMANTICS, self.members - finished, scenario)
-        run = Run(machine.steps, swallowed=machine.swallowed, doubts=machine.doubts)
+        run = Run(machine.steps, swallowed=machine.swallowed, doubts=machine.doubts, outsiders=machine.outsiders)
         try:
             load(machine, way, 0)
         except Raised as raised:

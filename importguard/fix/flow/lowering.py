@@ -15,6 +15,7 @@ _TELLING_ATTRIBUTES = frozenset(
     "evaluate_value evaluate_bound annotation return_annotation type".split()
 )
 _MAX_TERMS = 2000
+_MAX_SPELLED_STEPS = 50
 
 
 def lower(module: Module, syntax: Syntax, references: References) -> FileFlow:
@@ -293,7 +294,9 @@ def _key(target: Term) -> str:
 def _spelling(node: ast.expr) -> str:
     """A callee as a reader would name it: `router.post` for `router.post("/")`."""
     parts = []
-    while isinstance(node, ast.Attribute | ast.Call | ast.Subscript):
+    for _ in range(_MAX_SPELLED_STEPS):
+        if not isinstance(node, ast.Attribute | ast.Call | ast.Subscript):
+            break
         if isinstance(node, ast.Attribute):
             parts.append(node.attr)
         node = node.func if isinstance(node, ast.Call) else node.value
