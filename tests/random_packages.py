@@ -51,8 +51,12 @@ def compare(files, kinds=KINDS):
             report = _check(root)
             found = list(_against_cpython(report, actual, excused=any(UNDECIDABLE in text for text in files.values())))
             for kind in _SHORTCUTS:
-                if kind in kinds or _MEMBERSHIP in kinds:
-                    found += _against_other_path(root, report, kind)
+                if {kind, _MEMBERSHIP, "false alarm"} & set(kinds):
+                    with mock.patch.object(*_SHORTCUTS[kind]):
+                        other = _check(root)
+                    found += _against_other_path(report, other, kind)
+                    alarms = _against_cpython(other, actual, excused=True) if other != report else ()
+                    found += [each for each in alarms if each not in found]
         except Exception as error:
             found = [Mismatch("exception", "importguard.check", "a report", repr(error))]
     return Outcome(len(entries), len(actual), [mismatch for mismatch in found if mismatch.kind in kinds])
@@ -90,9 +94,7 @@ def _against_cpython(report, actual, excused):
             yield Mismatch("wrong chain", subject, real.frames, claimed.frames)
 
 
-def _against_other_path(root, report, kind):
-    with mock.patch.object(*_SHORTCUTS[kind]):
-        other = _check(root)
+def _against_other_path(report, other, kind):
     subject = "by default, then with {1} = {2}".format(*_SHORTCUTS[kind])
     for name, summary in ((kind, _verdicts), (_MEMBERSHIP, _members)):
         if summary(report) != summary(other):

@@ -112,9 +112,8 @@ class CallReach:
     def _successors(self, callee: Callee) -> list[Callee]:
         module, dotted = callee
         if not dotted:
-            # The module itself is passed on, as to `getattr`, so any of its functions may run.
-            runs_imports = any(record[1] & LOCAL for record in module.scan.imports)
-            self._direct[callee] = Reached(dynamic=True) if runs_imports else _NOTHING, []
+            # The module itself is passed on, as to `getattr`, so anything in it may run.
+            self._direct[callee] = Reached(dynamic=True), []
             return []
         names, ranges = self._project.optional_fact(module, f"reach {dotted}") or ([], [])
         self._direct[callee] = self._summarise(module, names, ranges)

@@ -27,7 +27,8 @@ _METACLASS = re.compile(r"metaclass *= *([\w.]+)")
 # An indented `name=value` is taken for a keyword argument.
 _ASSIGNMENT = re.compile(rf"\n(?:[ \t]++(?={_WORD}[ :]))?+({_WORD})(?::[^=\n]*+)? *+= *+\(?\s*+([A-Za-z_][\w.]*+)")
 _SCRIPT_BLOCK = re.compile(r"\nif __name__ == \$:[^\n]*+(?:\n(?:[ \t`][^\n]*+|(?=\n)))*+")
-_DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?:\.\w++)++")
+_DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?:\.\w++)*+")
+_IMPORT = re.compile(r"\n[ \t]*(?:from|import) (?:[^\n(]*+\([^)]*+)?[^\n]*")
 _CONSTRUCTION = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
 _NO_CALLEES = frozenset({*keyword.kwlist, "self", "cls", ""})
 
@@ -65,12 +66,12 @@ class CallIndex:
         return self._follow([*hooks, *self._metaclasses()])
 
     def bases(self) -> list[str]:
-        return sorted({base for _, bases in _CLASS.findall(self._skeleton) for base in _BASE.findall(bases) if base})
+        return sorted(_bases(self._skeleton))
 
     def attribute_chains(self) -> list[str]:
-        """The dotted names that running the module may evaluate."""
-        code = re.sub(r"\n[ \t]*(?:from|import) [^\n]*", "", self._skeleton)
-        return sorted(set(_DOTTED.findall(code)))
+        """The names, dotted or not, that running the module may evaluate."""
+        in_fields = (name for text in self._outline.interpolated for name in _DOTTED.findall(text) if "." in name)
+        return sorted({*_DOTTED.findall(_IMPORT.sub("", self._skeleton)), *in_fields})
 
     def _metaclasses(self) -> list[str]:
         return _METACLASS.findall(self._skeleton) if "metaclass" in self._skeleton else []
@@ -87,7 +88,8 @@ class CallIndex:
             for span in spans:
                 if span not in entered:
                     entered.add(span)
-                    further += _callees(outline.code[self._decorators_start(span) : span.end])
+                    body = outline.code[self._decorators_start(span) : span.end]
+                    further += [*_callees(body), *_class_makers(body)]
             for callee in further:
                 if callee not in seen and callee.count(".") < 8:
                     seen.add(callee)
@@ -160,3 +162,14 @@ class CallIndex:
 def _callees(code: str) -> list[str]:
     called = {name[::-1] for name in set(_REVERSED_CALL.findall(code[::-1]))}
     return [*(called - _NO_CALLEES), *(_DECORATOR.findall(code) if "@" in code else ())]
+
+
+def _bases(code: str) -> set[str]:
+    return {base for _, bases in _CLASS.findall(code) for base in _BASE.findall(bases) if base}
+
+
+def _class_makers(body: str) -> list[str]:
+    """What the class statements inside a function may call."""
+    if "class " not in body:
+        return []
+    return [*_METACLASS.findall(body), *(f"{base}.__init_subclass__" for base in _bases(body))]

@@ -6,7 +6,7 @@ from importguard.analysis.modules import Module
 from importguard.analysis.project import Project
 from importguard.analysis.replay.events import Need, Step
 from importguard.analysis.replay.traces import Traces
-from importguard.facts.imports import DEFERRED, FROM, imported_names
+from importguard.facts.imports import DEFERRED, FROM, bound_names, imported_names
 from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, MODULE_GETATTR
 
 
@@ -20,6 +20,7 @@ class Suspects:
         self.active = {module for module in project.modules.all if module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS)}
         """Modules that run code when one of their names is read."""
         self._on_demand: dict[tuple[Module, str], list[Step | Need] | None] = {}
+        self._names: dict[Module, set[str]] = {}
 
     def needs(self, module: Module) -> Iterator[Module]:
         """The packages above it that it reads as attributes, and what is loaded for names that are made on demand."""
@@ -31,6 +32,9 @@ class Suspects:
         chains = self._project.optional_fact(module, "chains") if variables else None
         for head, *attributes in (chain.split(".") for chain in chains or ()):
             owner = variables.get(head)
+            if owner and not attributes:
+                # It is passed on or renamed, so only a trace can tell what is read from it.
+                yield module
             for name in attributes:
                 if owner in self.active:
                     yield from self._of_reading(module, owner, name)
@@ -63,6 +67,16 @@ class Suspects:
                         variables[variable] = child
                     elif not child and holder in active:
                         yield from self._of_reading(module, holder, name)
+                    elif child and holder in lineage and name in self._own_names(holder):
+                        yield holder
+
+    def _own_names(self, package: Module) -> set[str]:
+        """What a package may bind to something other than the submodule of that name."""
+        if package not in self._names:
+            records = (record for record, holder, _ in package.inward if holder is not package and record[1] & FROM)
+            words = (self._project.optional_fact(package, "words") or "").split()
+            self._names[package] = {*words, *(name for record in records for name in bound_names(record))}
+        return self._names[package]
 
     def _stars_package(self, source: Module, name: str) -> bool:
         """Whether `import *` may load or read submodules."""
