@@ -5,10 +5,13 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from importguard.errors import UnreadableSourceError
 from importguard.project.decoding import MAX_FILE_BYTES
-from importguard.project.discovery import Listing
+
+if TYPE_CHECKING:
+    from importguard.project.discovery import Listing
 
 SMALL_PROJECT_BYTES = 300_000
 """Below this size, reading every module closely costs less than choosing among them."""
@@ -23,7 +26,7 @@ class Sources:
     root: str
     identities: Mapping[str, str]
     """For each Python file, by relative path in sorted order, a string that changes when its content does."""
-    listing: Listing
+    listing: "Listing"
     read: Callable[[str], bytes]
     """Raises `UnreadableSourceError`."""
     on_disk: Mapping[str, str]
@@ -67,7 +70,7 @@ def read_file(root: str, path: str) -> bytes:
         raise UnreadableSourceError(f"it cannot be read: {error.strerror}") from None
 
 
-def work_tree(root: str, listing: Listing, known: dict[str, str] | None) -> Sources:
+def work_tree(root: str, listing: "Listing", known: dict[str, str] | None) -> Sources:
     """The files on disk. `known` maps paths to "stamp digest" and is brought up to date; None skips hashing."""
     paths = sorted(listing.sources)
     if known is None:
