@@ -139,7 +139,7 @@ class CallIndex:
         code = self._outline.code
         classes = {}
         end = len(code)
-        headers = [found for offset in offsets_of(code, "class ") if (found := _CLASS.match(code, offset))]
+        headers = [found for offset in offsets_of(code, "class") if (found := _CLASS.match(code, offset))]
         for match in reversed(headers):
             classes[match[1]] = _Class([base for base in _BASE.findall(match[2] or "") if base], match.start(), end)
             if code[match.start() - 1] == "\n":

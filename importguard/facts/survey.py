@@ -88,7 +88,7 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if "lazy " in outline.skeleton and any(record[1] & LAZY and not record[1] & LOCAL for record in imports):
         return 15
-    if outline.has_templates or any(_BARE_EXCEPTIONS.match(code, offset) for offset in offsets_of(code, "except")):
+    if outline.has_templates or _BARE_EXCEPTIONS.search(code):
         return 14
     skeleton = outline.skeleton
     is_generic = "[" in skeleton and (
