@@ -4,6 +4,7 @@ import re
 
 from importguard.analysis.components import reachable
 from importguard.analysis.modules import Module
+from importguard.facts.mentions import word_offsets
 from importguard.fix.flow.effects import Effect, Effects
 from importguard.fix.flow.files import Definition
 from importguard.fix.flow.meanings import Meanings
@@ -45,8 +46,8 @@ class Dependence:
     def _taken(self, user: Module, home: Module, variable: str, to_read: bool = True) -> list[str]:
         """The names of `home` by which the user may reach one of its variables."""
         everything, reading = self._accessors_of(home, variable)
-        text = self._texts.of(user)
-        names = (name for name in (reading if to_read else everything) if re.search(rf"{name}(?<!\w{name})\b", text))
+        text = f"\n{self._texts.of(user)}"
+        names = (name for name in (reading if to_read else everything) if any(word_offsets(text, name)))
         return [name for name in names if user in self._meanings.users(home, name)]
 
     def _accessors_of(self, home: Module, variable: str) -> tuple[set[str], set[str]]:

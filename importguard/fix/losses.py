@@ -68,13 +68,15 @@ class Losses:
             return writer not in loaded[user]
 
         for writer in lost if is_only else self._near(lost, edited):
+            if not is_only and not any(loses(each, writer) for each in working):
+                continue
             for effect, line in self._effects.on_import(writer).items():
                 loss = f"`{writer.name}` would stop loading, and {self._describe(writer, effect, line)}"
                 readers = (each for each in working if dependence.reads(each, effect) and loses(each, writer))
                 helpers = (each for each in graph.targets(edited) if dependence.reads_through(edited, effect, each))
                 if is_only:
                     yield Reason(loss, not effect.is_sure)
-                elif dependence.touches(edited, effect) and any(loses(each, writer) for each in working):
+                elif dependence.touches(edited, effect):
                     yield Reason(f"{loss}, which this file uses", not effect.is_sure)
                 elif user := next(readers, None):
                     yield Reason(f"{loss}, which `{user.name}` uses", True)
