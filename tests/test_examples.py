@@ -22,8 +22,8 @@ from tests.support import (
 BACKENDS = ("base", "breakable", "full", "piecewise")
 HOIST = ("--hoist", "engine.spec_utils")
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-# A console block that follows `<!-- example: NAME -->` is a session in a fresh copy of that example.
-SESSION = re.compile(r"<!-- example: (\w+) -->\s*```console\n(.*?)```", re.DOTALL)
+# A console block that follows `<!-- example: NAME -->` is a transcript in a fresh copy of that example.
+TRANSCRIPT = re.compile(r"<!-- example: (\w+) -->\s*```console\n(.*?)```", re.DOTALL)
 
 
 def copy_example(name, folder):
@@ -118,25 +118,25 @@ def test_spec_utils_computes_the_same_after_the_hoist(spec_utils):
     assert python(spec_utils, code).stdout == "[4, 8, 12]\n"
 
 
-def sessions():
+def transcripts():
     return [
         pytest.param(name, text, id=f"{page.name} {number}")
         for page in PAGES
-        for number, (name, text) in enumerate(SESSION.findall(page.read_text("utf-8")), 1)
+        for number, (name, text) in enumerate(TRANSCRIPT.findall(page.read_text("utf-8")), 1)
     ]
 
 
-@pytest.mark.parametrize(("name", "session"), sessions())
-def test_the_output_in_the_docs_is_real(tmp_path, name, session):
+@pytest.mark.parametrize(("name", "transcript"), transcripts())
+def test_the_output_in_the_docs_is_real(tmp_path, name, transcript):
     root = copy_example(name, tmp_path)
-    steps = re.findall(r"^\$ importguard (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE)
+    steps = re.findall(r"^\$ importguard (.*)\n((?:(?!\$ ).*\n)*)", transcript, re.MULTILINE)
     assert steps
     for arguments, shown in steps:
         assert run_cli(root, *shlex.split(arguments)).stdout.strip() == shown.strip()
 
 
 def test_the_readme_shows_both_examples():
-    assert {name for name, _ in SESSION.findall(PAGES[0].read_text("utf-8"))} == {"runner_backend", "spec_utils"}
+    assert {name for name, _ in TRANSCRIPT.findall(PAGES[0].read_text("utf-8"))} == {"runner_backend", "spec_utils"}
 
 
 def test_ci_runs_the_readmes_test_command():
