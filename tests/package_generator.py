@@ -41,6 +41,7 @@ class _Generator:
         self.modules = []
         self.symbols = []
         self.numbers = itertools.count(1)
+        self.is_doubtful = self.chance(0.25)
         self.lay_out()
         for module in self.modules:
             if self.chance(0.15):
@@ -138,7 +139,8 @@ class _Generator:
         """Statements that import what they use, perhaps under conditions and handlers."""
         if not self.chance(wrapping):
             return self.action(module, needs, depth)
-        choices = self.rng.choices([templates.CONDITIONS, templates.HANDLERS, templates.OPEN_CONDITIONS], [10, 10, 1])
+        kinds = [templates.CONDITIONS, templates.HANDLERS, templates.OPEN_CONDITIONS]
+        choices = self.rng.choices(kinds, [1, 1, 6 * self.is_doubtful])
         helper, template = self.rng.choice(choices[0])
         self.helper(module, helper, needs)
 
@@ -168,7 +170,11 @@ class _Generator:
         starrable, deep = True, depth >= _MAX_DEPTH
         if kind in templates.ACTIVE_DEFINITIONS and (used_at_home or (roll < 0.4 and not deep)):
             body = self.function_body(module, position if used_at_home else 1, needs, depth + 1)
-            text = fill(self.rng.choice(templates.ACTIVE_DEFINITIONS[kind]), n=name, body=body)
+            template = self.rng.choice(templates.ACTIVE_DEFINITIONS[kind])
+            if self.is_doubtful and "__new__" not in template and "return subject" not in template and self.chance(0.6):
+                self.helper(module, "import os", needs)
+                body = f"{self.rng.choice(templates.EARLY_RETURNS)}\n{body}"
+            text = fill(template, n=name, body=body)
         elif 0.4 <= roll < 0.58 and not deep:
             source = self.symbol(kind, module, depth + 1)
             name = name if source.name in module.taken or source.name[0] == "m" else source.name

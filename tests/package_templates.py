@@ -103,9 +103,50 @@ CONDITIONS = [
 
 UNDECIDABLE = "os.environ"
 """No analysis can know these conditions, so a package that holds one is checked for false alarms only."""
+_NO = "os.environ.get('NO_SUCH_VARIABLE')"
+_YES = f"not {_NO}"
+_RAISES = "os.environ['NO_SUCH_VARIABLE']"
 OPEN_CONDITIONS = [
-    ("import os", "if os.environ.get('NO_SUCH_VARIABLE'):\n    $body"),
-    ("import os", "if 'NO_SUCH_VARIABLE' in os.environ:\n    $body\nelse:\n    $other"),
+    ("import os", template)
+    for template in (
+        f"if {_NO}:\n    $body",
+        "if 'NO_SUCH_VARIABLE' in os.environ:\n    $body\nelse:\n    $other",
+        f"while {_NO}:\n    $body",
+        f"while True:\n    if {_YES}:\n        break\n    $body\n    break",
+        f"for _ in {_NO} or ():\n    $body",
+        f"for _ in (1, 2):\n    if {_YES}:\n        continue\n    $body",
+        f"for _ in (1, 2):\n    if {_YES}:\n        break\n    $body",
+        f"for _ in (1, 2):\n    if {_YES}:\n        break\nelse:\n    $body",
+        f"for _ in [{_NO}] * 2:\n    break\nelse:\n    $body",
+        f"_on = True\nif {_YES}:\n    _on = False\nif _on:\n    $body",
+        f"_on = [1]\nif {_YES}:\n    _on.clear()\nif _on:\n    $body",
+        f"_on = True\nfor _ in [{_NO}] * 2:\n    _on = False\nif _on:\n    $body",
+        f"_on = True\ntry:\n    {_RAISES}\nexcept KeyError:\n    _on = False\nif _on:\n    $body",
+        f"class _Switch:\n    on = True\nif {_YES}:\n    _Switch.on = False\nif _Switch.on:\n    $body",
+        f"def _on():\n    if {_YES}:\n        return False\n    return True\nif _on():\n    $body",
+        f"def _on():\n    for _ in [{_NO}] * 2:\n        return\n    return True\nif _on():\n    $body",
+        f"def _on():\n    try:\n        {_RAISES}\n    except KeyError:\n        return\n    return 1\nif _on():\n    $body",
+        f"match {_NO}:\n    case None:\n        pass\n    case _:\n        $body",
+        f"try:\n    {_RAISES}\n    $body\nexcept KeyError:\n    pass",
+        f"try:\n    {_RAISES}\nexcept KeyError:\n    pass\nelse:\n    $body",
+        f"try:\n    {_NO}\nexcept KeyError:\n    $body",
+        f"try:\n    assert {_NO}\n    $body\nexcept AssertionError:\n    pass",
+        f"try:\n    {_NO}.strip\n    $body\nexcept AttributeError:\n    pass",
+        f"try:\n    1 / bool({_NO})\n    $body\nexcept ZeroDivisionError:\n    pass",
+        f"try:\n    import no_such_library\n    {_NO}\n    $body\nexcept ModuleNotFoundError:\n    pass",
+        f"def _need():\n    if {_YES}:\n        raise KeyError\ntry:\n    _need()\n    $body\nexcept KeyError:\n    pass",
+        f"with __import__('contextlib').suppress(KeyError):\n    {_RAISES}\n    $body",
+        f"try:\n    $body\nexcept (ImportError, AttributeError):\n    if {_NO}:\n        raise",
+        f"for _ in (1,):\n    try:\n        $body\n    except Exception:\n        if {_YES}:\n            break\n        raise",
+    )
+]
+EARLY_RETURNS = [
+    f"if {_YES}:\n    return",
+    f"for _ in [{_NO}] * 2:\n    return",
+    f"for _ in (1, 2):\n    if {_YES}:\n        return",
+    f"try:\n    {_RAISES}\nexcept KeyError:\n    return",
+    f"try:\n    return {_NO}\nexcept KeyError:\n    pass",
+    f"if {_NO}:\n    pass\nelif {_YES}:\n    return",
 ]
 
 HANDLERS = [

@@ -49,3 +49,19 @@ def test_a_costly_call_repeated_many_times_does_not_hide_a_later_crash(tmp_path)
         tmp_path, {"app/__init__.py": "", "app/a.py": helpers + late, "app/b.py": "from app.a import A\nB = 1\n"}
     )
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def convert():\n    if os.getpid():\n        return\n    from app import LATE\nconvert()\n",
+        "for _ in (1, 2):\n    if os.getpid():\n        break\n    from app import LATE\n",
+    ],
+    ids=["return", "break"],
+)
+def test_a_failure_after_an_undecided_early_exit_is_no_error(source, tmp_path):
+    write_project(tmp_path, {"app/__init__.py": "import app.a\nLATE = 1\n", "app/a.py": f"import os\n{source}"})
+    assert cpython_failures(tmp_path) == {}
+    (finding,) = check_in(tmp_path).findings
+    assert finding.code == "IG002"
+    assert "could not decide" in finding.message

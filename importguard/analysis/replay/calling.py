@@ -106,6 +106,8 @@ def _run_body(
     except Yielded:
         return UNKNOWN
     except Raised as raised:
+        if raised.cyclic:
+            m.require_certainty()
         # Some path has returned already, and one that raises for reasons of its own is taken not to happen.
         if raised.cyclic or raised.handler or frame.result is UNBOUND or len(m.branches) == depth:
             raise

@@ -54,7 +54,9 @@ def run_module(m: Machine, scope: Scope, code: Code | None = None) -> None:
     m.frames.append(Frame(scope))
     try:
         m.execute(scope.code.get("body", []))
-    except Raised:
+    except Raised as raised:
+        if raised.cyclic:
+            m.require_certainty()
         del m.started[module]
         m.failed.add(module)
         raise

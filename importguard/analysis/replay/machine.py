@@ -207,7 +207,7 @@ class Machine:
         return choice, key
 
     def require_certainty(self) -> None:
-        """Called before anything whose effect cannot be merged with that of not doing it."""
+        """Called for anything whose effect cannot be merged with that of not doing it: an import, or a crash."""
         if self.scenario and self.uncertainty:
             raise Fork([*self.branches, *(attempt.branch for attempt in self.doubted)])
 
