@@ -148,6 +148,8 @@ class Machine:
 
     def execute(self, block: list[Node]) -> Signal:
         statements = self.semantics.statements
+        if self.scenario:
+            self.scenario.work += len(block)
         for node in block:
             if signal := statements[node[0]](self, node):
                 return signal

@@ -7,7 +7,7 @@ from importguard.analysis.replay.calling import Yielded
 from importguard.analysis.replay.events import MAX_IMPORT_DEPTH, Abandoned, Doubt, Need, Raised, Run, Site, Step
 from importguard.analysis.replay.importing import load
 from importguard.analysis.replay.machine import Machine
-from importguard.analysis.replay.scenarios import Scenario, explore
+from importguard.analysis.replay.scenarios import Explorer, Scenario
 from importguard.analysis.replay.statements import SEMANTICS
 from importguard.analysis.replay.traces import Traces
 from importguard.analysis.replay.values import Imported, module_of
@@ -26,7 +26,7 @@ class Tangle:
     def __init__(self, members: Collection[Module], traces: Traces) -> None:
         self.members = frozenset(members)
         self._traces = traces
-        self._forking: set[object] = set()
+        self._explorer = Explorer()
         self._runs: dict[tuple[Module, frozenset[Module]], list[Run]] = {}
         self._events: dict[Module, list[tuple[int, Step | Need]]] = {}
 
@@ -41,9 +41,11 @@ class Tangle:
             try:
                 if not self.screens:
                     raise _Suspicious
-                found = explore(lambda scenario: _Screen(self, finished, scenario).run(way), set())
+                found = Explorer().runs(lambda scenario: _Screen(self, finished, scenario).run(way))
             except _Suspicious:
-                found = explore(lambda scenario: self._play(way, finished, scenario), self._forking)
+                found = self._explorer.runs(lambda scenario: self._play(way, finished, scenario))
+            if found[-1].abandoned and not any(run.doubts for run in found):
+                found[-1].doubts.append(Doubt(Site(way, 1), "every combination of the conditions on the way"))
             self._runs[way, finished] = found
         return self._runs[way, finished]
 
