@@ -125,7 +125,7 @@ OPEN_CONDITIONS = [
         f"class _Switch:\n    on = True\nif {_YES}:\n    _Switch.on = False\nif _Switch.on:\n    $body",
         f"def _on():\n    if {_YES}:\n        return False\n    return True\nif _on():\n    $body",
         f"def _on():\n    for _ in [{_NO}] * 2:\n        return\n    return True\nif _on():\n    $body",
-        f"def _on():\n    try:\n        {_RAISES}\n    except KeyError:\n        return\n    return 1\nif _on():\n    $body",
+        f"def _on():\n    try: {_RAISES}\n    except KeyError: return\n    return 1\nif _on():\n    $body",
         f"match {_NO}:\n    case None:\n        pass\n    case _:\n        $body",
         f"try:\n    {_RAISES}\n    $body\nexcept KeyError:\n    pass",
         f"try:\n    {_RAISES}\nexcept KeyError:\n    pass\nelse:\n    $body",
@@ -134,10 +134,10 @@ OPEN_CONDITIONS = [
         f"try:\n    {_NO}.strip\n    $body\nexcept AttributeError:\n    pass",
         f"try:\n    1 / bool({_NO})\n    $body\nexcept ZeroDivisionError:\n    pass",
         f"try:\n    import no_such_library\n    {_NO}\n    $body\nexcept ModuleNotFoundError:\n    pass",
-        f"def _need():\n    if {_YES}:\n        raise KeyError\ntry:\n    _need()\n    $body\nexcept KeyError:\n    pass",
+        f"def _need():\n    if {_YES}: raise KeyError\ntry:\n    _need()\n    $body\nexcept KeyError:\n    pass",
         f"with __import__('contextlib').suppress(KeyError):\n    {_RAISES}\n    $body",
         f"try:\n    $body\nexcept (ImportError, AttributeError):\n    if {_NO}:\n        raise",
-        f"for _ in (1,):\n    try:\n        $body\n    except Exception:\n        if {_YES}:\n            break\n        raise",
+        f"for _ in (1,):\n    try:\n        $body\n    except:\n        if {_YES}: break\n        raise",
     )
 ]
 EARLY_RETURNS = [

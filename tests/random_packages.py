@@ -23,10 +23,10 @@ _SHORTCUTS = {
     "screen difference": (Tangle, "screens", False),
     "selection difference": (sources, "SMALL_PROJECT_BYTES", 0),
 }
-_MEMBERSHIP = "membership difference"
+MEMBERSHIP = "membership difference"
 """A shortcut keeps every verdict, but changes which modules a finding lists."""
 
-KINDS = ("false alarm", "wrong place", "wrong chain", "miss", *_SHORTCUTS, _MEMBERSHIP, "exception")
+KINDS = ("false alarm", "wrong place", "wrong chain", "miss", *_SHORTCUTS, MEMBERSHIP, "exception")
 
 
 class Mismatch(NamedTuple):
@@ -46,12 +46,12 @@ def compare(files, kinds=KINDS):
     with tempfile.TemporaryDirectory() as root:
         write_project(root, files)
         entries = module_names(files)
-        actual = cpython_failures(root, entries) if set(kinds) - {*_SHORTCUTS, _MEMBERSHIP} else {}
+        actual = cpython_failures(root, entries) if set(kinds) - {*_SHORTCUTS, MEMBERSHIP} else {}
         try:
             report = _check(root)
             found = list(_against_cpython(report, actual, excused=any(UNDECIDABLE in text for text in files.values())))
             for kind in _SHORTCUTS:
-                if {kind, _MEMBERSHIP, "false alarm"} & set(kinds):
+                if {kind, MEMBERSHIP, "false alarm"} & set(kinds):
                     with mock.patch.object(*_SHORTCUTS[kind]):
                         other = _check(root)
                     found += _against_other_path(report, other, kind)
@@ -96,7 +96,7 @@ def _against_cpython(report, actual, excused):
 
 def _against_other_path(report, other, kind):
     subject = "by default, then with {1} = {2}".format(*_SHORTCUTS[kind])
-    for name, summary in ((kind, _verdicts), (_MEMBERSHIP, _members)):
+    for name, summary in ((kind, _verdicts), (MEMBERSHIP, _members)):
         if summary(report) != summary(other):
             return [Mismatch(name, subject, summary(report), summary(other))]
     return []

@@ -168,6 +168,14 @@ def test_an_import_of_a_missing_module_is_reported(source, line, tmp_path):
         ("from app import gone", {"app/__init__.py": "for gone in (1, 2): pass\n"}),
         ("from app import gone", {"app/__init__.py": "from elsewhere import *\n"}),
         ("from app import gone", {"app/__init__.py": "def __getattr__(name): ...\n"}),
+        ("from app import gone", {"app/__init__.py": "import lib\nfor n in lib.all:\n    setattr(lib.me(), n, 1)\n"}),
+        (
+            "from app import gone",
+            {
+                "app/__init__.py": "from app.a import *\n",
+                "app/a.py": "__all__ = []\ndef offer(name):\n    __all__.append(name)\ngone = 1\noffer('gone')\n",
+            },
+        ),
         ("import app.gone", {"app/__init__.py": "import os, sys\nsys.modules['app.gone'] = os\n"}),
         ("import app.gone", {"app/__init__.py": "import sys\ndef hook(it):\n    sys.meta_path.append(it)\n"}),
     ],
@@ -196,3 +204,16 @@ def test_a_cycle_behind_a_computed_import_says_that_it_is_undecided(tmp_path):
     files = {"app/__init__.py": package, "app/a.py": "from app.b import B\nA = 1\n"}
     (finding,) = checked(tmp_path, "from app.a import A\nB = 1\n", files).findings
     assert "Could not decide which modules this computed name imports (app/__init__.py:3)." in finding.notes
+
+
+@pytest.mark.parametrize("prober", ["app/__init__.py", "app/b.py"])
+def test_probing_for_an_absent_submodule_swallows_no_cycle(prober, tmp_path):
+    files = {"app/__init__.py": "import app.b\nfrom app.a import *\n", "app/a.py": "from os import *\n", "app/b.py": ""}
+    files[prober] += "try:\n    from . import _speedups\nexcept ImportError:\n    _speedups = None\n"
+    assert cpython_failures(write_project(tmp_path, files)) == {}
+    assert "IG003" not in codes(check_in(tmp_path))
+
+
+def test_a_word_that_ends_in_import_is_not_taken_for_a_local_import(tmp_path):
+    source = GUARD + "def fail(reimport):\n    reimport and A\n"
+    assert codes(checked(tmp_path, source)) == ["IG004"]

@@ -5,7 +5,8 @@ import tomllib
 
 import pytest
 
-from tests.support import FIXTURES, check_in, cpython_failures, failure_places, predicted_failures, write_project
+from importguard.analysis.replay import scenarios
+from tests.support import CRASH, FIXTURES, check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 CASES = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(FIXTURES.glob("crashes/*.toml"))}
 
@@ -63,5 +64,22 @@ def test_a_failure_after_an_undecided_early_exit_is_no_error(source, tmp_path):
     write_project(tmp_path, {"app/__init__.py": "import app.a\nLATE = 1\n", "app/a.py": f"import os\n{source}"})
     assert cpython_failures(tmp_path) == {}
     (finding,) = check_in(tmp_path).findings
+    assert finding.code == "IG002"
+    assert "could not decide" in finding.message
+
+
+def test_an_annotation_is_not_taken_for_an_attribute_that_is_set(tmp_path):
+    files = {
+        "app/__init__.py": "import app.user\nLATE = 1\n",
+        "app/lazy.py": "def __getattr__(name):\n    from app import LATE\n",
+        "app/user.py": "import app.lazy as lazy\nsize: lazy.Size = 1\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_tangle_too_costly_to_explore_is_undecided_and_no_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenarios, "_MOST_WORK_PER_TANGLE", -1)
+    (finding,) = check_in(write_project(tmp_path, CRASH)).findings
     assert finding.code == "IG002"
     assert "could not decide" in finding.message

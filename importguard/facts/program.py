@@ -114,11 +114,16 @@ class _Lowering(ExpressionLowering):
     def _assignment(self, targets: list[ast.expr], value: ast.expr | None) -> list[Node]:
         lowered = self.expression(value)
         names = [target.id if isinstance(target, ast.Name) else getattr(target, "attr", "") for target in targets]
-        if names == ["__all__"]:
+        if names == ["__all__"] and not self._changes_exports_in_a_function():
             lowered = ["sequence", [], "list"] if isinstance(value, ast.List) and not value.elts else lowered
         elif isinstance(value, _MUTABLE) and any(map(self._is_mutated, filter(None, names))):
             lowered = ["mutable", lowered]
         return [["assign", [self.target(target) for target in targets], lowered]]
+
+    def _changes_exports_in_a_function(self) -> bool:
+        outline = self._outline
+        offsets = (offset for offset in word_offsets(outline.code, "__all__") if outline.function_at(offset))
+        return any(_MUTATION.match(outline.code, offset + len("__all__")) for offset in offsets)
 
     def _is_mutated(self, name: str) -> bool:
         """The replay's containers are constants, so one that the file changes anywhere has unknown contents."""

@@ -23,6 +23,7 @@ _MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def 
 _SYS_MODULES_EDIT = re.compile(r"sys\.(?:modules(?:\[[^\n]*\] *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_ANNOTATED = re.compile(r"\n[ \t]*+(?!(?:else|try|except|finally)\b)\w++ *+: *+[\w.]*+")
 _BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
 _GENERIC_CLASS = re.compile(r"class \w++\[")
 _TYPE_STATEMENT = re.compile(r"\ntype \w+ *[\[=]")
@@ -44,7 +45,7 @@ def survey(outline: Outline) -> Scan:
         callees,
         called_lines,
         bases,
-        " ".join(sorted(set(_ATTRIBUTE_STORE.findall(outline.skeleton)))),
+        " ".join(sorted(_stored_attributes(outline.skeleton))),
         " ".join(guarded_names(imports)),
         suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
         _directives(outline, imports) if "importguard:" in outline.text else [],
@@ -59,6 +60,14 @@ def only_imported(names: list[str], imports: list[Import]) -> list[str]:
     text = ",".join(record[3] if record[1] & FROM else bound_names(record)[0] for record in imports)
     variables = {*text.replace(" as ", ",").split(","), "__import__"}
     return names if "*" in variables else [name for name in names if name.partition(".")[0] in variables]
+
+
+def _stored_attributes(code: str) -> set[str]:
+    """`size: units.Length = 1` stores no `Length`."""
+    stores = _ATTRIBUTE_STORE.finditer(code)
+    return {
+        each[1] for each in stores if not _ANNOTATED.fullmatch(code, code.rfind("\n", 0, each.start()), each.end(1))
+    }
 
 
 def _flags(outline: Outline, imports: list[Import]) -> int:

@@ -93,7 +93,7 @@ def _imports_for_itself(body: str, name: str) -> bool:
     """Whether a function without nested scopes imports the name, which makes every mention of it local."""
     if "import " not in body or _NESTED_SCOPE.search(body):
         return False
-    statements = re.findall(r"import +(?:\([\w\s,]*|[\w ,]*(?=\n))", body)
+    statements = re.findall(r"\bimport +(?:\([\w\s,]*|[\w ,]*(?=\n))", body)
     return any(any(word_offsets(re.sub(r"\w+ +as\b", "", statement), name)) for statement in statements)
 
 

@@ -53,8 +53,9 @@ class _Absences:
         wanted = [name for entry in names.split(",") if (name := entry.partition(" ")[0]) not in known]
         if not wanted or package.scan.flags & MODULE_GETATTR:
             return []
-        scope = self._traces.trace(package).scope
-        if scope.is_open or "__getattr__" in scope.variables:
+        trace = self._traces.trace(package)
+        scope = trace.scope
+        if scope.is_open or trace.sets_unknown_attributes or "__getattr__" in scope.variables:
             return []
         bound = {*scope.variables, *scope.code.get("locals", ()), *scope.code.get("globals", ()), *_MODULE_ATTRIBUTES}
         return [name for name in wanted if name not in bound and name not in self._traces.stored_attributes]

@@ -80,6 +80,8 @@ class Trace:
     """It depends on the order of imports in a way that its events do not show."""
     replaced: set[Module] = field(default_factory=set)
     """The project modules for which it puts something else in `sys.modules`."""
+    sets_unknown_attributes: bool = False
+    """It calls `setattr` with an unknown name on an unknown object, which may be the module itself."""
     unread: bool = False
     """Its file could not be parsed."""
     complete: bool = False

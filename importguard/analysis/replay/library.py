@@ -135,6 +135,8 @@ def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
         set_attribute(m, owner, name, arguments.get(2))
     elif isinstance(owner, Instance | Class | Module | Scope):
         _open(m, owner.scope if isinstance(owner, Instance | Class) else scope_of(m, owner))
+    elif m.trace:
+        m.trace.sets_unknown_attributes = True
     return None
 
 

@@ -132,7 +132,7 @@ def _may_have_run(m: Machine, statement: Site) -> bool:
 
 def missing(m: Machine, scope: Scope, name: str, error: str, line: int, detail: str, victim: Module) -> Value:
     """Raise for an absent attribute if the cycle is to blame or a handler is waiting; otherwise go on."""
-    if _is_blamed(m, scope, name, line):
+    if _is_blamed(m, scope, name, line) and not (error == "ImportError" and _is_optional(m, scope, name)):
         m.fail(error, line, detail, victim)
     is_suspended = not m.trace and scope.running and scope is not m.running[-1]
     if is_suspended and not (m.attempts or m.outer_attempts or m.uncertainty) and is_surely_absent(m, scope, name):
@@ -202,6 +202,14 @@ def _is_blamed(m: Machine, scope: Scope, name: str, line: int) -> bool:
     if not absent and scope.is_open:
         m.note(f"whether {scope.module.name} has '{name}' yet, since it binds names dynamically", line)
     return absent
+
+
+def _is_optional(m: Machine, package: Scope, name: str) -> bool:
+    """Whether a `try` probes for a submodule that this copy of the package lacks, as `from . import _speedups` does."""
+    is_handled = any(attempt.handlers for attempt in m.attempts)
+    if not is_handled or package.module.folder is None or name in package.module.children:
+        return False
+    return package is m.scope or name not in m.world.trace(package.module).final_after
 
 
 def _usable(m: Machine, scope: Scope, name: str, value: Maybe | Lazy, line: int) -> Value:
