@@ -18,6 +18,10 @@ VARIABLES = "<variables>"
 MODULE = "<module>"
 """The variable of a holder that stands for its module itself."""
 CONSTRUCTORS = ("__init__", "__new__")
+CALL_METHODS = ("__call__", "forward")
+"""Those that a library may read when it is handed an instance."""
+ANY_METHOD = "*"
+"""Stands for all the other methods, which are treated alike whatever their name."""
 
 Form = Literal["object", "instance", "text"]
 

@@ -4,7 +4,17 @@ from collections.abc import Iterator
 
 from importguard.fix.flow import libraries
 from importguard.fix.flow.files import Call
-from importguard.fix.flow.holders import CONSTRUCTORS, FIELDS, LAZY, LOCALS, MEMBERS, SIGNATURE, VARIABLES, Holder
+from importguard.fix.flow.holders import (
+    CALL_METHODS,
+    CONSTRUCTORS,
+    FIELDS,
+    LAZY,
+    LOCALS,
+    MEMBERS,
+    SIGNATURE,
+    VARIABLES,
+    Holder,
+)
 from importguard.fix.reasons import Reason
 
 Found = Iterator[Holder | Reason]
@@ -93,7 +103,7 @@ def _module_passed(result: Holder, callee: str, call: Call, slot: int | str, wha
 
 def _is_read(reader: str, call: Call, given: Holder) -> bool:
     if given.form == "instance":
-        return bool(libraries.READERS_OF_INSTANCES.match(reader)) and given.part in (FIELDS, "__call__", "forward")
+        return bool(libraries.READERS_OF_INSTANCES.match(reader)) and given.part in (FIELDS, *CALL_METHODS)
     if given.part in (FIELDS, SIGNATURE, LAZY) or libraries.READERS_OF_LOCALS.match(reader):
         return True
     if given.part == LOCALS or libraries.READERS_OF_FIELDS_ONLY.match(reader):

@@ -4,6 +4,7 @@ The definition is followed forwards through variables, calls, subclasses and oth
 code that reads annotations or code that cannot be seen into.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from importguard.analysis.components import strong_components
@@ -13,6 +14,8 @@ from importguard.fix.flow.configured import Configured
 from importguard.fix.flow.files import Definition, FileFlow, Use
 from importguard.fix.flow.handles import Handles
 from importguard.fix.flow.holders import (
+    ANY_METHOD,
+    CALL_METHODS,
     CONSTRUCTORS,
     FIELDS,
     LAZY,
@@ -25,6 +28,7 @@ from importguard.fix.flow.holders import (
     holders_of,
 )
 from importguard.fix.flow.meanings import Instance, Meanings
+from importguard.fix.flow.methods import Access, Methods, Step
 from importguard.fix.flow.outside import Found, inherited_from_outside, resolved
 from importguard.fix.flow.passing import Passing, into_parameters
 from importguard.fix.flow.subclasses import subclass_lists
@@ -49,6 +53,7 @@ class Readers:
         self._handles = handles
         self._configured = Configured(meanings)
         self._passing = Passing(meanings, self._configured, paths, sees_text)
+        self._methods = Methods(self._expand)
         self._direct: dict[Holder, tuple[Reason | None, list[Holder]]] = {}
         self._verdicts: dict[Holder, Reason | None] = {}
 
@@ -66,7 +71,7 @@ class Readers:
     def _successors(self, holder: Holder) -> list[Holder]:
         reasons = []
         others: dict[Holder, None] = {}
-        for found in self._expand(holder):
+        for found in self._onward(holder):
             if isinstance(found, Holder):
                 others[found] = None
                 continue
@@ -77,7 +82,20 @@ class Readers:
         self._direct[holder] = strongest(reasons), list(others)
         return [other for other in others if other not in self._verdicts]
 
-    def _expand(self, holder: Holder) -> Found:
+    def _onward(self, holder: Holder) -> Found:
+        if holder.part == ANY_METHOD:
+            yield from self._methods.onward[holder]
+        elif holder.is_method and holder.part not in (*CONSTRUCTORS, *CALL_METHODS):
+            carrier = holder._replace(part=ANY_METHOD)
+            for _, held, flow, use in self._methods.accesses(carrier, holder.part):
+                for step in self._follow(held, flow, use):
+                    if not isinstance(step, Access):
+                        yield step._replace(overridable=True) if held.is_guess and isinstance(step, Reason) else step
+            yield carrier
+        else:
+            yield from (step for step in self._expand(holder) if not isinstance(step, Access))
+
+    def _expand(self, holder: Holder) -> Iterator[Step]:
         flow = self._meanings.flow(holder.module)
         if not flow:
             return
@@ -104,7 +122,7 @@ class Readers:
         for flow, use in self._handles.passings(holder.module):
             yield from self._used(holder._replace(module=flow.module), flow, use)
 
-    def _as_class_attribute(self, holder: Holder, made: Definition) -> Found:
+    def _as_class_attribute(self, holder: Holder, made: Definition) -> Iterator[Step]:
         """It is reached through the class from any file, and through `self` by what the class inherits."""
         name = holder.variable.partition("@")[0]
         is_named_class = holder.form == "object" and holder.part == FIELDS and not holder.inner
@@ -133,7 +151,7 @@ class Readers:
                 if Instance(made) in self._meanings.of(flow.module, [(variable,)]):
                     yield holder._replace(variable=variable)
 
-    def _as_attribute(self, holder: Holder, flow: FileFlow) -> Found:
+    def _as_attribute(self, holder: Holder, flow: FileFlow) -> Iterator[Step]:
         for use in flow.attribute_uses.get(holder.variable[1:], ()):
             yield from self._follow(holder, flow, use)
         if holder.form == "object" and not holder.is_guess:
@@ -193,7 +211,7 @@ class Readers:
                     elif holder.is_method:
                         yield inside._replace(variable=namespace, part=SIGNATURE, is_guess=True)
 
-    def _follow(self, holder: Holder, flow: FileFlow, use: Use) -> Found:
+    def _follow(self, holder: Holder, flow: FileFlow, use: Use) -> Iterator[Step]:
         held = holder._replace(module=flow.module)
         if held.on_call:
             if use.kind == "called" and not use.attributes:
@@ -202,6 +220,9 @@ class Readers:
         for depth, name in enumerate(use.attributes, 1):
             if use.kind == "called" and depth == len(use.attributes) and name in _LOOKUPS:
                 yield held._replace(variable=f"#{use.call}")
+            if held.part == ANY_METHOD and held.form != "text":
+                rest = use._replace(attributes=use.attributes[depth:])
+                yield Access(name, held._replace(form="object", part=SIGNATURE), flow, rest)
             if held.form == "text":
                 if name in _ONE_ANNOTATION:
                     yield from self._passing.looked_at(held, flow, use.line)
