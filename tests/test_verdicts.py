@@ -83,3 +83,15 @@ def test_a_tangle_too_costly_to_explore_is_undecided_and_no_error(tmp_path, monk
     (finding,) = check_in(write_project(tmp_path, CRASH)).findings
     assert finding.code == "IG002"
     assert "could not decide" in finding.message
+
+
+@pytest.mark.parametrize("part", ["import app\nPART = 1\n", "PART = 1\n"], ids=["on the cycle", "outside it"])
+def test_a_submodule_that_outlived_its_package_is_imported_without_it(part, tmp_path):
+    files = {
+        "app/__init__.py": "try:\n    import app.user\nexcept ImportError:\n    pass\n",
+        "app/user.py": "from lib.part import PART\nUSER = 1\n",
+        "lib/__init__.py": "import lib.part\nfrom app.user import USER\n",
+        "lib/part.py": part,
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path))

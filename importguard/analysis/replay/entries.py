@@ -271,8 +271,11 @@ class _Walker:
             if not reach:
                 continue
             after = set() if step.certain else set(states)
+            # A submodule outlives a package that fails, and importing it again does not run that package.
+            named = (step.sites[-1].named if step.sites else step.owner) or step.target
+            loaded = self._bits.get(step.target, 0) | (self._bits.get(named, 0) if step.target in named.lineage else 0)
             for before in sorted(states):
-                if not reach & ~before or before & self._bits.get(step.target, 0):
+                if not reach & ~before or before & loaded:
                     after.add(before)
                     continue
                 key = (step.target, before & reach)

@@ -89,6 +89,8 @@ def load(m: Machine, target: Module, line: int) -> Module | Scope:
 
 def _is_left(m: Machine, module: Module) -> bool:
     """A submodule outlives a package that fails, and importing it again does not run that package."""
+    if module in m.finished and module.parent in m.live:
+        return True
     if module in m.live or m.failed.isdisjoint(module.lineage) or not m.may_have_loaded(module):
         return False
     if any(step.target is module and step.certain and not step.any_below for step in m.steps):

@@ -89,6 +89,8 @@ class Machine:
     """The modules that this run executes when they are imported."""
     scenario: Scenario | None = None
     trace: Trace | None = None
+    finished: Collection[Module] = ()
+    """The members of the tangle that an earlier import has left in `sys.modules`."""
 
     started: dict[Module, Scope] = field(default_factory=dict)
     failed: set[Module] = field(default_factory=set)
@@ -98,7 +100,7 @@ class Machine:
     swallowed: list[Failure] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     outsiders: set[Module] = field(default_factory=set)
-    """Modules of which it matters whether they have run, though the tangle may never import them."""
+    """Modules outside the tangle of which it matters whether they have run. They have to join it."""
     disturbance: Failure | None = None
     """The first time that the cycle changed a value without stopping the program."""
 

@@ -90,7 +90,7 @@ class Tangle:
         return not need.or_submodule and children.get(need.name) in self.members
 
     def _play(self, way: Module, finished: frozenset[Module], scenario: Scenario) -> Run:
-        machine = Machine(self._traces, SEMANTICS, self.members - finished, scenario)
+        machine = Machine(self._traces, SEMANTICS, self.members - finished, scenario, finished=finished)
         run = Run(machine.steps, swallowed=machine.swallowed, doubts=machine.doubts, outsiders=machine.outsiders)
         try:
             load(machine, way, 0)
@@ -106,6 +106,9 @@ class Tangle:
             run.abandoned = True
             run.doubts.append(Doubt(Site(way, 1), "code that nests too deeply"))
         run.finished = finished.union(machine.started)
+        if not run.failure:
+            lost = machine.failed - run.finished
+            run.outsiders.update(step.target for step in run.steps if step.target.parent in lost)
         for module, scope in machine.started.items() if machine.disturbance and not run.failure else ():
             if not scope.is_open:
                 run.disturbed[module] = {name for name, value in scope.variables.items() if value is not None}
