@@ -72,7 +72,7 @@ def test_an_annotation_is_not_taken_for_an_attribute_that_is_set(tmp_path):
     files = {
         "app/__init__.py": "import app.user\nLATE = 1\n",
         "app/lazy.py": "def __getattr__(name):\n    from app import LATE\n",
-        "app/user.py": "import app.lazy as lazy\nsize: lazy.Size = 1\n",
+        "app/user.py": "import app.lazy as lazy\nsize: lazy.Size = 1\nlazy.Size\n",
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
