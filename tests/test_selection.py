@@ -4,7 +4,6 @@ import pytest
 
 from importguard.project import sources
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
-from tests.test_verdicts import CASES, target_of
 
 ON_DEMAND = """
     def __getattr__(name):
@@ -44,13 +43,6 @@ HIDDEN_CYCLES = {
 @pytest.fixture(autouse=True)
 def every_project_is_large(monkeypatch):
     monkeypatch.setattr(sources, "SMALL_PROJECT_BYTES", 0)
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_the_recorded_crashes_are_predicted(name, tmp_path):
-    case = CASES[name]
-    report = check_in(write_project(tmp_path, case["files"]), target_version=target_of(case))
-    assert failure_places(predicted_failures(report)) == case["crashes"], case["about"]
 
 
 @pytest.mark.parametrize("name", HIDDEN_CYCLES)

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from importguard.analysis.replay import scenarios
+from importguard.project import sources
 from tests.support import CRASH, FIXTURES, check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 CASES = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in sorted(FIXTURES.glob("crashes/*.toml"))}
@@ -18,8 +19,10 @@ def target_of(case):
     return case.get("python", "3.11")
 
 
+@pytest.mark.parametrize("small_below", [sources.SMALL_PROJECT_BYTES, 0], ids=["small project", "large project"])
 @pytest.mark.parametrize("name", CASES)
-def test_importguard_predicts_the_recorded_crashes(name, tmp_path):
+def test_importguard_predicts_the_recorded_crashes(name, small_below, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "SMALL_PROJECT_BYTES", small_below)
     case = CASES[name]
     report = check_in(write_project(tmp_path, case["files"]), target_version=target_of(case))
     assert failure_places(predicted_failures(report)) == case["crashes"], case["about"]

@@ -56,14 +56,14 @@ class CallIndex:
     def on_import(self) -> Reach:
         """What running the module may reach."""
         arguments = _FIRST_ARGUMENT.findall(self._skeleton) if "(" in self._skeleton else []
-        return self._follow([*_callees(self._skeleton), *arguments, *self._metaclasses()])
+        return self._follow([*_callees(self._skeleton), *arguments, *_metaclasses(self._skeleton)])
 
     def on_call(self, name: str) -> Reach:
         """What calling this dotted name of the module may reach."""
         if name != CLASS_HOOKS:
             return self._follow([name])
         hooks = [f"self.{hook}" for hook in IMPORT_HOOKS]
-        return self._follow([*hooks, *self._metaclasses()])
+        return self._follow([*hooks, *_metaclasses(self._skeleton)])
 
     def bases(self) -> list[str]:
         return sorted(_bases(self._skeleton))
@@ -72,9 +72,6 @@ class CallIndex:
         """The names, dotted or not, that running the module may evaluate."""
         in_fields = (name for text in self._outline.interpolated for name in _DOTTED.findall(text) if "." in name)
         return sorted({*_DOTTED.findall(_IMPORT.sub("", self._skeleton)), *in_fields})
-
-    def _metaclasses(self) -> list[str]:
-        return _METACLASS.findall(self._skeleton) if "metaclass" in self._skeleton else []
 
     def _follow(self, names: Iterable[str]) -> Reach:
         outline = self._outline
@@ -168,8 +165,12 @@ def _bases(code: str) -> set[str]:
     return {base for _, bases in _CLASS.findall(code) for base in _BASE.findall(bases) if base}
 
 
+def _metaclasses(code: str) -> list[str]:
+    return _METACLASS.findall(code) if "metaclass" in code else []
+
+
 def _class_makers(body: str) -> list[str]:
     """What the class statements inside a function may call."""
     if "class " not in body:
         return []
-    return [*_METACLASS.findall(body), *(f"{base}.__init_subclass__" for base in _bases(body))]
+    return [*_metaclasses(body), *(f"{base}.__init_subclass__" for base in _bases(body))]

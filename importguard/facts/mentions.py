@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from importguard.facts.outline import Outline, Span, is_balanced
+from importguard.facts.outline import Outline, Span, is_balanced, offsets_of
 
 _TYPE_TEXT = r"[\w\s.,|$*\[\]]*"
 _IN_PARAMETER_ANNOTATION = re.compile(rf"(.*[(,]\s*\**\w+\s*):{_TYPE_TEXT}", re.DOTALL)
@@ -59,12 +59,9 @@ def is_only_annotated(outline: Outline, name: str) -> bool:
 
 def word_offsets(code: str, name: str) -> Iterator[int]:
     """Where the name stands as a whole word, in text that does not start with it."""
-    offset = code.find(name)
-    while offset >= 0:
-        end = offset + len(name)
-        if not (_WORD_CHARACTER.match(code, offset - 1) or _WORD_CHARACTER.match(code, end)):
+    for offset in offsets_of(code, name):
+        if not (_WORD_CHARACTER.match(code, offset - 1) or _WORD_CHARACTER.match(code, offset + len(name))):
             yield offset
-        offset = code.find(name, end)
 
 
 def _in_import(code: str, offset: int) -> bool:
