@@ -217,3 +217,8 @@ def test_probing_for_an_absent_submodule_swallows_no_cycle(prober, tmp_path):
 def test_a_word_that_ends_in_import_is_not_taken_for_a_local_import(tmp_path):
     source = GUARD + "def fail(reimport):\n    reimport and A\n"
     assert codes(checked(tmp_path, source)) == ["IG004"]
+
+
+def test_a_t_string_without_a_field_makes_annotations_lazy(tmp_path):
+    source = GUARD + "def take(a: A): ...\ngreeting = t'hello'\n"
+    assert codes(checked(tmp_path, source, target_version=None)) == []

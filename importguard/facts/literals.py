@@ -47,13 +47,12 @@ class Masked(NamedTuple):
     """The text without comments and with `LITERAL` for each string. Line numbers are kept, columns are not."""
     interpolated: list[str]
     """The f-strings and t-strings, whose fields are code that `code` no longer shows."""
-    has_templates: bool
 
 
 def mask(text: str) -> Masked:
     pairs = _CODE_AND_LITERAL.findall(text)
     interpolated = _interpolated(pairs)
-    if not all(_CLOSED_FIELDS.fullmatch(literal) for _, literal in interpolated):
+    if not all(map(_CLOSED_FIELDS.fullmatch, interpolated)):
         # A field reuses its string's quote or spans lines (Python 3.12), so the regex cut it short.
         pairs = _split_exactly(text)
         interpolated = _interpolated(pairs)
@@ -67,9 +66,8 @@ def mask(text: str) -> Masked:
             for before, literal in pairs
         ]
     )
-    has_templates = any("t" in prefix.lower() for prefix, _ in interpolated)
     code = code.replace("\\\n", CONTINUED) if "\\" in code else code
-    return Masked(code, [literal for _, literal in interpolated], has_templates)
+    return Masked(code, interpolated)
 
 
 def literals(text: str) -> Iterator[Literal]:
@@ -81,12 +79,11 @@ def literals(text: str) -> Iterator[Literal]:
         position = literal.end
 
 
-def _interpolated(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The prefix and text of each f-string or t-string with a field."""
+def _interpolated(pairs: list[tuple[str, str]]) -> list[str]:
     return [
-        (prefix[0], literal)
+        literal
         for before, literal in pairs
-        if "{" in literal and literal[0] != "#" and (prefix := _INTERPOLATING_PREFIX.search(before[-3:]))
+        if "{" in literal and literal[0] != "#" and _INTERPOLATING_PREFIX.search(before[-3:])
     ]
 
 

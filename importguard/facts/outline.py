@@ -41,7 +41,6 @@ class Outline:
         masked = mask(text)
         self.code = f"\n{masked.code}\n"
         self.interpolated = masked.interpolated
-        self.has_templates = masked.has_templates
         self.functions = [
             Span(match.start(), match.end(2), match.end(3), match.end(), match[2], match[1])
             for match in _FUNCTION.finditer(self.code)

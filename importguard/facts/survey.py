@@ -25,6 +25,7 @@ _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
 _ANNOTATED = re.compile(r"\n[ \t]*+(?!(?:else|try|except|finally)\b)\w++ *+: *+[\w.]*+")
 _BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
+_TEMPLATE = re.compile(r"t\$(?<![\w.]t\$)")
 _GENERIC_CLASS = re.compile(r"class \w++\[")
 _TYPE_STATEMENT = re.compile(r"\ntype \w+ *[\[=]")
 _DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\])?)")
@@ -97,7 +98,7 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if "lazy " in outline.skeleton and any(record[1] & LAZY and not record[1] & LOCAL for record in imports):
         return 15
-    if outline.has_templates or _BARE_EXCEPTIONS.search(code):
+    if _BARE_EXCEPTIONS.search(code) or ("t$" in code and _TEMPLATE.search(code)):
         return 14
     skeleton = outline.skeleton
     is_generic = "[" in skeleton and (
