@@ -22,6 +22,11 @@ class Done(NamedTuple):
     err: str
 
 
+class Outcome(NamedTuple):
+    printed: str
+    raised: str
+
+
 def fix(cwd, *arguments):
     """Run `importguard fix` in this process, where faults can be injected."""
     done = run_cli(cwd, "fix", "--no-cache", *arguments)
@@ -43,23 +48,26 @@ def changed(before, root):
     return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
 
 
-def output_of(root, code, *import_roots, python=sys.executable, warm_with=None):
-    """What real CPython prints for this code, which must not raise.
+def outcome_of(root, code, *import_roots, python=sys.executable, warm_with=()):
+    """What real CPython prints for this code, and the traceback if it raises.
 
-    With `warm_with`, it runs in a fork of an interpreter that has loaded those libraries and some standard modules.
-    That is several times cheaper, but hides whether the code itself loads them.
+    `warm_with` names modules to load in advance. That is cheaper, but hides whether the code itself loads them.
     """
     folders = (root, *import_roots)
     variables = environment(PYTHONPATH=os.pathsep.join(map(str, folders)))
-    if warm_with is not None and oracle.can_fork_for(folders):
-        printed, raised = oracle.outcome_of(code, root, folders, variables, python, warm_with)
-        assert not raised, raised
-        return printed
+    if oracle.can_fork_for(folders):
+        return Outcome(*oracle.outcome_of(code, root, folders, variables, python, warm_with))
     # Without bytecode, a file that is edited within one tick of the clock is still read again.
     command = [python, "-B", "-c", code]
     done = subprocess.run(command, cwd=root, env=variables, capture_output=True, encoding="utf-8", timeout=90)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return Outcome(done.stdout, f"{done.stderr}status {done.returncode}" if done.returncode else "")
+
+
+def output_of(root, code, *import_roots, **options):
+    """What real CPython prints for this code, which must not raise. The options are those of `outcome_of`."""
+    printed, raised = outcome_of(root, code, *import_roots, **options)
+    assert not raised, raised
+    return printed
 
 
 def imported_names(path):

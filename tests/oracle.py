@@ -5,10 +5,16 @@ import atexit
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 _COMMONLY_IMPORTED = ("contextlib", "importlib", "typing")
-_USED_BY_PROGRAMS = ("dataclasses", "inspect", "tempfile", "traceback", "typing")
+_WARM_UPS = {
+    "django": "import django.core.management.commands.check, django.db.models, django.urls, django.contrib.admin",
+    "pydantic": "import pydantic.dataclasses; pydantic.create_model('Model', field=(int, 0))",
+    "sqlalchemy": "import sqlalchemy.orm, sqlalchemy.dialects.sqlite",
+}
+"""What loads the bulk of a library, where importing it does not."""
 _running = {}
 
 
@@ -29,11 +35,12 @@ def can_fork_for(folders):
     return hasattr(os, "fork") and not _shadows(folders)
 
 
-def outcome_of(code, root, folders, variables, python, libraries):
-    """What the code prints and raises, in a fork of an interpreter that has loaded these libraries."""
-    command = _command(python, [], (*_USED_BY_PROGRAMS, *libraries))
-    (outcome,) = _ask(command, ([(code,)], str(root), list(map(str, folders)), variables))
-    return outcome
+def outcome_of(code, root, folders, variables, python, preloaded):
+    """What the code prints and raises, in a fork of an interpreter that has loaded these modules."""
+    with tempfile.NamedTemporaryFile() as output:
+        request = ([(code, output.name)], str(root), list(map(str, folders)), variables)
+        raised = "".join(_ask(_command(python, [], preloaded), request))
+        return output.read().decode(), raised
 
 
 def _shadows(folders):
@@ -41,7 +48,8 @@ def _shadows(folders):
 
 
 def _command(python, options, preloaded):
-    return (python, "-I", "-B", *options, Path(__file__).with_name("oracle_script.py"), *preloaded)
+    warm_ups = (_WARM_UPS.get(name, f"import {name}") for name in preloaded)
+    return (python, "-I", "-B", *options, Path(__file__).with_name("oracle_script.py"), *warm_ups)
 
 
 def _ask(command, request):

@@ -1,9 +1,12 @@
 """Import each entry first in an interpreter that has seen none of the project, and say what happens.
 
-`tests.oracle` keeps this script running. Its arguments are modules to load in advance. It reads one request a line,
-and answers with one line for each entry that fails, or for each program that it is to run, then an empty line.
+`tests.oracle` keeps this script running. Its arguments are statements to run in advance. It reads one request a line,
+and answers with one line for each entry or program that fails, then an empty line. Beyond those statements it loads
+only built-in modules, so a program cannot lean on an import that it lacks.
 """
 
+import atexit
+import gc
 import os
 import sys
 
@@ -27,37 +30,38 @@ def failure_of(entry, root):
     return None
 
 
-def outcome_of(code):
-    """Run it as `python -c` would. Returns what it prints, and the traceback if it raises."""
-    import atexit
-    import tempfile
-    import traceback
-
-    sys.argv, raised = ["-c"], ""
+def traceback_of(code, output):
+    """Run it as `python -c code > output` would. Returns the traceback if it raises."""
+    sys.argv, raised = ["-c"], None
     sys.modules["__main__"] = program = type(sys)("__main__")
-    with tempfile.TemporaryFile() as output:
-        os.dup2(output.fileno(), 1)
-        sys.stdout.reconfigure(encoding="utf-8")
-        try:
-            exec(compile(code, "<string>", "exec"), vars(program))
-        except BaseException as error:
-            raised = "" if isinstance(error, SystemExit) and not error.code else traceback.format_exc()
-        atexit._run_exitfuncs()
-        sys.stdout.flush()
-        output.seek(0)
-        return output.read().decode(), raised
+    os.dup2(os.open(output, os.O_WRONLY), 1)
+    sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        exec(compile(code, "<string>", "exec"), vars(program))
+    except BaseException as error:
+        if not isinstance(error, SystemExit) or error.code:
+            import traceback
+
+            raised = traceback.format_exc()
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    return raised
 
 
 def try_entry(entry, root, folders, answers):
     os.chdir(root)
     sys.path[:0] = folders
-    if answer := outcome_of(*entry) if isinstance(entry, tuple) else failure_of(entry, root):
+    if answer := traceback_of(*entry) if isinstance(entry, tuple) else failure_of(entry, root):
         os.write(answers, f"{answer!a}\n".encode())
 
 
-def main(*preloaded):
-    for name in preloaded:
-        __import__(name)
+def main(*warm_ups):
+    for statement in warm_ups:
+        exec(statement, {"__name__": "__main__"})
+    # A collection in a fork would otherwise copy every page that holds an object.
+    gc.freeze()
     requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):

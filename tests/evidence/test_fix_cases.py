@@ -9,6 +9,8 @@ import pytest
 from tests.fixing import changed, fix, imported_names, output_of, snapshot
 from tests.support import FIXTURES, pythons_from, write_project
 
+COMMONLY_USED = ("dataclasses", "inspect", "typing")
+
 
 def write_exactly(root, files):
     return write_project(root, {name: text.encode() for name, text in files.items()})
@@ -45,13 +47,14 @@ def test_case(path, tmp_path):
     expected = dict.fromkeys(case["keeps"], "kept") | dict.fromkeys(moves, "moved")
     assert {entry: state_of(root, entry) for entry in expected} == expected, done.out
     fixed, libraries = snapshot(root), case.get("needs", [])
+    warm = (*COMMONLY_USED, *libraries)
     if fixed == snapshot(original):
-        output_of(root, case["probe"], outside, python=pythons[0], warm_with=libraries)
+        output_of(root, case["probe"], outside, python=pythons[0], warm_with=warm)
         return
     for python in pythons:
-        before = output_of(original, case["probe"], outside, python=python, warm_with=libraries)
-        # Only a new process shows that a fix has stopped a standard module from loading.
-        warm_with = libraries if libraries or python != pythons[0] else None
+        before = output_of(original, case["probe"], outside, python=python, warm_with=warm)
+        # Only a cold interpreter shows that a fix has stopped a standard module from loading.
+        warm_with = warm if libraries or python != pythons[0] else ()
         assert output_of(root, case["probe"], outside, python=python, warm_with=warm_with) == before, python
     fix(root, "--all")
     assert changed(fixed, root) == []

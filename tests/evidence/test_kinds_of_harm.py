@@ -1,12 +1,9 @@
 """Each kind of harm in its variations. `fix` keeps the import, and CPython shows that moving it would do the harm."""
 
-import subprocess
-import sys
-
 import pytest
 
-from tests.fixing import FUTURE, fix, imported_names, output_of
-from tests.support import environment, python_for, write_files, write_project
+from tests.fixing import FUTURE, fix, imported_names, outcome_of, output_of
+from tests.support import python_for, write_files, write_project
 
 IMPORT = "from app.items import Item\n"
 BODY = """
@@ -147,8 +144,7 @@ def test_keeps_what_is_needed(tmp_path, files):
     assert "Item" in running(tmp_path)
     output_of(tmp_path, "import main")
     write_files(tmp_path, {"app/use.py": HEAD + BODY})
-    harmed = subprocess.run([sys.executable, "-B", "main.py"], cwd=tmp_path, env=environment(), capture_output=True)
-    assert harmed.returncode
+    assert outcome_of(tmp_path, "import runpy; runpy.run_path('main.py', run_name='__main__')").raised
 
 
 @pytest.mark.parametrize("code", HARMLESS.values(), ids=HARMLESS)

@@ -12,6 +12,7 @@ from collections import Counter
 from typing import NamedTuple
 from unittest import mock
 
+from importguard.commands.check import Checker
 from importguard.replay.selection import Selection
 from importguard.replay.ways import WaysIn
 from tests.generators.package_generator import generate
@@ -68,11 +69,10 @@ def compare(files, kinds=KINDS, version=HOST_VERSION):
             found = list(_against_cpython(report, actual, excused=any(UNDECIDABLE in text for text in files.values())))
             for kind in _SHORTCUTS:
                 if {kind, MEMBERSHIP, "false alarm"} & set(kinds):
-                    with mock.patch.object(*_SHORTCUTS[kind]):
+                    with mock.patch.object(*_SHORTCUTS[kind]), _without_advice():
                         other = _check(root, version)
                     found += _against_other_path(report, other, kind)
-                    alarms = _against_cpython(other, actual, excused=True) if other != report else ()
-                    found += [each for each in alarms if each not in found]
+                    found += [each for each in _against_cpython(other, actual, excused=True) if each not in found]
         except Exception as error:
             found = [Mismatch("exception", "importguard.check", "a report", repr(error))]
     return Outcome(len(entries), len(actual), [mismatch for mismatch in found if mismatch.kind in kinds])
@@ -90,6 +90,11 @@ def describe(seed, kind, version=HOST_VERSION):
 
 def _check(root, version):
     return check_in(root, target_version=version, select=["IG000", "IG001", "IG002", "IG003"])
+
+
+def _without_advice():
+    """A plain path is asked only for its verdicts, and planning remedies takes twice as long as finding those."""
+    return mock.patch.object(Checker, "guide", return_value=None)
 
 
 def _against_cpython(report, actual, excused):

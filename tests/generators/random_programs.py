@@ -129,10 +129,11 @@ def _use(rng, tag, symbol, spelled):
     return rng.choice(uses)
 
 
-def behaviour(root, program, python=sys.executable):
+def behaviour(root, program, python=sys.executable, libraries=()):
     """For each entry that imports, what its functions return; None for one that raises."""
     probe = PROBE.format(entries=module_names(program.files), names=program.functions)
-    return {entry: dict(seen) for entry, seen in map(json.loads, output_of(root, probe, python=python).splitlines())}
+    printed = output_of(root, probe, python=python, warm_with=("importlib", "json", "typing", *libraries))
+    return {entry: dict(seen) for entry, seen in map(json.loads, printed.splitlines())}
 
 
 class Trial(NamedTuple):

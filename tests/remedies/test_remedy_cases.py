@@ -24,20 +24,21 @@ def lines_changed(before, root):
 @pytest.mark.parametrize("path", sorted((FIXTURES / "remedies").glob("*.toml")), ids=lambda path: path.stem)
 def test_case(path, tmp_path):
     case = tomllib.loads(path.read_text(encoding="utf-8"))
-    if missing := [name for name in case.get("needs", ()) if not importlib.util.find_spec(name)]:
+    libraries = case.get("needs", ())
+    if missing := [name for name in libraries if not importlib.util.find_spec(name)]:
         pytest.skip(f"needs {missing[0]}")
     version = case.get("python", "3.11")
     python = python_for(version) if "python" in case else sys.executable
     root = write_project(tmp_path, {name: text.encode() for name, text in case["files"].items()})
     program = Program({name: "" for name in case["files"] if name.startswith("app/")}, {})
-    before, working = snapshot(root), behaviour(root, program, python)
+    before, working = snapshot(root), behaviour(root, program, python, libraries)
     expected = case["prints"] if "prints" in case else output_of(root, case["probe"], python=python)
 
     done = fix(root, "--remedies", "all", "--target-version", version)
 
     assert done.status in (0, 1), done.err
     assert output_of(root, case["probe"], python=python) == expected, done.out
-    now_working = behaviour(root, program, python)
+    now_working = behaviour(root, program, python, libraries)
     assert now_working.keys() >= working.keys()
     assert case["outcome"] == "unharmed" or len(now_working) == len(program.files), done.out
     assert case["outcome"] != "untangled" or not check_in(root, target_version=version).findings
