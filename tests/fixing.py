@@ -14,6 +14,8 @@ from tests import oracle
 from tests.support import environment, run_cli
 
 FUTURE = "from __future__ import annotations\n"
+COMMONLY_USED = ("dataclasses", "inspect", "typing")
+"""For `warm_with`: the costly modules that most small programs import."""
 
 
 class Done(NamedTuple):
@@ -68,6 +70,11 @@ def output_of(root, code, *import_roots, **options):
     printed, raised = outcome_of(root, code, *import_roots, **options)
     assert not raised, raised
     return printed
+
+
+def as_script(*words):
+    """Code that runs a file of the working directory as `python FILE ARGUMENTS` does."""
+    return f"import runpy, sys; sys.argv = {list(words)!r}; runpy.run_path(sys.argv[0], run_name='__main__')"
 
 
 def imported_names(path):

@@ -10,9 +10,11 @@ from pathlib import Path
 
 _COMMONLY_IMPORTED = ("contextlib", "importlib", "typing")
 _WARM_UPS = {
-    "django": "import django.core.management.commands.check, django.db.models, django.urls, django.contrib.admin",
+    "django": "import django.core.management.commands.check, django.db.models, django.urls",
+    "fastapi": "import fastapi, pydantic.dataclasses, pydantic.v1",
     "pydantic": "import pydantic.dataclasses; pydantic.create_model('Model', field=(int, 0))",
     "sqlalchemy": "import sqlalchemy.orm, sqlalchemy.dialects.sqlite",
+    "typer": "import typer.testing",
 }
 """What loads the bulk of a library, where importing it does not."""
 _running = {}

@@ -60,6 +60,8 @@ def try_entry(entry, root, folders, answers):
 def main(*warm_ups):
     for statement in warm_ups:
         exec(statement, {"__name__": "__main__"})
+    # The first compilation builds the classes of `ast`, which is a third of the work of a small fork.
+    compile("", "", "exec")
     # A collection in a fork would otherwise copy every page that holds an object.
     gc.freeze()
     requests, answers = os.fdopen(os.dup(0), "rb"), os.dup(1)

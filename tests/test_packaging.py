@@ -7,8 +7,12 @@ import sys
 import tarfile
 import venv
 import zipfile
+from pathlib import Path
+from unittest import mock
 
 import pytest
+from build import ProjectBuilder
+from build.env import DefaultIsolatedEnv
 
 import importguard
 from tests.support import CHECKOUT, CRASH, FIXTURES, commit, environment, needs_git, run_cli, write_project
@@ -48,10 +52,14 @@ def source(tmp_path_factory):
 @pytest.fixture(scope="module")
 def wheel(source, tmp_path_factory):
     """Built from the source distribution, so that a file missing from either one shows."""
-    folder = tmp_path_factory.mktemp("dist")
-    run(folder, sys.executable, "-m", "build", "--outdir", folder, source)
-    (built,) = folder.glob("*.whl")
-    return built
+    folder, unpacked = tmp_path_factory.mktemp("dist"), tmp_path_factory.mktemp("unpacked")
+    # `python -m build` takes the same steps, but makes an environment for each.
+    with mock.patch.dict(os.environ, installing_environment(), clear=True), DefaultIsolatedEnv() as isolated:
+        builder = ProjectBuilder.from_isolated_env(isolated, source)
+        isolated.install(builder.build_system_requires)
+        shutil.unpack_archive(builder.build("sdist", folder), unpacked)
+        (project,) = unpacked.iterdir()
+        return Path(ProjectBuilder.from_isolated_env(isolated, project).build("wheel", folder))
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +77,12 @@ def scripts(request, empty_environment, tmp_path_factory):
     else:
         requirement = f"git+{commit(copy_distribution(tmp_path_factory.mktemp('repository'))).as_uri()}"
     pip = [sys.executable, "-m", "pip", "--python", empty_environment]
+    folder = empty_environment / ("Scripts" if os.name == "nt" else "bin")
+    if shutil.which("importguard", path=folder):
+        # The dependencies stay from the previous way of installing.
+        run(empty_environment, *pip, "uninstall", "--yes", "importguard")
     run(empty_environment, *pip, "install", requirement)
-    yield empty_environment / ("Scripts" if os.name == "nt" else "bin")
-    # The dependencies stay, for the next way of installing.
-    run(empty_environment, *pip, "uninstall", "--yes", "importguard")
+    return folder
 
 
 @pytest.fixture

@@ -6,10 +6,8 @@ import tomllib
 
 import pytest
 
-from tests.fixing import changed, fix, imported_names, output_of, snapshot
+from tests.fixing import COMMONLY_USED, changed, fix, imported_names, output_of, snapshot
 from tests.support import FIXTURES, pythons_from, write_project
-
-COMMONLY_USED = ("dataclasses", "inspect", "typing")
 
 
 def write_exactly(root, files):

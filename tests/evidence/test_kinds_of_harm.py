@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixing import FUTURE, fix, imported_names, outcome_of, output_of
+from tests.fixing import COMMONLY_USED, FUTURE, as_script, fix, imported_names, outcome_of, output_of
 from tests.support import python_for, write_files, write_project
 
 IMPORT = "from app.items import Item\n"
@@ -144,7 +144,7 @@ def test_keeps_what_is_needed(tmp_path, files):
     assert "Item" in running(tmp_path)
     output_of(tmp_path, "import main")
     write_files(tmp_path, {"app/use.py": HEAD + BODY})
-    assert outcome_of(tmp_path, "import runpy; runpy.run_path('main.py', run_name='__main__')").raised
+    assert outcome_of(tmp_path, as_script("main.py"), warm_with=COMMONLY_USED).raised
 
 
 @pytest.mark.parametrize("code", HARMLESS.values(), ids=HARMLESS)

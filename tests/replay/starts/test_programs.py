@@ -13,6 +13,7 @@ import tomllib
 import pytest
 
 from importguard.output import text
+from tests.fixing import as_script, outcome_of
 from tests.support import FIXTURES, HOST_VERSION, check_in, codes, environment, python_for, write_project
 
 
@@ -62,12 +63,11 @@ def test_cpython_agrees(name, tmp_path):
 
     def crashes(command):
         place, _, rest = command.rpartition(" && ")
-        words, variables = (
-            [*python, *shlex.split(rest)[1:]],
-            environment(PYTHONPATH="", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"),
-        )
-        return subprocess.run(
-            words, cwd=root / place.removeprefix("cd "), env=variables, capture_output=True
-        ).returncode
+        folder, words = root / place.removeprefix("cd "), shlex.split(rest)[1:]
+        if words[0] == "manage.py":
+            # Loading Django takes ten times as long as the command.
+            return outcome_of(folder, as_script(*words), python=python[0], warm_with=case["needs"]).raised
+        variables = environment(PYTHONPATH="", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+        return subprocess.run([*python, *words], cwd=folder, env=variables, capture_output=True).returncode
 
     assert set(filter(crashes, case["starts"])) == crashing(case)
