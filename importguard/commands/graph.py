@@ -48,7 +48,7 @@ def sketch(checker: Checker, everything: bool, since: str | None, effort: Effort
         changes.update(dict.fromkeys(before.keys() - now.keys() - drawn.keys(), "removed"))
         drawn = {pair: now.get(pair) or before[pair] for pair in changes} | drawn
     ends = [module for edge in drawn.values() for module in edge[:2]]
-    ids = node_ids([*ends, *(context.chosen_modules() if everything else ())])
+    ids = node_ids([*ends, *(context.chosen_modules if everything else ())])
     # An added statement may crash from outside the loop, or only through a package that it runs on the way.
     failing = {(site.module, site.line) for failure in failures for site in failure.sites}
     crashing += [now[pair] for pair in changes if pair in now and (now[pair].importer, now[pair].line) in failing]

@@ -86,7 +86,7 @@ class Fact(Struct, Generic[T_co], frozen=True, array_like=True, gc=False):
 
 class Survey(Fact[Scan], frozen=True):
     def take(self, file: SourceFile) -> Scan:
-        return survey(file.outline)
+        return survey(file.outline, file.imports)
 
 
 class TopLevelWords(Fact[frozenset[str]], frozen=True):

@@ -1,6 +1,7 @@
 """Find a file's imports with regular expressions, parsing only the statements whose shape is unusual."""
 
 import re
+from functools import lru_cache
 
 from importguard.facts.imports import Import, imports_of
 from importguard.syntax.outline import Outline, is_balanced, offsets_of
@@ -16,6 +17,10 @@ _STATEMENT = re.compile(
 _GUARDED_BLOCK = re.compile(r"\nif (?:\w+\.)?TYPE_CHECKING:[ \t]*+\n\s*?([ \t]++)(?=\S)")
 _TOP_LEVEL = re.compile(r"\n(?=[^\s)\]}`])(?!(?:else|elif|except|finally)\b)")
 _UNINDENTED = re.compile(r"\n\S")
+_PREAMBLE_PART = re.compile(r"([\n `$r]++)([^\n(]*+(?:\([^)]*+\))?)")
+
+_Parts = tuple[str, tuple[str, ...], tuple[str, ...]]
+"""The fields of an `Import` that its text gives."""
 
 
 def scan_imports(outline: Outline) -> list[Import]:
@@ -25,11 +30,11 @@ def scan_imports(outline: Outline) -> list[Import]:
 
 
 def _scan(outline: Outline) -> list[Import] | None:
-    code = outline.code
+    code, records = outline.code, _preamble(outline)
+    done = outline.preamble_end if records else 0
     guarded = _guarded_blocks(code) if "TYPE_CHECKING:" in outline.skeleton else []
-    records: list[Import] = []
-    line = counted = done = 0
-    for keyword in offsets_of(code, "import"):
+    line = counted = 0
+    for keyword in offsets_of(code, "import", done):
         if keyword < done or not _KEYWORD.match(code, keyword):
             continue
         start = code.rfind("\n", 0, keyword) + 1
@@ -45,7 +50,7 @@ def _scan(outline: Outline) -> list[Import] | None:
             else:
                 flags = None
         if statement and flags is not None:
-            records.append(_record(statement, line, flags))
+            records.append(Import(line, flags, *_parts(statement)))
             continue
         first, done = _top_level_statement(code, start)
         first_line = line - code.count("\n", first + 1, start)
@@ -58,18 +63,38 @@ def _scan(outline: Outline) -> list[Import] | None:
     return records
 
 
-def _record(statement: re.Match[str], line: int, flags: int) -> Import:
+def _preamble(outline: Outline) -> list[Import]:
+    """Empty if one of its imports has an unusual shape."""
+    records, line = [], 0
+    for gap, text in _PREAMBLE_PART.findall(outline.code, 0, outline.preamble_end):
+        line += gap.count("\n")
+        if text:
+            if not (parts := _parts_of_text(text)):
+                return []
+            records.append(Import(line, 0, *parts))
+            line += text.count("\n")
+    return records
+
+
+@lru_cache(20_000)
+def _parts_of_text(text: str) -> _Parts | None:
+    """A project repeats most of its import statements many times."""
+    statement = _STATEMENT.match(text + "\n")
+    return _parts(statement) if statement else None
+
+
+def _parts(statement: re.Match[str]) -> _Parts:
     _, module, single, bracketed, listed, plain, alias = statement.groups()
     if plain:
-        return Import(line, flags, plain, (), (alias,) if alias else ())
+        return plain, (), (alias,) if alias else ()
     if single:
-        return Import(line, flags, module, (single,))
+        return module, (single,), ()
     words = (bracketed or listed).replace(",", " ").split()
     if "as" not in words:
-        return Import(line, flags, module, tuple(words))
+        return module, tuple(words), ()
     entries = [words for entry in (bracketed or listed).split(",") if (words := entry.split())]
     aliases = tuple(entry[-1] if len(entry) > 1 else "" for entry in entries)
-    return Import(line, flags, module, tuple(entry[0] for entry in entries), aliases)
+    return module, tuple(entry[0] for entry in entries), aliases
 
 
 def _guarded_blocks(code: str) -> list[tuple[int, int, str]]:

@@ -1,6 +1,7 @@
 """Take the facts that every file needs, cheaply."""
 
 import re
+from operator import attrgetter
 
 from importguard.facts.imports import Import
 from importguard.facts.scan import (
@@ -17,10 +18,9 @@ from importguard.facts.scan import (
     Directive,
     Scan,
 )
-from importguard.facts.scanner import scan_imports
 from importguard.facts.type_only import guarded_names, suspicion
 from importguard.syntax.lexer import literals
-from importguard.syntax.outline import Outline, offsets_of
+from importguard.syntax.outline import Outline
 from importguard.syntax.placement import LAZY, LOCAL
 
 _MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def __getattr__\((?!self|cls|mcs)")
@@ -38,21 +38,20 @@ _DOTTED_STRING = r"""((?:[A-Za-z_]\w*+)?(?:\.[A-Za-z_]\w*+)++)["':]"""
 # A pattern that starts with one fixed character is found several times faster.
 _DOTTED_STRINGS = [re.compile(opening + _DOTTED_STRING) for opening in ('"', "'", "}")]
 _IMPORTER = re.compile(r"(?:import_module|__import__|resolve_name|find_spec|locate|run_module|entry_points)\b")
-_IMPORTING_LIBRARIES = ("importlib", "pkg_resources", "pkgutil", "pydoc", "runpy")
+_IMPORTING_LIBRARIES = (" importlib", " pkg_resources", " pkgutil", " pydoc", " runpy")
 _RESOLVERS = ("signature(", "get_type_hints(", "get_annotations(", ".__annotations__")
 _DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\])?)")
 
 
-def survey(outline: Outline) -> Scan:
-    imports = scan_imports(outline)
+def survey(outline: Outline, imports: list[Import]) -> Scan:
     flags, guarded = _flags(outline, imports), guarded_names(imports)
     if "model_rebuild(" in outline.skeleton or (guarded and any(each in outline.code for each in _RESOLVERS)):
         flags |= RESOLVES_ANNOTATIONS
     return Scan(
         imports,
         flags,
-        _dotted_strings(outline.text),
-        tuple(sorted(_stored_attributes(outline.skeleton))),
+        _dotted_strings("\n".join(outline.strings)),
+        tuple(sorted(_stored_attributes(outline))),
         tuple(guarded),
         suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
         _directives(outline, imports) if "importguard:" in outline.text else [],
@@ -72,15 +71,17 @@ def _dotted_strings(text: str) -> tuple[str, ...]:
     return tuple(sorted({found for pattern in _DOTTED_STRINGS for found in pattern.findall(text)}))
 
 
-def _computes_imports(outline: Outline, imports: list[Import]) -> bool:
+def _calls_importer(outline: Outline, imports: list[Import]) -> bool:
     code = outline.code
-    may_import = "__import__" in code or any(record.module.startswith(_IMPORTING_LIBRARIES) for record in imports)
-    return (may_import and bool(_IMPORTER.search(code))) or "sys.modules" in code
+    modules = " ".join(["", *map(attrgetter("module"), imports)])
+    may_import = "__import__" in code or any(map(modules.__contains__, _IMPORTING_LIBRARIES))
+    return may_import and bool(_IMPORTER.search(code))
 
 
-def _stored_attributes(code: str) -> set[str]:
+def _stored_attributes(outline: Outline) -> set[str]:
     """`size: units.Length = 1` stores no `Length`."""
-    stores = _ATTRIBUTE_STORE.finditer(code)
+    code = outline.skeleton
+    stores = _ATTRIBUTE_STORE.finditer(code, outline.preamble_end)
     return {
         each[1] for each in stores if not _ANNOTATED.fullmatch(code, code.rfind("\n", 0, each.start()), each.end(1))
     }
@@ -102,13 +103,14 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
             flags |= SUPPLIES_SUBMODULES
         if "extend_path(" in skeleton or "declare_namespace(" in skeleton:
             flags |= EXTENDS_PATH | SUPPLIES_SUBMODULES
-    if (prelude := _PRELUDE.match(skeleton)) and skeleton.find("import ", prelude.end()) >= 0:
+    if (prelude := _PRELUDE.match(skeleton, outline.preamble_end)) and skeleton.find("import ", prelude.end()) >= 0:
         flags |= ACTS_BEFORE_IMPORTS
-    if _computes_imports(outline, imports):
+    uses_sys = "sys.m" in outline.code
+    if _calls_importer(outline, imports) or (uses_sys and "sys.modules" in outline.code):
         flags |= COMPUTES_IMPORTS
     if "lazy" in skeleton and any(record.flags & LAZY for record in imports):
         flags |= LAZY_IMPORTS
-    if "sys.m" in outline.code and _SYS_MODULES_EDIT.search(outline.code):
+    if uses_sys and _SYS_MODULES_EDIT.search(outline.code):
         flags |= EDITS_SYS_MODULES if _SYS_MODULES_EDIT.search(skeleton) else SUPPLIES_SUBMODULES
     return flags
 
@@ -117,14 +119,18 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if "lazy" in outline.skeleton and any(record.flags & LAZY and not record.flags & LOCAL for record in imports):
         return 15
-    if _BARE_EXCEPTIONS.search(code) or ("t$" in code and _TEMPLATE.search(code)):
+    if _search(_BARE_EXCEPTIONS, "except", code) or ("t$" in code and _TEMPLATE.search(code)):
         return 14
     skeleton = outline.skeleton
-    is_generic = "[" in skeleton and (
-        any(code.startswith("[", span.name_end) for span in outline.functions)
-        or any(_GENERIC_CLASS.match(skeleton, offset) for offset in offsets_of(skeleton, "class "))
-    )
+    is_generic = "[" in [code[span.name_end] for span in outline.functions] or _search(_GENERIC_CLASS, "class ", skeleton)
     return 12 if is_generic or ("\ntype " in skeleton and _TYPE_STATEMENT.search(skeleton)) else 0
+
+
+def _search(pattern: re.Pattern[str], first_word: str, code: str) -> bool:
+    offset = code.find(first_word)
+    while offset >= 0 and not pattern.match(code, offset):
+        offset = code.find(first_word, offset + 1)
+    return offset >= 0
 
 
 def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:

@@ -1,12 +1,15 @@
 """The edges that Python follows for each import statement."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from importguard.facts.imports import Import
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module, Modules
 from importguard.syntax.placement import DEFERRED, UNSURE
+
+_lineage = attrgetter("lineage")
 
 
 class Edge(NamedTuple):
@@ -37,6 +40,8 @@ def _named(importer: Module, record: Import, module: Module, missing: str) -> li
     if missing or not (module.children and record.names):
         return [module]
     children = module.children
+    if children.keys().isdisjoint(record.names):
+        return [module]
     submodules = [children[name] for name in record.names if name in children]
     return submodules if len(submodules) == len(record.names) else [module, *submodules]
 
@@ -53,34 +58,46 @@ def edges_of(modules: Modules, importer: Module, skipped: int = DEFERRED) -> lis
     """The edges of a module's import statements, in order, but for those with a `skipped` flag."""
     return [
         edge
-        for record in importer.scan.imports
-        if not record.flags & skipped
-        for named in named_modules(modules, importer, record)
+        for record, named in imports_named(importer, skipped)
         for edge in statement_edges(importer, named, record.line, record.flags)
+    ]
+
+
+def imports_named(importer: Module, skipped: int = DEFERRED) -> Iterator[tuple[Import, Module]]:
+    """What `named_modules` gives for each of a module's imports."""
+    for record, holder, missing in importer.inward:
+        if record.flags & skipped:
+            continue
+        if missing or holder.children:
+            for named in _named(importer, record, holder, missing):
+                yield record, named
+        else:
+            yield record, holder
+
+
+def targets_of(importer: Module, skipped: int = DEFERRED) -> list[Module]:
+    """What `edges_of` leads to, without making each edge."""
+    own = importer.lineage
+    return [
+        module
+        for _, named in imports_named(importer, skipped)
+        for module in named.lineage
+        if (module not in own or (module is named and module is not importer)) and module.path
     ]
 
 
 def surely_loaded(modules: Modules, first: Iterable[Module]) -> set[Module]:
     """What importing these runs under no condition and no handler."""
-    return reachable(first, lambda each: (*each.lineage, *(edge.imported for edge in edges_of(modules, each, UNSURE))))
+    return reachable(first, lambda each: (*each.lineage, *targets_of(each, UNSURE)))
 
 
 def import_time_graph(modules: Modules) -> dict[Module, set[Module]]:
-    """What `edges_of` leads to from each module, without making each edge."""
+    """The `targets_of` every module, found faster since their order is dropped."""
     graph: dict[Module, set[Module]] = {}
     pathless = {module for module in modules.all if not module.path}
     for importer in modules.all:
-        named: list[Module] = []
-        for record, holder, missing in importer.inward:
-            if record.flags & DEFERRED:
-                continue
-            if missing or holder.children:
-                named += _named(importer, record, holder, missing)
-            else:
-                named.append(holder)
-        graph[importer] = targets = {package for module in named for package in module.lineage}
-        targets.difference_update(importer.lineage)
-        targets.update(named)
-        targets -= targets & pathless
-        targets.discard(importer)
+        named = {module for _, module in imports_named(importer)}
+        graph[importer] = targets = named.union(*map(_lineage, named)).difference(importer.lineage, pathless)
+        if not named.isdisjoint(importer.lineage):
+            targets.update(each for each in importer.lineage[:-1] if each in named and each.path)
     return graph

@@ -25,15 +25,27 @@ Sought = set[tuple[str | None, str]]
 _READ_BY_IMPORTERS = EDITS_SYS_MODULES | MODULE_GETATTR | SUPPLIES_SUBMODULES
 
 
+class Basis(msgspec.Struct):
+    """All that a result was made from."""
+
+    files: set[Module] = set()
+    """The modules whose facts it read."""
+    results: set[Module] = set()
+    """Those whose results it read too."""
+    is_bounded: bool = True
+    """False if it may rest on anything that it can see."""
+
+
 class _Pickled(msgspec.Struct, array_like=True, gc=False):
     mentions: list[int]
     pickled: bytes
     opened: list[int] | None = None
-    """If it is known, the only modules whose code or results it read."""
+    """If its basis is bounded, the modules whose results it read."""
+    files: list[int] = []
 
     def renumbered(self, moved: list[int]) -> "_Pickled":
         opened = self.opened and [moved[each] for each in self.opened]
-        return _Pickled([moved[each] for each in self.mentions], self.pickled, opened)
+        return _Pickled([moved[each] for each in self.mentions], self.pickled, opened, [moved[each] for each in self.files])
 
 
 class Keepsake(msgspec.Struct, array_like=True):
@@ -87,18 +99,20 @@ class Memo:
             # `from package import submodule` is no edge to the package, yet the package may rebind the name.
             starts = [each.index for module in edited for each in (module, *module.children.values())]
             starts += [each.index for module in edited for each in companions(module)]
-            self._topics[name] = Topic(self._modules, types, self._unaffected(name, starts))
+            self._topics[name] = Topic(self._modules, types, self._unaffected(name, starts, edited))
         return self._topics[name]
 
-    def _unaffected(self, topic: str, edited: list[int]) -> dict[int, _Pickled]:
+    def _unaffected(self, topic: str, starts: list[int], edited: list[Module]) -> dict[int, _Pickled]:
         entries = self._earlier.entries.get(topic, {})
-        in_sight = reachable(edited, self._seers.__getitem__) if edited else set()
+        in_sight = reachable(starts, self._seers.__getitem__) if starts else set()
         readers: dict[int, list[int]] = {}
         for owner in in_sight & entries.keys():
             for index in entries[owner].opened or ():
                 readers.setdefault(index, []).append(owner)
-        unbounded = (owner for owner in in_sight & entries.keys() if entries[owner].opened is None)
-        stale = reachable([*edited, *unbounded], lambda index: readers.get(index, ()))
+        files = {module.index for module in edited}
+        seeing = ((owner, entries[owner]) for owner in in_sight & entries.keys())
+        reached = (owner for owner, entry in seeing if entry.opened is None or not files.isdisjoint(entry.files))
+        stale = reachable([*starts, *reached], lambda index: readers.get(index, ()))
         return {owner: entry for owner, entry in entries.items() if owner not in stale}
 
     @cached_property
@@ -169,7 +183,7 @@ class Memo:
         mentions = (each for entries in self._earlier.entries.values() for each in entries.items())
         for owner, seen in (
             *enumerate(self._earlier.imports),
-            *((owner, each.mentions + (each.opened or [])) for owner, each in mentions),
+            *((owner, [*each.mentions, *each.files, *(each.opened or ())]) for owner, each in mentions),
         ):
             for index in seen:
                 seers[index].append(owner)
@@ -184,7 +198,7 @@ class Topic(Generic[T]):
         self._modules = modules
         self._entries = entries
         self._results: dict[Module, T] = {}
-        self._new: dict[Module, Iterable[Module] | None] = {}
+        self._new: dict[Module, Basis | None] = {}
 
     def recall(self, owner: Module) -> T | None:
         if owner not in self._results and (entry := self._entries.get(owner.index)):
@@ -193,13 +207,13 @@ class Topic(Generic[T]):
                 self._results[owner] = _Unpickler(entry.pickled, self._known).load()
         return self._results.get(owner)
 
-    def keep(self, owner: Module, result: T, opened: Iterable[Module] | None = None) -> None:
-        """With `opened`, only an edit to one of those modules, or the end of its result, ends this one."""
+    def keep(self, owner: Module, result: T, basis: Basis | None = None) -> None:
+        """With a `basis`, only an edit to one of its files, or the end of one of its results, ends this one."""
         self._results[owner] = result
-        self._new[owner] = opened
+        self._new[owner] = basis
 
     def entries(self) -> dict[int, _Pickled]:
-        new = {owner.index: _pickle(self._results[owner], opened) for owner, opened in self._new.items()}
+        new = {owner.index: _pickle(self._results[owner], basis) for owner, basis in self._new.items()}
         return self._entries | new
 
 
@@ -207,7 +221,7 @@ def _module(number: int) -> Module:
     raise NotImplementedError("only its name is pickled")
 
 
-def _pickle(result: object, opened: Iterable[Module] | None) -> _Pickled:
+def _pickle(result: object, basis: Basis | None) -> _Pickled:
     mentions = []
 
     def reduce(module: Module) -> tuple[Callable[[int], Module], tuple[int]]:
@@ -218,7 +232,9 @@ def _pickle(result: object, opened: Iterable[Module] | None) -> _Pickled:
     pickler = pickle.Pickler(file, protocol=5)
     pickler.dispatch_table = {Module: reduce}
     pickler.dump(result)
-    return _Pickled(mentions, file.getvalue(), None if opened is None else [each.index for each in opened])
+    if not basis or not basis.is_bounded:
+        return _Pickled(mentions, file.getvalue())
+    return _Pickled(mentions, file.getvalue(), *([each.index for each in part] for part in (basis.results, basis.files)))
 
 
 class _Unpickler(pickle.Unpickler):

@@ -9,7 +9,7 @@ from typing import TypeVar
 from importguard.facts.kinds import GuardedEvaluations, ModuleCode, Validity
 from importguard.facts.scan import SUSPECT_CODE
 from importguard.graph.components import strong_components
-from importguard.graph.edges import Edge, edges_of, import_time_graph
+from importguard.graph.edges import Edge, edges_of
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Needs, Snapshot
 from importguard.replay import budget
@@ -17,6 +17,7 @@ from importguard.replay.events import Doubt, Failure, Load, Site
 from importguard.replay.selection import Selection
 from importguard.replay.starts.conditions import Conditions
 from importguard.replay.starts.outcomes import Starts
+from importguard.replay.traces import Traces
 from importguard.replay.verdicts import Verdicts, replay
 from importguard.syntax.placement import LOCAL
 
@@ -53,10 +54,10 @@ class Tangle:
 class Analysis:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        static = import_time_graph(snapshot.modules)
-        cyclic = [module for each in strong_components(static, static.__getitem__) if len(each) > 1 for module in each]
-        snapshot.expect(*_likely_needs(static, cyclic))
-        self.selection = Selection(snapshot, static, cyclic)
+        traces = Traces(snapshot)
+        cyclic = [module for each in traces.components if len(each) > 1 for module in each]
+        snapshot.expect(*_likely_needs(snapshot, cyclic))
+        self.selection = Selection(traces, cyclic)
         self.verdicts = replay(snapshot, self.selection)
         while (failing := _failing(self.verdicts)) and self.selection.follow_calls_around(
             failing, self.verdicts.exposed
@@ -169,11 +170,11 @@ def _failing(verdicts: Verdicts) -> set[Module]:
     return {*verdicts.crashes, *verdicts.swallowed}
 
 
-def _likely_needs(static: dict[Module, set[Module]], cyclic: list[Module]) -> list[Needs]:
+def _likely_needs(snapshot: Snapshot, cyclic: list[Module]) -> list[Needs]:
     """The facts that a check is likely to ask for, in the order in which it does."""
     return [
         {module: [ModuleCode()] for module in cyclic},
-        {module: [GuardedEvaluations()] for module in static if module.scan.type_only_suspicion == SUSPECT_CODE},
+        {each: [GuardedEvaluations()] for each in snapshot.modules.all if each.scan.type_only_suspicion == SUSPECT_CODE},
         {module: [Validity()] for module in cyclic},
     ]
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
 from importguard.graph.components import reachable, strong_components
 from importguard.graph.modules import Module
-from importguard.graph.snapshot import Snapshot
 from importguard.replay.call_reach import CallReach
 from importguard.replay.events import Load
 from importguard.replay.potential import Potential, held_modules
@@ -17,11 +16,11 @@ class Selection:
     chooses = True
     """Whether any module goes untraced. The verdicts are the same either way."""
 
-    def __init__(self, snapshot: Snapshot, static: dict[Module, set[Module]], cyclic: Collection[Module]) -> None:
-        """`static` holds the edges of the import statements that run on import, and `cyclic` lie on its cycles."""
-        self._snapshot = snapshot
-        self.static = static
-        self.traces = Traces(snapshot, self.static)
+    def __init__(self, traces: Traces, cyclic: Collection[Module]) -> None:
+        """The `cyclic` modules are traced whatever else is."""
+        self._snapshot = snapshot = traces.snapshot
+        self.static = static = traces.static
+        self.traces = traces
         self.graph = self.traces.possible
         """Every module that each one may load or read on import; exact for those in `traced`."""
         snapshot.memo.graphs += static, self.graph
@@ -33,6 +32,8 @@ class Selection:
         self.hazardous: set[Module] = set()
         self._reached: dict[Module, frozenset[Module]] = {}
         self._changed: list[Module] = []
+        self._components: list[list[Module]] | None = None
+        """None once the graph has changed."""
         self._wanted = list(cyclic if self.chooses else snapshot.modules.by_path.values())
         self.potential = Potential(snapshot.modules, static)
         if self.chooses:
@@ -70,7 +71,9 @@ class Selection:
         """The strongly connected components of the traced modules, sorted. Every member of a cycle is traced."""
         while True:
             # A cycle that is not known yet must pass through a module whose edges have changed.
-            found = strong_components([*self.traced, *self._added, *self._changed], self.graph.__getitem__)
+            found = self._components = self._components or strong_components(
+                [*self.traced, *self._added, *self._changed], self.graph.__getitem__
+            )
             cyclic = [module for component in found if len(component) > 1 for module in component]
             wanted, self._wanted = {*self._wanted, *cyclic} - self.traced, []
             if not wanted:
@@ -83,12 +86,13 @@ class Selection:
         if imported in self.graph[importer] or imported is importer:
             return False
         self._added.setdefault(importer, set()).add(imported)
-        self.graph[importer] = self.graph[importer] | {imported}
+        self.graph[importer], self._components = self.graph[importer] | {imported}, None
         return True
 
     def _trace(self, modules: list[Module]) -> None:
         self.traces.expect(modules)
         self.traced.update(modules)
+        self._components = None
         for module in modules:
             trace = self.traces.summary(module)
             targets = set(self._added.get(module, ()))
@@ -136,6 +140,7 @@ class Selection:
         self.by_calls[module] = self.by_calls.get(module, set()) | _loaded_by(module, needed)
         self.graph[module] = self.graph[module] | self.by_calls[module]
         self._changed.append(module)
+        self._components = None
 
 
 def _loaded_by(importer: Module, named: Iterable[Module]) -> set[Module]:

@@ -10,8 +10,8 @@ from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
 from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
 from importguard.graph.components import reachable, strong_components
-from importguard.graph.edges import edges_of, named_modules
-from importguard.graph.memo import Topic
+from importguard.graph.edges import import_time_graph, named_modules, targets_of
+from importguard.graph.memo import Basis, Topic
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
@@ -37,32 +37,36 @@ class _WrongOrder(Exception):
 
 
 class Traces:
-    def __init__(self, snapshot: Snapshot, graph: dict[Module, set[Module]]) -> None:
+    def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.stored_attributes = frozenset(
             name for each in snapshot.modules.all for name in each.scan.stored_attributes
         )
         self.names_sought = snapshot.reads.names
         self.known: dict[Module, Trace] = {}
-        self._graph = graph
-        self.possible = dict(graph)
+        self.static = static = import_time_graph(snapshot.modules)
+        """The edges of the import statements that run on import."""
+        self.components = [sorted(each, key=_index) for each in strong_components(static, static.__getitem__)]
+        """Those of `static`. Each comes after all that it imports."""
+        self.possible = dict(static)
         """Every module that each one may load or read on import. `Selection` keeps it up to date."""
         self._waiting = 0
-        self._opened: list[set[Module | None]] = [set()]
-        """For each trace that is running, the modules that it has looked into. None stands for the graph."""
+        self._basis = Basis()
+        """Of the innermost trace that is running."""
         self._may_be_replaced: dict[Module, bool] = {}
-        self._components: dict[Module, list[Module]] = {}
+        self._homes = {module: component for component in self.components for module in component}
         self._active: list[list[Module]] = []
         """The components whose traces wait for each other, outermost first."""
-        self._libraries: dict[Module, set[str]] = {}
+        self._libraries: dict[Module, tuple[set[str], set[Module]]] = {}
         self._sure: dict[Module, tuple[list[Module], list[str]]] = {}
-        self._may_fail: dict[Module, bool] = {}
+        self._may_fail: dict[Module, tuple[bool, set[Module]]] = {}
+        """Each answer with the modules whose imports gave it."""
         topic = partial(snapshot.memo.topic, types=_DATA, matters=cache(self._is_affected))
         self._summaries: Topic[Summary] = topic("summaries", companions=self._component)
         self._tangles: Topic[tuple[frozenset[Module], KnownRuns]] = topic("tangles")
 
     def code_of(self, module: Module) -> ir.Code:
-        self._opened[-1].add(module)
+        self._basis.files.add(module)
         return self.snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE
 
     def trace(self, module: Module) -> Trace:
@@ -70,12 +74,11 @@ class Traces:
 
         For the members of a cycle, that is the order in which importing the first of them would run them.
         """
-        self._opened[-1].add(module)
+        self._basis.results.add(module)
         component, active = self._component(module), self._active
-        depth = next((index for index, each in enumerate(active) if each is component), None)
-        if depth is not None:
+        if component in active:
             # The largest goes first, since it would cost the most to start again.
-            first = min(active[depth:], key=lambda each: (-len(each), each[0].index))
+            first = min(active[active.index(component) :], key=lambda each: (-len(each), each[0].index))
             if first is not component:
                 raise _WrongOrder(component, first[0])
         elif module not in self.known:
@@ -109,7 +112,7 @@ class Traces:
 
     def runs_of(self, members: frozenset[Module]) -> KnownRuns:
         """The runs of a tangle that are known, to which the caller may add."""
-        first = min(members, key=lambda member: member.index)
+        first = min(members, key=_index)
         known = self._tangles.recall(first)
         if not known or known[0] != members:
             known = members, {}
@@ -126,15 +129,11 @@ class Traces:
 
     def trace_in_turn(self, importer: Module, imported: Module) -> None:
         has_room = self._waiting < budget.WAITING_TRACES * 2 // 3
-        if has_room and imported not in self.known and self._components.get(importer) is self._component(imported):
+        if has_room and imported not in self.known and self._homes.get(importer) is self._component(imported):
             self._run(imported)
 
     def _component(self, module: Module) -> list[Module]:
-        found = self._components
-        if module not in found:
-            for component in strong_components([module], lambda each: self._graph.get(each, set()).difference(found)):
-                found.update(dict.fromkeys(component, sorted(component, key=lambda each: each.index)))
-        return found[module]
+        return self._homes.get(module) or self._homes.setdefault(module, [module])
 
     def of_taking(self, source: Module, name: str) -> Trace:
         """The trace of a module that does nothing but `from source import name`."""
@@ -149,7 +148,7 @@ class Traces:
             return trace
         self.known[module] = trace
         self._waiting += 1
-        self._opened.append({*self._component(module)})
+        outer, self._basis = self._basis, Basis(results={*self._component(module)})
         try:
             run_module(machine, trace.scope, code)
             trace.complete = trace.scope.code is not ir.NO_CODE
@@ -157,34 +156,44 @@ class Traces:
             trace.scope.is_open = trace.irregular = True
         finally:
             self._waiting -= 1
-            opened = self._opened.pop()
+            basis, self._basis = self._basis, outer
         trace.is_replaced = trace.scope.replacement is not UNBOUND
         trace.unread = bool(module.path and trace.scope.code is ir.NO_CODE)
         if code is None:
             summary = Summary(**{each.name: getattr(trace, each.name) for each in fields(Summary)})
-            self._summaries.keep(module, summary, None if None in opened else [each for each in opened if each])
+            self._summaries.keep(module, summary, basis)
         return trace
 
     def is_replaced(self, module: Module) -> bool:
         """Whether it puts something else in its place in `sys.modules`. A package may have a helper do that."""
         if module not in self._may_be_replaced:
-            helpers = self._graph.get(module, ()) if module.children else ()
+            helpers = self.static.get(module, ()) if module.children else ()
             has_help = any(each.scan.flags & SUPPLIES_SUBMODULES for each in (module, *helpers))
             self._may_be_replaced[module] = has_help or bool(module.scan.flags & EDITS_SYS_MODULES)
-        if module.children or self._may_be_replaced[module]:
-            self._opened[-1].add(module)
         if not self._may_be_replaced[module]:
+            if module.children:
+                self._basis.files.add(module)
             return False
+        self._basis.results.add(module)
         summary = self.summary(module)
         return summary.scope.replacement is not UNBOUND if isinstance(summary, Trace) else summary.is_replaced
 
     def may_fail(self, module: Module) -> bool:
         """Whether importing it needs something that may not be installed."""
-        self._opened[-1].add(None)
         if module not in self._may_fail:
-            loaded = reachable([module], self._graph.__getitem__)
-            self._may_fail[module] = any(map(self._needs_outside_code, loaded))
-        return self._may_fail[module]
+            self._may_fail[module] = self._find_outside_code(module)
+        answer, read = self._may_fail[module]
+        self._basis.files.update(read)
+        return answer
+
+    def _find_outside_code(self, module: Module) -> tuple[bool, set[Module]]:
+        seen, pending = {module}, [module]
+        for count, each in enumerate(pending, 1):
+            if self._needs_outside_code(each):
+                return True, set(pending[:count])
+            pending += sorted(self.static[each] - seen, key=_index)
+            seen |= self.static[each]
+        return False, seen
 
     def needs_optional_library(self, module: Module, importer: Module) -> bool:
         """Whether it is sure to import a library that the importer, and so its user, can do without."""
@@ -193,8 +202,10 @@ class Traces:
     def _sure_libraries(self, module: Module) -> set[str]:
         if module not in self._libraries:
             loaded = reachable([module], lambda each: self._sure_imports(each)[0])
-            self._libraries[module] = {name for each in loaded for name in self._sure_imports(each)[1]}
-        return self._libraries[module]
+            self._libraries[module] = {name for each in loaded for name in self._sure_imports(each)[1]}, loaded
+        libraries, read = self._libraries[module]
+        self._basis.files.update(read)
+        return libraries
 
     def _sure_imports(self, module: Module) -> tuple[list[Module], list[str]]:
         """The project modules and the libraries."""
@@ -203,12 +214,12 @@ class Traces:
             named = (record.module for record in module.scan.imports if not record.flags & UNSURE)
             outside = {dotted.partition(".")[0] for dotted in named if not modules.resolve(module, dotted).module}
             libraries = [name for name in outside if not is_standard(name, module.version)]
-            loaded = [*module.lineage, *(edge.imported for edge in edges_of(modules, module, UNSURE))]
+            loaded = [*module.lineage, *targets_of(module, UNSURE)]
             self._sure[module] = loaded, libraries
         return self._sure[module]
 
     def may_load(self, starts: Iterable[Module], goal: Module) -> bool:
-        self._opened[-1].add(None)
+        self._basis.is_bounded = False
         return any(goal in each.lineage for each in reachable(starts, self.possible.__getitem__))
 
     def lazy_imports_of(self, module: Module) -> list[Site]:
@@ -247,6 +258,10 @@ class Traces:
                 if absent or not target:
                     return True
         return module.opaque
+
+
+def _index(module: Module) -> int:
+    return module.index
 
 
 def _without_lines(scan: Scan) -> object:

@@ -6,11 +6,12 @@ passes that state along its imports, so its outcome is computed once for each st
 
 from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_, or_
 from typing import NamedTuple
 
 from importguard.graph.components import reachable, strong_components
-from importguard.graph.edges import named_modules, statement_edges
+from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
@@ -201,15 +202,11 @@ class _Walker:
             for event in self._selection.traces.summary(module).events:
                 if isinstance(event, Load) and event.any_below:
                     graph[module] = graph[module] | _descendants(event.target)
-        masks: dict[Module, int] = {}
+        masks = dict(self._bits)
         for component in strong_components(graph, graph.__getitem__):
-            mask = 0
-            for module in component:
-                mask |= self._bits.get(module, 0)
-                for target in graph[module]:
-                    mask |= masks.get(target, 0)
-            if mask:
-                masks.update(dict.fromkeys(component, mask))
+            known = masks.keys() & {*component}.union(*map(graph.__getitem__, component))
+            if known:
+                masks.update(dict.fromkeys(component, reduce(or_, map(masks.__getitem__, known))))
         return masks
 
     def _drive(self, walk: _Walk) -> _Outcome:
@@ -256,28 +253,31 @@ class _Walker:
         steps = self._scanned_steps(module)
         if any(self._reach.get(target, 0) & ~state for target in self._selection.by_calls.get(module, ())):
             return False
+        steps = [step for step in steps if step.tried or not step.certain]
+        if not steps:
+            return True
         is_optional = self._selection.traces.needs_optional_library
         may_fail = (step.tried and (not step.certain or is_optional(step.target, module)) for step in steps)
         if not outcome.failure and len(outcome.states) == 1 and not any(may_fail):
             return True
-        return not any(step.tried or not step.certain for step in steps if self._reach[step.target] & ~state)
+        return not any(self._reach[step.target] & ~state for step in steps)
 
     def _scanned_steps(self, module: Module) -> list[Load]:
         if module not in self._steps:
             steps = self._steps[module] = []
-            for record in module.scan.imports:
-                line, flags = record.line, record.flags
-                for named in () if flags & DEFERRED else named_modules(self._snapshot.modules, module, record):
-                    for edge in statement_edges(module, named, line, flags):
-                        if edge.imported in self._reach and edge.imported not in module.lineage:
-                            sure = not flags & CONDITIONAL and not self._may_be_hidden(named, record.module)
-                            steps.append(
-                                Load(edge.imported, (Site(module, line, named),), module, sure, bool(flags & TRIED))
-                            )
+            exposed = (self._reach.keys() & self._selection.static[module]).difference(module.lineage)
+            for record, named in imports_named(module) if exposed else ():
+                if exposed.isdisjoint(named.lineage):
+                    continue
+                sites, tried = (Site(module, record.line, named),), bool(record.flags & TRIED)
+                sure = not record.flags & CONDITIONAL and not self._may_be_hidden(named, record.module)
+                steps += [Load(each, sites, module, sure, tried) for each in named.lineage if each in exposed]
         return self._steps[module]
 
     def _may_be_hidden(self, named: Module, dotted: str) -> bool:
         """Whether `from package import name` may give something other than this submodule."""
+        if dotted == named.name:
+            return False
         stem = named.name.rpartition(".")[2]
         if not named.parent or dotted.rpartition(".")[2] == stem or named in self._selection.static[named.parent]:
             return False
@@ -308,6 +308,7 @@ class _Walker:
     def _follow(self, steps: list[Load], state: int) -> _Walk:
         states, failure, sure = {state}, None, None
         swallowed: list[Failure] = []
+        lacking = ~state
         for step in steps:
             if step.any_below:
                 self._blind[step.owner] = Doubt(step.sites[-1], "which modules this computed name imports")
@@ -318,7 +319,7 @@ class _Walker:
                 states = {before | unknown for before in states}
                 continue
             reach = self._reach.get(step.target)
-            if not reach:
+            if not reach or not reach & lacking:
                 continue
             after = set() if step.certain else set(states)
             # A submodule outlives a package that fails, and importing it again does not run that package.
@@ -331,7 +332,8 @@ class _Walker:
                 key = (step.target, before & reach)
                 outcome = self._outcomes.get(key) or (yield key)
                 after.update(before | each for each in outcome.states)
-                swallowed += [each.below(step.sites) for each in outcome.swallowed]
+                if outcome.swallowed:
+                    swallowed += [each.below(step.sites) for each in outcome.swallowed]
                 if outcome.failure and step.tried:
                     # What the handler does next is known only if this module is replayed with the tangle.
                     self.discovered.append((outcome.failure.sites[-1].module, step.sites[0].module))
@@ -341,10 +343,11 @@ class _Walker:
                     failure = failure or outcome.failure.below(step.sites)
                     if step.certain and not outcome.states:
                         sure = outcome.failure.below(step.sites)
-            states = after if len(after) <= budget.STATES else {_union(after)}
+            states = after if len(after) <= budget.STATES else {reduce(or_, after)}
             if not states:
                 failure = sure or failure
                 break
+            lacking = ~reduce(and_, states)
         return _Outcome(frozenset(states), failure, _distinct(swallowed))
 
 
@@ -356,12 +359,5 @@ def _descendants(package: Module) -> set[Module]:
     return reachable([package], lambda module: module.children.values()) - {package}
 
 
-def _union(states: set[int]) -> int:
-    merged = 0
-    for state in states:
-        merged |= state
-    return merged
-
-
 def _distinct(failures: list[Failure]) -> tuple[Failure, ...]:
-    return tuple({failure.place: failure for failure in reversed(failures)}.values())[::-1]
+    return tuple({failure.place: failure for failure in reversed(failures)}.values())[::-1] if failures else ()

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from importguard.catalog import RULES
@@ -32,6 +33,7 @@ class Context:
     def snapshot(self) -> Snapshot:
         return self.analysis.snapshot
 
+    @cached_property
     def chosen_modules(self) -> list[Module]:
         return [module for module in self.snapshot.modules.all if self.paths.covers(module.path)]
 

@@ -16,7 +16,7 @@ _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", 
 def check(context: Context) -> Iterator[Finding]:
     snapshot = context.snapshot
     absences = _Absences(context)
-    for module in context.chosen_modules():
+    for module in context.chosen_modules:
         for record, holder, missing in module.inward:
             line, names = record.line, record.names
             if not (missing or (holder.folder is not None and names)) or record.flags & TYPE_ONLY:

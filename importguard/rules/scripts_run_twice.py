@@ -14,9 +14,8 @@ def check(context: Context) -> Iterator[Finding]:
     starts = context.analysis.starts
     failing = {*starts.crashes, *(command for shadow in starts.shadows for command in shadow.starts)}
     by_script: dict[object, list[SecondRun]] = {}
-    for run in second_runs(
-        context.analysis.selection, (starts.all[each] for each in starts.all if each not in failing)
-    ):
+    working = (start for command, start in starts.all.items() if command not in failing)
+    for run in second_runs(context.analysis.selection, working, context.chosen_modules):
         by_script.setdefault(run.start.script, []).append(run)
     for runs in by_script.values():
         yield from _findings(context, runs[0], tuple(run.start.command for run in runs))

@@ -15,7 +15,7 @@ _LAZY_ANNOTATIONS = (3, 14)
 
 def check(context: Context) -> Iterator[Finding]:
     snapshot = context.snapshot
-    modules = context.chosen_modules()
+    modules = context.chosen_modules
     suspects = [module for module in modules if module.scan.type_only_suspicion >= _lowest_suspicion(module)]
     snapshot.prefetch({module: [GuardedEvaluations()] for module in suspects})
     for module in suspects:

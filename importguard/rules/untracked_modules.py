@@ -13,7 +13,7 @@ from importguard.syntax.placement import TYPE_ONLY
 def check(context: Context) -> Iterator[Finding]:
     snapshot = context.snapshot
     untracked = set(snapshot.sources.listing.untracked)
-    for module in context.chosen_modules() if untracked else ():
+    for module in context.chosen_modules if untracked else ():
         for record, holder, missing in module.inward:
             if missing or record.flags & TYPE_ONLY or not module.path:
                 continue

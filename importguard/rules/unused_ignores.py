@@ -10,7 +10,7 @@ from importguard.rules.ignores import CYCLE_CODES
 
 def check(context: Context) -> Iterator[Finding]:
     config, ignores = context.snapshot.config, context.ignores
-    for module in context.chosen_modules():
+    for module in context.chosen_modules:
         for directive in module.scan.directives:
             if directive.codes is None or (module, directive.line) in ignores.used_comments or not module.path:
                 continue

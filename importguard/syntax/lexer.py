@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 from importguard.errors import UnreadableSourceError
 
 LITERAL = "$"
 """Stands for a string literal in masked text."""
+STRAY_QUOTE = "?"
+"""Stands for the start of a string that does not end."""
 CONTINUED = "\n`"
 """Stands for a line break inside a string or after a backslash in masked text."""
 
@@ -20,9 +23,15 @@ _STRING = "|".join(
 )
 _PLAIN_STRING = re.compile(_STRING, re.DOTALL)
 _COMMONEST_STRINGS = r'"""[^"]*+(?<!\\)"""|"(?!"")[^"\\\n]*+"'
+_DULL_STRING = "|".join(rf"{q}(?!{q * 2})[^{q}\\\n.{{]*+(?={q})" for q in "\"'")
+"""Up to its closing quote. It has one line, no field and no dot, so nothing but the regex needs to look at it."""
 # The first set adds no meaning: it compiles to a bitmap, which is several times faster than the second.
 _CODE = r"[\n !$-&(-~]*+[^#\"']*+"
-_CODE_AND_LITERAL = re.compile(rf"({_CODE})({_COMMONEST_STRINGS}|#[^\n]*+|{_STRING}|.|\Z)", re.DOTALL)
+_CODE_AND_LITERAL = re.compile(
+    rf"({_CODE})(?:#[^\n]*+|(?:{_DULL_STRING})(.)|({_COMMONEST_STRINGS}|{_STRING})|([\"'])|\Z)", re.DOTALL
+)
+_CODE_PART, _STRING_PART, _STRAY_PART, _PARTS = 1, 3, 4, 5
+"""Places in what `split` gives for each match."""
 _OPENING = re.compile(r"[#\"']")
 _INTERPOLATING_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
 _CLOSED_FIELDS = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
@@ -47,27 +56,16 @@ class Masked(NamedTuple):
     """The text without comments and with `LITERAL` for each string. Line numbers are kept, columns are not."""
     interpolated: list[str]
     """The f-strings and t-strings, whose fields are code that `code` no longer shows."""
+    strings: list[str]
+    """Every string that has a dot in it, and some others."""
 
 
 def mask(text: str) -> Masked:
-    pairs = _CODE_AND_LITERAL.findall(text)
-    interpolated = _interpolated(pairs)
-    if not all(map(_CLOSED_FIELDS.fullmatch, interpolated)):
-        # A field reuses its string's quote or spans lines (Python 3.12), so the regex cut it short.
-        pairs = _split_exactly(text)
-        interpolated = _interpolated(pairs)
-    code = "".join(
-        [
-            before
-            if not literal or literal[0] == "#"
-            else before + LITERAL + CONTINUED * literal.count("\n")
-            if len(literal) > 1
-            else before + literal
-            for before, literal in pairs
-        ]
-    )
-    code = code.replace("\\\n", CONTINUED) if "\\" in code else code
-    return Masked(code, interpolated)
+    masked = _joined(_CODE_AND_LITERAL.split(text))
+    if all(map(_CLOSED_FIELDS.fullmatch, masked.interpolated)):
+        return masked
+    # A field reuses its string's quote or spans lines (Python 3.12), so the regex cut it short.
+    return _joined(_split_exactly(text))
 
 
 def literals(text: str) -> Iterator[Literal]:
@@ -79,20 +77,27 @@ def literals(text: str) -> Iterator[Literal]:
         position = literal.end
 
 
-def _interpolated(pairs: list[tuple[str, str]]) -> list[str]:
-    return [
-        literal
-        for before, literal in pairs
-        if "{" in literal and literal[0] != "#" and _INTERPOLATING_PREFIX.search(before[-3:])
-    ]
+def _joined(parts: list[str]) -> Masked:
+    """A part that did not match may be None."""
+    strings, interpolated = [], []
+    for index in compress(range(_STRING_PART, len(parts), _PARTS), parts[_STRING_PART::_PARTS]):
+        string = parts[index]
+        strings.append(string)
+        parts[index] = LITERAL + CONTINUED * string.count("\n") if "\n" in string else LITERAL
+        if "{" in string and _INTERPOLATING_PREFIX.search(parts[index - _STRING_PART + _CODE_PART][-3:]):
+            interpolated.append(string)
+    if any(strays := parts[_STRAY_PART::_PARTS]):
+        parts[_STRAY_PART::_PARTS] = [each and STRAY_QUOTE for each in strays]
+    code = "".join(filter(None, parts)).replace('"', LITERAL).replace("'", LITERAL)
+    return Masked(code.replace("\\\n", CONTINUED) if "\\" in code else code, interpolated, strings)
 
 
-def _split_exactly(text: str) -> list[tuple[str, str]]:
-    pairs, position = [], 0
-    for literal in literals(text):
-        pairs.append((text[position : literal.start], text[literal.start : literal.end]))
-        position = literal.end
-    return [*pairs, (text[position:], "")]
+def _split_exactly(text: str) -> list[str]:
+    parts, position = [], 0
+    for start, end, *_ in literals(text):
+        parts += "", text[position:start], "", "" if text[start] == "#" else text[start:end], ""
+        position = end
+    return [*parts, text[position:]]
 
 
 def _literal_at(text: str, start: int, nesting: int) -> Literal:

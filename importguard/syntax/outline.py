@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from importguard.errors import UnreadableSourceError
-from importguard.syntax.lexer import mask
+from importguard.syntax.lexer import STRAY_QUOTE, mask
 from importguard.syntax.parsing import FunctionNode, Syntax, blocks_of, parse
 
 
@@ -18,13 +18,17 @@ def bracketed(depth: int) -> str:
 
 
 BRACKETED = bracketed(8)
-_HEADER_REST = rf"(?:[^][(){{}}:\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+:"
+_PLAIN = r"[^][(){}]*+"
+_COMMONEST_HEADER = rf"\({_PLAIN}(?:\[{_PLAIN}\]{_PLAIN})*+\)[^][(){{}}:\n]*+:"
+_HEADER_REST = rf"{_COMMONEST_HEADER}|(?:[^][(){{}}:\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+:"
 FUNCTION = re.compile(
-    rf"\n([ \t]*+)(?:async[ \t]+)?def[ \t]+(\w+)({_HEADER_REST})?[^\n]*+"
-    r"(?:\n(?:\1[ \t][^\n]*+|[ \t]*+(?=\n)|`[^\n]*+))*+"
+    rf"\n([ \t]*+)(?:def|async[ \t]+def)[ \t]++(\w++)({_HEADER_REST})?.*+"
+    r"(?:\n++\1 .*+)*+(?:(?:\n++\1[ \t].*+)++|\n[ \t]*+(?=\n)|\n`.*+)*+"
 )
 _NO_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
-_IRREGULAR = "\"'\\\f?"
+_IRREGULAR = f"\\\f{STRAY_QUOTE}"
+_IMPORT_STATEMENT = r"(?:from|import) [\w .,*]*+(?:\([\w\s,]*+\) *+)?"
+_PREAMBLE = re.compile(rf"(?:\n++(?:{_IMPORT_STATEMENT}|r?\$(?:\n`)*+|) *+(?=\n[^`]))*+", re.ASCII)
 
 
 class Span(NamedTuple):
@@ -39,27 +43,33 @@ class Span(NamedTuple):
     indent: str
 
 
+_new_tuple = tuple.__new__
+"""Makes a `Span` several times faster than its own constructor."""
+
+
 class Outline:
     def __init__(self, text: str) -> None:
         self.text = text
-        masked = mask(text)
-        self.code = f"\n{masked.code}\n"
-        self.interpolated = masked.interpolated
-        self.functions = [
-            Span(match.start(), match.end(2), match.end(3), match.end(), match[2], match[1])
-            for match in FUNCTION.finditer(self.code)
-        ]
-        self.skeleton = self._skeleton()
+        code, self.interpolated, self.strings = mask(text)
+        self.code = code = f"\n{code}\n"
+        preamble = _PREAMBLE.match(code)
+        self.preamble_end = position = preamble.end() if preamble else 0
+        """Before this line break there is nothing but docstrings and plain imports, each at the start of a line."""
+        self.functions: list[Span] = []
+        self._starts: list[int] = []
+        pieces, has_headers = [code[:position]], True
+        for match in FUNCTION.finditer(code, position):
+            (start, end), _, (_, name_end), (_, header_end) = match.regs
+            self.functions.append(_new_tuple(Span, (start, name_end, header_end, end, match[2], match[1])))
+            self._starts.append(start)
+            pieces.append(code[position:header_end])
+            position, has_headers = end, has_headers and header_end > 0
+        self.skeleton = "".join([*pieces, code[position:]])
         """The code that runs on import: `code` without the bodies of functions."""
-        self.regular = (
-            all(span.header_end > 0 for span in self.functions)
-            and is_balanced(self.skeleton)
-            and not any(character in self.code for character in _IRREGULAR)
-        )
+        self.regular = has_headers and is_balanced(self.skeleton) and not any(map(code.__contains__, _IRREGULAR))
         """False for odd layouts and broken syntax. The spans are then dropped, and the whole file gets parsed."""
         if not self.regular:
-            self.functions, self.skeleton = [], self.code
-        self._starts = [span.start for span in self.functions]
+            self.functions, self._starts, self.skeleton = [], [], code
 
     def function_at(self, offset: int) -> Span | None:
         index = bisect_right(self._starts, offset) - 1
@@ -129,14 +139,6 @@ class Outline:
             position += 1
         return position
 
-    def _skeleton(self) -> str:
-        pieces, position = [], 0
-        for span in self.functions:
-            pieces.append(self.code[position : span.header_end])
-            position = span.end
-        pieces.append(self.code[position:])
-        return "".join(pieces)
-
     @staticmethod
     def _parse_part(text: str) -> Syntax | None:
         try:
@@ -145,9 +147,9 @@ class Outline:
             return None
 
 
-def offsets_of(code: str, text: str) -> Iterator[int]:
+def offsets_of(code: str, text: str, start: int = 0) -> Iterator[int]:
     """`str.find` skips ahead several times faster than a regex does."""
-    offset = code.find(text)
+    offset = code.find(text, start)
     while offset >= 0:
         yield offset
         offset = code.find(text, offset + 1)

@@ -4,7 +4,6 @@ import random
 
 from importguard.facts.runtime import analysis_settings
 from importguard.facts.store import FactStore
-from importguard.graph.edges import import_time_graph
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.traces import Traces
 from importguard.workspace import Overrides, open_workspace
@@ -14,7 +13,7 @@ from tests.support import write_project
 
 
 def summaries(snapshot, modules):
-    traces = Traces(snapshot, import_time_graph(snapshot.modules))
+    traces = Traces(snapshot)
     found = {module: traces.trace(module) for module in modules}
     return {module: (trace.events, trace.irregular, trace.complete) for module, trace in found.items()}
 

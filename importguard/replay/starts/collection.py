@@ -1,8 +1,10 @@
 """The modules that pytest, or `unittest`, imports before it runs any test, in its order."""
 
 import configparser
-from collections.abc import Iterator
-from fnmatch import fnmatch
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch, translate
+from os.path import normcase
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -61,6 +63,9 @@ class _Collector:
         self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self._words)
         listed = [self._folder + path.removeprefix("./").strip("/.") for path in self.options.get("testpaths", ())]
         self._anchors = [path.rstrip("/") for path in start.tests or listed or [self._folder]]
+        self._test_file = _any_of(self.options.get("python_files", ("test_*.py", "*_test.py")))
+        skipped = self.options.get("norecursedirs", _SKIPPED_FOLDERS.split())
+        self._skipped = _any_of(each.strip("/").rpartition("/")[2] for each in skipped)
 
     def modules(self) -> Iterator[Module]:
         points = (
@@ -90,10 +95,7 @@ class _Collector:
         if not path.startswith(folder):
             return False
         *folders, name = path[len(folder) :].split("/")
-        if not any(fnmatch(name, each) for each in self.options.get("python_files", ("test_*.py", "*_test.py"))):
-            return False
-        skipped = self.options.get("norecursedirs", _SKIPPED_FOLDERS.split())
-        return not any(fnmatch(part, each.strip("/").rpartition("/")[2]) for part in folders for each in skipped)
+        return bool(self._test_file.match(normcase(name))) and not any(map(self._skipped.match, map(normcase, folders)))
 
     def _conftests(self, path: str) -> Iterator[Module]:
         for folder in ("", *(path[: end + 1] for end, character in enumerate(path) if character == "/")):
@@ -118,6 +120,10 @@ class _Collector:
             if pairs or name == "pytest.ini":
                 return {key.lower(): _words(value) for key, value in pairs}
         return {}
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(normcase(each)) for each in patterns) or "(?!)")
 
 
 def _toml_pairs(data: bytes) -> list[tuple[str, object]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from importguard.errors import ImportGuardError
 from importguard.facts.scan import EDITS_SYS_MODULES
-from importguard.graph.edges import import_time_graph, named_modules, surely_loaded
+from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
@@ -28,6 +28,7 @@ from importguard.replay.starts.main_names import takers
 from importguard.replay.starts.running import in_files
 from importguard.replay.starts.shadows import find_shadows
 from importguard.replay.starts.start import Start, folder_of
+from importguard.replay.traces import Traces
 from importguard.replay.verdicts import Verdicts, replay
 from importguard.syntax.placement import LOCAL, SCRIPT_ONLY
 
@@ -137,8 +138,7 @@ class Starts:
         """Run by its path, a script makes top-level modules of its package's, and they form a project of their own."""
         assert start.script and start.script.path
         snapshot = self._snapshot.rooted_at(folder_of(start.script.path))
-        static = import_time_graph(snapshot.modules)
-        selection = Selection(snapshot, static, snapshot.modules.by_path.values())
+        selection = Selection(Traces(snapshot), snapshot.modules.by_path.values())
         judge = StartJudge(selection, replay(snapshot, selection), Conditions(selection))
         inner = judge.outcome(replace(start, script=snapshot.modules.by_path[start.script.path]))
         if not inner.failure or not inner.is_sure:

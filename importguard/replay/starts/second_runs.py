@@ -7,7 +7,7 @@ from typing import NamedTuple
 from importguard.facts import ir
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable, shortest_path
-from importguard.graph.edges import Edge, edges_of
+from importguard.graph.edges import Edge, edges_of, targets_of
 from importguard.graph.modules import Module, is_importable
 from importguard.replay.selection import Selection
 from importguard.replay.starts.evident import is_program
@@ -29,10 +29,12 @@ class SecondRun(NamedTuple):
     """The objects and classes of which there are then two."""
 
 
-def second_runs(selection: Selection, starts: Iterable[Start]) -> Iterator[SecondRun]:
+def second_runs(selection: Selection, starts: Iterable[Start], chosen: Iterable[Module]) -> Iterator[SecondRun]:
+    """Of the scripts that one of the `chosen` modules imports."""
     traces = selection.traces
     scripts = [each for each in starts if each.script and not each.script.scan.flags & EDITS_SYS_MODULES]
-    importers = _importers(traces.snapshot.modules.by_path.values(), {each.script for each in scripts if each.script})
+    imported = _importers(chosen, {each.script for each in scripts if each.script})
+    importers = _importers(traces.snapshot.modules.by_path.values(), set(imported))
     for start in scripts:
         script = start.script
         if not script or script not in importers or not is_importable(script):
@@ -68,15 +70,16 @@ def _way_back(selection: Selection, start: Start, script: Module, graph: Mapping
     modules = selection.traces.snapshot.modules
     skipped = DEFERRED if graph is selection.static else TYPE_ONLY | SCRIPT_ONLY
 
-    def leaving(module: Module) -> list[Edge]:
-        return edges_of(modules, module, TYPE_ONLY if module is script else skipped)
+    def skipped_in(module: Module) -> int:
+        return TYPE_ONLY if module is script else skipped
 
     packages = start.imports[-1].lineage if start.imports else ()
-    if script not in reachable([*packages, *(edge.imported for edge in leaving(script))], graph.__getitem__):
+    if script not in reachable([*packages, *targets_of(script, TYPE_ONLY)], graph.__getitem__):
         return []
     for first in (*packages, script):
-        if path := shortest_path(first, script, lambda module: (edge.imported for edge in leaving(module))):
-            return [next(edge for edge in leaving(one) if edge.imported is other) for one, other in pairwise(path)]
+        if path := shortest_path(first, script, lambda module: targets_of(module, skipped_in(module))):
+            steps = ((edges_of(modules, one, skipped_in(one)), other) for one, other in pairwise(path))
+            return [next(edge for edge in edges if edge.imported is other) for edges, other in steps]
     return []
 
 
