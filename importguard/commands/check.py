@@ -36,11 +36,15 @@ _PLANNED_BYTES = {"IG001": (3_000_000, 500_000), "IG002": (1_000_000, 150_000), 
 
 class Checker:
     def __init__(
-        self, workspace: Workspace, progress: Progress | None = None, previous: "Checker | None" = None
+        self,
+        workspace: Workspace,
+        progress: Progress | None = None,
+        previous: "Checker | None" = None,
+        store: FactStore | None = None,
     ) -> None:
         """All that still holds is taken over from a `previous` check of the project, and the rest is let go."""
         self.workspace = workspace
-        self.store: FactStore = previous.store if previous else FactStore(workspace.cache, progress)
+        self.store: FactStore = previous.store if previous else store or FactStore(workspace.cache, progress)
         self._earlier: Keepsake = previous._keepsake if previous else Keepsake.decoded(self.store.results)
         if previous:
             self.store.retain({*workspace.sources.identities.values(), *self._earlier.identities})

@@ -55,15 +55,24 @@ def cached_report(workspace: Workspace, since: str | None, progress: "Progress |
     if cache and run and _edits_change_nothing(workspace, cache, key, run):
         report, run.confirmed = _report(run), identities
     else:
-        from importguard.commands.check import Checker
-
-        checker = Checker(workspace, progress)
+        checker = _checker(workspace, progress)
         report = checker.report(commit)
         checker.save()
         run = _record(checker, report, cache, key) if cache and checker.store.trustworthy else None
     if cache and run:
         _keep(cache, "runs", runs, key, json.dumps(vars(run)))
     return report
+
+
+def _checker(workspace: Workspace, progress: "Progress | None") -> "Checker":
+    from importguard.facts.store import FactStore
+
+    store = FactStore(workspace.cache, progress)
+    # The workers start up while the analysis is imported.
+    store.prepare(workspace.sources)
+    from importguard.commands.check import Checker
+
+    return Checker(workspace, store=store)
 
 
 def _record(checker: "Checker", report: Report, cache: Cache, key: str) -> _Run:

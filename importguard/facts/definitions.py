@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from functools import cache, partial
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -42,8 +42,9 @@ _ANNOTATED = rf" *+:[^=\n]*+(?=\n|=(?!{_CONSTANT}))"
 # `name=value,` is a keyword argument.
 _BOUND = re.compile(rf"\n[ \t]*+(\w++)(?:{_ANNOTATED}| ++=(?!{_CONSTANT})|=(?![^\n]*[,(\[{{]\n|{_CONSTANT}))")
 _BOUND_OTHERWISE = re.compile(
-    r"\n[ \t]*+(?:for ([^\n]*?) in |with [^\n]* as (\w++)|(\(?\w++,[\w, *)]*+)=[^=])|\n(\w++)=|= (\w++) =[^=]"
+    r"\n(?:[ \t]*+(?:for ([^\n]*?) in |with [^\n]* as (\w++)|(\(?\w++,[\w, *)]*+)=[^=])|(\w++)=)"
 )
+_BOUND_IN_A_CHAIN = re.compile(r"= (\w++) (?==[^=])")
 _SET_FROM_OUTSIDE = re.compile(r"\n(\w++)\.(\w++) =")
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _ANNOTATION = re.compile(r"(?<=[(,])\s*+\**\w++(?:: [\w.| ]++(?=[=,)]))?(?=[=,):])")
@@ -63,11 +64,12 @@ class DefinitionIndex:
         self._regions: dict[str, list[tuple[re.Match[str], list[Span], str]]] = {}
         """For each class of a name: its header, its methods, and the rest of its body."""
         self._functions: dict[str, list[Span]] = {}
-        self._statements_of = cache(partial(re.findall, _STATEMENT))
+        self._statements: dict[str, list[str]] = {}
         self._top = self._split()
         """The code outside classes and functions."""
         self._variables = set(_BOUND.findall(self._top))
         self._variables.update(_WORD.findall(" ".join(map(" ".join, _BOUND_OTHERWISE.findall(self._top)))))
+        self._variables.update(_BOUND_IN_A_CHAIN.findall(self._top))
         if "global " in outline.code:
             self._variables.update(_WORD.findall(" ".join(_GLOBAL.findall(outline.code))))
         self._set_from_outside = _SET_FROM_OUTSIDE.findall(self._top)
@@ -133,7 +135,7 @@ class DefinitionIndex:
     def _on_import(self) -> Footprint:
         code = self._outline.code
         pieces: list[str] = []
-        position = 0
+        position = self._outline.preamble_end
         for span in self._outline.functions:
             pieces += code[position : span.start], _defaults(code, span)
             position = span.end
@@ -150,12 +152,13 @@ class DefinitionIndex:
         """Sort the functions into those of the module and those of each class."""
         code, spans = self._outline.code, self._outline.functions
         starts = [span.start for span in spans]
-        outside, position, methods = [], 0, set()
-        for offset in offsets_of(code, "class "):
+        outside, position, methods = [], self._outline.preamble_end, set()
+        for offset in offsets_of(code, "class ", position):
             header = _CLASS.match(code, code.rfind("\n", 0, offset))
             if not header or self._outline.function_at(offset):
                 continue
-            end = _block_end(header[1], code, header.end())
+            following = _outdented(header[1]).search(code, header.end())
+            end = following.start() if following else len(code)
             inside = spans[bisect_left(starts, offset) : bisect_left(starts, end)]
             self._regions.setdefault(header[2], []).append((header, inside, _around(code, header.end(), end, inside)))
             methods.update(inside)
@@ -195,6 +198,11 @@ class DefinitionIndex:
             if "property" in body:
                 properties.update(each.name for each in spans if code.endswith("property", 0, each.start))
         return ClassOutline(tuple(header), frozenset(methods), frozenset(fields), frozenset(properties))
+
+    def _statements_of(self, code: str) -> list[str]:
+        if code not in self._statements:
+            self._statements[code] = re.findall(_STATEMENT, code)
+        return self._statements[code]
 
     def _changers(self, variable: str) -> set[str]:
         """The functions that may put something into a variable of the module."""
@@ -252,9 +260,10 @@ def _around(code: str, start: int, end: int, spans: list[Span]) -> str:
     return "".join([*pieces, code[start:end]])
 
 
-def _block_end(indent: str, code: str, start: int) -> int:
-    following = re.compile(rf"\n(?!{indent}[ \t])[ \t]*+[^\s)\]}}`]").search(code, start)
-    return following.start() if following else len(code)
+@cache
+def _outdented(indent: str) -> re.Pattern[str]:
+    """Finds the line that ends a block whose header has this indentation."""
+    return re.compile(rf"\n(?!{indent}[ \t])[ \t]*+[^\s)\]}}`]" if indent else r"\n[^\s)\]}`]")
 
 
 def _defaults(code: str, span: Span) -> str:

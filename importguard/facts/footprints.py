@@ -63,7 +63,7 @@ _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
 _CALLING_BUILTIN = re.compile(r"\b(?:(?:map|filter|property)\(\s*+|metaclass *= *)([\w.]++)")
-_DEFINITION = re.compile(rf"(?:def|class)(?<!\wdef)(?<!\wclass) +\w++(?:\[{bracketed(2)}\])?")
+_DEFINITIONS = {word: re.compile(rf"{word}(?<!\w{word}) +\w++(?:\[{bracketed(2)}\])?") for word in ("def", "class")}
 _STORE = re.compile(r"\.(\w++)(?: *:[^=\n]++)? *+=[^=]")
 _FIELD = re.compile(r"\{([^{}]*[.(\[][^{}]*)\}")
 _INTERPOLATED = re.compile(r"\$(?<=[fFrRtT]\$)")
@@ -95,17 +95,19 @@ class FileNames:
         self.own = own
         self.imported: dict[str, list[tuple[str, str]]] = {}
         """For each variable, the module as written and the name that is taken from it, if any."""
+        self._importers: list[str] = []
         for record in imports:
             if record.flags & TYPE_ONLY:
                 continue
-            for index, variable in enumerate(record.variables):
-                source = record.module if record.names or record.aliases else variable
-                self.imported.setdefault(variable, []).append((source, record.names[index] if record.names else ""))
+            source = record.module
+            for variable, name in zip(record.variables, record.names or ("",), strict=True):
+                way = (source, name) if name or record.aliases else (variable, "")
+                self.imported[variable] = [*self.imported[variable], way] if variable in self.imported else [way]
+                if way[0] in _LIBRARIES and ((full := ".".join(way)).startswith(_UNBOUNDED) or full in _IMPORTERS):
+                    self._importers.append(variable)
 
     def importers(self) -> frozenset[str]:
-        ways = ((variable, way) for variable, ways in self.imported.items() for way in ways if way[0] in _LIBRARIES)
-        taken = ((variable, f"{source}.{name}") for variable, (source, name) in ways)
-        return frozenset(variable for variable, full in taken if full.startswith(_UNBOUNDED) or full in _IMPORTERS)
+        return frozenset(self._importers)
 
     def references(self, dotted: str, use: Handling) -> list[NameUse]:
         head, dot, rest = dotted.partition(".")
@@ -138,7 +140,8 @@ class FootprintReader:
 
     def run(self, code: str, with_lambdas: bool = False) -> None:
         code = _IMPORT.sub("", code) if "import " in code else code
-        code = _DEFINITION.sub(";", code)
+        for word, definition in _DEFINITIONS.items():
+            code = definition.sub(";", code) if word in code else code
         if "lambda" in code and not (with_lambdas or "property(lambda" in code or "map(lambda" in code):
             code = re.sub(_LAMBDA, "0", code)
         if self._names.outline.interpolated and _INTERPOLATED.search(code):
@@ -157,10 +160,11 @@ class FootprintReader:
         if "attr(" in code:
             self._access_by_string(code)
         imports_by_name = bool(("import" in code or "find_spec" in code) and self._import_by_string(code))
+        imported, own = self._names.imported, self._names.own
         for chain in set(_CHAIN.findall(code)):
             if chain[-1] == "(":
                 self._mention(chain[:-1].rstrip(), Handling.CALLED, imports_by_name)
-            elif chain[-1] != "=" or "." in chain:
+            elif "." in chain or chain in imported or chain in own or ("*" in imported and chain[-1] != "="):
                 self._mention(chain.rstrip("="), Handling.HELD)
 
     def call_results(self, code: str, nested: Collection[str]) -> None:
@@ -181,7 +185,7 @@ class FootprintReader:
 
     def _mention(self, dotted: str, use: Handling, imports_by_name: bool = False) -> None:
         head, dot, rest = dotted.partition(".")
-        if head in _KEYWORDS or head[:1].isdigit() or (dotted in self.nested and use is Handling.CALLED):
+        if head in _KEYWORDS or head[:1].isdigit() or (use is Handling.CALLED and dotted in self.nested):
             return
         found = self._names.references(dotted, use) if head else []
         self.references.update(found)

@@ -31,6 +31,9 @@ from importguard.syntax.placement import DEFERRED, UNSURE, placed_statements
 
 T_co = TypeVar("T_co", covariant=True)
 
+OPEN_FILES = 500
+"""How many a process keeps as `SourceFile`s, for later questions."""
+
 _FIRST_WORD = re.compile(r"\n(?:class |def |async def |type )?(\w+)")
 
 

@@ -3,16 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from importguard.errors import UnreadableSourceError
 from importguard.facts.cache import Cache
 from importguard.facts.encoding import decode_answer, decode_fact, encode_answer, encode_fact, join_facts, split_facts
-from importguard.facts.kinds import Fact, SourceFile, Survey, Unreadable
+from importguard.facts.kinds import OPEN_FILES, Fact, SourceFile, Survey, Unreadable
+from importguard.facts.workers import Job, Urgency, Worker, available_cores, warn_of_failure
 from importguard.sources.files import UNHASHED, Sources, digest
-
-if TYPE_CHECKING:
-    from importguard.facts.workers import Job, Worker
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -27,7 +25,6 @@ _RESULTS = "results"
 
 _BYTES_PER_WORKER = 700_000
 _MAX_WORKERS = 15
-_OPEN_FILES = 500
 
 
 class FactStore:
@@ -46,6 +43,7 @@ class FactStore:
         self._is_saved = True
         self._files: dict[str, SourceFile] = {}
         self._workers: list[Worker] = []
+        self._scanned_by_workers = 0
         self.checkpoint: Callable[[], None] | None = None
         """Called before each fact is given out. By raising, it ends work that is no longer wanted."""
         self.trustworthy = True
@@ -57,8 +55,7 @@ class FactStore:
         identity = sources.identities[path]
         answer: T | Unreadable | None = self._answers[identity].get(fact)
         if answer is None:
-            if self._workers and not self._has(identity, fact):
-                self._gather()
+            self._gather()
             answer = self.known(identity, fact)
             if answer is None:
                 answer = self._answers[identity][fact] = fact.answer(self._file(sources, path))
@@ -78,26 +75,32 @@ class FactStore:
 
     def retain(self, identities: Collection[str]) -> None:
         """Forget every other version of every file."""
+        self._dismiss()
         for table in self._encoded, self._answers, self._files:
             for identity in table.keys() - identities:
                 del table[identity]
 
+    def prepare(self, sources: Sources) -> None:
+        """Start the workers that the first facts are worth, so that they are ready when those are asked for."""
+        self._hire(sources, [path for path, identity in sources.identities.items() if identity not in self._encoded], 1)
+
     def prefetch(self, sources: Sources, wanted: Wanted, cost: float = 1) -> None:
         """Take these facts, on several cores if that pays. `cost` is per byte, relative to a scan."""
-        jobs = sorted(self._jobs(sources, wanted), key=lambda job: -sources.size(job.path))
-        # Workers begin with the smallest files and this process with the largest, until they meet. Nobody waits.
-        shares, rising = self._cores_worth(sources, jobs, cost) - 1, jobs[::-1]
-        helpers = [worker for share in range(shares) if (worker := self._hire(sources, rising[share::shares]))]
-        try:
-            self._take(sources, jobs)
-        finally:
-            self._dismiss(helpers)
+        if jobs := sorted(self._jobs(sources, wanted), key=lambda job: sources.size(job[0])):
+            self._hire(sources, [path for path, _, _ in jobs], cost)
+            # Workers begin with the smallest files and this process with the largest, until they meet. Nobody waits.
+            self._share(jobs[:-1], Urgency.NOW)
+            try:
+                self._take(sources, jobs[::-1])
+            finally:
+                for worker in self._workers:
+                    worker.order([], Urgency.NOW)
 
-    def start(self, sources: Sources, wanted: Iterable[Wanted], cost: float) -> None:
-        """Have another core take these batches of facts meanwhile, in order, if that pays."""
-        jobs = [job for batch in wanted for job in self._jobs(sources, batch)]
-        if self._cores_worth(sources, jobs, cost) > 1:
-            self._hire(sources, jobs)
+    def expect(self, sources: Sources, wanted: Wanted, cost: float, urgency: Urgency) -> None:
+        """Have other cores take these facts meanwhile, in order, if that pays."""
+        jobs = self._jobs(sources, wanted)
+        self._hire(sources, [path for path, _, _ in jobs], cost)
+        self._share(jobs, urgency)
 
     def read(self, sources: Sources, path: str) -> bytes:
         data, identity = sources.read(path), sources.identities.get(path, UNHASHED)
@@ -107,7 +110,7 @@ class FactStore:
 
     def save(self, sources: Sources, results: Callable[[], str] = str) -> None:
         """Keep the facts of the files that exist now, and the results that rest on them."""
-        self._dismiss(self._workers)
+        self._dismiss()
         if not self._cache or not self.trustworthy or (self._is_saved and self.edition):
             return
         self.edition, self._is_saved = os.urandom(8).hex(), True
@@ -122,79 +125,67 @@ class FactStore:
                 table[identity] = join_facts(encoded)
         self._cache.save(FACTS, table)
 
-    def _jobs(self, sources: Sources, wanted: Wanted) -> "list[Job]":
-        lacking: dict[str, tuple[str, list[Fact[object]]]] = {}
+    def _jobs(self, sources: Sources, wanted: Wanted) -> list[Job]:
+        self._gather()
+        jobs: dict[str, Job] = {}
         for path, facts in wanted.items():
             identity = sources.identities[path]
-            missing = [fact for fact in facts if not self._has(identity, fact)]
+            is_new = identity not in self._encoded and identity not in self._answers
+            missing = [*facts] if is_new else [fact for fact in facts if not self._has(identity, fact)]
             if missing and sources.on_disk.get(path) == identity:
-                _, twin = lacking.setdefault(identity, (path, []))
-                twin.extend(fact for fact in missing if fact not in twin)
-        if not lacking:
-            return []
-        from importguard.facts.workers import Job
+                # Of two files with the same text, the second gets what the first lacks when it is asked for.
+                jobs.setdefault(identity, (path, identity, missing))
+        return list(jobs.values())
 
-        return [Job(path, identity, facts) for identity, (path, facts) in lacking.items()]
-
-    def _cores_worth(self, sources: Sources, jobs: "list[Job]", cost: float) -> int:
-        """How many processes, this one included, are free and would each have enough to do."""
-        worth = int(cost * sum(sources.size(job.path) for job in jobs) / _BYTES_PER_WORKER)
-        if worth < 2:
-            return worth
-        from importguard.facts.workers import available_cores
-
-        return min(worth, len(jobs), _MAX_WORKERS + 1, available_cores() - len(self._workers))
-
-    def _hire(self, sources: Sources, jobs: "list[Job]") -> "Worker | None":
-        from importguard.facts.workers import Worker, warn_of_failure
-
+    def _hire(self, sources: Sources, paths: list[str], cost: float) -> None:
+        """As many as have a free core, and would each have enough to do beside this process."""
+        worth = min(int(cost * sum(map(sources.size, paths)) / _BYTES_PER_WORKER), len(paths)) - 1
         try:
-            self._workers.append(Worker(sources.root, jobs))
+            while len(self._workers) < min(worth, _MAX_WORKERS) and len(self._workers) + 1 < available_cores():
+                self._workers.append(Worker(sources.root))
         except OSError as error:
-            warn_of_failure(str(error))
-            return None
-        return self._workers[-1]
+            warn_of_failure(error.strerror or str(error))
 
-    def _gather(self) -> int:
-        """Returns how many files the workers have scanned meanwhile."""
-        scanned = 0
+    def _share(self, jobs: list[Job], urgency: Urgency) -> None:
+        for place, worker in enumerate(self._workers):
+            if share := jobs[place :: len(self._workers)]:
+                worker.order(share, urgency)
+
+    def _gather(self) -> None:
         for worker in self._workers:
             for identity, fact, text in worker.results():
                 self._encoded[identity][encode_fact(fact)] = text
                 self._is_saved = False
                 # Every scan will be needed, so it is decoded now, while the other cores are still busy.
-                if isinstance(fact, Survey):
+                if isinstance(fact, Survey) and fact not in self._answers[identity]:
                     self._answers[identity][fact] = decode_answer(fact, text)
-                    scanned += 1
-        self._dismiss([worker for worker in self._workers if worker.is_done])
-        return scanned
+                    self._scanned_by_workers += 1
 
-    def _dismiss(self, workers: "list[Worker]") -> None:
-        for worker in workers:
-            worker.close()
-        self._workers = [worker for worker in self._workers if worker not in workers]
+    def _dismiss(self) -> None:
+        while self._workers:
+            self._workers.pop().close()
 
     def _has(self, identity: str, fact: Fact[object]) -> bool:
         return fact in self._answers[identity] or encode_fact(fact) in self._encoded[identity]
 
-    def _take(self, sources: Sources, jobs: "list[Job]") -> None:
-        gathered = 0
+    def _take(self, sources: Sources, jobs: list[Job]) -> None:
+        self._scanned_by_workers = 0
         for done, (path, identity, facts) in enumerate(jobs, 1):
             if self._workers and not self._has(identity, facts[-1]):
-                gathered += self._gather()
+                self._gather()
             if missing := [fact for fact in facts if not self._has(identity, fact)]:
                 # The largest files come first, and are the likeliest to be asked about again.
-                is_kept = identity in self._files or len(self._files) < _OPEN_FILES
+                is_kept = identity in self._files or len(self._files) < OPEN_FILES
                 file = self._file(sources, path) if is_kept else self._open(sources, path)
                 self._answers[identity].update((fact, fact.answer(file)) for fact in missing)
                 self._is_saved = False
                 if self._progress:
-                    self._progress(min(done + gathered, len(jobs)), len(jobs))
+                    self._progress(min(done + self._scanned_by_workers, len(jobs)), len(jobs))
 
     def _file(self, sources: Sources, path: str) -> SourceFile:
         identity = sources.identities[path]
         self._files[identity] = self._files.pop(identity) if identity in self._files else self._open(sources, path)
-        if len(self._files) > _OPEN_FILES:
+        if len(self._files) > OPEN_FILES:
             del self._files[next(iter(self._files))]
         return self._files[identity]
 

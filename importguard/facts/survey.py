@@ -122,7 +122,9 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
     if _search(_BARE_EXCEPTIONS, "except", code) or ("t$" in code and _TEMPLATE.search(code)):
         return 14
     skeleton = outline.skeleton
-    is_generic = "[" in [code[span.name_end] for span in outline.functions] or _search(_GENERIC_CLASS, "class ", skeleton)
+    is_generic = "[" in [code[span.name_end] for span in outline.functions] or _search(
+        _GENERIC_CLASS, "class ", skeleton
+    )
     return 12 if is_generic or ("\ntype " in skeleton and _TYPE_STATEMENT.search(skeleton)) else 0
 
 

@@ -5,75 +5,89 @@ start them with the working directory on `sys.path`, where a project's own `pick
 """
 
 import contextlib
+import functools
 import gc
-import json
 import os
 import sys
+import threading
 import warnings
-from typing import IO, TYPE_CHECKING, NamedTuple
+from collections import deque
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import IO, TYPE_CHECKING
 
 import msgspec
 
 import importguard
 from importguard.errors import UnreadableSourceError
 from importguard.facts.encoding import decode_fact, encode_answer, encode_fact
-from importguard.facts.kinds import Fact, SourceFile
-from importguard.facts.runtime import RECURSION_LIMIT
+from importguard.facts.kinds import OPEN_FILES, Fact, SourceFile
+from importguard.facts.runtime import RECURSION_LIMIT, on_roomy_stack
 from importguard.sources.files import UNHASHED, digest, read_file
 
 if TYPE_CHECKING:
     import subprocess
 
-_BOOTSTRAP = "import sys; sys.path += sys.argv[1:]; from importguard.facts.workers import serve; serve()"
+_BOOTSTRAP = "import sys; sys.path += sys.argv[2:]; from importguard.facts.workers import serve; serve(sys.argv[1])"
+
+Job = tuple[str, str, list[Fact[object]]]
+"""A file's path, its identity, and the facts to take."""
+_Task = tuple[int, bytes, bytes, list[str]]
+"""A job as it is sent, after the number of its first fact."""
 
 
-class Job(NamedTuple):
-    path: str
-    identity: str
-    facts: list[Fact[object]]
+class Urgency(IntEnum):
+    NOW = 0
+    """The caller is at work on the same jobs. Such an order cancels the one before."""
+    SOON = 1
+    LATER = 2
 
 
 class Worker:
-    def __init__(self, root: str, jobs: list[Job]) -> None:
+    """Waits for orders until it is closed."""
+
+    def __init__(self, root: str) -> None:
         """Raises OSError when no process can be started."""
         import subprocess
         import tempfile
         import weakref
 
-        self._keys = [(job.identity, fact) for job in jobs for fact in job.facts]
-        self._received = 0
+        self._keys: list[tuple[str, Fact[object]]] = []
         self._unfinished_line = b""
         with contextlib.ExitStack() as stack:
-            # A file, unlike a pipe, never makes either side wait for the other.
+            # A file, unlike a pipe, never makes the worker wait until its answers are read.
             descriptor, name = tempfile.mkstemp(prefix="importguard-")
             stack.callback(_remove, name)
-            with open(descriptor, "wb") as output, tempfile.TemporaryFile() as feed:
+            with open(descriptor, "wb") as output:
                 self._output = stack.enter_context(open(name, "rb", buffering=0))
                 # Where an open file can be removed, not even a kill leaves it behind.
                 _remove(name)
-                orders = [(job.path, job.identity, list(map(encode_fact, job.facts))) for job in jobs]
-                feed.write(json.dumps([root, orders]).encode())
-                feed.seek(0)
                 libraries = [os.path.dirname(each.__path__[0]) for each in (importguard, msgspec)]
-                command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, *libraries]
+                command = [sys.executable, "-I", "-S", "-c", _BOOTSTRAP, root, *libraries]
                 errors = stack.enter_context(tempfile.TemporaryFile())
-                process = subprocess.Popen(command, stdin=feed, stdout=output, stderr=errors)
-            stack.callback(_stop, process, errors)
+                self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=errors)
+            stack.callback(_stop, self._process, errors)
             self.close = weakref.finalize(self, stack.pop_all().close)
 
-    @property
-    def is_done(self) -> bool:
-        return self._received == len(self._keys)
+    def order(self, jobs: list[Job], urgency: Urgency) -> None:
+        tasks: list[_Task] = []
+        for path, identity, facts in jobs:
+            tasks.append((len(self._keys), os.fsencode(path), os.fsencode(identity), [*map(encode_fact, facts)]))
+            self._keys += [(identity, fact) for fact in facts]
+        assert self._process.stdin
+        # `close` tells of a worker that has died.
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(msgspec.json.encode((urgency, tasks)) + b"\n")
+            self._process.stdin.flush()
 
-    def results(self) -> list[tuple[str, Fact[object], str]]:
+    def results(self) -> Iterator[tuple[str, Fact[object], str]]:
         """The facts taken since the last call, with their encoded answers. The caller takes any that never come."""
-        pieces = list(iter(lambda: self._output.read(1 << 16), b""))
-        if not pieces:
-            return []
-        *lines, self._unfinished_line = b"".join([self._unfinished_line, *pieces]).split(b"\n")
-        keys = self._keys[self._received : self._received + len(lines)]
-        self._received += len(lines)
-        return [(*key, line.decode()) for key, line in zip(keys, lines, strict=True) if line]
+        if news := self._output.readall():
+            *lines, self._unfinished_line = (self._unfinished_line + news).split(b"\n")
+            for line in lines:
+                number, _, answer = line.decode().partition(" ")
+                if answer:
+                    yield *self._keys[int(number)], answer
 
 
 def warn_of_failure(reason: str) -> None:
@@ -87,6 +101,9 @@ def _stop(process: "subprocess.Popen[bytes]", errors: IO[bytes]) -> None:
         warn_of_failure(last_words[-1] if last_words else f"exit status {status}")
     process.kill()
     process.wait()
+    with contextlib.suppress(OSError):
+        assert process.stdin
+        process.stdin.close()
 
 
 def _remove(path: str) -> None:
@@ -98,19 +115,50 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def serve() -> None:
+def serve(root: str) -> None:
     gc.disable()
     sys.setrecursionlimit(RECURSION_LIMIT)
-    root, jobs = json.loads(sys.stdin.buffer.read())
-    write = sys.stdout.buffer.write
-    for path, identity, facts in jobs:
-        try:
+    inbox = _Inbox()
+    threading.Thread(target=inbox.listen, daemon=True).start()
+    on_roomy_stack(lambda: _work(root, inbox))
+
+
+class _Inbox:
+    def __init__(self) -> None:
+        self._queues = {urgency: deque[_Task]() for urgency in Urgency}
+        self._news = threading.Condition()
+
+    def listen(self) -> None:
+        for line in sys.stdin.buffer:
+            urgency, tasks = msgspec.json.decode(line, type=tuple[Urgency, list[_Task]])
+            with self._news:
+                if urgency is Urgency.NOW:
+                    self._queues[urgency].clear()
+                self._queues[urgency].extend(tasks)
+                self._news.notify()
+        os._exit(0)
+
+    def next(self) -> _Task:
+        with self._news:
+            while not any(self._queues.values()):
+                self._news.wait()
+            return next(filter(None, self._queues.values())).popleft()
+
+
+def _work(root: str, inbox: _Inbox) -> None:
+    @functools.lru_cache(OPEN_FILES)
+    def opened(path: str, identity: str) -> SourceFile | None:
+        with contextlib.suppress(UnreadableSourceError):
             data = read_file(root, path)
-            unchanged = identity.startswith(UNHASHED) or digest(data) == identity
-        except UnreadableSourceError:
-            data, unchanged = b"", False
-        file = SourceFile(data.__bytes__)
-        for fact in map(decode_fact, facts):
-            write(encode_answer(fact.answer(file)).encode() + b"\n" if unchanged else b"\n")
+            if identity.startswith(UNHASHED) or digest(data) == identity:
+                return SourceFile(data.__bytes__)
+        return None
+
+    answered: set[tuple[bytes, str]] = set()
+    while True:
+        first, path, identity, facts = inbox.next()
+        for number, fact in enumerate(facts, first):
+            if (identity, fact) not in answered and (file := opened(os.fsdecode(path), os.fsdecode(identity))):
+                answered.add((identity, fact))
+                sys.stdout.buffer.write(f"{number} {encode_answer(decode_fact(fact).answer(file))}\n".encode())
         sys.stdout.buffer.flush()
-    os._exit(0)

@@ -45,7 +45,9 @@ class _Pickled(msgspec.Struct, array_like=True, gc=False):
 
     def renumbered(self, moved: list[int]) -> "_Pickled":
         opened = self.opened and [moved[each] for each in self.opened]
-        return _Pickled([moved[each] for each in self.mentions], self.pickled, opened, [moved[each] for each in self.files])
+        return _Pickled(
+            [moved[each] for each in self.mentions], self.pickled, opened, [moved[each] for each in self.files]
+        )
 
 
 class Keepsake(msgspec.Struct, array_like=True):
@@ -200,6 +202,9 @@ class Topic(Generic[T]):
         self._results: dict[Module, T] = {}
         self._new: dict[Module, Basis | None] = {}
 
+    def has(self, owner: Module) -> bool:
+        return owner in self._results or owner.index in self._entries
+
     def recall(self, owner: Module) -> T | None:
         if owner not in self._results and (entry := self._entries.get(owner.index)):
             self._known[_module.__name__] = [self._modules[index] for index in entry.mentions].__getitem__
@@ -234,7 +239,9 @@ def _pickle(result: object, basis: Basis | None) -> _Pickled:
     pickler.dump(result)
     if not basis or not basis.is_bounded:
         return _Pickled(mentions, file.getvalue())
-    return _Pickled(mentions, file.getvalue(), *([each.index for each in part] for part in (basis.results, basis.files)))
+    return _Pickled(
+        mentions, file.getvalue(), *([each.index for each in part] for part in (basis.results, basis.files))
+    )
 
 
 class _Unpickler(pickle.Unpickler):

@@ -8,6 +8,7 @@ from importguard.errors import UnreadableSourceError
 from importguard.facts.kinds import Fact, SourceLine, Survey, TopLevel, TopLevelWords, Unreadable, holds
 from importguard.facts.scan import Scan
 from importguard.facts.store import FactStore, Wanted
+from importguard.facts.workers import Urgency
 from importguard.graph.memo import Keepsake, Memo, Sought
 from importguard.graph.modules import EMPTY_SCAN, Module, Modules
 from importguard.sources.config import Config
@@ -99,9 +100,9 @@ class Snapshot:
     def prefetch(self, needs: Needs, cost: float = _PARSE_COST) -> None:
         self.store.prefetch(self._sources, _by_path(needs), cost)
 
-    def expect(self, *needs: Needs) -> None:
+    def expect(self, needs: Needs, urgency: Urgency) -> None:
         """Say which facts will be needed later, so that another core can take them meanwhile."""
-        self.store.start(self._sources, map(_by_path, needs), _PARSE_COST)
+        self.store.expect(self._sources, _by_path(needs), _PARSE_COST, urgency)
 
     def source_line(self, module: Module, line: int) -> str:
         return self.optional_fact(module, SourceLine(line)) or ""

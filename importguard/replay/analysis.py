@@ -6,12 +6,13 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
-from importguard.facts.kinds import GuardedEvaluations, ModuleCode, Validity
+from importguard.facts.kinds import GuardedEvaluations, Validity
 from importguard.facts.scan import SUSPECT_CODE
+from importguard.facts.workers import Urgency
 from importguard.graph.components import strong_components
 from importguard.graph.edges import Edge, edges_of
 from importguard.graph.modules import Module
-from importguard.graph.snapshot import Needs, Snapshot
+from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Site
 from importguard.replay.selection import Selection
@@ -56,8 +57,9 @@ class Analysis:
         self.snapshot = snapshot
         traces = Traces(snapshot)
         cyclic = [module for each in traces.components if len(each) > 1 for module in each]
-        snapshot.expect(*_likely_needs(snapshot, cyclic))
+        traces.expect(cyclic, Urgency.SOON)
         self.selection = Selection(traces, cyclic)
+        _expect_rules(snapshot, cyclic)
         self.verdicts = replay(snapshot, self.selection)
         while (failing := _failing(self.verdicts)) and self.selection.follow_calls_around(
             failing, self.verdicts.exposed
@@ -170,13 +172,10 @@ def _failing(verdicts: Verdicts) -> set[Module]:
     return {*verdicts.crashes, *verdicts.swallowed}
 
 
-def _likely_needs(snapshot: Snapshot, cyclic: list[Module]) -> list[Needs]:
-    """The facts that a check is likely to ask for, in the order in which it does."""
-    return [
-        {module: [ModuleCode()] for module in cyclic},
-        {each: [GuardedEvaluations()] for each in snapshot.modules.all if each.scan.type_only_suspicion == SUSPECT_CODE},
-        {module: [Validity()] for module in cyclic},
-    ]
+def _expect_rules(snapshot: Snapshot, cyclic: list[Module]) -> None:
+    suspects = (module for module in snapshot.modules.all if module.scan.type_only_suspicion == SUSPECT_CODE)
+    snapshot.expect({module: [Validity()] for module in cyclic}, Urgency.LATER)
+    snapshot.expect({module: [GuardedEvaluations()] for module in suspects}, Urgency.LATER)
 
 
 def tangles(edges: Iterable[Edge]) -> list[Tangle]:

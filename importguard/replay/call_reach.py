@@ -13,7 +13,7 @@ from importguard.facts.definitions import ClassOutline, Definitions
 from importguard.facts.footprints import ANY_ATTRIBUTE, ANY_CALL, Footprint, Handling, NameUse, attributes_of
 from importguard.facts.kinds import FootprintOf, Survey, TopLevel, TopLevelWords
 from importguard.facts.scan import LAZY_IMPORTS, MODULE_GETATTR, Scan
-from importguard.graph.components import strong_components
+from importguard.graph.components import reachable, strong_components
 from importguard.graph.edges import named_modules
 from importguard.graph.memo import Topic
 from importguard.graph.modules import Module
@@ -85,6 +85,7 @@ class CallReach:
         self._definitions: dict[Module, Definitions] = {}
         self._direct: dict[_Node, tuple[_Reachable, list[_Node]]] = {}
         self._closed: dict[_Node, _Reachable] = {}
+        self._touched: set[_Node] = set()
         self._sought = snapshot.reads.names
         self._topic: Topic[Reach] = snapshot.memo.topic("reach", [Reach], self._is_affected)
 
@@ -97,7 +98,15 @@ class CallReach:
         return reach
 
     def expect(self, modules: Iterable[Module]) -> None:
-        self._snapshot.prefetch({each: [TopLevel()] for each in modules if not self._topic.recall(each)}, cost=1)
+        self._snapshot.prefetch({each: [TopLevel()] for each in modules if not self._topic.has(each)}, cost=1)
+
+    def newly_touched(self, module: Module) -> set[Module]:
+        """The modules whose definitions it uses, but for uses that an earlier answer has covered."""
+        on_import = self._named(module, self._defined_in(module).on_import.references)
+        direct, seen = self._direct, self._touched
+        found = reachable(on_import, lambda node: direct[node][1] if node in direct and node not in seen else ())
+        seen.update(found)
+        return {node.module for node in found if node in direct and (any(direct[node][0]) or direct[node][1])}
 
     def _is_affected(self, module: Module, before: str) -> bool:
         """Footprints hold no lines, and an added import matters only to code that looks for its name."""

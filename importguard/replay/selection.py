@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
+from importguard.facts.workers import Urgency
 from importguard.graph.components import reachable, strong_components
 from importguard.graph.modules import Module
 from importguard.replay.call_reach import CallReach
@@ -90,7 +91,7 @@ class Selection:
         return True
 
     def _trace(self, modules: list[Module]) -> None:
-        self.traces.expect(modules)
+        self.traces.expect(modules, Urgency.NOW)
         self.traced.update(modules)
         self._components = None
         for module in modules:
@@ -131,6 +132,9 @@ class Selection:
             self._reached[module] = reach.modules
             if reach.is_unbounded or (reach.calls_blindly and is_thorough):
                 self._wanted.append(module)
+                if not self.traces.has_summary(module):
+                    self.traces.expect([module], Urgency.SOON)
+                    self.traces.expect(sorted(self._calls.newly_touched(module), key=_index), Urgency.LATER)
             elif needed := reach.modules - self.static[module]:
                 self._assume(module, needed)
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
 from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
+from importguard.facts.workers import Urgency
 from importguard.graph.components import reachable, strong_components
 from importguard.graph.edges import import_time_graph, named_modules, targets_of
 from importguard.graph.memo import Basis, Topic
@@ -107,8 +108,16 @@ class Traces:
         """Runs the module only if an edit may have changed what it does."""
         return self.known.get(module) or self._summaries.recall(module) or self.trace(module)
 
-    def expect(self, modules: Iterable[Module]) -> None:
-        self.snapshot.prefetch({each: [ModuleCode()] for each in modules if not self._summaries.recall(each)})
+    def has_summary(self, module: Module) -> bool:
+        return self._summaries.has(module)
+
+    def expect(self, modules: Iterable[Module], urgency: Urgency) -> None:
+        """Say which modules are likely to be traced."""
+        needs = {each: [ModuleCode()] for each in modules if not self._summaries.has(each)}
+        if urgency is Urgency.NOW:
+            self.snapshot.prefetch(needs)
+        else:
+            self.snapshot.expect(needs, urgency)
 
     def runs_of(self, members: frozenset[Module]) -> KnownRuns:
         """The runs of a tangle that are known, to which the caller may add."""

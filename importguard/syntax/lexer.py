@@ -93,7 +93,8 @@ def _joined(parts: list[str]) -> Masked:
 
 
 def _split_exactly(text: str) -> list[str]:
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, *_ in literals(text):
         parts += "", text[position:start], "", "" if text[start] == "#" else text[start:end], ""
         position = end

@@ -17,9 +17,11 @@ REQUESTS = [Survey(), ModuleCode(), Validity(), ImportSites()]
 
 
 def delivered(root, jobs):
-    worker, found, deadline = workers.Worker(str(root), [workers.Job(*job) for job in jobs]), {}, time.monotonic() + 60
+    """A worker answers in order, so it has finished once it has answered the last job."""
+    worker, found, deadline = workers.Worker(str(root)), {}, time.monotonic() + 60
+    worker.order(jobs, workers.Urgency.SOON)
     try:
-        while not worker.is_done:
+        while (jobs[-1][1], jobs[-1][2][-1]) not in found:
             assert time.monotonic() < deadline, "the worker never finished"
             found.update(((identity, fact), text) for identity, fact, text in worker.results())
             time.sleep(0.01)
@@ -38,8 +40,8 @@ def hired(monkeypatch):
     """Makes even a small project worth two workers."""
     started, start = [], workers.Worker
     monkeypatch.setattr(store, "_BYTES_PER_WORKER", 1)
-    monkeypatch.setattr(workers, "available_cores", lambda: 3)
-    monkeypatch.setattr(workers, "Worker", lambda root, jobs: started.append(jobs) or start(root, jobs))
+    monkeypatch.setattr(store, "available_cores", lambda: 3)
+    monkeypatch.setattr(store, "Worker", lambda root: started.append(root) or start(root))
     return started
 
 
@@ -97,7 +99,14 @@ def test_a_worker_that_fails_says_why(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_BOOTSTRAP", "import no_such_library")
     started, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *args, **keys: started.append(start(*args, **keys)) or started[0])
-    worker = workers.Worker(str(tmp_path), [])
+    worker = workers.Worker(str(tmp_path))
     started[0].wait()
     with pytest.warns(UserWarning, match="No module named 'no_such_library'"):
         worker.close()
+
+
+def test_a_worker_ends_with_the_process_that_gave_it_orders(tmp_path):
+    worker = workers.Worker(str(tmp_path))
+    worker._process.stdin.close()
+    assert worker._process.wait(60) == 0
+    worker.close()
