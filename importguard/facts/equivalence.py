@@ -69,9 +69,9 @@ class FactComparison:
                     pass
                 case SourceLine(line) if line > 1 and not (same_lines or scan.directives):
                     pass
-                case FunctionCode(line):
+                case FunctionCode(line, class_name):
                     moved = next((new for old, new in self._lines if old == line), 0)
-                    self._walk(self._before(fact), self._after(FunctionCode(moved)))
+                    self._walk(self._before(fact), self._after(FunctionCode(moved, class_name)))
                 case OptionalImportLines():
                     _same(len(self._before(fact)), len(self._after(fact)))
                     self._lines.update(zip(self._before(fact), self._after(fact), strict=True))
@@ -124,7 +124,8 @@ class FactComparison:
             case ir.FunctionDef(name=name):
                 decorators = (each.value for each in node.decorators)
                 plain = (isinstance(each, ir.Name) and each.name in _PLAIN_DECORATORS for each in decorators)
-                has_effects = any(value and not isinstance(value, ir.Constant) for _, value in node.signature.defaults)
+                defaults = node.signature.defaults if node.signature else ()
+                has_effects = any(value and not isinstance(value, ir.Constant) for _, value in defaults)
                 if not all(plain) or has_effects or (node.annotations and not self._annotations_are_lazy):
                     return False
             case _:

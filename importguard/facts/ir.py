@@ -29,6 +29,8 @@ class Code(_Part, frozen=True):
     deferred: Literal["generator", "coroutine"] | None = None
     catches: bool = False
     """It has an `except` clause or a `with`."""
+    signature: Signature | None = None
+    """Of a function outside other functions."""
 
 
 class Keyword(_Part, frozen=True):
@@ -226,9 +228,10 @@ class FunctionDef(Operation, frozen=True):
     line: int
     name: str
     decorators: tuple[Decorator, ...]
-    signature: Signature
-    annotations: Expression
-    code: Code | None
+    signature: Signature | None = None
+    """None where evaluating the header has no effect. The function's `Code` then gives it."""
+    annotations: Expression = None
+    code: Code | None = None
     """None for a function outside other functions, whose body is a fact of its own."""
 
 

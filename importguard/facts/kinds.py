@@ -109,7 +109,7 @@ class Validity(Fact[bool], frozen=True):
 
 class ModuleCode(Fact[Code], frozen=True):
     def take(self, file: SourceFile) -> Code:
-        return lower_statements.module_program(file.outline)
+        return lower_statements.module_program(file.outline, file.imports)
 
 
 class FunctionCode(Fact[Code], frozen=True):

@@ -2,25 +2,35 @@
 
 import ast
 import re
+from collections.abc import Collection
+from functools import cached_property
 
 from importguard.facts import ir
+from importguard.facts.headers import idle_headers
+from importguard.facts.imports import Import
 from importguard.facts.lower_expressions import ExpressionLowering, effects_of
+from importguard.facts.scanner import scan_imports
 from importguard.syntax.mentions import word_offsets
-from importguard.syntax.outline import Outline
+from importguard.syntax.outline import Outline, offsets_of
 from importguard.syntax.parsing import FunctionNode, Syntax, parameters_of, written_module
 
 _MUTATION = re.compile(
     r"\.(?:append|extend|insert|add|update|setdefault|remove|discard|pop|popitem|clear|sort|reverse)\b"
     r"|\[[^\n]*\] *[-+|]?=[^=]| *[-+|*]="
 )
+_MUTATED_NAME = re.compile(rf"\b(\w++)(?={_MUTATION.pattern})")
+_SEARCHES_PER_INDEX = 60
+"""One pass with `_MUTATED_NAME` costs about as much as searching for this many names."""
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
 _MATCH_SUBJECT = "<subject>"
 
 
-def module_program(outline: Outline, syntax: Syntax | None = None) -> ir.Code:
+def module_program(outline: Outline, imports: list[Import] | None = None, syntax: Syntax | None = None) -> ir.Code:
     """The module's own statements. The bodies of its functions are left for `function_program`."""
-    lowering = _Lowering(outline, syntax or outline.parse_keeping(), in_function=False)
+    idle = idle_headers(outline, scan_imports(outline) if imports is None else imports)
+    lowering = _Lowering(outline, syntax or outline.parse_keeping(bare=idle), in_function=False)
+    lowering.idle_headers = set(map(outline.first_line, idle))
     body = lowering.block(lowering.syntax.tree.body)
     shared = [name for names in _GLOBAL.findall(outline.code) for name in names.replace(",", " ").split()]
     return ir.Code(body, tuple(sorted(set(lowering.bound))), tuple(sorted(shared)))
@@ -31,7 +41,9 @@ def function_program(outline: Outline, line: int, class_name: str = "") -> ir.Co
     return _function_code(outline, syntax, node, class_name)
 
 
-def _function_code(outline: Outline, syntax: Syntax, node: FunctionNode, class_name: str) -> ir.Code:
+def _function_code(
+    outline: Outline, syntax: Syntax, node: FunctionNode, class_name: str, is_nested: bool = False
+) -> ir.Code:
     lowering = _Lowering(outline, syntax, in_function=True)
     lowering.class_name = class_name
     body = lowering.block(node.body)
@@ -44,6 +56,7 @@ def _function_code(outline: Outline, syntax: Syntax, node: FunctionNode, class_n
         lowering.nonlocals,
         "coroutine" if isinstance(node, ast.AsyncFunctionDef) else "generator" if lowering.yields else None,
         lowering.catches,
+        None if is_nested else lowering.signature(node.args),
     )
 
 
@@ -54,9 +67,12 @@ class _Lowering(ExpressionLowering):
         self.globals: tuple[str, ...] = ()
         self.nonlocals: tuple[str, ...] = ()
         self.catches = False
+        self.idle_headers: Collection[int] = ()
+        """By line."""
         self._outline = outline
         self._in_function = in_function
         self._in_class = False
+        self._searches = 0
         self._postponed = syntax.has_future_annotations or (in_function and "import annotations" in outline.code)
 
     def block(self, statements: list[ast.stmt]) -> ir.Block:
@@ -133,11 +149,20 @@ class _Lowering(ExpressionLowering):
 
     def _is_mutated(self, name: str) -> bool:
         """The replay's containers are constants, so one that the file changes anywhere has unknown contents."""
+        self._searches += 1
+        if self._searches > _SEARCHES_PER_INDEX:
+            return name in self._mutated
         code = self._outline.code
         return any(
             _MUTATION.match(code, offset + len(name)) or "del " in code[code.rfind("\n", 0, offset) : offset]
             for offset in word_offsets(code, name)
         )
+
+    @cached_property
+    def _mutated(self) -> set[str]:
+        code = self._outline.code
+        deleted = (code[offset + len("del ") : code.find("\n", offset)] for offset in offsets_of(code, "del "))
+        return {*_MUTATED_NAME.findall(code), *re.findall(r"\w+", " ".join(deleted))}
 
     def _expression_statement(self, node: ast.expr) -> list[ir.Statement]:
         match node:
@@ -180,13 +205,20 @@ class _Lowering(ExpressionLowering):
 
     def _function(self, node: FunctionNode) -> ir.FunctionDef:
         name = self.bind(node.name)
-        decorators, signature = self._decorators(node), self.signature(node.args)
+        decorators = self._decorators(node) if node.decorator_list else ()
+        if node.lineno in self.idle_headers:
+            return ir.FunctionDef(node.lineno, name, decorators)
+        signature = self.signature(node.args)
         annotations = None
         if not self._postponed:
             outer = self._enter_type_parameters(node)
             annotations = self.effects([*(each.annotation for each in parameters_of(node.args)), node.returns])
             self.type_variables = outer
-        code = _function_code(self._outline, self.syntax, node, self.class_name) if self._in_function else None
+        code = (
+            _function_code(self._outline, self.syntax, node, self.class_name, is_nested=True)
+            if self._in_function
+            else None
+        )
         return ir.FunctionDef(node.lineno, name, decorators, signature, annotations, code)
 
     def _class(self, node: ast.ClassDef) -> ir.ClassDef:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from importguard.facts.imports import Import, type_checking_aliases
 from importguard.facts.scan import NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
-from importguard.syntax.mentions import mentions_of, word_offsets
+from importguard.syntax.mentions import mentions_of, only_annotates_inner_functions, word_offsets
 from importguard.syntax.outline import Outline, Span
 from importguard.syntax.parsing import Syntax
 from importguard.syntax.placement import IN_CLASS, LOCAL, TYPE_ONLY
@@ -40,9 +40,14 @@ def suspicion(outline: Outline, imports: Collection[Import], postponed: bool) ->
     level = NO_SUSPECTS
     for name in guarded_names(imports):
         found = mentions_of(outline, name)
-        if found.at_top or found.hidden or _unshadowed(outline, found.functions, name):
+        functions = _unshadowed(outline, found.functions, name)
+        if (
+            found.at_top
+            or found.hidden
+            or not all(only_annotates_inner_functions(outline, each, name) for each in functions)
+        ):
             return SUSPECT_CODE
-        if found.annotated and not postponed:
+        if (found.annotated or functions) and not postponed:
             level = SUSPECT_ANNOTATIONS
     return level
 

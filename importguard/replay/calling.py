@@ -65,9 +65,12 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
     if function.code is None and not is_skipped:
         wanted = FunctionCode(function.line, function.home.defines.name if function.home.defines else "")
         function.code = m.world.snapshot.optional_fact(function.home.module, wanted) or ir.NO_CODE
-    if is_skipped or function.code is None or function.code is ir.NO_CODE:
+        if not function.signature and (signature := function.code.signature):
+            function.signature = signature
+            function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
+    if is_skipped or function.code is None or function.code is ir.NO_CODE or not function.signature:
         return call_unknown(m, arguments._replace(positional=(function, *arguments.positional)))
-    code, variables = function.code, _parameters(function, arguments)
+    code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
     if not deferred:
         fuel, targets = m.fuel, len(m.targets)
@@ -126,8 +129,7 @@ def _run_body(
     return frame.result
 
 
-def _parameters(function: Function, arguments: Arguments) -> dict[str, Value]:
-    signature = function.signature
+def _parameters(function: Function, signature: ir.Signature, arguments: Arguments) -> dict[str, Value]:
     positional, keyword_only = signature.positional, signature.keyword_only
     variables = dict(zip(positional, arguments.positional, strict=False))
     extra: dict[Value, Value] = {}

@@ -60,8 +60,8 @@ def assign(m: Machine, target: ir.Target, value: Value) -> None:
             assign(m, inner, each)
 
 
-def make_function(m: Machine, signature: ir.Signature, code: ir.Code | None, line: int) -> Function:
-    defaults = {name: m.peek(value) for name, value in signature.defaults}
+def make_function(m: Machine, signature: ir.Signature | None, code: ir.Code | None, line: int) -> Function:
+    defaults = {name: m.peek(value) for name, value in signature.defaults} if signature else {}
     return Function(line, signature, defaults, m.scope, code)
 
 

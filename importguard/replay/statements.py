@@ -50,12 +50,12 @@ def _annotate(m: Machine, node: ir.Annotate) -> None:
 
 
 def _def(m: Machine, node: ir.FunctionDef) -> None:
-    applied = [(m.peek(decorator.value), decorator.line) for decorator in node.decorators]
+    applied = [(m.peek(decorator.value), decorator.line) for decorator in node.decorators] if node.decorators else ()
     function = make_function(m, node.signature, node.code, node.line)
     function.name = node.name
-    if m.scope.module.version < LAZY_ANNOTATIONS:
+    if node.annotations and m.scope.module.version < LAZY_ANNOTATIONS:
         m.peek(node.annotations)
-    bind(m, node.name, _decorated(m, function, applied))
+    bind(m, node.name, _decorated(m, function, applied) if applied else function)
 
 
 def _class(m: Machine, node: ir.ClassDef) -> None:

@@ -135,7 +135,8 @@ class Lazy:
 @dataclass(eq=False, slots=True)
 class Function:
     line: int
-    signature: ir.Signature
+    signature: ir.Signature | None
+    """None, like `code`, until a call needs it, for a header that does nothing."""
     defaults: dict[str, Value]
     home: Namespace
     code: ir.Code | None

@@ -109,8 +109,8 @@ def read_file(root: str, path: str) -> bytes:
                 raise UnreadableSourceError("it is not a regular file")
             if size > MAX_FILE_BYTES:
                 raise UnreadableSourceError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-            data = b""
-            while len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, max(size - len(data), 4096))):
+            data = os.read(descriptor, size + 1)
+            while size != len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, 1 << 16)):
                 data += more
             return data
         finally:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from importguard.syntax.outline import Outline, Span, is_balanced, offsets_of
+from importguard.syntax.outline import FUNCTION, Outline, Span, is_balanced, offsets_of
 
 _TYPE_TEXT = r"[\w\s.,|$*\[\]]*"
 _IN_PARAMETER_ANNOTATION = re.compile(rf"(.*[(,]\s*\**\w+\s*):{_TYPE_TEXT}", re.DOTALL)
@@ -48,6 +48,19 @@ def mentions_of(outline: Outline, name: str) -> Mentions:
     strings = (text for text in outline.interpolated if name in text)
     hidden = any(any(word_offsets(f" {text[text.index('{') :]} ", name)) for text in strings)
     return Mentions(annotated, at_top, functions, hidden)
+
+
+def only_annotates_inner_functions(outline: Outline, span: Span, name: str) -> bool:
+    """Whether, in this function's body, the name stands nowhere but in the annotations of nested functions."""
+    body = outline.code[span.header_end : span.end]
+    for offset in word_offsets(f" {body} ", name):
+        start = body.rfind("\n", 0, max(body.rfind("def ", 0, offset), 0))
+        inner = FUNCTION.match(body, max(start, 0))
+        if not inner or not inner.start(3) < offset <= inner.end(3):
+            return False
+        if not _in_header_annotation(body[start : offset - 1]):
+            return False
+    return True
 
 
 def is_only_annotated(outline: Outline, name: str) -> bool:

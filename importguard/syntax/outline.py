@@ -92,14 +92,19 @@ class Outline:
         """The text, with `pass` for the body of every function."""
         return self._keeping(())
 
-    def parse_keeping(self, kept: Collection[Span] = ()) -> Syntax:
-        """The file with `pass` for the body of every function but those kept."""
-        return self._parse_part(self._keeping(kept)) or self.syntax
+    def parse_keeping(self, kept: Collection[Span] = (), bare: Collection[Span] = ()) -> Syntax:
+        """The file with `pass` for the body of every function but those kept. The `bare` lose their parameters too."""
+        return self._parse_part(self._keeping(kept, bare)) or self.syntax
 
-    def _keeping(self, kept: Collection[Span]) -> str:
+    def first_line(self, span: Span) -> int:
+        return self._function_lines[span][0]
+
+    def _keeping(self, kept: Collection[Span], bare: Collection[Span] = ()) -> str:
         lines = self.lines.copy()
-        for span, (_, header_last, last) in self._function_lines.items():
-            if span not in kept and self.code.startswith("\n", self._after_header(span)):
+        for span, (first, header_last, last) in self._function_lines.items():
+            if span in bare:
+                lines[first - 1 : last] = [f"{span.indent}def {span.name}():pass", *[""] * (last - first)]
+            elif span not in kept and self.code.startswith("\n", self._after_header(span)):
                 lines[header_last:last] = [f"{span.indent} pass", *[""] * (last - header_last - 1)]
         return "\n".join(lines)
 

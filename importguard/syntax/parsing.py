@@ -16,7 +16,12 @@ ImportStatement = ast.Import | ast.ImportFrom
 TOO_DEEP = "its code is nested too deeply to parse"
 
 _MAX_QUOTED = 2000
-_LAZY_IMPORT = re.compile(r"lazy(?:[ \t\f]|\\\n)+(?:import|from)\b")
+_NEWER_SYNTAX = {
+    # The `ast` of 3.15 takes `lazy import` whatever grammar it is asked for. The rest only spares a parse that fails.
+    "lazy": re.compile(r"lazy(?:[ \t\f]|\\\n)+(?:import|from)\b"),
+    "\ntype ": re.compile(r"\ntype \w++ *+[\[=]"),
+    "](": re.compile(r"def \w++\["),
+}
 _TYPE_PARAMETER = re.compile(r"(?:\s|#[^\n]*)*\**\s*(\w+)(.*)", re.DOTALL)
 
 
@@ -53,8 +58,7 @@ def parse(text: str) -> Syntax:
     """Parse decoded source, or raise `UnreadableSourceError`."""
     try:
         try:
-            # The `ast` of 3.15 takes `lazy import` whatever grammar it is asked for.
-            return _parse_newer(text) if "lazy" in text and _LAZY_IMPORT.search(text) else Syntax(_parse(text))
+            return _parse_newer(text) if _looks_newer(text) else Syntax(_parse(text))
         except SyntaxError:
             return _parse_newer(text)
     except SyntaxError as error:
@@ -69,6 +73,9 @@ def validate(text: str) -> None:
     """Raise what `parse` would, at half the cost when the text is fine."""
     import symtable
 
+    if _looks_newer(text):
+        parse(text)
+        return
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -114,6 +121,10 @@ def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
         yield clause.body
     yield getattr(statement, "orelse", [])
     yield getattr(statement, "finalbody", [])
+
+
+def _looks_newer(text: str) -> bool:
+    return any(hint in text and pattern.search(text) for hint, pattern in _NEWER_SYNTAX.items())
 
 
 def _parse(text: str) -> ast.Module:

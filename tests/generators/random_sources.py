@@ -37,7 +37,7 @@ def differences(text):
         needed = max(levels, default=NO_SUSPECTS)
         pairs = {
             "imports": (imports, scan_imports(outline)),
-            "program": (module_program(outline, syntax), module_program(outline)),
+            "program": (module_program(outline, imports, syntax), module_program(outline)),
             "evaluations": (evaluations, type_only.evaluations(outline, imports)),
             "suspicion": (needed, min(needed, type_only.suspicion(outline, imports, syntax.has_future_annotations))),
         }

@@ -85,7 +85,7 @@ def _super(m: Machine, arguments: Arguments, line: int) -> Value:
         after = m.force(arguments.get(0))
         return Super(after, arguments.get(1)) if isinstance(after, Class) else UNKNOWN
     function = m.frames[-1].function
-    if not function or not function.home.defines or not function.signature.positional:
+    if not function or not function.home.defines or not function.signature or not function.signature.positional:
         return UNKNOWN
     return Super(function.home.defines, m.scope.variables.get(function.signature.positional[0], UNKNOWN))
 
