@@ -33,7 +33,7 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
             return self.aliases or (self.module.partition(".")[0],)
         if not self.aliases:
             return self.names
-        return tuple(alias or name for name, alias in zip(self.names, self.aliases, strict=True))
+        return tuple([alias or name for name, alias in zip(self.names, self.aliases, strict=True)])
 
     @property
     def taken(self) -> list[tuple[str, str]]:

@@ -18,7 +18,7 @@ def imported_as(modules: Modules, module: Module, variable: str, skipped: int = 
     """What each import that names the variable takes, but for those with a `skipped` flag. None is outside code."""
     found: list[Origin | None] = []
     for record in module.scan.imports:
-        may_bind = variable in record.names or record.aliases or not record.names
+        may_bind = variable in record.names or variable in record.aliases or not record.names
         if may_bind and variable in record.variables and not record.flags & skipped:
             source = modules.find(module, record.module if record.names or record.aliases else variable)
             names = [name for name, bound in record.taken if bound == variable] or [""]

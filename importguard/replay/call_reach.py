@@ -5,9 +5,11 @@ that runs names such an attribute.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import filterfalse, repeat
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from importguard.facts.definitions import ClassOutline, Definitions
 from importguard.facts.footprints import ANY_ATTRIBUTE, ANY_CALL, Footprint, Handling, NameUse, attributes_of
@@ -30,7 +32,7 @@ _MOST_ENTERED = 150
 _NO_DEFINITIONS = Definitions(Footprint())
 
 
-class _Mention(NamedTuple):
+class _Mention(Struct, frozen=True, gc=False):
     """A use of a dotted name of a module; see `NameUse`."""
 
     module: Module
@@ -38,17 +40,15 @@ class _Mention(NamedTuple):
     use: Handling
 
 
-class _Body(NamedTuple):
+class _Body(Struct, frozen=True, gc=False):
     """A piece of code that runs; see `FootprintOf`."""
 
     module: Module
     name: str
     use: Handling
-    is_body: bool = True
-    """Keeps it from being equal to a `_Mention`."""
 
 
-class _Held(NamedTuple):
+class _Held(Struct, frozen=True, gc=False):
     module: Module
     name: str
     is_made: bool
@@ -67,7 +67,7 @@ class Reach(NamedTuple):
     """It calls a value that it does not name, so it may run any function that it can get at."""
 
 
-class _Reachable(NamedTuple):
+class _Reachable(Struct, frozen=True, gc=False, eq=False):
     modules: frozenset[Module] = frozenset()
     attributes: frozenset[str] = frozenset()
     stored: frozenset[str] = frozenset()
@@ -76,7 +76,9 @@ class _Reachable(NamedTuple):
     """Only a trace can tell. Of the other fields only `modules` is kept up then."""
 
 
+_EMPTY: frozenset[Any] = frozenset()
 _NOTHING, _UNSURE = _Reachable(), _Reachable(unsure=True)
+_CALLS_A_VALUE = _Reachable(attributes=frozenset([ANY_CALL]))
 
 
 class CallReach:
@@ -85,6 +87,8 @@ class CallReach:
         self._definitions: dict[Module, Definitions] = {}
         self._direct: dict[_Node, tuple[_Reachable, list[_Node]]] = {}
         self._closed: dict[_Node, _Reachable] = {}
+        self._imported: dict[Module, set[str]] = {}
+        self._stars: dict[Module, list[Module]] = {}
         self._touched: set[_Node] = set()
         self._sought = snapshot.reads.names
         self._topic: Topic[Reach] = snapshot.memo.topic("reach", [Reach], self._is_affected)
@@ -106,7 +110,9 @@ class CallReach:
         direct, seen = self._direct, self._touched
         found = reachable(on_import, lambda node: direct[node][1] if node in direct and node not in seen else ())
         seen.update(found)
-        return {node.module for node in found if node in direct and (any(direct[node][0]) or direct[node][1])}
+        return {
+            node.module for node in found if node in direct and (direct[node][0] is not _NOTHING or direct[node][1])
+        }
 
     def _is_affected(self, module: Module, before: str) -> bool:
         """Footprints hold no lines, and an added import matters only to code that looks for its name."""
@@ -138,38 +144,44 @@ class CallReach:
     def _members(self, effect: _Reachable) -> Iterator[_Node]:
         """The members that are named, of the classes that are held."""
         attributes = effect.attributes
-        for module, name, is_made in effect.classes if attributes else ():
-            outline = self._definitions[module].classes[name]
+        for held in effect.classes if attributes else ():
+            outline = self._definitions[held.module].classes[held.name]
             members = attributes & outline.methods | attributes & outline.fields
-            if is_made and ANY_ATTRIBUTE in attributes:
+            if held.is_made and ANY_ATTRIBUTE in attributes:
                 members |= outline.properties
-            yield from (_Body(module, f"{name}.{member}", Handling.CALLED) for member in members)
+            for member in members:
+                yield _Body(held.module, f"{held.name}.{member}", Handling.CALLED)
 
     def _close(self, start: _Node) -> _Reachable:
         closed, direct = self._closed, self._direct
         if start not in closed:
             for component in strong_components([start], self._successors):
-                parts = [direct[node][0] for node in component]
-                parts += [closed.get(other, _NOTHING) for node in component for other in direct[node][1]]
+                parts: list[_Reachable | None] = []
+                for node in component:
+                    effect, following = direct[node]
+                    parts += effect, *map(closed.get, following)
                 closed.update(dict.fromkeys(component, _union(parts)))
         return closed[start]
 
-    def _successors(self, node: _Node) -> list[_Node]:
+    def _successors(self, node: _Node) -> Iterable[_Node]:
         if isinstance(node, _Mention):
-            self._direct[node] = self._meanings(*node)
+            found = self._meanings(node.module, node.dotted, node.use)
         else:
             footprint = self._snapshot.optional_fact(node.module, FootprintOf(node.name, node.use))
-            self._direct[node] = self._summarise(node.module, footprint or Footprint())
-        return [each for each in self._direct[node][1] if each not in self._closed]
+            found = self._summarise(node.module, footprint or Footprint())
+        self._direct[node] = found
+        return filterfalse(self._closed.__contains__, found[1])
 
     def _summarise(self, module: Module, footprint: Footprint) -> tuple[_Reachable, list[_Node]]:
         modules = self._snapshot.modules
         if footprint.unsure or any(modules.resolve(module, each).module for each in footprint.named_modules):
             return _UNSURE, []
-        imported = frozenset(each for record in footprint.imports for each in named_modules(modules, module, record))
-        self._sought.update((None, name) for name in footprint.attributes)
+        imported = frozenset([each for record in footprint.imports for each in named_modules(modules, module, record)])
+        self._sought.update(zip(repeat(None), footprint.attributes))
         effect = _Reachable(imported, frozenset(footprint.attributes) - _CONSTRUCTION, frozenset(footprint.stored))
-        return effect, self._named(module, footprint.references)
+        return effect if imported or effect.attributes or effect.stored else _NOTHING, self._named(
+            module, footprint.references
+        )
 
     def _named(self, module: Module, references: Iterable[NameUse], use: Handling | None = None) -> list[_Node]:
         find = self._snapshot.modules.find
@@ -190,13 +202,14 @@ class CallReach:
         self._sought.add((module.path, head))
         if head in definitions.importers or not definitions.is_known:
             return _UNSURE, []
-        origins = imported_as(self._snapshot.modules, module, head, LOCAL | TYPE_ONLY)
+        is_imported = head in self._imported_names(module)
+        origins = imported_as(self._snapshot.modules, module, head, LOCAL | TYPE_ONLY) if is_imported else ()
         nodes: list[_Node] = [_Mention(each.module, each.name + dot + rest, use) for each in origins if each]
         if child:
             nodes.append(_Mention(child, dot + rest, use))
         is_defined = head in definitions.functions or head in definitions.classes or head in definitions.variables
         if not (origins or is_defined) or head in definitions.variables:
-            nodes += [_Mention(each, dotted, use) for each in starred(self._snapshot.modules, module) if each]
+            nodes += [_Mention(each, dotted, use) for each in self._starred(module) if self._may_have(each, head)]
         if not is_defined:
             if not origins and module.scan.flags & MODULE_GETATTR and not self._binds(module, head):
                 nodes.append(_Mention(module, "__getattr__", Handling.RESULT_CALLED if use else Handling.CALLED))
@@ -208,12 +221,12 @@ class CallReach:
         effect = _NOTHING
         if head in definitions.variables:
             nodes.append(_Body(module, head, Handling.HELD))
-            effect = _Reachable(attributes=frozenset([ANY_CALL])) if use else effect
+            effect = _CALLS_A_VALUE if use else effect
         if head in definitions.functions and use:
             nodes.append(_Body(module, head, use))
         if outline := definitions.classes.get(head):
             nodes += self._of_class(module, head, outline, use)
-            effect = effect._replace(classes=frozenset([_Held(module, head, bool(use))]))
+            effect = _Reachable(attributes=effect.attributes, classes=frozenset([_Held(module, head, bool(use))]))
         return effect, nodes
 
     def _of_class(self, module: Module, name: str, outline: ClassOutline, use: Handling) -> list[_Node]:
@@ -231,6 +244,24 @@ class CallReach:
             *(_Body(module, f"{name}.{each}", Handling.CALLED) for each in methods),
         ]
 
+    def _imported_names(self, module: Module) -> set[str]:
+        if module not in self._imported:
+            self._imported[module] = {name for record in module.scan.imports for name in record.variables}
+        return self._imported[module]
+
+    def _starred(self, module: Module) -> list[Module]:
+        if module not in self._stars:
+            self._stars[module] = [each for each in starred(self._snapshot.modules, module) if each]
+        return self._stars[module]
+
+    def _may_have(self, module: Module, name: str) -> bool:
+        """A quick test that spares most of the look-ups behind a star import."""
+        self._sought.add((module.path, name))
+        known, imported = self._defined_in(module), self._imported_names(module)
+        is_bound = name in known.classes or name in known.functions or name in known.variables or name in imported
+        is_open = "*" in imported or module.scan.flags & (LAZY_IMPORTS | MODULE_GETATTR) or not known.is_known
+        return bool(is_bound or is_open or name in module.children)
+
     def _binds(self, module: Module, name: str) -> bool:
         return name in (self._snapshot.optional_fact(module, TopLevelWords()) or ())
 
@@ -240,11 +271,11 @@ class CallReach:
         return self._definitions[module]
 
 
-def _union(parts: list[_Reachable]) -> _Reachable:
-    distinct = list({id(part): part for part in parts if any(part)}.values())
+def _union(parts: Iterable[_Reachable | None]) -> _Reachable:
+    distinct = [part for part in set(parts) if part and part is not _NOTHING]
     if len(distinct) < 2:
         return distinct[0] if distinct else _NOTHING
-    *sets, unsure = zip(*distinct, strict=True)
+    modules, attributes, stored, classes, unsure = zip(*map(astuple, distinct), strict=True)
     if any(unsure):
-        return _Reachable(frozenset().union(*sets[0]), unsure=True)
-    return _Reachable._make([*(frozenset().union(*each) for each in sets), False])
+        return _Reachable(_EMPTY.union(*modules), unsure=True)
+    return _Reachable(_EMPTY.union(*modules), _EMPTY.union(*attributes), _EMPTY.union(*stored), _EMPTY.union(*classes))

@@ -83,7 +83,7 @@ def _unpacked(m: Machine, nodes: tuple[ir.Expression, ...]) -> tuple[list[Value]
     """The values up to the first starred one of unknown length, and whether those are all."""
     values, complete = [], True
     for node in nodes:
-        more = containers.iterate(m, m.evaluate(node.value)) if isinstance(node, ir.Starred) else [m.peek(node)]
+        more = containers.iterate(m, m.evaluate(node.value)) if type(node) is ir.Starred else [m.peek(node)]
         complete = complete and more is not None
         if complete and more:
             values += more
@@ -109,11 +109,11 @@ def _name(m: Machine, node: ir.Name) -> Value:
 
 
 def _attribute(m: Machine, node: ir.Attribute) -> Value:
-    return m.attribute(m.evaluate(node.owner), node.name, node.line)
+    return m.semantics.attribute(m, m.evaluate(node.owner), node.name, node.line)
 
 
 def _call(m: Machine, node: ir.Invoke) -> Value:
-    return m.call(m.peek(node.callee), arguments_of(m, node.positional, node.keywords), node.line)
+    return m.semantics.call(m, m.peek(node.callee), arguments_of(m, node.positional, node.keywords), node.line)
 
 
 def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:

@@ -69,8 +69,10 @@ def load(m: Machine, target: Module, line: int) -> Module | Namespace:
         if m.started[target].running and m.scope.module is not target:
             m.reentered.add(target)
         return m.started[target]
-    loaded = (index for index, module in enumerate(target.lineage) if module in m.started or _is_left(m, module))
-    modules = target.lineage[max(loaded, default=-1) + 1 :]
+    modules = target.lineage
+    for place, module in enumerate(modules, 1):
+        if module in m.started or ((m.finished or m.failed) and _is_left(m, module)):
+            modules = target.lineage[place:]
     if m.screen and (m.branches or m.doubted) and any(module in m.live for module in modules):
         speculate(m, lambda: _load_each(m, modules))
     else:
@@ -163,7 +165,7 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
 
 def bind(m: Machine, name: str, value: Value) -> None:
     """Assign to a name in the code now running."""
-    scope = m.scope
+    scope = m.frames[-1].scope
     if outer := scope.parent:
         if name in scope.code.globals:
             scope = scope.globals

@@ -108,7 +108,7 @@ class Attempt:
     branch: Branch | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Machine:
     """With a `trace` it runs one module alone and never fails; without, it runs a tangle as CPython would."""
 
@@ -130,6 +130,7 @@ class Machine:
     possible: list[Run] = field(default_factory=list)
     """The paths that crashed, and that the run went on without."""
     meter: budget.Meter = field(init=False)
+    _expressions: dict[type, Callable[["Machine", Any], Value]] = field(init=False)
 
     started: dict[Module, Namespace] = field(default_factory=dict)
     reentered: set[Module] = field(default_factory=set)
@@ -174,6 +175,7 @@ class Machine:
     """The functions that have been followed under an undecided branch, and imported nothing new."""
 
     def __post_init__(self) -> None:
+        self._expressions = self.semantics.expressions
         self.meter = self.scenario.meter if self.scenario else budget.Meter(budget.WORK_PER_RUN)
 
     @property
@@ -186,10 +188,10 @@ class Machine:
 
     def peek(self, node: ir.Expression) -> Value:
         """Evaluate, leaving a name from a finished module unread."""
-        return self.semantics.expressions[type(node)](self, node) if node else UNKNOWN
+        return UNKNOWN if node is None else self._expressions[type(node)](self, node)
 
     def evaluate(self, node: ir.Expression) -> Value:
-        value = self.semantics.expressions[type(node)](self, node) if node else UNKNOWN
+        value = UNKNOWN if node is None else self._expressions[type(node)](self, node)
         return self.semantics.force(self, value) if type(value) in UNSETTLED else value
 
     def force(self, value: Value) -> Value:
@@ -231,9 +233,10 @@ class Machine:
     def sites(self) -> tuple[Site, ...]:
         sites: list[Site] = []
         for frame in self.frames:
-            if frame.hidden:
-                continue
-            sites[len(sites) - frame.inline :] = [Site(frame.scope.module, frame.line, frame.named)]
+            if frame.inline:
+                sites.pop()
+            if not frame.hidden:
+                sites.append(Site(frame.scope.module, frame.line, frame.named))
         return tuple(sites)
 
     def store(self, scope: Namespace, name: str, value: Value) -> None:
@@ -241,7 +244,7 @@ class Machine:
         if scope.run is not self:
             self.overlay[scope, name] = UNKNOWN if self.uncertainty or value is UNBOUND else value
             return
-        if self.uncertainty > scope.doubts and scope is not self.frames[-1].scope:
+        if scope is not self.frames[-1].scope and self.uncertainty > scope.doubts:
             value = join(scope.variables.get(name, UNBOUND), value)
         if value is not UNKNOWN and scope.variables.get(name, UNBOUND) is value:
             return

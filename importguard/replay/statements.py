@@ -36,7 +36,10 @@ def _assign(m: Machine, node: ir.Assign) -> None:
     if value is UNKNOWN and m.scope.running and isinstance(node.value, (ir.Invoke, ir.Compare, ir.Boolean, ir.Not)):
         value = Unknown()
     for target in node.targets:
-        assign(m, target, value)
+        if type(target) is ir.Name:
+            bind(m, target.name, value)
+        else:
+            assign(m, target, value)
 
 
 def _evaluate(m: Machine, node: ir.Evaluate) -> None:
@@ -82,14 +85,14 @@ def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Val
 
 def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
-    raising = [bool(block) and isinstance(block[-1], ir.Raise) for block in (if_true, if_false)]
-    if raising[0] == raising[1] or m.attempts:
+    raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
+    if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
         return on_condition(m, node, line, test, lambda: m.execute(if_true), lambda: m.execute(if_false))
     # A check that cannot be decided is taken to pass, so whatever leads up to its `raise` does not run.
     known = truth(m, m.evaluate(test))
     if known is None:
         m.end_probe()
-    return m.execute(if_true if (raising[1] if known is None else known) else if_false)
+    return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
 
 def _for(m: Machine, node: ir.For) -> Signal:

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import compress, repeat
+from operator import is_not
 from types import NoneType
 from typing import Any, Final, Literal, NamedTuple, TypeAlias, overload
 
@@ -228,11 +230,12 @@ def join(first: Value, second: Value) -> Value:
 
 
 def join_variables(first: dict[str, Value], second: dict[str, Value]) -> dict[str, Value]:
-    joined = {
-        name: value if (other := second.get(name, UNBOUND)) is value else join(value, other)
-        for name, value in first.items()
-    }
-    joined.update((name, join(UNBOUND, value)) for name, value in second.items() if name not in first)
+    joined = first | second
+    # Most variables are the same on both sides, and are passed over without a step of the loop.
+    for name in compress(
+        joined, map(is_not, map(first.get, joined, repeat(UNBOUND)), map(second.get, joined, repeat(UNBOUND)))
+    ):
+        joined[name] = join(first.get(name, UNBOUND), second.get(name, UNBOUND))
     return joined
 
 
