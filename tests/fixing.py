@@ -62,7 +62,7 @@ def outcome_of(root, code, *import_roots, python=sys.executable, warm_with=()):
     # Without bytecode, a file that is edited within one tick of the clock is still read again.
     command = [python, "-B", "-c", code]
     done = subprocess.run(command, cwd=root, env=variables, capture_output=True, encoding="utf-8", timeout=90)
-    return Outcome(done.stdout, f"{done.stderr}status {done.returncode}" if done.returncode else "")
+    return Outcome(done.stdout, (done.stderr or f"status {done.returncode}") if done.returncode else "")
 
 
 def output_of(root, code, *import_roots, **options):

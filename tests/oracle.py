@@ -1,4 +1,4 @@
-"""Warm interpreters that run `oracle_script.py`. Tests reach them through `cpython_failures` and `output_of`."""
+"""Warm interpreters that run `oracle_script.py`. Tests reach them through `cpython_failures` and `outcome_of`."""
 
 import ast
 import atexit

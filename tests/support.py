@@ -122,12 +122,8 @@ def check_json(cwd, *arguments):
 
 def check_in(cwd, paths=".", cache=False, **options):
     """`importguard.check` as it answers in this working directory."""
-    before = os.getcwd()
-    os.chdir(cwd)
-    try:
+    with contextlib.chdir(cwd):
         return importguard.check(paths, cache=cache, **options)
-    finally:
-        os.chdir(before)
 
 
 def codes(report):

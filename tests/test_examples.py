@@ -3,11 +3,10 @@
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 
+from tests.fixing import outcome_of, output_of
 from tests.support import (
     CHECKOUT,
     FIXTURES,
@@ -45,15 +44,11 @@ def contents(root, suffix=""):
     return {path.relative_to(root).as_posix().removesuffix(suffix): path.read_bytes() for path in files}
 
 
-def python(cwd, code):
-    return subprocess.run([sys.executable, "-B", "-c", code], cwd=cwd, capture_output=True, text=True, timeout=60)
-
-
 def test_runner_backend_crashes_only_from_its_own_side(runner_backend):
     entries = ["engine.runner_backend", *(f"engine.runner_backend.{name}" for name in BACKENDS)]
     place = "ImportError engine/runner_backend/breakable.py:6"
     assert failure_places(cpython_failures(runner_backend)) == dict.fromkeys(entries, place)
-    assert python(runner_backend, "import engine.runner, engine.runner_backend").returncode == 0
+    assert not outcome_of(runner_backend, "import engine.runner, engine.runner_backend").raised
 
 
 def test_check_predicts_cpythons_traceback(runner_backend):
@@ -64,10 +59,10 @@ def test_check_predicts_cpythons_traceback(runner_backend):
 
 def test_mock_patch_disguises_the_crash_until_it_is_fixed(runner_backend):
     code = "from unittest import mock; mock.patch('engine.runner_backend.full.FullBackend').start()"
-    last_line = python(runner_backend, code).stderr.splitlines()[-1]
+    last_line = outcome_of(runner_backend, code).raised.splitlines()[-1]
     assert last_line.startswith("AttributeError") and "runner_backend" in last_line
     run_cli(runner_backend, "fix")
-    assert python(runner_backend, code).returncode == 0
+    assert not outcome_of(runner_backend, code).raised
 
 
 def test_spec_utils_works_and_plain_fix_only_offers_the_hoist(spec_utils):
@@ -113,9 +108,9 @@ def test_fix_gives_the_expected_files(tmp_path, name, options, changed):
 
 def test_spec_utils_computes_the_same_after_the_hoist(spec_utils):
     code = "from engine.scheduler import KINDS, Request; print([len(Request([], k).attention.slots) for k in KINDS])"
-    assert python(spec_utils, code).stdout == "[4, 8, 12]\n"
+    assert output_of(spec_utils, code) == "[4, 8, 12]\n"
     run_cli(spec_utils, "fix", *HOIST)
-    assert python(spec_utils, code).stdout == "[4, 8, 12]\n"
+    assert output_of(spec_utils, code) == "[4, 8, 12]\n"
 
 
 def transcripts():
