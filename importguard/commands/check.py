@@ -42,10 +42,11 @@ class Checker:
         previous: "Checker | None" = None,
         store: FactStore | None = None,
     ) -> None:
-        """All that still holds is taken over from a `previous` check of the project, and the rest is let go."""
+        """All that still holds is taken over from a `previous` check of the project, which is of no more use then."""
         self.workspace = workspace
         self.store: FactStore = previous.store if previous else store or FactStore(workspace.cache, progress)
         self._earlier: Keepsake = previous._keepsake if previous else Keepsake.decoded(self.store.results)
+        self._spent: Snapshot | None = previous._last_snapshot if previous else None
         if previous:
             self.store.retain({*workspace.sources.identities.values(), *self._earlier.identities})
 
@@ -53,11 +54,17 @@ class Checker:
     def _keepsake(self) -> Keepsake:
         return self.analysis.snapshot.memo.keepsake if "analysis" in vars(self) else self._earlier
 
+    @property
+    def _last_snapshot(self) -> Snapshot | None:
+        return self.analysis.snapshot if "analysis" in vars(self) else self._spent
+
     @cached_property
     def analysis(self) -> Analysis:
-        analysis = Analysis(Snapshot(self.workspace.config, self.workspace.sources, self.store, earlier=self._earlier))
+        config, sources = self.workspace.config, self.workspace.sources
+        analysis = Analysis(Snapshot(config, sources, self.store, earlier=self._earlier, spent=self._spent))
         for error in analysis.starts.not_understood if self.workspace.config.starts else ():
             raise error
+        self._spent = None
         return analysis
 
     def analysis_at(self, commit: str) -> Analysis:
@@ -154,6 +161,10 @@ class Checker:
             except WriteError as error:
                 raise ImportGuardError(f"{paths.show(path)} was left alone because {error}") from None
         return paths.show(BASELINE_FILE), accepted
+
+    def get_ready(self) -> None:
+        """Do now what the next check would begin with."""
+        self._earlier = self._keepsake
 
     def save(self) -> None:
         self.store.save(self.workspace.sources, lambda: self._keepsake.encoded() if "analysis" in vars(self) else "")

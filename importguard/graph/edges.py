@@ -7,7 +7,7 @@ from typing import NamedTuple
 from importguard.facts.imports import Import
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module, Modules
-from importguard.syntax.placement import DEFERRED, UNSURE
+from importguard.syntax.placement import DEFERRED, LAZY, LOCAL, UNSURE
 
 _lineage = attrgetter("lineage")
 
@@ -92,12 +92,39 @@ def surely_loaded(modules: Modules, first: Iterable[Module]) -> set[Module]:
 
 
 def import_time_graph(modules: Modules) -> dict[Module, set[Module]]:
-    """The `targets_of` every module, found faster since their order is dropped."""
-    graph: dict[Module, set[Module]] = {}
-    pathless = {module for module in modules.all if not module.path}
+    """The `targets_of` every module. Later versions share the sets, so nobody may change one."""
     for importer in modules.all:
-        named = {module for _, module in imports_named(importer)}
-        graph[importer] = targets = named.union(*map(_lineage, named)).difference(importer.lineage, pathless)
-        if not named.isdisjoint(importer.lineage):
-            targets.update(each for each in importer.lineage[:-1] if each in named and each.path)
-    return graph
+        if importer.loads is None:
+            importer.loads = loaded_by(importer, [named for _, named in imports_named(importer)])
+    return {importer: importer.loads or set() for importer in modules.all}
+
+
+def further_targets(modules: Modules, module: Module) -> set[Module]:
+    """What a module's functions and strings may load or read."""
+    if module.further is None:
+        named = {*bound_packages(module)}
+        for record, holder, missing in module.inward:
+            if record.flags & (LOCAL | LAZY):
+                named.update(_named(module, record, holder, missing))
+        for dotted in module.scan.dotted_strings:
+            found, missing = modules.resolve(module, dotted)
+            if found and not (missing and found.children):
+                named.add(found)
+        module.further = _with_packages(module, named)
+    return module.further
+
+
+def bound_packages(module: Module) -> Iterator[Module]:
+    for record, holder, _ in module.inward:
+        if not record.names and not record.aliases and holder.lineage[0].children:
+            yield from holder.lineage
+
+
+def loaded_by(importer: Module, named: Iterable[Module]) -> set[Module]:
+    """The files that importing these modules runs, the importer's own aside."""
+    return {module for module in _with_packages(importer, set(named)) if module.path and module is not importer}
+
+
+def _with_packages(importer: Module, named: set[Module]) -> set[Module]:
+    """The importer's own packages have started before it, and count only where they are named."""
+    return named.union(*map(_lineage, named)).difference(importer.lineage).union(named) if named else named

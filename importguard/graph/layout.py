@@ -4,9 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from itertools import chain
 
-from importguard.facts.imports import Import
 from importguard.facts.scan import Scan
 from importguard.graph.folders import Folder, folders_by_path, parent_of
 from importguard.sources.distributions import Distribution, is_support_folder
@@ -125,26 +123,35 @@ class Layout:
     def _is_imported_as(self, folder: Folder, dotted: str) -> bool:
         if is_standard(dotted):
             return False
-        taken = (name for record in self._imports.get(dotted, ()) for name in record.names)
-        return any(map(folder.holds, chain(self._imported_below.get(dotted, ()), taken)))
+        if any(map(folder.holds, self._imported_below.get(dotted, ()))):
+            return True
+        return dotted in self._imported and any(map(folder.holds, self._taken[dotted]))
 
     @cached_property
-    def _imports(self) -> dict[str, list[Import]]:
-        """Every import of the project, by the dotted name that it starts from."""
-        imports = defaultdict(list)
+    def _imported(self) -> set[str]:
+        """The dotted name that each import of the project starts from."""
+        return {record.module for scan in self._scans.values() for record in scan.imports}
+
+    @cached_property
+    def _taken(self) -> dict[str, set[str]]:
+        """The names that are taken from each of those."""
+        taken: dict[str, set[str]] = defaultdict(set)
         for scan in self._scans.values():
             for record in scan.imports:
-                imports[record.module].append(record)
-        return imports
+                taken[record.module].update(record.names)
+        return taken
 
     @cached_property
     def _imported_below(self) -> dict[str, set[str]]:
         """For each dotted name, the parts that follow it in the module name of some absolute import."""
         below: dict[str, set[str]] = {}
-        for module in (module for module in self._imports if module[0] != "."):
+        for module in (module for module in self._imported if module[0] != "."):
             while "." in module:
                 module, _, name = module.rpartition(".")
-                below.setdefault(module, set()).add(name)
+                if module in below:
+                    below[module].add(name)
+                    break
+                below[module] = {name}
         return below
 
     def _has_relative_imports(self, folder: Folder) -> bool:

@@ -82,8 +82,13 @@ class Memo:
         self._sought = sought
         sought.update(self._earlier.sought)
         self._topics: dict[str, Topic[Any]] = {}
+        self._inherited: dict[str, dict[Module, Any]] = {}
         self.graphs: list[Mapping[Module, Iterable[Module]]] = []
         """What each module can see without mentioning it."""
+
+    def inherit(self, spent: "Memo") -> None:
+        """Take over results as they are, from the version that left the keepsake and had these very modules."""
+        self._inherited = {name: topic.results for name, topic in spent._topics.items()}
 
     def topic(
         self,
@@ -101,7 +106,9 @@ class Memo:
             # `from package import submodule` is no edge to the package, yet the package may rebind the name.
             starts = [each.index for module in edited for each in (module, *module.children.values())]
             starts += [each.index for module in edited for each in companions(module)]
-            self._topics[name] = Topic(self._modules, types, self._unaffected(name, starts, edited))
+            entries = self._unaffected(name, starts, edited)
+            results = {owner: each for owner, each in self._inherited.pop(name, {}).items() if owner.index in entries}
+            self._topics[name] = Topic(self._modules, types, entries, results)
         return self._topics[name]
 
     def _unaffected(self, topic: str, starts: list[int], edited: list[Module]) -> dict[int, _Pickled]:
@@ -193,32 +200,34 @@ class Memo:
 
 
 class Topic(Generic[T]):
-    """Each version has its own `Module` objects, so a result is handed on pickled, with a number for each."""
+    """Another version may have its own `Module` objects, so a result is handed on pickled, with a number for each."""
 
-    def __init__(self, modules: list[Module], types: Iterable[type], entries: dict[int, _Pickled]) -> None:
+    def __init__(
+        self, modules: list[Module], types: Iterable[type], entries: dict[int, _Pickled], results: dict[Module, T]
+    ) -> None:
         self._known: dict[str, object] = {kind.__name__: kind for kind in types}
         self._modules = modules
         self._entries = entries
-        self._results: dict[Module, T] = {}
+        self.results = results
         self._new: dict[Module, Basis | None] = {}
 
     def has(self, owner: Module) -> bool:
-        return owner in self._results or owner.index in self._entries
+        return owner in self.results or owner.index in self._entries
 
     def recall(self, owner: Module) -> T | None:
-        if owner not in self._results and (entry := self._entries.get(owner.index)):
+        if owner not in self.results and (entry := self._entries.get(owner.index)):
             self._known[_module.__name__] = [self._modules[index] for index in entry.mentions].__getitem__
             with contextlib.suppress(pickle.UnpicklingError, LookupError, TypeError, EOFError):
-                self._results[owner] = _Unpickler(entry.pickled, self._known).load()
-        return self._results.get(owner)
+                self.results[owner] = _Unpickler(entry.pickled, self._known).load()
+        return self.results.get(owner)
 
     def keep(self, owner: Module, result: T, basis: Basis | None = None) -> None:
         """With a `basis`, only an edit to one of its files, or the end of one of its results, ends this one."""
-        self._results[owner] = result
+        self.results[owner] = result
         self._new[owner] = basis
 
     def entries(self) -> dict[int, _Pickled]:
-        new = {owner.index: _pickle(self._results[owner], basis) for owner, basis in self._new.items()}
+        new = {owner.index: _pickle(self.results[owner], basis) for owner, basis in self._new.items()}
         return self._entries | new
 
 

@@ -1,7 +1,8 @@
 """The project's modules as a tree, and what an import's dotted name means from each of them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from importguard.facts.imports import Import
@@ -50,6 +51,9 @@ class Module:
     """Relative names, shared among the modules of a package."""
     inward: "list[tuple[Import, Module, str]]" = field(default_factory=list)
     """Its imports that lead into the project, each with the two fields of its `Resolution`."""
+    loads: "set[Module] | None" = None
+    further: "set[Module] | None" = None
+    """Like `loads`, worked out on demand; see `graph.edges`."""
     index: int = 0
     """Its place among all modules, sorted by name and path."""
     version: Version = (3, 0)
@@ -75,12 +79,16 @@ class Resolution(NamedTuple):
     """The first part of the name that `module` does not hold."""
 
 
+_place = attrgetter("name", "path", "folder", "root.folder", "root.shared", "opaque", "version")
 _EXTERNAL = Resolution(None)
 _OUTSIDE = Root("", shared=False)
 
 
 class Modules:
-    def __init__(self, config: Config, sources: Sources, scans: Mapping[str, Scan]) -> None:
+    def __init__(
+        self, config: Config, sources: Sources, scans: Mapping[str, Scan], spent: "Modules | None" = None
+    ) -> None:
+        """If the tree is that of a `spent` version, this one takes its very modules, and that one is of no more use."""
         self.all: list[Module] = []
         self.by_path: dict[str, Module] = {}
         self._scans = scans
@@ -95,6 +103,9 @@ class Modules:
             self._built.setdefault(dotted.rpartition(".")[0], set()).add(dotted.rpartition(".")[2])
         self._build()
         self.all.sort(key=_order)
+        self._tree = list(map(_place, self.all))
+        if spent and self._takes_over(spent):
+            return
         for module in self.all:
             if module.root.shared and not module.parent:
                 self._shared.setdefault(module.name, []).append(module)
@@ -103,7 +114,7 @@ class Modules:
             module.resolved = module.package.resolved if module.package else {}
         for module in self.by_path.values():
             module.inward = self._inward_imports(module)
-        self._add_unseen_submodules()
+        self._add_unseen_submodules(self.by_path.values())
         self.all.sort(key=_order)
         for index, module in enumerate(self.all):
             module.index = index
@@ -156,6 +167,24 @@ class Modules:
     def named(self, name: str) -> list[Module]:
         return [module for module in self.all if module.name == name]
 
+    def _takes_over(self, spent: "Modules") -> bool:
+        if (spent._tree, spent._built, spent._listing.state()) != (self._tree, self._built, self._listing.state()):
+            return False
+        edited = [module for path, module in spent.by_path.items() if module.scan is not self._scans[path]]
+        if any(_shapes_the_tree(module) or self._scans[module.path or ""].flags & EXTENDS_PATH for module in edited):
+            return False
+        size = len(spent.all)
+        for module in edited:
+            module.scan, module.loads, module.further = self._scans[module.path or ""], None, None
+            module.inward = spent._inward_imports(module)
+        spent._add_unseen_submodules(edited)
+        if len(spent.all) > size:
+            spent._tree = []
+            return False
+        self.all, self.by_path, self._shared = spent.all, spent.by_path, spent._shared
+        self._libraries, self._launchers = spent._libraries, spent._launchers
+        return True
+
     def _inward_imports(self, importer: Module) -> list[tuple[Import, Module, str]]:
         absolute, inward = importer.root.resolved, []
         for record in importer.scan.imports:
@@ -168,10 +197,10 @@ class Modules:
                 inward.append((record, holder, missing))
         return inward
 
-    def _add_unseen_submodules(self) -> None:
+    def _add_unseen_submodules(self, importers: Iterable[Module]) -> None:
         """`from package import name` may mean a module that a build step writes, or that is not read."""
         taken: dict[Module, set[str]] = {}
-        for importer in self.by_path.values():
+        for importer in importers:
             for record, holder, missing in importer.inward:
                 if holder.folder is not None and not missing:
                     taken.setdefault(holder, set()).update(record.names)
@@ -220,9 +249,9 @@ class Modules:
                 pending.append((folder, Root(folder.path, self._layout.is_shared_root(folder)), None))
             folder, root, package = pending.pop()
             packages = set()
+            in_package = bool(package and any(module.path for module in package.lineage))
             for name, child in folder.folders.items():
                 dotted = f"{package.name}.{name}" if package else name
-                in_package = bool(package and any(module.path for module in package.lineage))
                 shadowed = name in folder.sources and not child.is_package
                 if shadowed or self._layout.is_root(child, dotted, in_package):
                     roots.append(child)
@@ -271,6 +300,14 @@ class Modules:
             if any(portion.path for portion in portions):
                 main = _unite(portions, parents)
                 group[:] = [each for each in group if each is main or each not in portions]
+
+
+def _shapes_the_tree(importer: Module) -> bool:
+    """Whether some module may be known only through its code."""
+    named = (
+        each for record, holder, _ in importer.inward for each in (holder, *map(holder.children.get, record.names))
+    )
+    return bool(importer.scan.flags & EXTENDS_PATH) or any(each and each.opaque for each in named)
 
 
 def _is_portion(module: Module) -> bool:

@@ -45,8 +45,12 @@ class Snapshot:
         store: FactStore,
         reads: Reads | None = None,
         earlier: Keepsake | None = None,
+        spent: "Snapshot | None" = None,
     ) -> None:
-        """What still holds of the `earlier` version's results is not worked out again."""
+        """What still holds of the `earlier` version's results is not worked out again.
+
+        Where that version is `spent`, its modules and results are taken over as they are. It is of no more use then.
+        """
         self.config = config
         self.store = store
         self.reads = reads or Reads()
@@ -55,16 +59,18 @@ class Snapshot:
         self._contents: dict[str, bytes] = {}
         self.unreadable: dict[str, UnreadableSourceError] = {}
         """The files that the analysis needed and could not read."""
-        of_module: list[Fact[object]] = [Survey(), TopLevel()] if self._defers_many_imports() else [Survey()]
-        of_package = [*of_module, TopLevelWords()]
-        store.prefetch(
-            sources, {path: of_package if path.endswith("__init__.py") else of_module for path in sources.identities}
-        )
-        scans = {path: self._scan(path) for path in sources.identities}
-        self.modules = Modules(config, sources, scans)
+        known = spent._scans_by_identity if spent else {}
+        self._take_first_facts([path for path, identity in sources.identities.items() if identity not in known])
+        scans = {path: known.get(identity) or self._scan(path) for path, identity in sources.identities.items()}
+        self._scans_by_identity: dict[str, Scan] = {
+            sources.identities[path]: scan for path, scan in scans.items() if path not in self.unreadable
+        }
+        self.modules: Modules = Modules(config, sources, scans, spent.modules if spent else None)
         for path in self.unreadable:
             self.modules.by_path[path].opaque = True
-        self.memo = Memo(self.modules, sources.identities, earlier or Keepsake(), self.reads.names)
+        self.memo: Memo = Memo(self.modules, sources.identities, earlier or Keepsake(), self.reads.names)
+        if spent and spent.modules.all is self.modules.all:
+            self.memo.inherit(spent.memo)
 
     def with_edits(self, edits: Mapping[str, bytes | None]) -> "Snapshot":
         return Snapshot(self.config, self._sources.with_edits(edits), self.store, self.reads, self.memo.keepsake)
@@ -136,9 +142,14 @@ class Snapshot:
                 self._contents[path] = b""
         return self._contents[path]
 
-    def _defers_many_imports(self) -> bool:
+    def _take_first_facts(self, paths: list[str]) -> None:
+        of_module: list[Fact[object]] = [Survey(), TopLevel()] if self._defers_many_imports(paths) else [Survey()]
+        of_package = [*of_module, TopLevelWords()]
+        wanted = {path: of_package if path.endswith("__init__.py") else of_module for path in paths}
+        self.store.prefetch(self._sources, wanted)
+
+    def _defers_many_imports(self, paths: list[str]) -> bool:
         """Then most modules will have their calls followed, and it pays to prepare that while each file is open."""
-        paths = list(self._sources.identities)
         sample = paths[:: len(paths) // _SAMPLED_FILES] if len(paths) > 10 * _SAMPLED_FILES else []
         deferring = [
             path

@@ -19,6 +19,8 @@ class Versions:
         of_members = min((version for each, version in declaring if each.is_member), default=None)
         self._by_folder = {"": target or of_members or sys.version_info[:2]}
         self._by_folder |= {each.folder: version for each, version in declaring}
+        self._owners: dict[str, str] = {}
+        """The nearest key of `_by_folder` for each folder that was asked about."""
         needs = []
         for path, scan in scans.items():
             if scan.minor_version and not target:
@@ -28,6 +30,7 @@ class Versions:
                 needs.append((inner if owner or of_members or is_support_folder(inner) else "", scan.minor_version))
         for folder, minor in sorted(needs):
             self._by_folder[folder] = max(self.of(folder), (3, minor))
+            self._owners = {}
 
     def of(self, path: str) -> Version:
         return self._by_folder[self._folder_of(path)]
@@ -35,6 +38,7 @@ class Versions:
     def _folder_of(self, path: str) -> str:
         if len(self._by_folder) == 1:
             return ""
-        while path not in self._by_folder:
-            path = parent_of(path)
-        return path
+        path = path if path in self._by_folder else parent_of(path)
+        if path not in self._owners:
+            self._owners[path] = path if path in self._by_folder else self._folder_of(parent_of(path))
+        return self._owners[path]

@@ -125,7 +125,7 @@ class Engine:
             # What was found for a text that has changed since would only flicker.
             if found and edits == self._edits:
                 self._publish(*found)
-            self._thread.tidy_up()
+            self._thread.tidy_up(self._session.get_ready)
             return edits
 
     def _publish(self, diagnostics: Diagnostics, faults: set[str]) -> None:

@@ -82,6 +82,10 @@ class LiveProject:
             self._analysis_fault = str(error)
         self._analysed = opened
 
+    def get_ready(self) -> None:
+        if self._checker:
+            self._checker.get_ready()
+
     def advice(self, path: str, line: int) -> list[Advice]:
         """The verified remedies for the finding that this import takes part in, best first."""
         from importguard.commands.advice import advice_at
@@ -109,6 +113,7 @@ class LiveProject:
         checker.store.checkpoint = None if is_first else self._checkpoint
         context = checker.context(checker.analysis, self._known(checker))
         context.paths = dataclasses.replace(context.paths, chosen=list(opened))
+        context.looks_beyond = False
         findings = run_rules(context)
         self.marks = {path: marks_in(context, findings, path) for path in opened}
         self._settings_stamps = self._stamps(context.snapshot.reads.settings)

@@ -96,6 +96,11 @@ class Session:
             view.project.analyse({path: document.data for path, document in view.documents.items()})
             self.faults.update(filter(None, [view.project.fault]))
 
+    def get_ready(self) -> None:
+        """Use a pause to shorten the next update."""
+        for project in self._projects.values():
+            project.get_ready()
+
     def _project(self, place: _Place, disk_changed: bool) -> LiveProject:
         project = self._projects.get(place.root) or LiveProject(place.root, place.home, self._checkpoint)
         if disk_changed:

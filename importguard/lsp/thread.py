@@ -48,8 +48,9 @@ class AnalysisThread:
         if not self._is_wanted():
             raise _Unwanted
 
-    def tidy_up(self) -> None:
+    def tidy_up(self, chore: Callable[[], None]) -> None:
         """The collector is off, since it would slow each analysis. It runs between two, when enough has piled up."""
+        self._executor.submit(chore)
         self._executor.submit(self._collect_garbage)
 
     def _collect_garbage(self) -> None:

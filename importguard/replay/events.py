@@ -1,6 +1,6 @@
 """What a run of the replay reports, and the signals that end one early."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from importguard.graph.modules import Module
@@ -104,7 +104,7 @@ class Summary:
 
 @dataclass(eq=False)
 class Trace(Summary):
-    """A summary with the variables that the run left. These belong to one version of the project."""
+    """A summary with the variables that the run left."""
 
     scope: Namespace
     last_change: dict[str, Change] = field(default_factory=dict)
@@ -115,6 +115,10 @@ class Trace(Summary):
     """Every side of some undecided branch imports something."""
     sets_unknown_attributes: bool = False
     """It calls `setattr` with an unknown name on an unknown object, which may be the module itself."""
+
+    def __reduce__(self) -> tuple[type[Summary], tuple[()], dict[str, object]]:
+        """Only the summary is plain data."""
+        return Summary, (), {each.name: getattr(self, each.name) for each in fields(Summary)}
 
 
 @dataclass(eq=False)

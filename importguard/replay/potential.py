@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 
 from importguard.facts.scan import COMPUTES_IMPORTS
 from importguard.graph.components import reachable, strong_components
-from importguard.graph.edges import named_modules
+from importguard.graph.edges import bound_packages, further_targets
 from importguard.graph.modules import Module, Modules
-from importguard.syntax.placement import LAZY, LOCAL
 
 
 class Potential:
@@ -33,7 +32,7 @@ class Potential:
         named = set().union(*self.graph.values())
         users = (module for module in self._static if module in named or module.children)
         return self.loaders.union(
-            each for each in users if not self.loaders.isdisjoint(self._static[each]) or any(_bound_packages(each))
+            each for each in users if not self.loaders.isdisjoint(self._static[each]) or any(bound_packages(each))
         )
 
     def may_call_in(self, goals: Collection[Module]) -> tuple[set[Module], set[Module]]:
@@ -64,23 +63,3 @@ def _reversed(graph: dict[Module, set[Module]]) -> dict[Module, list[Module]]:
         for target in targets:
             sources[target].append(module)
     return sources
-
-
-def further_targets(modules: Modules, module: Module) -> set[Module]:
-    """What a module's functions and strings may load or read."""
-    named = [*_bound_packages(module)]
-    for record, _, _ in module.inward:
-        if record.flags & (LOCAL | LAZY):
-            named += named_modules(modules, module, record)
-    for dotted in module.scan.dotted_strings:
-        holder, missing = modules.resolve(module, dotted)
-        if holder and not (missing and holder.children):
-            named.append(holder)
-    own = module.lineage
-    return {each for target in named for each in target.lineage if each is target or each not in own}
-
-
-def _bound_packages(module: Module) -> Iterator[Module]:
-    for record, holder, _ in module.inward:
-        if not record.names and not record.aliases and holder.lineage[0].children:
-            yield from holder.lineage

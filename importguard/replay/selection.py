@@ -1,10 +1,11 @@
 """Choose the modules that the replay must read closely, and find the tangles among them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
 from importguard.facts.workers import Urgency
 from importguard.graph.components import reachable, strong_components
+from importguard.graph.edges import loaded_by
 from importguard.graph.modules import Module
 from importguard.replay.call_reach import CallReach
 from importguard.replay.events import Load
@@ -105,7 +106,7 @@ class Selection:
                     if not event.or_submodule and event.name in event.module.children:
                         targets.add(event.module.children[event.name])
             if trace.irregular or trace.unread:
-                targets |= self.graph[module] | _loaded_by(module, self._calls.of(module).modules)
+                targets |= self.graph[module] | loaded_by(module, self._calls.of(module).modules)
             self.graph[module] = {target for target in targets if target.path and target is not module}
 
     def _binds(self, module: Module, name: str) -> bool:
@@ -141,16 +142,10 @@ class Selection:
     def _assume(self, module: Module, needed: Collection[Module]) -> None:
         if module in needed:
             self._wanted.append(module)
-        self.by_calls[module] = self.by_calls.get(module, set()) | _loaded_by(module, needed)
+        self.by_calls[module] = self.by_calls.get(module, set()) | loaded_by(module, needed)
         self.graph[module] = self.graph[module] | self.by_calls[module]
         self._changed.append(module)
         self._components = None
-
-
-def _loaded_by(importer: Module, named: Iterable[Module]) -> set[Module]:
-    own = importer.lineage
-    loaded = {module for target in named for module in target.lineage if module is target or module not in own}
-    return {module for module in loaded if module.path and module is not importer}
 
 
 def _index(module: Module) -> int:

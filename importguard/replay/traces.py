@@ -1,7 +1,6 @@
 """Run modules alone, once each. A trace gives a finished module's variables, and the order of its imports."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
@@ -44,7 +43,6 @@ class Traces:
             name for each in snapshot.modules.all for name in each.scan.stored_attributes
         )
         self.names_sought = snapshot.reads.names
-        self.known: dict[Module, Trace] = {}
         self.static = static = import_time_graph(snapshot.modules)
         """The edges of the import statements that run on import."""
         self.components = [sorted(each, key=_index) for each in strong_components(static, static.__getitem__)]
@@ -52,6 +50,7 @@ class Traces:
         self.possible = dict(static)
         """Every module that each one may load or read on import. `Selection` keeps it up to date."""
         self._waiting = 0
+        self._unsettled: dict[Module, tuple[Trace, Basis]] = {}
         self._basis = Basis()
         """Of the innermost trace that is running."""
         self._may_be_replaced: dict[Module, bool] = {}
@@ -64,6 +63,7 @@ class Traces:
         """Each answer with the modules whose imports gave it."""
         topic = partial(snapshot.memo.topic, types=_DATA, matters=cache(self._is_affected))
         self._summaries: Topic[Summary] = topic("summaries", companions=self._component)
+        self.known = {module: each for module, each in self._summaries.results.items() if isinstance(each, Trace)}
         self._tangles: Topic[tuple[frozenset[Module], KnownRuns]] = topic("tangles")
 
     def code_of(self, module: Module) -> ir.Code:
@@ -85,7 +85,16 @@ class Traces:
         elif module not in self.known:
             while first_module := self._try_to_trace(component):
                 self.trace(first_module)
+            if not active:
+                self._settle()
         return self.known.get(module) or self._run(module)
+
+    def _settle(self) -> None:
+        """Keep the new traces, now that none of them waits or can be taken back."""
+        for module, (trace, basis) in self._unsettled.items():
+            if self.known.get(module) is trace:
+                self._summaries.keep(module, trace, basis)
+        self._unsettled = {}
 
     def _try_to_trace(self, component: list[Module]) -> Module | None:
         """The module that has to be traced first, if there is one."""
@@ -166,11 +175,12 @@ class Traces:
         finally:
             self._waiting -= 1
             basis, self._basis = self._basis, outer
+            # Its scopes name the machine, and may outlive this version of the project.
+            del machine.world
         trace.is_replaced = trace.scope.replacement is not UNBOUND
         trace.unread = bool(module.path and trace.scope.code is ir.NO_CODE)
         if code is None:
-            summary = Summary(**{each.name: getattr(trace, each.name) for each in fields(Summary)})
-            self._summaries.keep(module, summary, basis)
+            self._unsettled[module] = trace, basis
         return trace
 
     def is_replaced(self, module: Module) -> bool:

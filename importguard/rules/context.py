@@ -27,6 +27,8 @@ class Context:
     """What the planner found, by the first module of each tangle."""
     is_added: Callable[[Module, int], bool] | None = None
     """With `--since`: whether the change added the import on this line."""
+    looks_beyond: bool = True
+    """Whether a file outside the chosen paths is reported when a chosen tangle needs it."""
     _fingerprints: dict[str, int] = field(default_factory=dict)
 
     @property

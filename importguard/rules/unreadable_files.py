@@ -9,15 +9,14 @@ from importguard.rules.context import Context
 
 def check(context: Context) -> Iterator[Finding]:
     snapshot = context.snapshot
-    cycles = context.analysis.cycles()
-    snapshot.prefetch({module: [Validity()] for cycle in cycles for module in cycle.modules})
-    relevant: set[str | None] = set()
-    for cycle in cycles:
-        for module in cycle.modules:
-            snapshot.fact(module, Validity())
-            snapshot.fact(module, ModuleCode())
-        if any(context.paths.covers(module.path) for module in cycle.modules):
-            relevant.update(module.path for module in cycle.modules)
+    covers = context.paths.covers
+    cycles = [cycle.modules for cycle in context.analysis.cycles() if any(covers(each.path) for each in cycle.modules)]
+    members = [module for modules in cycles for module in modules if context.looks_beyond or covers(module.path)]
+    snapshot.prefetch({module: [Validity()] for module in members})
+    for module in members:
+        snapshot.fact(module, Validity())
+        snapshot.fact(module, ModuleCode())
+    relevant = {module.path for module in members}
     for path, error in sorted(snapshot.unreadable.items()):
         found = context.report("IG000", path, "", error.line, 1, f"cannot analyse this file: {error.reason}")
         if path in relevant or context.paths.covers(path):

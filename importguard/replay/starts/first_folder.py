@@ -74,7 +74,7 @@ class FirstFolder:
 def own_imports(module: Module) -> list[Import]:
     """Those that name a top-level module of the file's own name."""
     stem = stem_of(module)
-    return [record for record in module.scan.imports if record.module.partition(".")[0] == stem]
+    return [each for each in module.scan.imports if stem in each.module and each.module.partition(".")[0] == stem]
 
 
 def _assigned(node: ir.Statement) -> list[str]:
