@@ -31,7 +31,7 @@ LONGEST_FILES = [
 
 def pytest_configure(config):
     # At its default pace, the collector takes a tenth of the time of tests that make many objects and few cycles.
-    gc.set_threshold(50_000)
+    gc.set_threshold(5_000)
     # xdist would hand out the files with the most tests first.
     config.option.loadscopereorder = False
     # Where bytecode is not written, each process that a test starts would compile importguard anew.
