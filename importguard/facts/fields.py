@@ -8,7 +8,7 @@ from importguard.syntax.parsing import dotted_name
 
 
 def field_names(outline: Outline, class_name: str) -> list[str]:
-    syntax = outline.parse_keeping()
+    syntax = outline.top_level
     classes = [node for node in syntax.tree.body if isinstance(node, ast.ClassDef) and node.name == class_name]
     if len(classes) != 1 or classes[0].lineno in syntax.type_parameters:
         return []

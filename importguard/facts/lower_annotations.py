@@ -8,6 +8,7 @@ from importguard.facts import ir
 from importguard.facts.lower_expressions import ExpressionLowering
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, dotted_name, parameters_of, quoted_expression
+from importguard.syntax.placement import placed_statements
 
 
 class Annotations(NamedTuple):
@@ -18,10 +19,11 @@ class Annotations(NamedTuple):
 
 
 def annotations_of(outline: Outline, line: int) -> Annotations:
-    syntax, lowering = outline.syntax, ExpressionLowering()
+    is_nested = any(first < line <= last for first, last in map(outline.lines_of, outline.functions))
+    syntax, lowering = outline.syntax if is_nested else outline.top_level, ExpressionLowering()
     lowering.type_variables = frozenset(each.name for found in syntax.type_parameters.values() for each in found)
     written: list[ast.expr] = []
-    for node in ast.walk(syntax.tree):
+    for node, _ in placed_statements(syntax.tree.body):
         if isinstance(node, FunctionNode) and node.lineno == line:
             written += filter(None, [*(each.annotation for each in parameters_of(node.args)), node.returns])
         elif isinstance(node, ast.ClassDef) and node.lineno == line:

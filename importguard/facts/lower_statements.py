@@ -19,7 +19,7 @@ _MUTATION = re.compile(
     r"|\[[^\n]*\] *[-+|]?=[^=]| *[-+|*]="
 )
 _MUTATED_NAME = re.compile(rf"\b(\w++)(?={_MUTATION.pattern})")
-_SEARCHES_PER_INDEX = 60
+_SEARCHES_PER_INDEX = 25
 """One pass with `_MUTATED_NAME` costs about as much as searching for this many names."""
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
@@ -30,7 +30,7 @@ def module_program(outline: Outline, imports: list[Import] | None = None, syntax
     """The module's own statements. The bodies of its functions are left for `function_program`."""
     idle = idle_headers(outline, scan_imports(outline) if imports is None else imports)
     lowering = _Lowering(outline, syntax or outline.parse_keeping(bare=idle), in_function=False)
-    lowering.idle_headers = set(map(outline.first_line, idle))
+    lowering.idle_headers = {first for first, _ in map(outline.lines_of, idle)}
     body = lowering.block(lowering.syntax.tree.body)
     shared = [name for names in _GLOBAL.findall(outline.code) for name in names.replace(",", " ").split()]
     return ir.Code(body, tuple(sorted(set(lowering.bound))), tuple(sorted(shared)))

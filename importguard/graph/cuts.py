@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from importguard.graph.components import shortest_path, strong_components
+from importguard.graph.components import reachable, shortest_path, strong_components
 from importguard.graph.edges import Edge
 from importguard.graph.modules import Module
 
@@ -144,9 +144,18 @@ class _Search:
     def _without_needless(self, cut: frozenset[Link]) -> frozenset[Link]:
         if len(cut) * len(self._arcs) > _RESTORE_STEPS:
             return cut
+        kept: dict[int, set[int]] = {node: set() for arc in self._arcs for node in arc[:2]}
+        removed: dict[Link, list[Arc]] = {link: [] for link in cut}
+        for source, target, link in self._arcs:
+            if link in cut:
+                removed[link].append((source, target, link))
+            else:
+                kept[source].add(target)
         for link in sorted(
-            cut, key=lambda link: (-self._weights[link], link.importer.index, link.line, link.named.index)
+            cut, key=lambda each: (-self._weights[each], each.importer.index, each.line, each.named.index)
         ):
-            if not _cyclic_parts([arc for arc in self._arcs if arc[2] == link or arc[2] not in cut]):
+            source, targets = removed[link][0][0], [target for _, target, _ in removed[link]]
+            if source not in reachable(targets, kept.__getitem__):
+                kept[source].update(targets)
                 cut -= {link}
         return cut

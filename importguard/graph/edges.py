@@ -1,15 +1,12 @@
 """The edges that Python follows for each import statement."""
 
-from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from importguard.facts.imports import Import
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module, Modules
 from importguard.syntax.placement import DEFERRED, LAZY, LOCAL, UNSURE
-
-_lineage = attrgetter("lineage")
 
 
 class Edge(NamedTuple):
@@ -120,11 +117,14 @@ def bound_packages(module: Module) -> Iterator[Module]:
             yield from holder.lineage
 
 
-def loaded_by(importer: Module, named: Iterable[Module]) -> set[Module]:
+def loaded_by(importer: Module, named: Collection[Module]) -> set[Module]:
     """The files that importing these modules runs, the importer's own aside."""
-    return {module for module in _with_packages(importer, set(named)) if module.path and module is not importer}
+    return {module for module in _with_packages(importer, named) if module.path and module is not importer}
 
 
-def _with_packages(importer: Module, named: set[Module]) -> set[Module]:
+def _with_packages(importer: Module, named: Collection[Module]) -> set[Module]:
     """The importer's own packages have started before it, and count only where they are named."""
-    return named.union(*map(_lineage, named)).difference(importer.lineage).union(named) if named else named
+    found = {module for each in named for module in each.lineage}
+    found.difference_update(importer.lineage)
+    found.update(named)
+    return found

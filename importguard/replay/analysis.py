@@ -57,7 +57,7 @@ class Analysis:
         self.snapshot = snapshot
         traces = Traces(snapshot)
         cyclic = [module for each in traces.components if len(each) > 1 for module in each]
-        traces.expect(cyclic, Urgency.SOON)
+        traces.expect(reversed(cyclic), Urgency.SOON)
         self.selection = Selection(traces, cyclic)
         _expect_rules(snapshot, cyclic)
         self.verdicts = replay(snapshot, self.selection)

@@ -5,7 +5,7 @@ that runs names such an attribute.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import filterfalse, repeat
+from itertools import repeat, takewhile
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -60,7 +60,7 @@ _Node = _Mention | _Body
 
 class Reach(NamedTuple):
     modules: frozenset[Module]
-    """What it may load or read, as far as that was followed."""
+    """What it may load or read. Empty if it is unbounded."""
     is_unbounded: bool
     """It may import by a computed name, or read any name of a module."""
     calls_blindly: bool
@@ -73,7 +73,7 @@ class _Reachable(Struct, frozen=True, gc=False, eq=False):
     stored: frozenset[str] = frozenset()
     classes: frozenset[_Held] = frozenset()
     unsure: bool = False
-    """Only a trace can tell. Of the other fields only `modules` is kept up then."""
+    """Only a trace can tell, so nothing more is looked for."""
 
 
 _EMPTY: frozenset[Any] = frozenset()
@@ -100,6 +100,14 @@ class CallReach:
             reach = self._explore(module)
             self._topic.keep(module, reach)
         return reach
+
+    def named_by(self, module: Module) -> set[Module]:
+        """What it may load or read by name. Where that is not all, it follows functions but no methods."""
+        if not (reach := self.of(module)).is_unbounded:
+            return set(reach.modules)
+        own, nodes = self._summarise(module, self._defined_in(module).on_import)
+        found = reachable(nodes, lambda node: self._expand(node)[1])
+        return set(own.modules).union(*(self._direct[node][0].modules for node in found))
 
     def expect(self, modules: Iterable[Module]) -> None:
         self._snapshot.prefetch({each: [TopLevel()] for each in modules if not self._topic.has(each)}, cost=1)
@@ -131,10 +139,11 @@ class CallReach:
         own = len(nodes)
         while nodes and len(entered) + len(nodes) < _MOST_ENTERED + own:
             entered.update(nodes)
-            total = _union([total, *map(self._close, nodes)])
+            closures = list(takewhile(lambda each: not each.unsure, map(self._close, nodes)))
+            total = _union([total, *closures]) if len(closures) == len(nodes) else _UNSURE
             nodes = [] if total.unsure else [node for node in self._members(total) if node not in entered]
         if total.unsure or nodes:
-            return Reach(total.modules, is_unbounded=True, calls_blindly=True)
+            return Reach(_EMPTY, is_unbounded=True, calls_blindly=True)
         called = {name[:-1] for name in total.attributes if name[-1:] == "("}
         fields = (self._definitions[each.module].classes[each.name].fields for each in total.classes)
         stored = total.stored if any(each.is_made for each in total.classes) else ()
@@ -163,14 +172,24 @@ class CallReach:
                 closed.update(dict.fromkeys(component, _union(parts)))
         return closed[start]
 
-    def _successors(self, node: _Node) -> Iterable[_Node]:
-        if isinstance(node, _Mention):
-            found = self._meanings(node.module, node.dotted, node.use)
-        else:
-            footprint = self._snapshot.optional_fact(node.module, FootprintOf(node.name, node.use))
-            found = self._summarise(node.module, footprint or Footprint())
-        self._direct[node] = found
-        return filterfalse(self._closed.__contains__, found[1])
+    def _successors(self, node: _Node) -> Iterator[_Node]:
+        """Those that are not closed, until one proves unsure."""
+        closed = self._closed
+        for each in self._expand(node)[1]:
+            if each not in closed:
+                yield each
+            if closed.get(each) is _UNSURE:
+                return
+
+    def _expand(self, node: _Node) -> tuple[_Reachable, list[_Node]]:
+        if not (found := self._direct.get(node)):
+            if isinstance(node, _Mention):
+                found = self._meanings(node.module, node.dotted, node.use)
+            else:
+                footprint = self._snapshot.optional_fact(node.module, FootprintOf(node.name, node.use))
+                found = self._summarise(node.module, footprint or Footprint())
+            self._direct[node] = found
+        return found
 
     def _summarise(self, module: Module, footprint: Footprint) -> tuple[_Reachable, list[_Node]]:
         modules = self._snapshot.modules
@@ -277,5 +296,5 @@ def _union(parts: Iterable[_Reachable | None]) -> _Reachable:
         return distinct[0] if distinct else _NOTHING
     modules, attributes, stored, classes, unsure = zip(*map(astuple, distinct), strict=True)
     if any(unsure):
-        return _Reachable(_EMPTY.union(*modules), unsure=True)
+        return _UNSURE
     return _Reachable(_EMPTY.union(*modules), _EMPTY.union(*attributes), _EMPTY.union(*stored), _EMPTY.union(*classes))

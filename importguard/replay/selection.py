@@ -106,7 +106,7 @@ class Selection:
                     if not event.or_submodule and event.name in event.module.children:
                         targets.add(event.module.children[event.name])
             if trace.irregular or trace.unread:
-                targets |= self.graph[module] | loaded_by(module, self._calls.of(module).modules)
+                targets |= self.graph[module] | loaded_by(module, self._calls.named_by(module))
             self.graph[module] = {target for target in targets if target.path and target is not module}
 
     def _binds(self, module: Module, name: str) -> bool:

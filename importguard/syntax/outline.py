@@ -92,12 +92,19 @@ class Outline:
         """The text, with `pass` for the body of every function."""
         return self._keeping(())
 
+    @cached_property
+    def top_level(self) -> Syntax:
+        """`without_bodies`, parsed."""
+        return self.parse_keeping()
+
     def parse_keeping(self, kept: Collection[Span] = (), bare: Collection[Span] = ()) -> Syntax:
         """The file with `pass` for the body of every function but those kept. The `bare` lose their parameters too."""
         return self._parse_part(self._keeping(kept, bare)) or self.syntax
 
-    def first_line(self, span: Span) -> int:
-        return self._function_lines[span][0]
+    def lines_of(self, span: Span) -> tuple[int, int]:
+        """The first and the last."""
+        first, _, last = self._function_lines[span]
+        return first, last
 
     def _keeping(self, kept: Collection[Span], bare: Collection[Span] = ()) -> str:
         lines = self.lines.copy()
