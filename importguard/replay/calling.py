@@ -62,12 +62,8 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
     is_aside = bool(calls) and m.uncertainty > m.outer_branches
     is_spent = is_spent or (is_aside and function in m.fruitless and not _may_name_code(arguments))
     is_skipped = is_spent or len(calls) >= budget.CALL_DEPTH or calls.count(function) > 1
-    if function.code is None and not is_skipped:
-        wanted = FunctionCode(function.line, function.home.defines.name if function.home.defines else "")
-        function.code = m.world.snapshot.optional_fact(function.home.module, wanted) or ir.NO_CODE
-        if not function.signature and (signature := function.code.signature):
-            function.signature = signature
-            function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
+    if not is_skipped:
+        read_body(m, function)
     if is_skipped or function.code is None or function.code is ir.NO_CODE or not function.signature:
         return call_unknown(m, arguments._replace(positional=(function, *arguments.positional)))
     code, variables = function.code, _parameters(function, function.signature, arguments)
@@ -87,6 +83,16 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         _run_body(run, function, code, dict(variables), stops_at_yield=not to_the_end)
 
     return Generator(advance, code.catches)
+
+
+def read_body(m: Machine, function: Function) -> None:
+    """Give a function the code, and the signature, that its definition left out."""
+    if function.code is None:
+        wanted = FunctionCode(function.line, function.home.defines.name if function.home.defines else "")
+        function.code = m.world.snapshot.optional_fact(function.home.module, wanted) or ir.NO_CODE
+        if not function.signature and (signature := function.code.signature):
+            function.signature = signature
+            function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
 
 
 def _may_name_code(arguments: Arguments) -> bool:

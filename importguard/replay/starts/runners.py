@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 
 from importguard.facts import ir
-from importguard.facts.kinds import FunctionCode
+from importguard.replay.calling import read_body
 from importguard.replay.expressions import arguments_of
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.values import UNKNOWN, Arguments, External, Function, Value
@@ -35,8 +35,8 @@ def _is_dotted(node: ir.Expression) -> bool:
 
 def _run(m: Machine, function: Value, arguments: Arguments, line: int) -> Value:
     if isinstance(function, Function):
-        code = function.code or m.world.snapshot.optional_fact(function.home.module, FunctionCode(function.line))
-        if code and code.deferred == "coroutine":
+        read_body(m, function)
+        if (code := function.code) and code.deferred == "coroutine":
             function = replace(function, code=msgspec.structs.replace(code, deferred=None))
     m.call(function, arguments, line)
     return UNKNOWN
