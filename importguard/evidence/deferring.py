@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow import libraries
-from importguard.evidence.flow.files import Call, Definition, FileFlow
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Call, Definition
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.facts.scan import EDITS_SYS_MODULES
@@ -117,9 +118,9 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: FunctionN
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "vars") and not node.args:
             yield Reason(f"line {node.lineno} lists the variables of {what}, and would find it among them", True)
     flow = judge.meanings.flow(candidate.link.importer)
-    if flow and function.name in _finalisers(flow):
+    if flow and "__del__" in judge.meanings.texts.of(flow.module) and function.name in _finalisers(flow):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
-    made = flow.by_line.get(function.lineno) if flow else None
+    made = flow.definition_at(function.lineno) if flow else None
     while flow and made:
         for call in _calls_given(flow, made):
             if reason := _against_receiver(judge, flow, call, what):
@@ -134,28 +135,26 @@ def is_called_on_import(judge: Judge, module: Module, function: FunctionNode) ->
         return False
 
     def callees(scope: int) -> Iterator[int]:
-        variables = (term[0] for call in flow.calls if call.scope == scope for term in call.callee if len(term) == 1)
-        return (
-            made.scope for variable in variables for made in flow.definitions.get(variable, ()) if not made.is_class
-        )
+        variables = (term[0] for call in flow.calls_in(scope).values() for term in call.callee if len(term) == 1)
+        return (made.scope for variable in variables for made in flow.definitions[variable] if not made.is_class)
 
-    made = flow.by_line.get(function.lineno)
+    made = flow.definition_at(function.lineno)
     return made is not None and not made.parent and made.scope in reachable([0], callees)
 
 
 def _finalisers(flow: FileFlow) -> set[str]:
     """The names of the file's functions that a `__del__` may call, itself included."""
     called: dict[str, set[str]] = {}
-    for call in flow.calls:
-        if caller := flow.by_scope.get(call.scope):
+    for call in (each for part in flow.parts for each in part.calls.values()):
+        if caller := flow.definition(call.scope):
             called.setdefault(caller.name, set()).add(call.spelling.rpartition(".")[2])
     return reachable(["__del__"], lambda name: called.get(name, ()))
 
 
 def _calls_given(flow: FileFlow, made: Definition) -> Iterator[Call]:
     """Its decorators, and the calls in its file to which it is passed."""
-    uses = (use for variable in (made.token, made.variable) for use in flow.uses.get(variable, ()))
-    return (flow.calls[use.call] for use in uses if use.kind == "argument" and not use.attributes)
+    uses = (use for variable in (made.token, made.variable) for use in flow.uses[variable])
+    return (flow.call(use.call) for use in uses if use.kind == "argument" and not use.attributes)
 
 
 def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str) -> Reason | None:

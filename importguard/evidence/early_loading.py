@@ -6,7 +6,7 @@ from functools import cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
-from importguard.evidence.flow.files import FileFlow
+from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.meanings import Home, Meanings
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.reasons import Reason
@@ -62,7 +62,7 @@ class EarlyLoading:
         last = max((edge.line for edge in graph.edges(user) if not edge.flags), default=0)
         own = ((effect, line) for effect, line in self._effects.in_scope(flow, 0) if not effect.is_faint)
         lines = [line for effect, line in own if not effect.module and (line < last or _SETUP.search(effect.name))]
-        for effect, line in self._effects.in_scope(flow, flow.import_scopes.get(link.line, 0)):
+        for effect, line in self._effects.in_scope(flow, flow.part_at(link.line).import_scopes.get(link.line, 0)):
             if line < link.line and not effect.parameter and not effect.is_faint:
                 lines.append(line)
         for line in sorted(set(lines)):
@@ -88,8 +88,13 @@ class EarlyLoading:
                 f"`{(first or using[0]).name}` {why}, and this file may load before Django is set up", not first
             )
         for flow in filter(None, map(self._meanings.flow, gained if using else ())):
-            spelled = [(call.spelling, call.line) for call in flow.calls if call.scope == 0]
-            spelled += [(base[-1], made.line) for made in flow.by_scope.values() for base in made.bases]
+            spelled = [(call.spelling, call.line) for call in flow.calls_in(0).values()]
+            spelled += [
+                (base[-1], made.line)
+                for part in flow.mentioning("class")
+                for made in part.by_scope.values()
+                for base in made.bases
+            ]
             line = next((line for spelling, line in spelled if _NEEDS_ALL_MODELS.search(spelling)), None)
             if line and user in reachable(self._model_modules, graph.targets):
                 yield Reason(f"{self._place(flow.module, line)} needs all models, and this file loads with them", True)
@@ -113,11 +118,11 @@ class EarlyLoading:
     def _of_later_state(self, flow: FileFlow) -> Iterator[Reason]:
         """On import it takes something that exists only once the program runs."""
         module, meanings = flow.module, self._meanings
-        for call in (each for each in flow.calls if each.scope == 0):
+        for call in flow.calls_in(0).values():
             for callee in meanings.of(module, call.callee):
                 for function, _ in meanings.entered(callee):
                     home = meanings.flow(function.module)
-                    returned = home.sources.get(function.local("return"), ()) if home else ()
+                    returned = home.sources[function.local("return")] if home else ()
                     for variable in (term[0] for term in returned if _is_set_later(home, term[0], function.scope)):
                         yield self._too_soon(module, call.line, f"{function.module.name}.{variable}")
         for record in (each for each in module.scan.imports if not each.flags & DEFERRED):
@@ -147,5 +152,6 @@ def _running_imports(module: Module) -> list[str]:
 
 def _is_set_later(flow: FileFlow | None, variable: str, reader: int = 0) -> bool:
     """Whether a function assigns the variable, other than the reader, which would then supply itself."""
-    scopes = {write.scope for write in (flow.writes if flow else ()) if write.target == (variable,)} - {0}
+    writes = (write for part in (flow.storing(variable) if flow else ()) for write in part.writes)
+    scopes = {write.scope for write in writes if write.target == (variable,)} - {0}
     return bool(scopes) and reader not in scopes and "@" not in variable

@@ -52,7 +52,7 @@ class EffectUsers:
         if (home, variable) not in self._accessors:
             flow = self._meanings.flow(home)
             lines = self._texts.of(home).split("\n")
-            tops = sorted((made for made in flow.by_scope.values() if not made.parent), key=_line) if flow else []
+            tops = sorted((made for made in flow.top.by_scope.values() if not made.parent), key=_line) if flow else []
             ends = [made.line - 1 for made in tops[1:]] + [len(lines)]
             bodies = {
                 made: set(re.findall(r"\w+", "\n".join(lines[made.line : end])))
@@ -64,7 +64,8 @@ class EffectUsers:
         return self._accessors[home, variable]
 
     def _writes(self, made: Definition, home: Module, variable: str) -> bool:
-        functions = [] if made.is_class else [made, *made.members]
+        flow = self._meanings.flow(home)
+        functions = [made, *flow.defined_in(made)] if flow and not made.is_class else []
         return any(effect[:2] == (home, variable) for each in functions for effect in self._effects.of_function(each))
 
 

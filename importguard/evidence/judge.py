@@ -70,7 +70,12 @@ class Judge:
     def against_postponing(self, module: Module) -> Reason | None:
         """Why the file must not get `from __future__ import annotations`."""
         flow, readers = self.meanings.flow(module), self._readers[Concern.POSTPONING]
-        annotated = (made for made in (flow.by_scope.values() if flow else ()) if made.is_annotated)
+        annotated = (
+            made
+            for part in (flow.mentioning("def", "class") if flow else ())
+            for made in part.by_scope.values()
+            if made.is_annotated
+        )
         reason = strongest(map(readers.of_definition, annotated)) or self._module_reader(module)
         return reason and reason._replace(text=f"the future import cannot be added, since {reason.text}")
 
@@ -121,7 +126,7 @@ class Judge:
         flow = self.meanings.flow(module)
         if use.marker and libraries.DATACLASS_MARKERS.intersection(self.meanings.of(module, [use.marker])):
             return Reason(f"`dataclass` looks it up by name to understand line {use.line}")
-        owner = flow.by_line.get(use.owner) if flow else None
+        owner = flow.definition_at(use.owner) if flow else None
         if use.alias:
             reason = readers.of_holder(Holder(module, owner.local(use.alias) if owner else use.alias, LAZY))
             if reason or not owner:

@@ -183,7 +183,7 @@ class LostEffects:
                 if is_distant and (user.parent in loading or self._still_tests(graph, user, tried)):
                     continue
                 flow = self._meanings.flow(user)
-                is_named = flow.tried_imports.get(line) if flow else None
+                is_named = flow.part_at(line).tried_imports.get(line) if flow else None
                 if is_named or (is_named is not None and tried is edited):
                     attempt = f"{self._paths.show(user.path)}:{line} tries to import `{tried.name}`"
                     is_sure = link.named.is_library and is_named

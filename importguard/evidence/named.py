@@ -91,7 +91,8 @@ class NamedInText:
             flow = self._meanings.flow(user)
             self._built[user] = [
                 (pattern.replace(":", "."), line)
-                for strings, line in (flow.built if flow else ())
+                for part in (flow.parts if flow else ())
+                for strings, line in part.built
                 for pattern in self._meanings.patterns(user, strings)
             ]
         return self._built[user]

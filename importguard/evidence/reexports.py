@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from importguard.evidence.flow.files import FileFlow, Term
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Term
 from importguard.evidence.flow.handles import either
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
@@ -145,9 +146,9 @@ class Reexports:
                 )
         for user in self._takers_of(name) if way.lost else ():
             if flow := self._meanings.flow(user):
-                for owner, lines in flow.attributes.items():
-                    if name in lines and self._is_untraced(flow, owner):
-                        place = self._place(user, lines[name])
+                for owner, line in flow.takers_of(name).items():
+                    if self._is_untraced(flow, owner):
+                        place = self._place(user, line)
                         yield Reason(
                             f"`{module.name}` is used as a value ({way.lost}), and {place} may take the name", True
                         )
@@ -159,8 +160,7 @@ class Reexports:
     def _is_untraced(self, flow: FileFlow, owner: str) -> bool:
         starts: list[Term] = [(owner,)]
         if owner[0] == ".":
-            starts = [(variable, owner[1:]) for variable, taken in flow.attributes.items() if owner[1:] in taken]
-            starts = [term for term in starts if term[0][0] != "."]
+            starts = [(variable, owner[1:]) for variable in flow.takers_of(owner[1:]) if variable[0] != "."]
         return any(isinstance(each, Untraced) for each in self._tracing.sources(flow.module, starts))
 
     def _by_table(self, module: Module, name: str) -> Iterator[Reason]:
@@ -174,8 +174,8 @@ class Reexports:
     def _by_rebuild(self, module: Module, name: str) -> Iterator[Reason]:
         """pydantic looks among the names of the module that rebuilds a model for what the model's own file lacks."""
         flow = self._meanings.flow(module) if "rebuild" in self._texts.of(module) else None
-        calls = (call for call in (flow.calls if flow else ()) if call.spelling.endswith(_REBUILDS))
-        line = next((call.line for call in calls), None)
+        calls = (call for part in (flow.containing(*_REBUILDS) if flow else ()) for call in part.calls.values())
+        line = next((call.line for call in calls if call.spelling.endswith(_REBUILDS)), None)
         for user in self._texts.having(name) if line else ():
             running = (record for record in user.scan.imports if not record.flags & DEFERRED)
             is_bound = any(name in record.variables for record in running)
@@ -208,8 +208,8 @@ def _named_in_string(module: Module) -> str:
 
 def _line_taking(flow: FileFlow, owner: str, name: str) -> int | None:
     """Where the name is taken from a variable or an attribute that is called `owner`."""
-    keys = (key for key in flow.attributes if key.lstrip(".").partition("@")[0] == owner)
-    return next((flow.attributes[key][name] for key in keys if name in flow.attributes[key]), None)
+    takers = flow.takers_of(name).items()
+    return next((line for key, line in takers if key.lstrip(".").partition("@")[0] == owner), None)
 
 
 def _listing(spellings: list[str], word: str) -> str:

@@ -14,6 +14,7 @@ from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.sources.decoding import decode
+from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import Syntax, parse
 from importguard.syntax.placement import LOCAL
 from importguard.syntax.scopes import References
@@ -24,6 +25,7 @@ _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
 _KEPT_TREE_CHARACTERS = 3_000_000
+_KEPT_OUTLINES = 100
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 ImportTarget = tuple[str, tuple[str, ...]]
@@ -38,6 +40,8 @@ class _Memory:
     """By path, then by the identity of the content."""
     trees: dict[str, tuple[Syntax, References] | None] = field(default_factory=dict)
     """By text, the last used at the end. They are too large to keep them all."""
+    outlines: dict[str, Outline] = field(default_factory=dict)
+    """Likewise."""
     searched: dict[str, str] = field(default_factory=dict)
     """The identities of the files for which `found` holds."""
     found: dict[str, set[str]] = field(default_factory=dict)
@@ -81,6 +85,13 @@ class Texts:
             return decode(data)
         except UnreadableSourceError:
             return data.decode("latin-1")
+
+    def outline(self, module: Module) -> Outline:
+        text, outlines = self.of(module), self._memory.outlines
+        outlines[text] = outlines.pop(text) if text in outlines else Outline(text)
+        if len(outlines) > _KEPT_OUTLINES:
+            del outlines[next(iter(outlines))]
+        return outlines[text]
 
     def parsed(self, module: Module) -> tuple[Syntax, References] | None:
         if not module.path or module.opaque:

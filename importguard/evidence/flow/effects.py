@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
-from importguard.evidence.flow.files import INSIDE, Call, Definition, FileFlow, Term
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
@@ -31,6 +32,9 @@ class Effect(NamedTuple):
         return f"{self.module.name}.{self.name}" if self.module else self.name
 
 
+_UNREADABLE = Effect(None, "something unreadable", False)
+
+
 class Effects:
     def __init__(self, meanings: Meanings, tracing: Tracing) -> None:
         self._meanings = meanings
@@ -44,7 +48,7 @@ class Effects:
         if module not in self._modules:
             self._modules[module] = {}
             flow = self._meanings.flow(module)
-            unreadable = [(Effect(None, "something unreadable", False), 1)] if module.path else []
+            unreadable = [(_UNREADABLE, 1)] if module.path else []
             found = [*self.in_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
             outside = [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
             self._modules[module] = dict(reversed(outside))
@@ -54,7 +58,7 @@ class Effects:
         if function not in self._functions and self._depth < _MAX_CALL_DEPTH:
             self._functions[function] = []
             flow = self._meanings.flow(function.module)
-            if flow and any(flow.calls[each].spelling.endswith("contextmanager") for each in function.decorators):
+            if flow and flow.is_decorated(function, "contextmanager"):
                 return []
             self._depth += 1
             found = [*self.in_scope(flow, function.scope), *_of_closure(flow, function)] if flow else []
@@ -66,7 +70,7 @@ class Effects:
     def has_order(self, effect: Effect) -> bool:
         """What a function is told to register has no order that another user of that function could see."""
         flow = self._meanings.flow(effect.module) if effect.is_sure and effect.module else None
-        return bool(flow and all(made.is_class for made in flow.definitions.get(effect.name, ())))
+        return bool(flow and all(made.is_class for made in flow.definitions[effect.name]))
 
     def _is_bookkeeping(self, effect: Effect, function: Definition) -> bool:
         """Whether a function changes a variable that it keeps to itself, such as the warnings that it has given."""
@@ -82,27 +86,30 @@ class Effects:
         return bool(reads) and is_private and not any(isinstance(place.statement, ast.Return) for place in reads)
 
     def in_scope(self, flow: FileFlow, scope: int) -> Iterator[tuple[Effect, int]]:
-        for write in flow.writes:
+        part = flow.body_of(scope)
+        if part.is_unreadable:
+            yield _UNREADABLE, 1
+        for write in part.writes:
             if write.scope == scope:
                 yield from ((effect, write.line) for effect in self._changing(flow, write.target))
-        for call in flow.calls:
-            if call.scope == scope:
-                yield from ((effect, call.line) for effect in self._of_call(flow, call))
-        for made in flow.by_scope.values():
+        for call in flow.calls_in(scope).values():
+            yield from ((effect, call.line) for effect in self._of_call(flow, call))
+        for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(flow, made))
 
     def _of_late_imports(self, flow: FileFlow) -> Iterator[tuple[Effect, int]]:
         """The graph does not show what the module loads by name, or in a function of its own that it calls."""
         module = flow.module
-        called = (term[0] for call in flow.calls if call.scope == 0 for term in call.callee if len(term) == 1)
-        scopes = {made.scope for variable in called for made in flow.definitions.get(variable, ())}
+        called = (term[0] for call in flow.calls_in(0).values() for term in call.callee if len(term) == 1)
+        scopes = {made.scope for variable in called for made in flow.definitions[variable]}
+        parts = dict.fromkeys(map(flow.body_of, [0, *sorted(scopes)]))
         for record in module.scan.imports:
-            if flow.import_scopes.get(record.line) in scopes:
+            if any(part.import_scopes.get(record.line) in scopes for part in parts):
                 for loaded in named_modules(self._meanings.snapshot.modules, module, record):
                     yield from ((effect, record.line) for effect in self.on_import(loaded))
-        for number, names in flow.loaders.items():
-            call = flow.calls[number]
+        for number, names in (each for part in parts for each in part.loaders.items()):
+            call = flow.call(number)
             is_loading = not call.spelling.endswith("modules.get") and (call.scope == 0 or call.scope in scopes)
             for name in self._meanings.patterns(module, names) if is_loading else ():
                 if "*" in name or name[:1] == ".":
@@ -195,7 +202,7 @@ class Effects:
     def _root(flow: FileFlow, term: Term) -> Term:
         """The `app` of `app.route("/")`, whose result is then used as a decorator."""
         while len(term) == 1 and term[0][0] == "#":
-            callees = flow.calls[int(term[0][1:])].callee
+            callees = flow.call(int(term[0][1:])).callee
             if not callees or (len(callees[0]) == 1 and callees[0][0][0] != "#" and callees[0][0] in flow.definitions):
                 break
             term = callees[0][:-1] or callees[0]
@@ -205,11 +212,11 @@ class Effects:
         """In `@registry.add("name")`, the inner function changes what the outer one was given."""
         for term in call.callee:
             if len(term) == 1 and term[0][0] == "#":
-                factory = flow.calls[int(term[0][1:])]
+                factory = flow.call(int(term[0][1:]))
                 receivers = [each[:-1] for each in factory.callee if len(each) > 1]
                 for callee in self._meanings.of(flow.module, factory.callee):
                     for outer, offset in self._meanings.entered(callee):
-                        for inner in outer.members:
+                        for inner in home.defined_in(outer) if (home := self._meanings.flow(outer.module)) else ():
                             given = receivers if isinstance(callee, Bound) else []
                             yield from self._mapped(flow, factory, outer, offset, given, self.of_function(inner))
 
@@ -267,9 +274,9 @@ class Effects:
         if not flow or not hook.parameters:
             return False
         own = hook.local(hook.parameters[0])
-        if any(use.kind == "stored" and use.target[0] == own and not use.attributes for use in flow.uses.get(own, ())):
+        if any(use.kind == "stored" and use.target[0] == own and not use.attributes for use in flow.uses[own]):
             return True
-        callees = (term for call in flow.calls if call.scope == hook.scope for term in call.callee)
+        callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
 
 
@@ -278,10 +285,10 @@ def _of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, 
     factory = function.parent
     if not factory or factory.is_class:
         return
-    changed = [write.target for write in flow.writes if write.scope == function.scope]
-    callees = (term for call in flow.calls if call.scope == function.scope for term in call.callee)
+    changed = [write.target for write in flow.body_of(function.scope).writes if write.scope == function.scope]
+    callees = (term for call in flow.calls_in(function.scope).values() for term in call.callee)
     changed += [term for term in callees if len(term) > 1 and term[-1] in libraries.CONTAINER_CHANGES]
-    is_called = any(call.scope == 0 and (factory.variable,) in call.callee for call in flow.calls)
+    is_called = any((factory.variable,) in call.callee for call in flow.calls_in(0).values())
     if is_called and any(flow.owner_of(term[0]) is factory for term in changed):
         yield Effect(flow.module, factory.variable), function.line
 
@@ -290,7 +297,9 @@ def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: 
     """Whether the attribute that a method reaches through its first parameter is one object for the whole class."""
     if method.binding == "instance" and made.local(attribute) not in flow.sources:
         return False
-    replacing = [write for write in flow.writes if write.target[1:] == (attribute,)]
+    replacing = [
+        write for part in flow.storing(f".{attribute}") for write in part.writes if write.target[1:] == (attribute,)
+    ]
     if method.binding == "class":
         return not any(write.scope == method.scope and not write.is_conditional for write in replacing)
     return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)

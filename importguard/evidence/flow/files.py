@@ -1,4 +1,4 @@
-"""One file, as where its values come from and where they go.
+"""A part of one file, as where its values come from and where they go.
 
 A term is a variable followed by attribute names. A module's variable is its name, another scope's is "name@scope",
 and a call's result is "#number". A container stands for its items.
@@ -16,11 +16,13 @@ Pieces = tuple[str | Term, ...]
 """A string as it is put together. An empty term is a piece that cannot be known."""
 CallKind = Literal["value", "statement", "decorator"]
 
+PART_SIZE = 10_000_000
+"""Each part of a file numbers its calls and scopes from another multiple of this."""
 INSIDE = "[]"
 """Ends the term of a write that changes an object, as opposed to one that puts another in its place."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Definition:
     module: Module
     name: str
@@ -38,6 +40,7 @@ class Definition:
     bases: list[Term] = field(default_factory=list)
     metaclass: list[Term] = field(default_factory=list)
     members: "list[Definition]" = field(default_factory=list)
+    """Those of a class. For a function, see `FileFlow.defined_in`."""
     binding: Literal["instance", "class", "static"] = "static"
     """What a method gets as its first argument."""
     is_annotated: bool = False
@@ -88,10 +91,13 @@ class Write(NamedTuple):
     is_conditional: bool
 
 
-class FileFlow:
-    def __init__(self, module: Module) -> None:
+class Part:
+    """The body of one function, or the rest of the file."""
+
+    def __init__(self, module: Module, is_unreadable: bool = False) -> None:
         self.module = module
-        self.calls: list[Call] = []
+        self.is_unreadable = is_unreadable
+        self.calls: dict[int, Call] = {}
         self.writes: list[Write] = []
         self.uses: dict[str, list[Use]] = {}
         self.sources: dict[str, list[Term]] = {}
@@ -118,18 +124,20 @@ class FileFlow:
         self.tried_imports: dict[int, bool] = {}
         """The lines of the imports whose failure is caught, and whether the handler names ImportError."""
 
-    def for_module(self, module: Module) -> "FileFlow":
-        """The same text in another version of the project."""
-        flow = copy(self)
-        copies = {made: copy(made) for made in self.by_scope.values()}
-        for made in copies.values():
-            made.module, made.parent = module, made.parent and copies[made.parent]
-            made.members = [copies[each] for each in made.members]
-        flow.module = module
-        flow.definitions = {name: [copies[each] for each in found] for name, found in self.definitions.items()}
-        flow.by_line = {line: copies[made] for line, made in self.by_line.items()}
-        flow.by_scope = {scope: copies[made] for scope, made in self.by_scope.items()}
-        return flow
+    def for_module(self, module: Module, outer: dict[int, Definition]) -> "Part":
+        """The same text in another version of the project, in which the definitions around it are `outer`."""
+        parents = (made.parent for made in self.by_scope.values() if made.parent)
+        if module is self.module and all(outer.get(each.scope, each) is each for each in parents):
+            return self
+        part = copy(self)
+        part.module, part.by_scope = module, {scope: copy(made) for scope, made in self.by_scope.items()}
+        for made in part.by_scope.values():
+            made.module = module
+            made.parent = made.parent and (part.by_scope.get(made.parent.scope) or outer[made.parent.scope])
+            made.members = [part.by_scope[each.scope] for each in made.members]
+        part.definitions = {name: [part.by_scope[x.scope] for x in found] for name, found in self.definitions.items()}
+        part.by_line = {line: part.by_scope[made.scope] for line, made in self.by_line.items()}
+        return part
 
     @cached_property
     def attribute_uses(self) -> dict[str, list[Use]]:
@@ -139,11 +147,3 @@ class FileFlow:
             for index, name in enumerate(use.attributes, 1):
                 found.setdefault(name, []).append(use._replace(attributes=use.attributes[index:]))
         return found
-
-    def owner_of(self, variable: str) -> Definition | None:
-        _, at, scope = variable.partition("@")
-        return self.by_scope.get(int(scope)) if at else None
-
-    def call_of(self, variable: str) -> Call | None:
-        """The call whose result this variable is."""
-        return self.calls[int(variable[1:])] if variable[0] == "#" else None

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from importguard.evidence.flow.files import FileFlow, Use
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Use
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.texts import code_line
 from importguard.graph.modules import Module
@@ -44,8 +45,9 @@ class Handles:
             if not any(lines) or not (flow := self._meanings.flow(user)):
                 continue
             for start, *rest in (spelling.split(".") for spelling in spellings):
-                for variable in (start, *(each for each in flow.imports if each.startswith(f"{start}@"))):
-                    uses = (use for use in flow.uses.get(variable, ()) if list(use.attributes) == rest)
+                imported = (each for part in flow.mentioning(start) for each in part.imports)
+                for variable in (start, *(each for each in imported if each.startswith(f"{start}@"))):
+                    uses = (use for use in flow.uses[variable] if list(use.attributes) == rest)
                     yield from ((flow, use) for use in uses if not _is_beside_a_constant(flow, use))
 
     def _takers(self, holder: Module, variable: str) -> Iterator[tuple[Module, str]]:
@@ -76,5 +78,5 @@ def _is_beside_a_constant(flow: FileFlow, use: Use) -> bool:
     """As in `monkeypatch.setattr(module, "name", value)`, which concerns that name alone."""
     if use.kind != "argument" or use.slot != 0:
         return False
-    call = flow.calls[use.call]
+    call = flow.call(use.call)
     return call.spelling.endswith(("attr", "patch.object")) and (1, []) in call.arguments

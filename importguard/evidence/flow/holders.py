@@ -4,7 +4,8 @@ import enum
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from importguard.evidence.flow.files import Definition, FileFlow, Use
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Definition, Use
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 

@@ -1,10 +1,12 @@
-"""Reduce one file's tree to its `FileFlow`."""
+"""Reduce the tree of a file, or of one function, to a `Part`."""
 
 import ast
+from dataclasses import replace
 
-from importguard.evidence.flow.files import INSIDE, Call, CallKind, Definition, FileFlow, Term, Use, Write
+from importguard.evidence.flow.files import INSIDE, Call, CallKind, Definition, Part, Term, Use, Write
 from importguard.evidence.flow.strings import may_be_dotted, pieces_of
 from importguard.evidence.flow.terms import Terms
+from importguard.facts.imports import type_checking_aliases
 from importguard.graph.modules import Module
 from importguard.syntax.parsing import (
     FunctionNode,
@@ -31,38 +33,43 @@ _LOADERS = ("import_module", "__import__", "sys.modules.get", "importorskip", "r
 _MAX_SPELLED_STEPS = 50
 
 
-def lower(module: Module, syntax: Syntax, references: References) -> FileFlow:
-    flow = FileFlow(module)
-    _Lowering(flow, syntax, references).run()
-    return flow
+def lower(module: Module, syntax: Syntax) -> Part:
+    return _Lowering(module, syntax, 0, {}).run()
+
+
+def lower_body(function: Definition, syntax: Syntax, node: FunctionNode, first: int) -> Part:
+    """The header is in another part. This one takes its numbers from `first` on."""
+    names = ast.arguments([], [ast.arg(each.arg) for each in parameters_of(node.args)], None, [], [], None, [])
+    bare = ast.copy_location(ast.FunctionDef(node.name, names, node.body, [], None), node)
+    return _Lowering(function.module, replace(syntax, tree=ast.Module([bare], [])), first, {bare: function}).run()
 
 
 class _Lowering:
-    def __init__(self, flow: FileFlow, syntax: Syntax, references: References) -> None:
-        self._flow = flow
+    def __init__(self, module: Module, syntax: Syntax, first: int, known: dict[ast.AST, Definition]) -> None:
+        self._part = Part(module)
         self._syntax = syntax
-        self._references = references
-        self._terms = Terms()
-        self._definitions: dict[ast.AST, Definition] = {}
+        self._first = first
+        self._terms = Terms(first, {node: made.scope for node, made in known.items()})
+        self._definitions = known
         self._runs = True
         branches = (node for node in syntax.tree.body if isinstance(node, ast.If))
         scripts = (node.body for node in branches if branch_flags(node.test, ())[0] & SCRIPT_ONLY)
         self._scripted = {line for body in scripts for line in range(body[0].lineno, (body[-1].end_lineno or 0) + 1)}
 
-    def run(self) -> None:
-        nodes = self._references.nodes
+    def run(self) -> Part:
+        nodes = References(self._syntax, type_checking_aliases(self._part.module.scan.imports)).nodes
         calls: list[tuple[ast.Call, Place]] = []
         others: list[tuple[ast.AST, Place]] = []
         for node, place in nodes:
             if isinstance(node, ast.Name):
                 self._terms.names[node] = self._terms.variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
             elif isinstance(node, ast.Call):
-                self._terms.names[node] = [(f"#{len(calls)}",)]
+                self._terms.names[node] = [(f"#{self._first + len(calls)}",)]
                 calls.append((node, place))
             elif isinstance(node, ast.Subscript) and (lookup := _module_lookup(node)):
-                self._terms.names[node] = self._terms.names[lookup] = [(f"#{len(calls)}",)]
+                self._terms.names[node] = self._terms.names[lookup] = [(f"#{self._first + len(calls)}",)]
                 calls.append((lookup, place))
-            elif type(node) in _VISITED:
+            elif type(node) in _VISITED and node not in self._definitions:
                 others.append((node, place))
         for node, place in calls:
             self._runs = place.when is not When.NEVER
@@ -73,6 +80,10 @@ class _Lowering:
                 self._attribute(node, place)
             else:
                 self._visit(node, place)
+        # Scopes and places refer to each other, and would keep the tree alive while the collector is off.
+        for scope in {place.scope for _, place in nodes}:
+            scope.bound.clear()
+        return self._part
 
     def _function_scope(self, place: Place) -> int:
         scope = place.scope
@@ -85,7 +96,7 @@ class _Lowering:
 
     def _use(self, terms: list[Term], use: Use) -> None:
         for term in terms if self._runs else ():
-            self._flow.uses.setdefault(term[0], []).append(Use(term[1:], *use[1:]) if len(term) > 1 else use)
+            self._part.uses.setdefault(term[0], []).append(Use(term[1:], *use[1:]) if len(term) > 1 else use)
 
     def _call(self, node: ast.Call, place: Place) -> None:
         is_statement = isinstance(place.statement, ast.Expr) and place.statement.value is node
@@ -104,7 +115,7 @@ class _Lowering:
         if node.args and isinstance(node.args[0], ast.Name | ast.Attribute) and "patch" in _spelling(node.func):
             self._build(node.args[0])
         if node.args and (dotted_name(node.func) or "").endswith(_LOADERS):
-            self._flow.loaders[len(self._flow.calls)] = pieces_of(node.args[0], self._terms.of)
+            self._part.loaders[self._first + len(self._part.calls)] = pieces_of(node.args[0], self._terms.of)
         for index, argument in enumerate(node.args):
             is_placed = not any(isinstance(each, ast.Starred) for each in node.args[: min(index + 1, 20)])
             arguments.append((index if is_placed else "*", self._terms.of(argument)))
@@ -121,9 +132,11 @@ class _Lowering:
         place: Place,
         kind: CallKind,
     ) -> int:
-        number, terms = len(self._flow.calls), self._terms.of(callee, whole=False)
+        number, terms = self._first + len(self._part.calls), self._terms.of(callee, whole=False)
         scope = self._function_scope(place)
-        self._flow.calls.append(Call(terms, arguments, line, scope, kind, _spelling(callee), place.catches_name_error))
+        self._part.calls[number] = Call(
+            terms, arguments, line, scope, kind, _spelling(callee), place.catches_name_error
+        )
         self._use(terms, Use((), "called", line, call=number))
         if isinstance(callee, ast.Subscript):
             arguments.append(("*", self._terms.of(callee.slice, quoted=True)))
@@ -143,11 +156,11 @@ class _Lowering:
         ):
             return
         if strings := [each for each in pieces_of(node, self._terms.of) if may_be_dotted(each)]:
-            self._flow.built.append((strings, node.lineno))
+            self._part.built.append((strings, node.lineno))
 
     def _take(self, owner: ast.expr, name: str, line: int) -> None:
         for term in self._terms.names.get(owner) or self._terms.of(owner, whole=False):
-            self._flow.attributes.setdefault(_key(term), {}).setdefault(name, line)
+            self._part.attributes.setdefault(_key(term), {}).setdefault(name, line)
 
     def _visit(self, node: ast.AST, place: Place) -> None:
         match node:
@@ -182,10 +195,10 @@ class _Lowering:
             case ast.Try() | ast.TryStar():
                 self._tried(node.body, [handler.type for handler in node.handlers])
                 caught = (handler.name for handler in node.handlers if handler.name)
-                self._flow.captured.update(self._terms.variables(name, place.scope)[0][0] for name in caught)
+                self._part.captured.update(self._terms.variables(name, place.scope)[0][0] for name in caught)
             case ast.Lambda():
                 scope = self._terms.number(node)
-                self._flow.captured.update(f"{each.arg}@{scope}" for each in parameters_of(node.args))
+                self._part.captured.update(f"{each.arg}@{scope}" for each in parameters_of(node.args))
             case ast.Match():
                 for part in (each for branch in node.cases for each in ast.walk(branch.pattern)):
                     if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:
@@ -204,16 +217,16 @@ class _Lowering:
         if is_named or not names.isdisjoint(("Exception", "BaseException")):
             for statement, _ in placed_statements(body):
                 if isinstance(statement, ImportStatement):
-                    self._flow.tried_imports[statement.lineno] = is_named
+                    self._part.tried_imports[statement.lineno] = is_named
 
     def _import(self, node: ast.Import | ast.ImportFrom, place: Place) -> None:
-        self._flow.import_scopes[node.lineno] = self._function_scope(place)
+        self._part.import_scopes[node.lineno] = self._function_scope(place)
         for alias in node.names:
             top = alias.name.partition(".")[0]
             source: tuple[str, Term] = (alias.name if alias.asname else top, ())
             if isinstance(node, ast.ImportFrom):
                 source = (written_module(node), (alias.name,))
-            self._flow.imports.setdefault(self._terms.variables(alias.asname or top, place.scope)[0][0], []).append(
+            self._part.imports.setdefault(self._terms.variables(alias.asname or top, place.scope)[0][0], []).append(
                 source
             )
 
@@ -230,7 +243,7 @@ class _Lowering:
             own = (f"{node.target.id}@{self._terms.number(place.scope)}",)
             targets = [own] if is_field else self._terms.variables(node.target.id, place.scope)
         for target in targets:
-            self._flow.types.setdefault(_key(target), []).extend(self._terms.of(node.annotation, False, quoted=True))
+            self._part.types.setdefault(_key(target), []).extend(self._terms.of(node.annotation, False, quoted=True))
         if node.value:
             self._assign(node.target, node.value, place)
 
@@ -242,7 +255,7 @@ class _Lowering:
             for term in self._terms.of(target, whole=False):
                 self._store(term, value, target.lineno, INSIDE if isinstance(target, ast.Subscript) else 0)
                 if isinstance(target, ast.Name):
-                    self._flow.strings.setdefault(term[0], []).extend(pieces_of(value, self._terms.of))
+                    self._part.strings.setdefault(term[0], []).extend(pieces_of(value, self._terms.of))
                 elif isinstance(target, ast.Subscript):
                     self._use(self._terms.of(target.slice), Use((), "stored", target.lineno, term))
             if not isinstance(target, ast.Name) or target.id in place.scope.declared_global:
@@ -253,24 +266,24 @@ class _Lowering:
         inside = (INSIDE,) if isinstance(target, ast.Subscript) else ()
         is_conditional = isinstance(place.scope.node, FunctionNode) and place.statement not in place.scope.node.body
         for term in self._terms.of(target, whole=False):
-            self._flow.writes.append(Write(term + inside, target.lineno, scope, is_conditional))
+            self._part.writes.append(Write(term + inside, target.lineno, scope, is_conditional))
 
     def _store(self, target: Term, value: ast.expr | None, line: int, slot: int | str = 0) -> None:
         self._use(self._terms.of(value), Use((), "stored", line, target, slot=slot))
-        self._flow.sources.setdefault(_key(target), []).extend(self._terms.of(value, whole=False))
+        self._part.sources.setdefault(_key(target), []).extend(self._terms.of(value, whole=False))
 
     def _define(self, node: FunctionNode | ast.ClassDef, place: Place) -> None:
-        flow, variable = self._flow, self._terms.variables(node.name, place.scope)[0]
+        part, variable = self._part, self._terms.variables(node.name, place.scope)[0]
         parent = self._definitions[place.owners[-1]] if place.owners else None
         scope = self._terms.number(node)
         made = Definition(
-            flow.module, node.name, variable[0], node.lineno, isinstance(node, ast.ClassDef), parent, scope
+            part.module, node.name, variable[0], node.lineno, isinstance(node, ast.ClassDef), parent, scope
         )
-        self._definitions[node] = flow.by_line[node.lineno] = flow.by_scope[scope] = made
+        self._definitions[node] = part.by_line[node.lineno] = part.by_scope[scope] = made
         if not any(_spelling(decorator).endswith("overload") for decorator in node.decorator_list):
-            flow.definitions.setdefault(made.variable, []).append(made)
+            part.definitions.setdefault(made.variable, []).append(made)
         self._use([(made.token,)], Use((), "stored", node.lineno, variable))
-        if parent:
+        if parent and parent.is_class:
             parent.members.append(made)
         for decorator in node.decorator_list:
             made.decorators.append(
@@ -312,7 +325,7 @@ class _Lowering:
             if type_:
                 made.is_annotated = True
                 self._use(self._terms.of(type_, quoted=True), annotation)
-                self._flow.types[made.local(name)] = self._terms.of(type_, whole=False, quoted=True)
+                self._part.types[made.local(name)] = [*self._terms.of(type_, whole=False, quoted=True)]
         defaults = [*zip(made.parameters[::-1], arguments.defaults[::-1], strict=False)]
         for name, default in (*defaults, *zip(made.keywords, arguments.kw_defaults, strict=True)):
             self._store((made.local(name),), default, node.lineno)

@@ -4,9 +4,9 @@ import builtins
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from importguard.evidence.flow.files import Definition, FileFlow, Pieces, Term, Use
+from importguard.evidence.flow.file_flow import FileFlow, flow_of
+from importguard.evidence.flow.files import Definition, Part, Pieces, Term, Use
 from importguard.evidence.flow.libraries import CONTAINER_READS, WRAPPERS, canonical
-from importguard.evidence.flow.lowering import lower
 from importguard.evidence.flow.strings import patterns_of
 from importguard.evidence.texts import ImportTarget, Texts
 from importguard.graph.modules import Module
@@ -52,8 +52,8 @@ class Meanings:
         self._flows: dict[Module, FileFlow | None] = {}
         self._meanings: dict[tuple[Module, Term], list[Meaning]] = {}
         self._homes: dict[tuple[Module, Term], list[Home | Module | str]] = {}
-        self._foreign: dict[Module, dict[tuple[Module, str], list[Use]]] = {}
-        self._users: dict[tuple[Module, str], list[Module]] = {}
+        self._foreign: dict[Part, dict[tuple[Module, str], list[Use]]] = {}
+        self._users: dict[tuple[Module, str], tuple[list[Module], set[str]]] = {}
         self._depth = 0
 
     def parsed(self, module: Module) -> tuple[Syntax, References] | None:
@@ -61,8 +61,7 @@ class Meanings:
 
     def flow(self, module: Module) -> FileFlow | None:
         if module not in self._flows:
-            flow = self.texts.derived(module, lower, lambda: (tree := self.parsed(module)) and lower(module, *tree))
-            self._flows[module] = flow.for_module(module) if flow and flow.module is not module else flow
+            self._flows[module] = flow_of(self.texts, module)
         return self._flows[module]
 
     def patterns(self, module: Module, strings: Iterable[Pieces], depth: int = 0) -> list[str]:
@@ -81,7 +80,7 @@ class Meanings:
             homes = dict.fromkeys([Home(module, term[0], term[1:]), *self.homes(module, term)])
             for home in homes if depth <= _MAX_ALIASES else ():
                 if isinstance(home, Home) and not home.attributes and (flow := self.flow(home.module)):
-                    found += self.patterns(home.module, flow.strings.get(home.variable, ()), depth + 1)
+                    found += self.patterns(home.module, flow.strings[home.variable], depth + 1)
                     found += ["*"] if None in self._as_parameter(flow, home.variable) else []
             return found or ["*"]
 
@@ -97,7 +96,7 @@ class Meanings:
             variable, rest = term[0], term[1:]
             flow = self.flow(module) if "@" in variable else None
             found: list[Home | Module | str] = []
-            sources = flow.imports.get(variable, []) if flow else []
+            sources = flow.imports[variable] if flow else []
             if "@" not in variable and variable[0] != "#":
                 found.append(Home(module, variable, rest))
                 sources = sources + self._bindings(module, variable)
@@ -118,15 +117,28 @@ class Meanings:
     ) -> Iterator[tuple[FileFlow | Module, list[Use]]]:
         """The uses of a variable in each file. A file that cannot be parsed comes as its module."""
         if flow := self.flow(module):
-            yield flow, flow.uses.get(variable, [])
+            yield flow, flow.uses[variable]
+            yield from ((module, []) for part in flow.using(variable) if part.is_unreadable)
         if "@" not in variable and variable[0] != "#":
-            for user in self.users(module, variable):
+            users, spellings = self._reach(module, variable)
+            for user in users:
                 if user is not module and is_wanted(user):
                     flow = self.flow(user)
-                    yield (flow, self._foreign_uses(flow).get((module, variable), [])) if flow else (user, [])
+                    parts = flow.mentioning(*spellings) if flow else []
+                    if flow and not any(part.is_unreadable for part in parts):
+                        yield (
+                            flow,
+                            [use for part in parts for use in self._foreign_uses(part).get((module, variable), ())],
+                        )
+                    else:
+                        yield user, []
 
     def users(self, module: Module, variable: str) -> list[Module]:
         """The modules that may reach a variable through imports, judged by their text."""
+        return self._reach(module, variable)[0]
+
+    def _reach(self, module: Module, variable: str) -> tuple[list[Module], set[str]]:
+        """Its users, and the names that imports give it."""
         if (module, variable) not in self._users:
             found: dict[Module, None] = {}
             pending, seen = [(module, variable)], {(module, variable)}
@@ -135,7 +147,7 @@ class Meanings:
                     found[user] = None
                     pending += [(user, alias) for alias in aliases if (user, alias) not in seen]
                     seen.update((user, alias) for alias in aliases)
-            self._users[module, variable] = list(found)
+            self._users[module, variable] = list(found), {name for _, name in seen}
         return self._users[module, variable]
 
     def containers(self, flow: FileFlow, term: Term, depth: int = 0) -> Iterator[tuple[FileFlow, Term]]:
@@ -145,7 +157,7 @@ class Meanings:
             return
         call = flow.call_of(term[0])
         if not call:
-            for source in flow.sources.get(term[0], ())[:_MAX_SOURCES]:
+            for source in flow.sources[term[0]][:_MAX_SOURCES]:
                 yield from self.containers(flow, source + term[1:], depth + 1)
             return
         for callee in call.callee:
@@ -154,9 +166,9 @@ class Meanings:
         for meaning in self.of(flow.module, call.callee):
             for function, _ in self.entered(meaning):
                 if home := self.flow(function.module):
-                    if any(home.calls[number].spelling.endswith("cache") for number in function.decorators):
+                    if home.is_decorated(function, "cache"):
                         yield home, (function.variable,)
-                    for returned in home.sources.get(function.local("return"), ())[:_MAX_SOURCES]:
+                    for returned in home.sources[function.local("return")][:_MAX_SOURCES]:
                         yield from self.containers(home, returned + term[1:], depth + 1)
 
     def flows_having(self, *words: str) -> Iterator[FileFlow]:
@@ -197,7 +209,7 @@ class Meanings:
     def _takers(self, holder: Module, name: str) -> Iterator[tuple[Module, list[str]]]:
         """Who may take the name from this module, and as what each offers it in turn."""
         texts, find = self.texts, self.snapshot.modules.find
-        having = texts.among(texts.importers.get(holder, ()), name)
+        having = set(texts.among(texts.importers.get(holder, ()), name))
         for user in texts.importers.get(holder, ()):
             bindings = texts.bindings(user)
             is_starred = any(find(user, dotted) is holder for dotted, _ in bindings.get("*", ()))
@@ -212,17 +224,17 @@ class Meanings:
     def _comes_from(self, user: Module, variable: str, holder: Module) -> bool:
         return any(each and each.module is holder for each in imported_as(self.snapshot.modules, user, variable, LOCAL))
 
-    def _foreign_uses(self, flow: FileFlow) -> dict[tuple[Module, str], list[Use]]:
-        module = flow.module
-        if module not in self._foreign:
-            found = self._foreign[module] = {}
-            for variable, uses in flow.uses.items():
-                if variable in flow.imports or (variable.isidentifier() and self._bindings(module, variable)):
+    def _foreign_uses(self, part: Part) -> dict[tuple[Module, str], list[Use]]:
+        module = part.module
+        if part not in self._foreign:
+            found = self._foreign[part] = {}
+            for variable, uses in part.uses.items():
+                if variable in part.imports or (variable.isidentifier() and self._bindings(module, variable)):
                     for use in uses:
                         for home in self.homes(module, (variable, *use.attributes)):
                             if isinstance(home, Home):
                                 found.setdefault(home[:2], []).append(use._replace(attributes=home.attributes))
-        return self._foreign[module]
+        return self._foreign[part]
 
     def _bindings(self, module: Module, variable: str) -> list[ImportTarget]:
         bindings = self.texts.bindings(module)
@@ -261,12 +273,12 @@ class Meanings:
         elif variable[0] == "#":
             yield from self._result(flow, int(variable[1:]))
         else:
-            sources = flow.imports.get(variable, []) + (self._bindings(module, variable) if "@" not in variable else [])
+            sources = flow.imports[variable] + (self._bindings(module, variable) if "@" not in variable else [])
             for dotted, path in sources:
                 target = self.snapshot.modules.find(module, dotted)
                 found: list[Meaning] = [target or canonical(dotted)]
                 yield from self._attribute(found[0], path[0]) if path else found
-            yield from flow.definitions.get(variable, ())
+            yield from flow.definitions[variable]
             yield from self._assigned(flow, variable)
             yield from self._as_parameter(flow, variable)
             is_bound = sources or variable in flow.definitions or variable in flow.sources
@@ -274,8 +286,8 @@ class Meanings:
                 yield f"builtins.{variable}"
 
     def _assigned(self, flow: FileFlow, key: str) -> Iterator[Meaning]:
-        yield from self.of(flow.module, flow.sources.get(key, ()))
-        for declared in self.of(flow.module, flow.types.get(key, ())):
+        yield from self.of(flow.module, flow.sources[key])
+        for declared in self.of(flow.module, flow.types[key]):
             if isinstance(declared, Definition):
                 yield InstanceOf(declared)
             elif isinstance(declared, str):
@@ -314,9 +326,9 @@ class Meanings:
         ancestry, is_found = self.ancestry(made), False
         for base in ancestry:
             if isinstance(base, Definition) and (flow := self.flow(base.module)):
-                for member in flow.definitions.get(base.local(name), ()):
+                for member in flow.definitions[base.local(name)]:
                     is_found = True
-                    if any(flow.calls[number].spelling.endswith("property") for number in member.decorators):
+                    if flow.is_decorated(member, "property"):
                         yield from self._assigned(flow, member.local("return"))
                     else:
                         is_bound = member.binding == "class" or (on_instance and member.binding == "instance")
@@ -330,11 +342,11 @@ class Meanings:
                 yield f"builtins.object.{name}"
 
     def _result(self, flow: FileFlow, number: int) -> Iterator[Meaning]:
-        call = flow.calls[number]
+        call = flow.call(number)
         receivers = [term[:-1] for term in call.callee if len(term) > 1 and term[-1] in CONTAINER_READS]
         yield from (each for each in self.of(flow.module, receivers) if isinstance(each, Definition))
         for callee in self.of(flow.module, call.callee):
-            if callee == "builtins.super" and (method := flow.by_scope.get(call.scope)) and method.parent:
+            if callee == "builtins.super" and (method := flow.definition(call.scope)) and method.parent:
                 bases = self.of(flow.module, method.parent.bases)
                 yield from (
                     InstanceOf(base) if isinstance(base, Definition) else base and f"{base}()" for base in bases

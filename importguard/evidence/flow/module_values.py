@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property, partial
 
-from importguard.evidence.flow.files import FileFlow
 from importguard.evidence.flow.handles import Handles
 from importguard.evidence.flow.holders import LISTED, MEMBERS, MODULE, Access, Found, Holder, Lost
 from importguard.evidence.flow.meanings import Meanings
@@ -118,7 +117,7 @@ class ModuleValues:
         if held.part == LISTED:
             way.listings.append(held)
         elif flow and not held.on_call:
-            for name, line in flow.attributes.get(held.variable, {}).items():
+            for name, line in flow.attributes_of(held.variable).items():
                 way.taken.setdefault(name, []).append((held, line))
             way.shared += [held] if held.variable.isidentifier() else []
 
@@ -127,9 +126,7 @@ class ModuleValues:
         stem = module.name.rpartition(".")[2]
         for user, (is_computed, spelled) in self._loading_files.items():
             if (is_computed or stem in spelled) and user not in self._loaders:
-                flow = self.meanings.flow(user)
-                kept = [number for number in flow.loaders if flow.calls[number].kind != "statement"] if flow else []
-                self._loaders[user] = [(Holder(user, f"#{n}", MEMBERS), self._patterns(flow, n)) for n in kept if flow]
+                self._loaders[user] = list(self._loaders_in(user))
             yield from self._loaders.get(user, ())
 
     @cached_property
@@ -140,10 +137,14 @@ class ModuleValues:
             for user in sorted(users, key=lambda user: user.index)
         }
 
-    def _patterns(self, flow: FileFlow, number: int) -> list[str]:
-        found = self.meanings.patterns(flow.module, flow.loaders[number])
-        # What a relative name starts from is another argument.
-        return [re.sub(r"^\.+", "*.", each).replace(":", ".").replace("[", "?") for each in found]
+    def _loaders_in(self, user: Module) -> Iterator[tuple[Holder, list[str]]]:
+        flow = self.meanings.flow(user)
+        for part in flow.containing(*_LOADING_WORDS) if flow else ():
+            for number, names in part.loaders.items():
+                if part.calls[number].kind != "statement":
+                    # What a relative name starts from is another argument.
+                    found = (re.sub(r"^\.+", "*.", each) for each in self.meanings.patterns(user, names))
+                    yield Holder(user, f"#{number}", MEMBERS), [x.replace(":", ".").replace("[", "?") for x in found]
 
 
 def _loaded_names(text: str) -> tuple[bool, set[str]]:

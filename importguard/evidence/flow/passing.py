@@ -6,7 +6,8 @@ from functools import cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
-from importguard.evidence.flow.files import INSIDE, Call, Definition, FileFlow, Term, Use
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import INSIDE, Call, Definition, Term, Use
 from importguard.evidence.flow.holders import (
     CONSTRUCTORS,
     FIELDS,
@@ -66,7 +67,7 @@ class Passing:
             yield from self.stored(held, home, term)
 
     def passed(self, held: Holder, flow: FileFlow, use: Use) -> Found:
-        call = flow.calls[use.call]
+        call = flow.call(use.call)
         what = f"`{call.spelling}` ({self._place(flow, call.line)})"
         result = held._replace(variable=f"#{use.call}")
         method = call.spelling.rpartition(".")[2] if "." in call.spelling and call.kind != "decorator" else ""
@@ -95,7 +96,8 @@ class Passing:
 
     def _is_own(self, flow: FileFlow, call: Call) -> bool:
         """Whether a call that cannot be traced is, by its name, of a built-in method or one of the project's."""
-        aliased = (each for term in call.callee if len(term) == 1 for each in flow.sources.get(term[0], [term]))
+        variables = (term[0] for term in call.callee if len(term) == 1)
+        aliased = (each for name in variables for each in flow.sources[name] or [(name,)] * (name not in flow.sources))
         terms = [*(term for term in call.callee if len(term) > 1), *aliased]
         if call.kind == "decorator" or any(len(term) == 1 for term in terms):
             return False
@@ -129,9 +131,9 @@ class Passing:
             home = self._meanings.flow(function.module)
             if home and result.form == "text" and self._has_namespaces(function.module):
                 yield from self.looked_at(result, home, function.line)
-            returned = home.sources.get(function.local("return"), []) if home else []
+            returned = home.sources[function.local("return")] if home else []
             # A wrapper that is handed back shows the signature of what it wraps.
-            wrappers = [(member.variable,) for member in function.members if result.part == SIGNATURE]
+            wrappers = [(x.variable,) for x in home.defined_in(function)] if home and result.part == SIGNATURE else []
             for name in _parameters(function, slot, offset):
                 yield inside._replace(module=function.module, variable=function.local(name))
                 if any(term in returned for term in [(function.local(name),), *wrappers]):
@@ -142,7 +144,8 @@ class Passing:
     def _into_fields(self, held: Holder, made: Definition, slot: int | str) -> Found:
         """A class with no constructor of its own, such as a dataclass, keeps its arguments as attributes."""
         flow = self._meanings.flow(made.module)
-        fields = [key.partition("@")[0] for key in (flow.types if flow else ()) if key.endswith(f"@{made.scope}")]
+        declared = flow.part_of(made.scope).types if flow else {}
+        fields = [key.partition("@")[0] for key in declared if key.endswith(f"@{made.scope}")]
         names = fields[slot : slot + 1] if isinstance(slot, int) else [slot] if slot in fields else fields
         yield from (held._replace(module=made.module, variable=f".{name}") for name in names)
 
@@ -165,7 +168,7 @@ class Passing:
         """The methods that a call on an unknown object may mean, in the files that read annotations."""
         methods: dict[str, list[Bound]] = {}
         for flow in self._meanings.flows_having(*libraries.READER_WORDS):
-            for made in flow.by_scope.values():
+            for made in (each for part in flow.mentioning("class") for each in part.by_scope.values()):
                 if made.parent and made.binding != "static":
                     methods.setdefault(made.name, []).append(Bound(made, made.parent))
         return methods

@@ -2,7 +2,8 @@
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
-from importguard.evidence.flow.files import Definition, FileFlow, Use
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Definition, Use
 from importguard.evidence.flow.holders import (
     ANY_METHOD,
     CONSTRUCTORS,
@@ -53,7 +54,7 @@ class Steps:
         owner = flow.owner_of(holder.variable)
         if owner and owner.is_class and holder.variable == owner.token:
             yield from self._as_class(holder, owner)
-        elif owner and owner.is_class and all(each.is_class for each in flow.definitions.get(holder.variable, ())):
+        elif owner and owner.is_class and all(each.is_class for each in flow.definitions[holder.variable]):
             yield from self._as_class_attribute(holder, owner)
         if holder.variable.startswith("return@") and owner and not holder.hops:
             yield from self._as_result(holder, flow, owner)
@@ -81,7 +82,7 @@ class Steps:
                     yield from self.follow(holder, user, use._replace(attributes=use.attributes[1:]))
 
     def _as_result(self, holder: Holder, flow: FileFlow, function: Definition) -> Found:
-        is_property = any(flow.calls[number].spelling.endswith("property") for number in function.decorators)
+        is_property = flow.is_decorated(function, "property")
         made = function.parent
         if function.decorators and not is_property:
             yield Lost(holder, f"{self._describe(function)} returns it to its decorator")
@@ -93,12 +94,12 @@ class Steps:
         yield from self._in_importers(result)
         if function.name in ("__getitem__", "__iter__"):
             # A container stands for its items.
-            for variable in filter(str.isidentifier, flow.sources):
+            for variable in dict.fromkeys(key for part in flow.parts for key in part.sources if key.isidentifier()):
                 if InstanceOf(made) in self._meanings.of(flow.module, [(variable,)]):
                     yield holder._replace(variable=variable)
 
     def _as_attribute(self, holder: Holder, flow: FileFlow) -> Found:
-        for use in flow.attribute_uses.get(holder.variable[1:], ()):
+        for use in flow.attribute_uses[holder.variable[1:]]:
             yield from self.follow(holder, flow, use)
         how = f"{self._paths.show(flow.module.path)} keeps it in the attribute `{holder.variable[1:]}`"
         yield Lost(holder, how, via=holder.variable)
@@ -135,7 +136,7 @@ class Steps:
 
     def _into_descriptors(self, holder: Holder, made: Definition) -> Found:
         flow = self._meanings.flow(made.module)
-        assigned = flow.sources.items() if flow else ()
+        assigned = flow.part_of(made.scope).sources.items() if flow else ()
         values = [term for key, terms in assigned if key.endswith(f"@{made.scope}") for term in terms]
         for value in self._meanings.of(made.module, values):
             if isinstance(value, InstanceOf):
@@ -152,8 +153,8 @@ class Steps:
             form: Form = "object" if is_metaclass or method.binding == "class" else "instance"
             yield inside._replace(variable=method.local(method.parameters[0]), form=form)
             if is_metaclass and method.name in CONSTRUCTORS:
-                for number, call in enumerate(flow.calls):
-                    if call.scope == method.scope and "__new__" in call.spelling:
+                for number, call in flow.calls_in(method.scope).items():
+                    if "__new__" in call.spelling:
                         yield inside._replace(variable=f"#{number}")
                 for namespace in map(method.local, method.parameters[3:4]):
                     if holder.part == FIELDS:
@@ -200,7 +201,7 @@ class Steps:
         yield from self._used(held, flow, use)
 
     def _used(self, held: Holder, flow: FileFlow, use: Use) -> Found:
-        made = flow.by_scope.get(use.scope)
+        made = flow.definition(use.scope)
         if use.kind == "stored":
             is_item = len(use.target) == 1 and use.target[0][0] == "#"
             yield from (self._passing.added if is_item else self._passing.stored)(held, flow, use.target)

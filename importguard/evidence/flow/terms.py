@@ -11,15 +11,17 @@ _MAX_TERMS = 2000
 
 
 class Terms:
-    def __init__(self) -> None:
-        self._numbers: dict[Scope | ast.AST, int] = {}
+    def __init__(self, first: int, numbers: dict[Scope | ast.AST, int]) -> None:
+        """Scopes that have no number yet get those after `first`."""
+        self._first = first
+        self._numbers = numbers
         self.names: dict[ast.AST | None, list[Term]] = {}
         """The terms of each name and call, which the caller enters first."""
 
     def number(self, scope: Scope | ast.AST) -> int:
         """Of a scope, or of the definition whose body it is."""
         key = scope.node or scope if isinstance(scope, Scope) else scope
-        return self._numbers.setdefault(key, len(self._numbers) + 1)
+        return self._numbers.setdefault(key, self._first + len(self._numbers) + 1)
 
     def variables(self, name: str, scope: Scope, is_read: bool = False) -> list[Term]:
         owner = scope.owner_of(name)
@@ -31,8 +33,13 @@ class Terms:
 
     def of(self, root: ast.AST | None, whole: bool = True, quoted: bool = False) -> list[Term]:
         """`whole` adds what stands in square brackets, as `Item` does in `list[Item]`."""
-        if root in self.names and getattr(getattr(root, "func", None), "id", "") != "getattr":
-            return [*self.names[root]]
+        kind = type(root)
+        if kind is ast.Constant and not quoted:
+            return []
+        if root in self.names and (kind is not ast.Call or getattr(getattr(root, "func", None), "id", "") != "getattr"):
+            return self.names[root]
+        if isinstance(root, ast.Attribute) and type(root.value) is ast.Name and root.value in self.names:
+            return [(*term, root.attr) for term in self.names[root.value]]
         terms: list[Term] = []
         pending: list[tuple[ast.AST | None, Term, bool]] = [(root, (), quoted)]
         while pending and len(terms) < _MAX_TERMS:

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
-from importguard.evidence.flow.files import Call, Definition, FileFlow, Term
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Call, Definition, Term
 from importguard.evidence.flow.holders import ANY_METHOD, CONSTRUCTORS
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.flow.outside import leaks
@@ -59,7 +60,7 @@ class Tracing:
         """The numbers of the calls of `__subclasses__()`, with their modules, by the class that they may ask."""
         found: dict[Definition, dict[tuple[Module, int], None]] = {}
         for flow in self._meanings.flows_having("__subclasses__"):
-            for number, call in enumerate(flow.calls):
+            for number, call in (each for part in flow.mentioning("__subclasses__") for each in part.calls.items()):
                 receivers = [term[:-1] for term in call.callee if len(term) > 1 and term[-1] == "__subclasses__"]
                 # The class is an argument in `type.__subclasses__(cls)`.
                 for source in self.sources(flow.module, [*receivers, *_passed(call)]) if receivers else ():
@@ -92,13 +93,13 @@ class Tracing:
         if attributes:
             yield from self._as_attribute(flow, term)
         if call := flow.call_of(variable):
-            is_loader = int(variable[1:]) in flow.loaders
+            is_loader = int(variable[1:]) in flow.part_of(int(variable[1:])).loaders
             yield from [Untraced(attributes, by_name=True)] if is_loader else self._as_result(flow, call, attributes)
             return
-        declared = self._meanings.of(flow.module, flow.types.get(variable, ()))
+        declared = self._meanings.of(flow.module, flow.types[variable])
         if declared and _PLAIN_DATA.issuperset(declared):
             return
-        yield from _values(flow, flow.sources.get(variable, ()), attributes)
+        yield from _values(flow, flow.sources[variable], attributes)
         for home in self._meanings.homes(flow.module, term):
             if isinstance(home, Home) and home.variable != ANY_METHOD:
                 yield Value(home.module, (home.variable, *home.attributes))
@@ -108,12 +109,12 @@ class Tracing:
         given = function.parameters[function.binding != "static" :] if function else []
         if function and name in (*given, *function.keywords, *function.starred):
             yield from () if is_returned else self._as_parameter(flow, function, name, attributes)
-        elif variable in flow.captured:
+        elif any(variable in part.captured for part in flow.storing(variable)):
             yield Untraced(attributes)
 
     def _as_attribute(self, flow: FileFlow, term: Term) -> Iterator[Value | Untraced]:
         name, rest = term[1], term[2:]
-        yield from _values(flow, flow.sources.get(f".{name}", ()), rest)
+        yield from _values(flow, flow.sources[f".{name}"], rest)
         for owner in self._meanings.of(flow.module, [term[:1]]):
             made = owner.of if isinstance(owner, InstanceOf) else owner
             if not isinstance(made, Definition) or not made.is_class or name == ANY_METHOD or name[:2] == "__":
@@ -122,21 +123,21 @@ class Tracing:
             for base in self._meanings.ancestry(made):
                 if isinstance(base, Definition) and (home := self._meanings.flow(base.module)):
                     is_found = is_found or base.local(name) in home.definitions or f".{name}" in home.sources
-                    yield from _values(home, [*home.sources.get(f".{name}", ()), (base.local(name),)], rest)
-                    for use in home.attribute_uses.get(name, ()):
+                    yield from _values(home, [*home.sources[f".{name}"], (base.local(name),)], rest)
+                    for use in home.attribute_uses[name]:
                         if use.kind == "called" and not libraries.CONTAINER_WRITES.isdisjoint(use.attributes):
-                            yield from _values(home, _passed(home.calls[use.call]), rest)
+                            yield from _values(home, _passed(home.call(use.call)), rest)
             if not is_found and isinstance(owner, InstanceOf):
                 yield Untraced(term[1:])
 
     def _as_container(self, flow: FileFlow, variable: str, attributes: Term) -> Iterator[Value]:
         is_filled_here = flow.sources[variable]
-        uses = [(flow, flow.uses.get(variable, []))] if is_filled_here else self._meanings.uses(flow.module, variable)
+        uses = [(flow, flow.uses[variable])] if is_filled_here else self._meanings.uses(flow.module, variable)
         for user, found in uses:
             for use in found:
                 is_write = use.kind == "called" and not libraries.CONTAINER_WRITES.isdisjoint(use.attributes)
                 if is_write and isinstance(user, FileFlow):
-                    yield from _values(user, _passed(user.calls[use.call]), attributes)
+                    yield from _values(user, _passed(user.call(use.call)), attributes)
 
     def _as_result(self, flow: FileFlow, call: Call, attributes: Term) -> Iterator[Value | Untraced]:
         if receivers := [each[:-1] for each in call.callee if len(each) > 1 and each[-1] in libraries.CONTAINER_READS]:
@@ -173,7 +174,7 @@ class Tracing:
         named, is_constructor = made or function, made and function.name in CONSTRUCTORS
         given = function.parameters[function.binding != "static" :]
         position = given.index(name) if name in given else None
-        callees = [term for number in function.decorators for term in flow.calls[number].callee]
+        callees = [term for number in function.decorators for term in flow.call(number).callee]
         decorators = self._meanings.of(flow.module, callees)
         is_open = not all(isinstance(each, str) and libraries.CARRIERS.match(each) for each in decorators)
         name_used = named.name if is_constructor else function.name
@@ -187,10 +188,10 @@ class Tracing:
         for user, uses in self._meanings.uses(named.module, named.variable, passes_more):
             if not isinstance(user, FileFlow):
                 continue
-            for use in user.attribute_uses.get(function.name, []) if made and not is_constructor else uses:
+            for use in user.attribute_uses[function.name] if made and not is_constructor else uses:
                 if use.kind == "called" and not use.attributes:
                     is_called = True
-                    for slot, terms in user.calls[use.call].arguments:
+                    for slot, terms in user.call(use.call).arguments:
                         if slot in (position, name, "*") or name in function.starred:
                             yield from _values(user, terms, attributes)
                 elif use.kind == "stored" and use.target[0].startswith("return@"):

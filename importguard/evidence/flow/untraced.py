@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
-from importguard.evidence.flow.files import Call, FileFlow, Term
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Call, Term
 from importguard.evidence.flow.holders import ANY_METHOD, FIELDS, LOCALS, SIGNATURE, Concern, Holder, Lost
 from importguard.evidence.flow.meanings import Home, Meanings
 from importguard.evidence.flow.outside import asks_to_evaluate, is_within_reach, passed_outside
@@ -111,7 +112,7 @@ class UntracedReaders:
             modules.update(texts.having(word))
         makers = (each for each in self._tracing.reading_modules if _reader_objects(each, texts.of(each)))
         for flow in filter(None, map(meanings.flow, [each for each in makers if texts.importers.get(each)])):
-            for variable in filter(str.isidentifier, flow.sources):
+            for variable in dict.fromkeys(key for part in flow.parts for key in part.sources if key.isidentifier()):
                 if any(term[0][0] == "#" and self._may_read(flow, term) for term in flow.sources[variable]):
                     calling = rf"(?<![@\w]){variable}\.\w+\({_VARIABLE}"
                     users = meanings.users(flow.module, variable)
@@ -128,7 +129,7 @@ class UntracedReaders:
         keys = (term[0], *(f".{name}" for name in term[1:]))
         earlier = [
             *(call.callee if call else ()),
-            *(x for key in keys for x in (*flow.sources.get(key, ()), *flow.types.get(key, ()))),
+            *(x for key in keys for x in (*flow.sources[key], *flow.types[key])),
         ]
         for home in self._meanings.homes(flow.module, term):
             if isinstance(home, str) and (libraries.READERS.match(home) or libraries.TEXT_SOURCES.match(home)):
@@ -142,7 +143,7 @@ class UntracedReaders:
 
     def _handed_over(self, flow: FileFlow) -> Iterator[tuple[str, Call]]:
         """A reader that is an argument gets whatever its receiver gives it."""
-        for call in flow.calls:
+        for call in (each for part in flow.parts for each in part.calls.values()):
             for term in (term for _, terms in call.arguments for term in terms if term[0][0] != "#"):
                 readers = libraries.RESOLVING_FUNCTIONS.intersection(self._meanings.homes(flow.module, term))
                 if readers and libraries.APPLIERS.isdisjoint(self._meanings.of(flow.module, call.callee)):
@@ -150,7 +151,7 @@ class UntracedReaders:
 
     def _readings(self, flow: FileFlow) -> Iterator[tuple[str, Call, list[Term]]]:
         looks = self._concern is not Concern.RESOLVING or self._meanings.texts.find(flow.module, _EVALUATES)
-        for call in flow.calls:
+        for call in (each for part in flow.parts for each in part.calls.values()):
             # A reader that expects names to be missing is written for guarded imports.
             if call.kind == "decorator" or call.expects_missing_names or not any(terms for _, terms in call.arguments):
                 continue
@@ -174,7 +175,9 @@ class UntracedReaders:
                 elif libraries.READERS.match(callee) and not libraries.TAKERS_OF_DATA.match(callee):
                     types = call.arguments[callee.endswith(libraries.DECODERS) :]
                     yield callee, call, [term for _, terms in types for term in terms]
-        for variable, uses in flow.uses.items() if looks else ():
+        for variable, uses in (
+            (x for part in flow.mentioning("__annotations__") for x in part.uses.items()) if looks else ()
+        ):
             for use in uses:
                 if use.kind == "seen" and use.attributes[-1:] == ("__annotations__",):
                     call = Call([], [], use.line, 0, "value", "__annotations__")
