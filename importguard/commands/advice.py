@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from importguard.commands.planning import command_line, options_for, reported_tangles
+from importguard.evidence.judge import Judge
 from importguard.facts.kinds import ImportSites
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.modules import Module
@@ -28,7 +29,7 @@ def advise(
     checker: "Checker", tangles: list[Tangle], every_kind: bool, crashes_only: bool
 ) -> tuple[dict[Module, Guidance], Offer | None]:
     """The guidance by each tangle's first module, and the command that repairs the most."""
-    plain = options_for(checker)
+    plain, judge = options_for(checker), Judge(checker.analysis, checker.workspace.paths)
     guidance = {tangle.modules[0]: Guidance() for tangle in tangles}
     offer, most = None, 0
     for options in dict.fromkeys(
@@ -36,7 +37,7 @@ def advise(
     ):
         if all(each.is_enough for each in guidance.values()):
             break
-        made = plan(checker.analysis, checker.workspace.paths, options, lambda each: reported_tangles(checker, each))
+        made = plan(Case(judge, options), lambda each: reported_tangles(checker, each))
         command = command_line(
             checker, *([] if options == plain else ["--remedies", "all", *["--crashes-only"] * crashes_only])
         )
@@ -72,10 +73,10 @@ def advice_at(checker: "Checker", path: str, line: int) -> list[Advice]:
     def wanted(version: Analysis) -> list[Tangle]:
         return [each for each in reported_tangles(checker, version) if any(m.path in members for m in each.modules)]
 
-    options = Options(KINDS, crashes_only=bool(tangle.failures))
+    case = Case(Judge(analysis, paths), Options(KINDS, crashes_only=bool(tangle.failures)))
     links = {link_of(edge) for edge in tangle.edges if (edge.importer.path, edge.line) == (path, line)}
-    own = list(alternatives(Case(analysis, paths, options), tangle, sorted(links, key=str)))
-    whole = plan(analysis, paths, options, wanted)
+    own = list(alternatives(case, tangle, sorted(links, key=str)))
+    whole = plan(case, wanted)
     planned = [([remedy for draft in whole.rounds for cure in draft.cures for remedy in cure], whole.outcome.analysis)]
     found: dict[tuple[TextEdit, ...], Advice] = {}
     for remedies, after in [*planned, *own] if tangle.failures else [*own, *planned]:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from importguard.commands.check import Checker
 from importguard.commands.offers import offers
 from importguard.commands.planning import reported_tangles
+from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
 from importguard.graph.naming import module_named, modules_matching
 from importguard.output.diff import text_edits
+from importguard.remedies.case import Case
 from importguard.remedies.lightening import LIGHTENING
 from importguard.remedies.options import Options
 from importguard.remedies.planner import Plan, plan
@@ -26,7 +28,7 @@ def plan_fix(checker: Checker, options: Options, progress: Callable[[str], None]
     if options.lighten and not options.kinds:
         options = options._replace(kinds=LIGHTENING)
     notices = [*checker.workspace.notices, *_notices(checker, options)]
-    made = plan(before, paths, options, lambda analysis: reported_tangles(checker, analysis), progress)
+    made = plan(Case(Judge(before, paths), options), lambda analysis: reported_tangles(checker, analysis), progress)
     after = made.outcome.analysis
     remaining = run_rules(checker.context(after, checker.accepted()))
     found = import_cycles.check(checker.context(before, checker.accepted())) if made.rounds else ()

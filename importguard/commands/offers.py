@@ -15,6 +15,7 @@ from importguard.graph.modules import Module
 from importguard.graph.usage import names_taken
 from importguard.phrases import count
 from importguard.remedies.case import Case
+from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.hoist import hoist
 from importguard.remedies.planner import guard_all
@@ -24,6 +25,8 @@ from importguard.syntax.placement import LOCAL
 _MOST_HOISTS = 3
 _MOST_RANKED = 80
 _MOST_TRIED = 8
+_MOST_VERIFIED_BYTES = 1_000_000
+"""In a larger project, asking all of it about one move takes longer than a hint is worth."""
 
 
 def offers(checker: Checker, case: Case, remaining: list[Finding]) -> Iterator[Offer]:
@@ -38,8 +41,8 @@ def offers(checker: Checker, case: Case, remaining: list[Finding]) -> Iterator[O
         return
     postponed = [each for each in modules.all if each.scan.flags & FUTURE_ANNOTATIONS and each.folder is None]
     chosen = [module for module in postponed if case.paths.covers(module.path)]
-    if not options.everything and _has_more(case, chosen):
-        yield Offer(command=command_line(checker, "--all"), benefit="move the other annotation-only imports too")
+    if not options.everything and (benefit := _benefit_of_all(case, chosen)):
+        yield Offer(command=command_line(checker, "--all"), benefit=benefit)
     for module in _hoists(case, chosen)[:_MOST_HOISTS]:
         draft = Draft(case)
         guard_all(draft, [module])
@@ -53,16 +56,20 @@ def offers(checker: Checker, case: Case, remaining: list[Finding]) -> Iterator[O
             yield Offer(command=command_line(checker, "--hoist", name), benefit=benefit)
 
 
-def _has_more(case: Case, modules: list[Module]) -> bool:
+def _benefit_of_all(case: Case, modules: list[Module]) -> str | None:
     """Small files are tried first, since they are judged soonest."""
-    by_size = sorted(modules, key=lambda each: case.snapshot.sources.size(each.path or ""))
+    sources = case.snapshot.sources
+    by_size = sorted(modules, key=lambda each: sources.size(each.path or ""))
     typed = (each for each in by_size if case.analysis.selection.static[each] and _typed_links(case, each))
-    draft = Draft(case)
+    draft, is_small = Draft(case), sum(map(sources.size, sources.identities)) <= _MOST_VERIFIED_BYTES
     for module in islice(typed, _MOST_TRIED):
-        guard_all(draft, [module])
-        if draft.cures:
-            return True
-    return False
+        if is_small:
+            guard_all(draft, [module])
+            if draft.cures:
+                return "move the other annotation-only imports too"
+        elif any(map(Choices(draft, ("guard",)).cure, _typed_links(case, module))):
+            return "try moving the other annotation-only imports too"
+    return None
 
 
 def _hoists(case: Case, modules: list[Module]) -> list[Module]:

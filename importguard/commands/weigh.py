@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from importguard.commands.advice import advice_for
 from importguard.commands.check import Checker
+from importguard.evidence.judge import Judge
 from importguard.graph.components import dominators
 from importguard.graph.cuts import link_of
 from importguard.graph.modules import Module
@@ -84,7 +85,7 @@ def _loaded_by(graph: LoadGraph, loader: _Loader) -> Sequence[_Loader]:
 
 def _remedies(checker: Checker, graph: LoadGraph, lines: list[_ImportLine], name: str) -> dict[_ImportLine, Advice]:
     """They are verified together, in one replay."""
-    draft = Draft(Case(checker.analysis, checker.workspace.paths, Options(LIGHTENING)))
+    draft = Draft(Case(Judge(checker.analysis, checker.workspace.paths), Options(LIGHTENING)))
     choices = Choices(draft, LIGHTENING)
     wanted: dict[_ImportLine, list[Cure | None]] = {}
     for each in lines:

@@ -26,6 +26,8 @@ _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasTyp
 _OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
 _HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])")
 _HANDLES_NAMESPACES = re.compile(r"\b(?:globals|vars|locals|eval|exec)\(|sys\.modules|__annotations__|import_module")
+_NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
+_BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.With)
 _NOT_IN_TYPES = (ast.Sub, ast.Compare, ast.BoolOp, ast.Div)
 _FORCES = re.compile(r"\.(?:__bound__|__constraints__|__default__|evaluate_bound|evaluate_constraints)\b")
 
@@ -85,7 +87,11 @@ class FileStudy:
         self._syntax = syntax
         self._references = references
         self._by_variable: dict[str, list[Candidate]] = {}
-        self._parents = {child: node for node, _ in references.nodes for child in ast.iter_child_nodes(node)}
+        self._strings: list[tuple[ast.Constant, str, Place]] = []
+        self._calls: list[tuple[ast.Call, str, Place]] = []
+        self._parents: dict[ast.AST, ast.AST] = {}
+        """Only in the statements that have one of those strings or calls, and of the statements in a branch."""
+        self._look_around()
         self._namespace_reason: Reason | None = None
         self._sites = import_sites(syntax, self._lines)
         self.candidates: list[Candidate] = []
@@ -100,6 +106,23 @@ class FileStudy:
             self._find_uses()
         for candidate in self.candidates:
             candidate.reason = strongest([candidate.pinned, candidate.reason, *self._reasons(candidate)])
+
+    def _look_around(self) -> None:
+        imported = {variable for record in self._module.scan.imports for variable in record.variables}
+        asked: set[ast.AST | None] = set()
+        for node, place in self._references.nodes:
+            if type(node) is ast.Constant:
+                if isinstance(node.value, str) and not imported.isdisjoint(_WORD.findall(node.value)):
+                    self._strings.append((node, node.value, place))
+                    asked.add(place.statement)
+            elif type(node) is ast.Call:
+                if isinstance(node.func, ast.Name) and node.func.id in _NAMESPACE_CALLS and place.when is When.RUNTIME:
+                    self._calls.append((node, node.func.id, place))
+                    asked.add(place.statement)
+            elif type(node) in _BRANCHING:
+                self._parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
+        around = (node for node, place in self._references.nodes if place.statement in asked) if asked else ()
+        self._parents.update((child, node) for node in around for child in ast.iter_child_nodes(node))
 
     def _add(self, node: ImportStatement) -> None:
         for alias in node.names:
@@ -146,11 +169,10 @@ class FileStudy:
                         candidate.used_at = candidate.used_at or node.lineno
                 else:
                     self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
-        for other, place in self._references.nodes:
-            if isinstance(other, ast.Constant) and isinstance(other.value, str):
-                self._string(other, other.value, place)
-            elif isinstance(other, ast.Call) and isinstance(other.func, ast.Name) and place.when is When.RUNTIME:
-                self._namespace_call(other, other.func.id, place)
+        for string, text, place in self._strings:
+            self._string(string, text, place)
+        for call, name, place in self._calls:
+            self._namespace_call(call, name, place)
         for name in (word for comment in _TYPE_COMMENT.findall(self._text) for word in _WORD.findall(comment)):
             for candidate in self._by_variable.get(name, ()):
                 candidate.is_typed = True
@@ -254,7 +276,7 @@ class FileStudy:
 
     def _may_be_looked_up(self, node: ast.Constant) -> bool:
         """Whether the file handles namespaces, or hands the string to a library that may resolve it."""
-        if _HANDLES_NAMESPACES.search(self._text):
+        if self._handles_namespaces:
             return True
         calls = (each for each in self._enclosing(node) if isinstance(each, ast.Call))
         starts = {(dotted_name(call.func) or "").partition(".")[0] for call in calls}
@@ -265,6 +287,10 @@ class FileStudy:
             and (record.module.startswith(("typing", "dataclasses")) or not is_harmless(record.module))
             for record in records
         )
+
+    @cached_property
+    def _handles_namespaces(self) -> bool:
+        return bool(_HANDLES_NAMESPACES.search(self._text))
 
     def _enclosing(self, node: ast.AST) -> Iterator[ast.AST]:
         """The expressions around a node, as far as the nearest call."""
@@ -328,7 +354,7 @@ class FileStudy:
                 yield Reason(f"line {getattr(node, 'lineno', 0)} binds the name again")
         yield self._namespace_reason
         for number, text in self._lines_with_own_name:
-            if re.search(rf"(?:[}}\"']|%s)[.:]{name}\b", text):
+            if name in text and re.search(rf"(?:[}}\"']|%s)[.:]{name}\b", text):
                 yield Reason(f"a string at line {number} names it through this module")
             if _HANDLES_ITSELF.search(text):
                 yield Reason(f"line {number} handles the module itself, and may look up any of its names", True)

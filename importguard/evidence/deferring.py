@@ -29,8 +29,8 @@ _RUNS_AT_EXIT = ("atexit.register", "weakref.finalize", "os.register_at_fork", "
 
 def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     """Whether nothing but imports that always run give this variable its value."""
-    parsed = judge.meanings.parsed(module)
-    if not parsed or module.scan.flags & EDITS_SYS_MODULES or _WRITES_VARIABLES.search(judge.meanings.texts.of(module)):
+    parsed = judge.texts.parsed(module)
+    if not parsed or module.scan.flags & EDITS_SYS_MODULES or _WRITES_VARIABLES.search(judge.texts.of(module)):
         return False
     syntax, references = parsed
     bindings = (*references.module.bound.get(name, ()), *references.module.bound.get("*", ()))
@@ -43,8 +43,8 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
     modules, found = judge.analysis.snapshot.modules, set()
     for each in reachable([module], lambda user: filter(None, starred(modules, user))) - {module}:
         # Most of them only use the name, which needs no parse to see.
-        is_bound = judge.meanings.texts.find(each, _BINDS.format(name=name), name)
-        parsed = judge.meanings.parsed(each) if is_bound else None
+        is_bound = judge.texts.find(each, _BINDS.format(name=name), name)
+        parsed = judge.texts.parsed(each) if is_bound else None
         if parsed and any(not isinstance(node, ast.alias) for node, _ in parsed[1].module.bound.get(name, ())):
             found.add(each)
     return found
@@ -52,14 +52,14 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
 
 def is_settled(judge: Judge, module: Module, name: str) -> bool:
     """Whether every importer that gets this variable gets the same value, whenever it asks."""
-    parsed = judge.meanings.parsed(module)
+    parsed = judge.texts.parsed(module)
     bindings = [
         each for each in (parsed[1].module.bound.get(name, ()) if parsed else ()) if each[1].when is not When.NEVER
     ]
     if any(place.scope.parent or isinstance(getattr(node, "ctx", None), ast.Del) for node, place in bindings):
         return False
     is_variable = any(isinstance(node, ast.Name) for node, _ in bindings)
-    if is_variable and _WRITES_VARIABLES.search(judge.meanings.texts.of(module)):
+    if is_variable and _WRITES_VARIABLES.search(judge.texts.of(module)):
         return False
     lines = [getattr(node, "lineno", 0) for node, _ in bindings]
     # Another module sees an earlier value only if an import lets it run in between.
@@ -71,7 +71,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     """A module-level import takes the value once. One that runs later takes whatever is there by then."""
     binding, named = candidate.site.binding, candidate.link.named
     if named.is_library:
-        if line := judge.meanings.texts.find(candidate.link.importer, rf"\b{binding.variable}\.\w+ *=(?!=)"):
+        if line := judge.texts.find(candidate.link.importer, rf"\b{binding.variable}\.\w+ *=(?!=)"):
             yield Reason(f"line {line} changes it")
         return
     yield from judge.reexports.replacements(named)
@@ -85,7 +85,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
 def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     """The file's other imports that may give the variable the value which its functions see."""
     module, site, modules = candidate.link.importer, candidate.site, judge.analysis.snapshot.modules
-    parsed = judge.meanings.parsed(module)
+    parsed = judge.texts.parsed(module)
     bound = parsed[1].module.bound if parsed else {}
     is_package = not site.binding.module and not site.binding.alias
     for node, place in (*bound.get(site.variable, ()), *bound.get("*", ())):
@@ -104,7 +104,7 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
 
 
 def _may_offer(judge: Judge, module: Module, name: str, seen: set[Module]) -> bool:
-    if judge.meanings.texts.find(module, rf"\b{name}\b", name):
+    if judge.texts.find(module, rf"\b{name}\b", name):
         return True
     sources = (each for each in starred(judge.analysis.snapshot.modules, module) if each not in seen)
     return any(not each or _may_offer(judge, each, name, {*seen, module}) for each in sources)
@@ -118,7 +118,7 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: FunctionN
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "vars") and not node.args:
             yield Reason(f"line {node.lineno} lists the variables of {what}, and would find it among them", True)
     flow = judge.meanings.flow(candidate.link.importer)
-    if flow and "__del__" in judge.meanings.texts.of(flow.module) and function.name in _finalisers(flow):
+    if flow and "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
     made = flow.definition_at(function.lineno) if flow else None
     while flow and made:
@@ -172,6 +172,6 @@ def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str) -> Re
             if call.kind == "decorator" and not libraries.is_harmless(callee) and not libraries.READERS.match(callee):
                 return Reason(f"`{call.spelling}` (line {call.line}) is outside code that may compile {what}", True)
         for function, _ in judge.meanings.entered(callee) if call.kind == "decorator" else ():
-            if _READS_CODE.search(judge.meanings.texts.of(function.module)):
+            if _READS_CODE.search(judge.texts.of(function.module)):
                 return compiled
     return None

@@ -47,11 +47,11 @@ class Hoisting:
 
     def local_imports(self) -> Iterator[LocalImport]:
         """Each is judged when it is asked for, so the caller can change the graph and `hoisted` in between."""
-        for user in self._judge.meanings.texts.importers.get(self._target, ()):
+        for user in self._judge.texts.importers.get(self._target, ()):
             local = (record for record in user.scan.imports if record.flags & LOCAL)
             is_wanted = any(self._target in named_modules(self._modules, user, record) for record in local)
-            if is_wanted and self._judge.paths.covers(user.path) and (parsed := self._judge.meanings.parsed(user)):
-                sites = import_sites(parsed[0], self._judge.meanings.texts.of(user).split("\n"))
+            if is_wanted and self._judge.paths.covers(user.path) and (parsed := self._judge.texts.parsed(user)):
+                sites = import_sites(parsed[0], self._judge.texts.of(user).split("\n"))
                 for node, place in parsed[1].nodes:
                     if isinstance(node, ImportStatement):
                         yield from self._statement(user, node, place, [sites[each] for each in node.names], parsed[1])
@@ -75,7 +75,7 @@ class Hoisting:
 
     def _of_intent(self, user: Module, site: ImportSite, place: Place) -> Iterator[Reason]:
         """What shows that the import stands in its function on purpose."""
-        lines = self._judge.meanings.texts.of(user).split("\n")
+        lines = self._judge.texts.of(user).split("\n")
         for text in lines[site.line - 1 : site.statement.end_line]:
             if comment := _SILENCED.search(text):
                 yield Reason(f"`{comment[0]}` says that it is meant to stand there")

@@ -18,6 +18,7 @@ from importguard.evidence.lost_effects import LostEffects
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.reexports import Reexports
+from importguard.evidence.texts import Texts
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.replay.analysis import Analysis
@@ -28,13 +29,15 @@ _NAMESPACE_LOOKUPS = ("__module__]", "modules.get(", "__globals__", "f_globals",
 
 
 class Judge:
-    def __init__(self, analysis: Analysis, paths: Paths) -> None:
+    def __init__(self, analysis: Analysis, paths: Paths, first: "Judge | None" = None) -> None:
+        """`first` judges the version that this one was made from by edits."""
         self.analysis = analysis
         self.paths = paths
-        self.meanings = Meanings(analysis.snapshot)
+        self.texts: Texts = Texts(analysis.snapshot, first.texts if first else None)
+        self.meanings = Meanings(self.texts)
         tracing = Tracing(self.meanings)
         self._modules = modules = ModuleValues(self.meanings, Steps(self.meanings, tracing, paths, sees_text=False))
-        self._hooks = PackageHooks(self.meanings.texts, paths)
+        self._hooks = PackageHooks(self.texts, paths)
         self.reexports = Reexports(modules, tracing, paths)
         self.effects = Effects(self.meanings, tracing)
         self.lost_effects = LostEffects(analysis, self.meanings, self.effects, paths)
@@ -46,7 +49,7 @@ class Judge:
     def candidates(self, module: Module) -> list[Candidate]:
         """The names that the module imports when it runs, from the project and from libraries."""
         if module not in self._candidates:
-            studied = self.meanings.texts.derived(module, FileStudy, lambda: self._study(module))
+            studied = self.texts.derived(module, FileStudy, lambda: self._study(module))
             self._candidates[module] = linked(studied, self.analysis.snapshot.modules, module)
         return self._candidates[module]
 
@@ -80,8 +83,8 @@ class Judge:
         return reason and reason._replace(text=f"the future import cannot be added, since {reason.text}")
 
     def _study(self, module: Module) -> list[Candidate]:
-        parsed = self.meanings.parsed(module)
-        return FileStudy(module, self.meanings.texts.of(module), *parsed).candidates if parsed else []
+        parsed = self.texts.parsed(module)
+        return FileStudy(module, self.texts.of(module), *parsed).candidates if parsed else []
 
     def _of_evaluated(self, candidate: Candidate, concern: Concern) -> Reason | None:
         return strongest(self._reader(candidate, use, concern) for use in candidate.type_uses if use.is_eager)
@@ -105,7 +108,7 @@ class Judge:
     @cached_property
     def _namespace_lookup(self) -> str | None:
         """A file that finds the module of what it is given, and may look a string up there."""
-        texts = self.meanings.texts
+        texts = self.texts
         pattern = r"modules(?:\[|\.get\()[^\n]*__module__|__globals__|(?:frame\([^)]*\)|f_back)\.f_globals|getmodule\("
         users = (user for word in _NAMESPACE_LOOKUPS for user in texts.having(word))
         return next(
@@ -145,13 +148,13 @@ class Judge:
             return False
         found = self.meanings.of(module, [(name,)])
         is_class = bool(found) and all(isinstance(each, Definition) and each.name == name for each in found)
-        return is_class and len(self.meanings.texts.having(f"class {name}(")) == 1
+        return is_class and len(self.texts.having(f"class {name}(")) == 1
 
     def _module_reader(self, module: Module) -> Reason | None:
         """A module's own variables have annotations too."""
-        if line := self.meanings.texts.find(module, _OWN_ANNOTATIONS):
+        if line := self.texts.find(module, _OWN_ANNOTATIONS):
             return Reason(f"line {line} may read the module's own annotations", True)
         if self._modules.way_of(module).is_cut_short:
-            asks = self.meanings.texts.having("get_type_hints(")
+            asks = self.texts.having("get_type_hints(")
             return Reason(f"the module is passed on, and `{asks[0].name}` reads annotations", True) if asks else None
         return self._readers[Concern.RESOLVING].of_holder(Holder(module, MODULE, VARIABLES))

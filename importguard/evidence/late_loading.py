@@ -23,7 +23,7 @@ _VARIABLE = re.compile(r"(?<![\w.\"'])([^\W\d]\w*)(?:\.(\w+))?")
 
 def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
     """The graph still has the link."""
-    texts = judge.meanings.texts
+    texts = judge.texts
     if line := texts.find(link.importer, _NARROWS_PATH, "sys.path"):
         yield Reason(f"line {line} takes a folder off `sys.path`, which the import may need", True)
     if link.named.is_library:
@@ -42,7 +42,7 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> It
 
 def _snapshots(judge: Judge, module: Module, importer: Module) -> Iterator[tuple[str, Module]]:
     """What the module's own variables are made from, each with a file that changes it."""
-    texts, snapshot = judge.meanings.texts, judge.analysis.snapshot
+    texts, snapshot = judge.texts, judge.analysis.snapshot
     values = "\n".join(_ASSIGNED.findall(texts.of(module)))
     for key in _ENVIRONMENT.findall(values):
         writes = rf"environ\[[\"']{key}[\"']\] *=[^=]|(?:environ\.setdefault|putenv)\([\"']{key}[\"']"

@@ -109,7 +109,8 @@ class NamedInText:
     @cached_property
     def _patching(self) -> list[Module]:
         users = dict.fromkeys(user for word in _USERS_OF_NAMES for user in self._texts.having(word))
-        return [user for user in users if self._texts.find(user, r"(?<!dis)patch\b|mock\(|__package__")]
+        signs = (r"patch(?<!dispatch)\b", r"mock\(", "__package__")
+        return [user for user in users if any(self._texts.find(user, sign) for sign in signs)]
 
     def _named(self, user: Module, line: int, module: Module) -> Reason:
         return Reason(f"a string at {self._paths.show(user.path)}:{line} names it through `{module.name}`")

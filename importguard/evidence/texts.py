@@ -1,7 +1,9 @@
 """The project as text, for finding the few files that are worth a parse."""
 
+import gc
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TypeVar, cast
@@ -24,8 +26,8 @@ T = TypeVar("T")
 _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
-_KEPT_TREE_CHARACTERS = 3_000_000
-_KEPT_OUTLINES = 100
+_KEPT_TREE_CHARACTERS = 400_000
+_KEPT_OUTLINES = 50
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 ImportTarget = tuple[str, tuple[str, ...]]
@@ -39,22 +41,22 @@ class _Memory:
     derived: dict[str, dict[str, dict[Hashable, object]]] = field(default_factory=dict)
     """By path, then by the identity of the content."""
     trees: dict[str, tuple[Syntax, References] | None] = field(default_factory=dict)
-    """By text, the last used at the end. They are too large to keep them all."""
+    """By text. They are too large to keep them all."""
     outlines: dict[str, Outline] = field(default_factory=dict)
-    """Likewise."""
-    searched: dict[str, str] = field(default_factory=dict)
-    """The identities of the files for which `found` holds."""
-    found: dict[str, set[str]] = field(default_factory=dict)
+    """By text, the last used at the end."""
 
 
 _MEMORIES: WeakKeyDictionary[FactStore, _Memory] = WeakKeyDictionary()
 
 
 class Texts:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, first: "Texts | None" = None) -> None:
+        """`first` is the version that this one was made from by edits."""
+        self._first = first
         self.snapshot = snapshot
         self._memory = _MEMORIES.setdefault(snapshot.store, _Memory())
         self._derived: dict[Module, dict[Hashable, object]] = {}
+        self._texts: dict[Module, str] = {}
         self._bindings: dict[tuple[Module, bool], dict[str, list[ImportTarget]]] = {}
         self._having: dict[str, list[Module]] = {}
         self._spelling: dict[Module, list[Module]] = {}
@@ -76,7 +78,9 @@ class Texts:
         return cast(T, known[key])
 
     def of(self, module: Module) -> str:
-        return self.derived(module, "text", lambda: self._read(module))
+        if module not in self._texts:
+            self._texts[module] = self.derived(module, "text", lambda: self._read(module))
+        return self._texts[module]
 
     def _read(self, module: Module) -> str:
         data = b""
@@ -98,10 +102,11 @@ class Texts:
             return None
         text, trees = self.of(module), self._memory.trees
         if text in trees:
-            trees[text] = trees.pop(text)
             return trees[text]
-        while sum(map(len, trees)) > _KEPT_TREE_CHARACTERS:
-            del trees[next(iter(trees))]
+        if sum(map(len, trees)) > _KEPT_TREE_CHARACTERS:
+            # Their scopes form cycles. All were made since the last time, so only young objects need a look.
+            trees.clear()
+            gc.collect(0)
         try:
             syntax = parse(text)
             trees[text] = syntax, References(syntax, type_checking_aliases(module.scan.imports))
@@ -111,10 +116,14 @@ class Texts:
 
     def among(self, modules: Collection[Module], text: str) -> list[Module]:
         """Those of the modules that hold this text."""
-        if len(modules) > _MOST_READ_WHOLE:
+        if text in self._having or sum(module not in self._texts for module in modules) > _MOST_READ_WHOLE:
             having = set(self.having(text))
             return [module for module in modules if module in having]
         return [module for module in modules if text in self.of(module)]
+
+    def is_anywhere(self, text: str) -> bool:
+        is_at_hand = text not in self._having and any(text in each for each in self._texts.values())
+        return is_at_hand or bool(self.having(text))
 
     def spelling(self, module: Module) -> list[Module]:
         """The files that spell the module's full name outside an import statement."""
@@ -133,22 +142,18 @@ class Texts:
 
     def having(self, text: str) -> list[Module]:
         if text not in self._having:
-            found, snapshot, edited = self._memory.found, self.snapshot, self._edited
-            if text in found and text in snapshot.reads.searches:
-                kept = filter(None, map(snapshot.modules.by_path.get, found[text]))
-                modules = [*set(kept) - edited, *(each for each in edited if text in self.of(each))]
+            if self._first:
+                kept = filter(None, (self.snapshot.modules.by_path.get(x.path or "") for x in self._first.having(text)))
+                found = [*set(kept) - self._edited, *(each for each in self._edited if text in self.of(each))]
             else:
-                modules = snapshot.containing(text)
-                if not edited and len(self._memory.searched) == len(snapshot.sources.identities):
-                    found[text] = {each.path or "" for each in modules}
-            self._having[text] = sorted(modules, key=lambda module: module.index)
+                found = self.snapshot.containing(text)
+            self._having[text] = sorted(found, key=lambda module: module.index)
         return self._having[text]
 
     @cached_property
     def _edited(self) -> set[Module]:
-        searched = self._memory.searched = self._memory.searched or dict(self.snapshot.sources.identities)
-        identities, by_path = self.snapshot.sources.identities, self.snapshot.modules.by_path
-        return {module for path, module in by_path.items() if searched.get(path) != identities[path]}
+        before, after = (self._first or self).snapshot.sources.identities, self.snapshot.sources.identities
+        return {module for path, module in self.snapshot.modules.by_path.items() if before.get(path) != after[path]}
 
     def find(self, module: Module, pattern: str, near: str = "") -> int | None:
         """The first line on which the pattern matches outside a comment. Every match must hold the text `near`."""
@@ -189,9 +194,20 @@ class Texts:
     @cached_property
     def others(self) -> dict[str, str]:
         """The text of the files that are no modules, by path."""
+        if self._first:
+            return self._first.others
         sources = self.snapshot.sources
         paths = sorted({*sources.listing.settings, *sources.listing.documents})
         return {path: text for path in paths if (text := sources.text(path))}
+
+
+@contextmanager
+def references_in(module: Module, syntax: Syntax) -> Iterator[References]:
+    """Scopes and places refer to each other, and would keep the tree alive, since the collector is off."""
+    references = References(syntax, type_checking_aliases(module.scan.imports))
+    yield references
+    for scope in {place.scope for _, place in references.nodes}:
+        scope.bound.clear()
 
 
 def first_line(text: str, pattern: str, near: str = "") -> int | None:

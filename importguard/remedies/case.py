@@ -16,7 +16,6 @@ from importguard.graph.origins import Origin, imported_as, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
-from importguard.sources.paths import Paths
 from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name
 from importguard.syntax.scopes import Reference, References, Scope, When
 
@@ -36,17 +35,20 @@ class Read(NamedTuple):
 
 
 class Case:
-    def __init__(self, analysis: Analysis, paths: Paths, options: Options, first: "Case | None" = None) -> None:
+    def __init__(self, judge: Judge, options: Options, first: "Case | None" = None) -> None:
         """`first` is the project as the user has it, if this version is an edited one."""
         self.first: Case = first or self
-        self.analysis = analysis
-        self.snapshot = analysis.snapshot
-        self.modules = analysis.snapshot.modules
-        self.paths = paths
+        self.analysis = judge.analysis
+        self.snapshot = judge.analysis.snapshot
+        self.modules = judge.analysis.snapshot.modules
+        self.paths = judge.paths
         self.options = options
-        self.judge = Judge(analysis, paths)
+        self.judge = judge
         self._reads: dict[Module, dict[int, list[Read]]] = {}
         self._statements: dict[Module, Statements | None] = {}
+
+    def after_edits(self, analysis: Analysis) -> "Case":
+        return Case(Judge(analysis, self.paths, self.first.judge), self.options, self.first)
 
     def is_never_loaded(self, module: Module) -> bool:
         """A file that no working entry loads has no behaviour to keep."""
@@ -65,10 +67,10 @@ class Case:
         return strongest([candidate.reason, None if is_plain_import else candidate.offered])
 
     def text(self, module: Module) -> str:
-        return self.judge.meanings.texts.of(module)
+        return self.judge.texts.of(module)
 
     def parsed(self, module: Module) -> tuple[Syntax, References] | None:
-        return self.judge.meanings.parsed(module)
+        return self.judge.texts.parsed(module)
 
     def statements(self, module: Module) -> Statements | None:
         if module not in self._statements:

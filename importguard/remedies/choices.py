@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.sure_reads import is_surely_read
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
@@ -52,7 +53,7 @@ class Choices:
 
     def cure(self, link: Link, allows: Filter = lambda remedy: True) -> Cure | None:
         """The best remedy for each name of the link, by what is known so far."""
-        if link in self._draft.graph.removed or not self.is_worth_studying(link.importer):
+        if link in self._draft.graph.removed or not self._may_have_cure(link):
             return None
         best = [self.best(candidate, allows) for candidate in self._case.judge.names_of(link)]
         return tuple(filter(None, best)) if best and all(best) else None
@@ -94,7 +95,7 @@ class Choices:
 
     def note_holds(self, link: Link, only_typed: bool) -> None:
         """Record why the link's names stay. With `only_typed`, just for a link that annotations alone need."""
-        names = self._case.judge.names_of(link) if self.is_worth_studying(link.importer) else []
+        names = self._case.judge.names_of(link) if self._may_have_cure(link) else []
         if only_typed and (any(map(self._case.reads, names)) or not any(each.is_typed for each in names)):
             return
         for candidate in names:
@@ -113,6 +114,12 @@ class Choices:
         if not self._case.paths.covers(module.path):
             return False
         return guard.may_postpone(self._case, module) or guard.has_typed_names(self._case, module)
+
+    def _may_have_cure(self, link: Link) -> bool:
+        """Plain `fix` only guards, and one read rules that out."""
+        if not self.is_worth_studying(link.importer):
+            return False
+        return bool(self._case.options.kinds) or not is_surely_read(self._case.judge.texts, link)
 
     def _remedies(self, candidate: Candidate, kind: Kind) -> list[Remedy]:
         return [each for each in self._proposals(candidate, kind) if isinstance(each, Remedy)]

@@ -10,13 +10,11 @@ from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.hoist import hoist
 from importguard.remedies.lightening import LIGHTENING, lighten
-from importguard.remedies.options import Options
 from importguard.remedies.preparing import preparations
 from importguard.remedies.repairing import repair
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import is_better, settle
 from importguard.replay.analysis import Analysis, Tangle
-from importguard.sources.paths import Paths
 
 _MOST_ROUNDS = 12
 
@@ -35,13 +33,11 @@ class Plan:
 
     def add(self, draft: Draft) -> None:
         self.rounds.append(draft)
-        self.outcome = Case(draft.outcome(), draft.case.paths, draft.case.options, draft.case.first)
+        self.outcome = draft.case.after_edits(draft.outcome())
 
 
-def plan(
-    analysis: Analysis, paths: Paths, options: Options, wanted: Wanted, progress: Callable[[str], None] | None = None
-) -> Plan:
-    made = Plan([], [], Case(analysis, paths, options))
+def plan(case: Case, wanted: Wanted, progress: Callable[[str], None] | None = None) -> Plan:
+    made, options = Plan([], [], case), case.options
     jobs: list[Job] = []
     if options.everything or not (options.hoist or options.lighten):
         _run(made, lambda draft: _remove_cycles(draft, wanted(draft.case.analysis)), progress)

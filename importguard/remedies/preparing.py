@@ -38,7 +38,7 @@ def _past_the_importer(case: Case, link: Link) -> Draft | None:
     names = {each.site.variable for each in judge.names_of(link) if not case.keeps_variable(each)}
     users = [
         user
-        for user in judge.meanings.texts.importers.get(importer, ())
+        for user in judge.texts.importers.get(importer, ())
         if any(names.intersection(record.names) for record in user.scan.imports)
     ]
     takers = [

@@ -78,7 +78,7 @@ class Effects:
         flow = self._meanings.flow(module)
         if effect.module is not module or effect.parameter or not flow or name in flow.definitions:
             return False
-        parsed = self._meanings.parsed(module)
+        parsed = self._meanings.texts.parsed(module)
         if not parsed or self._meanings.texts.among(self._meanings.users(module, name), name):
             return False
         reads = [each.place for each in parsed[1].to({name})]

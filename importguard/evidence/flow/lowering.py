@@ -6,7 +6,7 @@ from dataclasses import replace
 from importguard.evidence.flow.files import INSIDE, Call, CallKind, Definition, Part, Term, Use, Write
 from importguard.evidence.flow.strings import may_be_dotted, pieces_of
 from importguard.evidence.flow.terms import Terms
-from importguard.facts.imports import type_checking_aliases
+from importguard.evidence.texts import references_in
 from importguard.graph.modules import Module
 from importguard.syntax.parsing import (
     FunctionNode,
@@ -17,7 +17,7 @@ from importguard.syntax.parsing import (
     written_module,
 )
 from importguard.syntax.placement import SCRIPT_ONLY, branch_flags, placed_statements
-from importguard.syntax.scopes import Place, References, When
+from importguard.syntax.scopes import Place, When
 
 _TELLING_ATTRIBUTES = frozenset(
     "__annotations__ __dataclass_fields__ __value__ __bound__ __constraints__ __default__ __subclasses__ "
@@ -57,7 +57,11 @@ class _Lowering:
         self._scripted = {line for body in scripts for line in range(body[0].lineno, (body[-1].end_lineno or 0) + 1)}
 
     def run(self) -> Part:
-        nodes = References(self._syntax, type_checking_aliases(self._part.module.scan.imports)).nodes
+        with references_in(self._part.module, self._syntax) as references:
+            self._lower(references.nodes)
+        return self._part
+
+    def _lower(self, nodes: list[tuple[ast.AST, Place]]) -> None:
         calls: list[tuple[ast.Call, Place]] = []
         others: list[tuple[ast.AST, Place]] = []
         for node, place in nodes:
@@ -80,10 +84,6 @@ class _Lowering:
                 self._attribute(node, place)
             else:
                 self._visit(node, place)
-        # Scopes and places refer to each other, and would keep the tree alive while the collector is off.
-        for scope in {place.scope for _, place in nodes}:
-            scope.bound.clear()
-        return self._part
 
     def _function_scope(self, place: Place) -> int:
         scope = place.scope

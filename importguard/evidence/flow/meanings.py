@@ -11,10 +11,7 @@ from importguard.evidence.flow.strings import patterns_of
 from importguard.evidence.texts import ImportTarget, Texts
 from importguard.graph.modules import Module
 from importguard.graph.origins import imported_as
-from importguard.graph.snapshot import Snapshot
-from importguard.syntax.parsing import Syntax
 from importguard.syntax.placement import LOCAL
-from importguard.syntax.scopes import References
 
 _MAX_DEPTH = 40
 _MAX_MEANINGS = 24
@@ -46,18 +43,17 @@ Meaning = Module | Definition | InstanceOf | Bound | str | None
 
 
 class Meanings:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self.texts = Texts(snapshot)
+    def __init__(self, texts: Texts) -> None:
+        self.snapshot = texts.snapshot
+        self.texts = texts
         self._flows: dict[Module, FileFlow | None] = {}
         self._meanings: dict[tuple[Module, Term], list[Meaning]] = {}
         self._homes: dict[tuple[Module, Term], list[Home | Module | str]] = {}
         self._foreign: dict[Part, dict[tuple[Module, str], list[Use]]] = {}
         self._users: dict[tuple[Module, str], tuple[list[Module], set[str]]] = {}
+        self._qualifiers: dict[Module, list[Module]] = {}
+        """Who may reach each module through a package around it."""
         self._depth = 0
-
-    def parsed(self, module: Module) -> tuple[Syntax, References] | None:
-        return self.texts.parsed(module)
 
     def flow(self, module: Module) -> FileFlow | None:
         if module not in self._flows:
@@ -217,9 +213,11 @@ class Meanings:
                 taken = (alias for alias, found in bindings.items() for each in found if each[1] == (name,))
                 aliases = [alias for alias in taken if self._comes_from(user, alias, holder)]
                 yield user, [name, *aliases] if is_starred else aliases
-        spelled = f"{holder.name.rpartition('.')[2]}.{name}"
-        for package in holder.lineage[:-1]:
-            yield from ((user, []) for user in texts.among(texts.importers.get(package, ()), spelled))
+        stem = holder.name.rpartition(".")[2]
+        if holder not in self._qualifiers:
+            users = (user for package in holder.lineage[:-1] for user in texts.importers.get(package, ()))
+            self._qualifiers[holder] = texts.among(dict.fromkeys(users), f"{stem}.")
+        yield from ((user, []) for user in texts.among(self._qualifiers[holder], f"{stem}.{name}"))
 
     def _comes_from(self, user: Module, variable: str, holder: Module) -> bool:
         return any(each and each.module is holder for each in imported_as(self.snapshot.modules, user, variable, LOCAL))

@@ -103,7 +103,9 @@ class Passing:
             return False
         if any(libraries.READERS.match(record.module) for record in flow.module.scan.imports):
             return all(term[-1] in _BUILT_IN_METHODS for term in terms)
-        return all(term[-1] in _BUILT_IN_METHODS or self._meanings.texts.having(f"def {term[-1]}(") for term in terms)
+        return all(
+            term[-1] in _BUILT_IN_METHODS or self._meanings.texts.is_anywhere(f"def {term[-1]}(") for term in terms
+        )
 
     def _receivers(self, flow: FileFlow, call: Call, slot: int | str) -> Iterator[tuple[Meaning, int | str]]:
         """What gets an argument, and as which: `map(read, classes)` gives the classes to `read`."""

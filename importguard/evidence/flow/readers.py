@@ -5,9 +5,9 @@ Where its track is lost, it may reach every reader whose argument cannot be trac
 """
 
 import re
-from collections import Counter
 from functools import cached_property
 
+from importguard.evidence.flow.budget import TOO_FAR, Budget
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.holders import (
     ANY_METHOD,
@@ -30,7 +30,6 @@ from importguard.evidence.flow.tracing import Tracing
 from importguard.evidence.flow.untraced import UntracedReaders
 from importguard.evidence.reasons import Reason, strongest
 from importguard.graph.components import strong_components
-from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
 _OTHER_READING = {
@@ -42,9 +41,6 @@ _OTHER_READING = {
     **{name: name for name in FORCING},
 }
 """A word to search for, and the pattern that shows a reading which `Tracing.reading_modules` does not know."""
-_MOST_HOLDERS = 2_000
-_MOST_FILES = 80
-"""For one question. In a large class hierarchy a definition is otherwise followed through the whole project."""
 
 
 class Readers:
@@ -56,17 +52,17 @@ class Readers:
         self._concern = concern
         self._steps = Steps(self._meanings, tracing, paths, sees_text=concern is not Concern.RESOLVING)
         self._untraced = UntracedReaders(self._meanings, tracing, paths, concern)
-        self._methods = Methods(self._expand)
+        self._methods = Methods(self._expand_for_methods)
         self._direct: dict[Holder, tuple[Reason | None, list[Holder]]] = {}
         self._verdicts: dict[Holder, Reason | None] = {}
-        self._followed: Counter[Module] = Counter()
+        self._budget = self._method_budget = Budget(self._meanings)
 
     def of_definition(self, made: Definition, part: str = "") -> Reason | None:
         return strongest(map(self.of_holder, holders_of(made, part)))
 
     def of_holder(self, start: Holder) -> Reason | None:
         if start not in self._verdicts:
-            self._followed.clear()
+            self._budget, self._method_budget = Budget(self._meanings), Budget(self._meanings)
             for component in strong_components([start], self._successors):
                 direct = [self._direct.pop(holder) for holder in component]
                 further = (self._verdicts.get(other) for _, others in direct for other in others)
@@ -74,10 +70,9 @@ class Readers:
         return self._verdicts[start]
 
     def _successors(self, holder: Holder) -> list[Holder]:
-        if len(self._followed) > _MOST_FILES or self._followed.total() > _MOST_HOLDERS:
-            self._direct[holder] = Reason("it is passed to more places than importguard follows", True), []
+        if not self._budget.allows(holder):
+            self._direct[holder] = TOO_FAR, []
             return []
-        self._followed[holder.module] += 1
         reasons = []
         others: dict[Holder, None] = {}
         for step in self._onward(holder):
@@ -113,6 +108,9 @@ class Readers:
                 yield reason
         else:
             yield from self._expand(holder)
+
+    def _expand_for_methods(self, holder: Holder) -> Found:
+        return self._expand(holder) if self._method_budget.allows(holder) else iter([TOO_FAR])
 
     def _expand(self, holder: Holder) -> Found:
         if holder.variable == MODULE:

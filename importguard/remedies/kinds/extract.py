@@ -97,7 +97,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 
 def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | None:
     """A file that the definition is handed to, or that walks its package, may know it by its module."""
-    texts = case.judge.meanings.texts
+    texts = case.judge.texts
     near, package = {source, *remedy.gains, *texts.importers.get(source, ())}, source.package
     for user in texts.having("__module__"):
         is_walking = _may_be_given(case, user, package) and texts.find(
@@ -110,7 +110,7 @@ def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | Non
 
 def _may_be_given(case: Case, walker: Module, package: Module | None) -> bool:
     """Whether the file lies beside the package or imports it, or some string names the package."""
-    texts = case.judge.meanings.texts
+    texts = case.judge.texts
     if not package or walker.package in (package, package.parent) or walker in texts.importers.get(package, ()):
         return True
     return any(texts.find(user, rf"[\"']{re.escape(package.name)}[\"']") for user in texts.spelling(package))

@@ -66,7 +66,7 @@ def _types_in(value: ast.expr | None, generics: set[str], is_argument: bool = Fa
 
 def _may_read_bounds(case: Case, candidate: Candidate) -> bool:
     """The standard library never does."""
-    texts, module = case.judge.meanings.texts, candidate.link.importer
+    texts, module = case.judge.texts, candidate.link.importer
     loaded = reachable([module, *texts.importers.get(module, ())], case.analysis.selection.static.__getitem__)
     is_named = texts.having("__bound__") or texts.having("__constraints__")
     return bool(is_named or requirements(case.modules, loaded) - {"typing_extensions"})
