@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.libraries import is_harmless
+from importguard.evidence.reads import Read, attribute_chains, read_of
 from importguard.evidence.reasons import Reason, strongest
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.facts.sites import ImportSite, import_sites
@@ -59,8 +61,9 @@ class Candidate:
     type_uses: list[TypeUse] = field(default_factory=list)
     is_typed: bool = False
     """Some annotation, cast or type comment uses it."""
-    used_at: int = 0
-    """The first line that evaluates it, or 0."""
+    is_used: bool = False
+    """Some code reads its variable, though perhaps for another import of the same package."""
+    reads: list[Read] = field(default_factory=list)
     pinned: Reason | None = None
     """Why no remedy may touch the import."""
     reason: Reason | None = None
@@ -92,6 +95,7 @@ class FileStudy:
         self._parents: dict[ast.AST, ast.AST] = {}
         """Only in the statements that have one of those strings or calls, and of the statements in a branch."""
         self._look_around()
+        self._exports = exports_of(text, references)
         self._namespace_reason: Reason | None = None
         self._sites = import_sites(syntax, self._lines)
         self.candidates: list[Candidate] = []
@@ -162,13 +166,24 @@ class FileStudy:
         return {place.owners[-1].lineno for place in uses if place.when is When.ANNOTATION and place.owners}
 
     def _find_uses(self) -> None:
-        for node, place, _ in self._references.to(self._by_variable):
-            for candidate in self._by_variable[node.id]:
-                if place.when is When.RUNTIME:
-                    if not self._is_imported_again(node, candidate):
-                        candidate.used_at = candidate.used_at or node.lineno
-                else:
+        is_shared = any(len(rivals) > 1 for rivals in self._by_variable.values())
+        chains = attribute_chains(self._references) if is_shared else {}
+        for reference in self._references.to(self._by_variable):
+            node, place, _ = reference
+            rivals = self._by_variable[node.id]
+            if place.when is not When.RUNTIME:
+                for candidate in rivals:
                     self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
+                continue
+            # `import a.b` and `import a.c` both bind `a`. A read belongs to those that it follows furthest.
+            fits = [_fit(each, chains.get(node, [])) for each in rivals]
+            for candidate, fit in zip(rivals, fits, strict=True):
+                candidate.is_used = candidate.is_used or not self._is_imported_again(node, candidate)
+                if fit == max(fits):
+                    candidate.reads.append(read_of(reference))
+        for candidate in self.candidates:
+            if not candidate.is_used:
+                candidate.reads.clear()
         for string, text, place in self._strings:
             self._string(string, text, place)
         for call, name, place in self._calls:
@@ -258,7 +273,7 @@ class FileStudy:
             return "type"
         if self._is_inside_call(node, ("eval", "exec")):
             return "code"
-        if statement and not place.owners and "__all__" in self._lines[statement.lineno - 1]:
+        if statement in self._exports.statements:
             return "export"
         if self._is_inside_call(node, ("cast", "assert_type")):
             return "cast"
@@ -377,6 +392,15 @@ def linked(candidates: list[Candidate], modules: Modules, module: Module) -> lis
             named = source.children.get(binding.name, source) if binding.module else source
             found.append(replace(candidate, link=Link(module, candidate.link.line, named)))
     return found
+
+
+def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:
+    binding = candidate.site.binding
+    parts = [binding.variable] if binding.module or binding.alias else binding.name.split(".")
+    shared = 1
+    while shared < min(len(parts), len(chain)) and parts[shared] == chain[shared]:
+        shared += 1
+    return shared, shared == len(parts)
 
 
 def _assigns_variable(statement: ast.stmt | None) -> bool:

@@ -9,6 +9,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Definition
 from importguard.evidence.judge import Judge
+from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
@@ -29,7 +30,7 @@ _RUNS_AT_EXIT = ("atexit.register", "weakref.finalize", "os.register_at_fork", "
 
 def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     """Whether nothing but imports that always run give this variable its value."""
-    parsed = judge.texts.parsed(module)
+    parsed = judge.texts.parsed(module, whole=False)
     if not parsed or module.scan.flags & EDITS_SYS_MODULES or _WRITES_VARIABLES.search(judge.texts.of(module)):
         return False
     syntax, references = parsed
@@ -44,7 +45,7 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
     for each in reachable([module], lambda user: filter(None, starred(modules, user))) - {module}:
         # Most of them only use the name, which needs no parse to see.
         is_bound = judge.texts.find(each, _BINDS.format(name=name), name)
-        parsed = judge.texts.parsed(each) if is_bound else None
+        parsed = judge.texts.parsed(each, whole=False) if is_bound else None
         if parsed and any(not isinstance(node, ast.alias) for node, _ in parsed[1].module.bound.get(name, ())):
             found.add(each)
     return found
@@ -52,7 +53,7 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
 
 def is_settled(judge: Judge, module: Module, name: str) -> bool:
     """Whether every importer that gets this variable gets the same value, whenever it asks."""
-    parsed = judge.texts.parsed(module)
+    parsed = judge.texts.parsed(module, whole=False)
     bindings = [
         each for each in (parsed[1].module.bound.get(name, ()) if parsed else ()) if each[1].when is not When.NEVER
     ]
@@ -85,7 +86,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
 def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     """The file's other imports that may give the variable the value which its functions see."""
     module, site, modules = candidate.link.importer, candidate.site, judge.analysis.snapshot.modules
-    parsed = judge.texts.parsed(module)
+    parsed = judge.texts.parsed(module, whole=False)
     bound = parsed[1].module.bound if parsed else {}
     is_package = not site.binding.module and not site.binding.alias
     for node, place in (*bound.get(site.variable, ()), *bound.get("*", ())):
@@ -110,9 +111,11 @@ def _may_offer(judge: Judge, module: Module, name: str, seen: set[Module]) -> bo
     return any(not each or _may_offer(judge, each, name, {*seen, module}) for each in sources)
 
 
-def against_importing_in(judge: Judge, candidate: Candidate, function: FunctionNode) -> Iterator[Reason]:
+def against_importing_in(judge: Judge, candidate: Candidate, function: Function) -> Iterator[Reason]:
     name, what = candidate.site.variable, f"`{function.name}()`"
-    for node in ast.walk(function):
+    parsed = judge.texts.parsed(candidate.link.importer)
+    nodes = (node for node, _ in (parsed[1].nodes if parsed else ()) if isinstance(node, FunctionNode))
+    for node in (each for own in nodes if own.lineno == function.line for each in ast.walk(own)):
         if isinstance(node, ast.Global) and name in node.names:
             yield Reason(f"line {node.lineno} declares it `global`")
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "vars") and not node.args:
@@ -120,7 +123,7 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: FunctionN
     flow = judge.meanings.flow(candidate.link.importer)
     if flow and "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
-    made = flow.definition_at(function.lineno) if flow else None
+    made = flow.definition_at(function.line) if flow else None
     while flow and made:
         for call in _calls_given(flow, made):
             if reason := _against_receiver(judge, flow, call, what):
@@ -128,7 +131,7 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: FunctionN
         made = made.parent
 
 
-def is_called_on_import(judge: Judge, module: Module, function: FunctionNode) -> bool:
+def is_called_on_import(judge: Judge, module: Module, function: Function) -> bool:
     """Whether the module's own statements call this top-level function, directly or through others."""
     flow = judge.meanings.flow(module)
     if not flow:
@@ -138,7 +141,7 @@ def is_called_on_import(judge: Judge, module: Module, function: FunctionNode) ->
         variables = (term[0] for call in flow.calls_in(scope).values() for term in call.callee if len(term) == 1)
         return (made.scope for variable in variables for made in flow.definitions[variable] if not made.is_class)
 
-    made = flow.definition_at(function.lineno)
+    made = flow.definition_at(function.line)
     return made is not None and not made.parent and made.scope in reachable([0], callees)
 
 

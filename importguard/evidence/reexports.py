@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Term
 from importguard.evidence.flow.handles import either
@@ -17,9 +18,6 @@ from importguard.syntax.placement import DEFERRED, TYPE_ONLY
 _LISTING = ("vars(", "dir(", "getmembers(", "getattr(", ".__dict__")
 _REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
 _REBUILDS = ("model_rebuild", "rebuild_dataclass")
-_PLAIN_ALL = re.compile(
-    r"""^__all__\b[^=\n]*= *(?:[\[(][^\])]*[\])]|(?:["']\w+["'], *)+(?:["']\w+["'])?) *(?:#.*)?$""", re.MULTILINE
-)
 
 
 class Reexports:
@@ -104,10 +102,13 @@ class Reexports:
                     yield from self.reasons(user, name, seen)
 
     def _is_starred(self, module: Module, name: str) -> bool:
+        listed, is_complete = self._texts.derived(module, exports_of, lambda: self._exports(module))
+        return name in listed or not (is_complete or name.startswith("_"))
+
+    def _exports(self, module: Module) -> tuple[frozenset[str], bool]:
         text = self._texts.of(module)
-        if text.count("__all__") == 1 and (listed := _PLAIN_ALL.search(text)):
-            return bool(re.search(rf"[\"']{name}[\"']", listed[0]))
-        return not name.startswith("_")
+        parsed = self._texts.parsed(module, whole=False) if "__all__" in text else None
+        return exports_of(text, parsed[1])[1:] if parsed else (frozenset(), False)
 
     def _by_handle(self, module: Module, name: str) -> Iterator[Reason]:
         handles = self._handles.of(module)

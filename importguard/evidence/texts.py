@@ -1,9 +1,7 @@
 """The project as text, for finding the few files that are worth a parse."""
 
-import gc
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TypeVar, cast
@@ -26,12 +24,27 @@ T = TypeVar("T")
 _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
-_KEPT_TREE_CHARACTERS = 400_000
+_KEPT_NODES = 100_000
 _KEPT_OUTLINES = 50
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 ImportTarget = tuple[str, tuple[str, ...]]
 """The module that an import names, as written, and the name taken from it if any."""
+
+
+class FileReferences(References):
+    """Keep it for as long as its scopes are in use."""
+
+    def __init__(self, module: Module, syntax: Syntax) -> None:
+        super().__init__(syntax, type_checking_aliases(module.scan.imports))
+
+    def __del__(self) -> None:
+        # Scopes and places refer to each other, and would keep the tree alive while the collector is off.
+        for scope in {place.scope for _, place in self.nodes}:
+            scope.bound.clear()
+
+
+Parsed = tuple[Syntax, References]
 
 
 @dataclass
@@ -40,10 +53,10 @@ class _Memory:
 
     derived: dict[str, dict[str, dict[Hashable, object]]] = field(default_factory=dict)
     """By path, then by the identity of the content."""
-    trees: dict[str, tuple[Syntax, References] | None] = field(default_factory=dict)
-    """By text. They are too large to keep them all."""
+    trees: dict[tuple[str, bool], Parsed | None] = field(default_factory=dict)
+    """By text and whether the bodies are there, the last used at the end. They are too large to keep them all."""
     outlines: dict[str, Outline] = field(default_factory=dict)
-    """By text, the last used at the end."""
+    """Likewise."""
 
 
 _MEMORIES: WeakKeyDictionary[FactStore, _Memory] = WeakKeyDictionary()
@@ -97,22 +110,23 @@ class Texts:
             del outlines[next(iter(outlines))]
         return outlines[text]
 
-    def parsed(self, module: Module) -> tuple[Syntax, References] | None:
+    def parsed(self, module: Module, whole: bool = True) -> Parsed | None:
+        """Unless `whole`, the tree may lack the bodies of the functions that bind no variable of the module."""
         if not module.path or module.opaque:
             return None
         text, trees = self.of(module), self._memory.trees
-        if text in trees:
-            return trees[text]
-        if sum(map(len, trees)) > _KEPT_TREE_CHARACTERS:
-            # Their scopes form cycles. All were made since the last time, so only young objects need a look.
-            trees.clear()
-            gc.collect(0)
+        key = text, whole or (text, True) in trees
+        if key in trees:
+            trees[key] = trees.pop(key)
+            return trees[key]
+        while sum(len(each[1].nodes) for each in trees.values() if each) > _KEPT_NODES:
+            del trees[next(iter(trees))]
         try:
-            syntax = parse(text)
-            trees[text] = syntax, References(syntax, type_checking_aliases(module.scan.imports))
+            syntax = parse(text) if whole else _with_globals(self.outline(module))
+            trees[key] = syntax, FileReferences(module, syntax)
         except UnreadableSourceError:
-            trees[text] = None
-        return trees[text]
+            trees[key] = None
+        return trees[key]
 
     def among(self, modules: Collection[Module], text: str) -> list[Module]:
         """Those of the modules that hold this text."""
@@ -201,13 +215,8 @@ class Texts:
         return {path: text for path in paths if (text := sources.text(path))}
 
 
-@contextmanager
-def references_in(module: Module, syntax: Syntax) -> Iterator[References]:
-    """Scopes and places refer to each other, and would keep the tree alive, since the collector is off."""
-    references = References(syntax, type_checking_aliases(module.scan.imports))
-    yield references
-    for scope in {place.scope for _, place in references.nodes}:
-        scope.bound.clear()
+def _with_globals(outline: Outline) -> Syntax:
+    return outline.parse_keeping({x for x in outline.functions if outline.code.find("global", x.start, x.end) >= 0})
 
 
 def first_line(text: str, pattern: str, near: str = "") -> int | None:

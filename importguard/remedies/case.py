@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import is_only_passed_on, is_settled, later_values, starred_definers
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.texts import Parsed
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -16,22 +16,9 @@ from importguard.graph.origins import Origin, imported_as, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
-from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name
-from importguard.syntax.scopes import Reference, References, Scope, When
 
 LAZY_ANNOTATIONS = (3, 14)
 LAZY_IMPORTS = (3, 15)
-
-
-class Read(NamedTuple):
-    """A place where code, as opposed to an annotation, reads an imported name."""
-
-    line: int
-    functions: tuple[FunctionNode, ...]
-    """Those whose bodies hold it, outermost first."""
-    is_delayed: bool
-    """It lies in a function or a lambda, and so runs only when that is called."""
-    is_certain: bool
 
 
 class Case:
@@ -44,7 +31,6 @@ class Case:
         self.paths = judge.paths
         self.options = options
         self.judge = judge
-        self._reads: dict[Module, dict[int, list[Read]]] = {}
         self._statements: dict[Module, Statements | None] = {}
 
     def after_edits(self, analysis: Analysis) -> "Case":
@@ -61,7 +47,7 @@ class Case:
         of `__all__`, is an import like any other.
         """
         package, named = candidate.link.importer, candidate.link.named
-        is_used = candidate.is_typed or candidate.used_at
+        is_used = candidate.is_typed or candidate.is_used
         is_incidental = package not in named.lineage or "\n__all__" in f"\n{self.text(package)}"
         is_plain_import = bool(self.options.kinds and is_used and is_incidental)
         return strongest([candidate.reason, None if is_plain_import else candidate.offered])
@@ -69,7 +55,7 @@ class Case:
     def text(self, module: Module) -> str:
         return self.judge.texts.of(module)
 
-    def parsed(self, module: Module) -> tuple[Syntax, References] | None:
+    def parsed(self, module: Module) -> Parsed | None:
         return self.judge.texts.parsed(module)
 
     def statements(self, module: Module) -> Statements | None:
@@ -83,7 +69,7 @@ class Case:
 
     def submodule(self, package: Module, name: str) -> Module | None:
         """What `package.name` is, if it is surely the submodule and nothing else of that name."""
-        parsed = self.parsed(package) if name in package.children else None
+        parsed = self.judge.texts.parsed(package, whole=False) if name in package.children else None
         bound = parsed[1].module.bound.get(name, []) if parsed else []
         is_imported = all(isinstance(node, ast.alias) for node, _ in bound)
         is_same = set(imported_as(self.modules, package, name)) <= {Origin(package, name)}
@@ -114,16 +100,6 @@ class Case:
             return []
         return way if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]) else []
 
-    def reads(self, candidate: Candidate) -> list[Read]:
-        module = candidate.link.importer
-        if not candidate.used_at:
-            return []
-        if module not in self._reads:
-            found = self._reads[module] = {}
-            for each, reference in self._references(module):
-                found.setdefault(id(each), []).append(read_of(reference))
-        return self._reads[module].get(id(candidate), [])
-
     def spelling(self, importer: Module, target: Module, like: str | None) -> str | None:
         """How `importer` names `target` after `from`: relatively if `like` is, unless that takes more dots."""
         package, name = importer.package, target.name
@@ -135,21 +111,6 @@ class Case:
         is_valid = all(part.isidentifier() for part in name.split(".") if part)
         return name if is_valid and self.modules.find(importer, name) is target else None
 
-    def _references(self, module: Module) -> Iterator[tuple[Candidate, Reference]]:
-        """`import a.b` and `import a.c` both bind `a`. A read belongs to those that it follows furthest."""
-        parsed = self.parsed(module)
-        if not parsed:
-            return
-        sharing: dict[str, list[Candidate]] = {}
-        for candidate in self.judge.candidates(module):
-            sharing.setdefault(candidate.site.variable, []).append(candidate)
-        chains = attribute_chains(parsed[1]) if any(len(each) > 1 for each in sharing.values()) else {}
-        for reference in parsed[1].to(sharing):
-            if reference.place.when is When.RUNTIME:
-                rivals, chain = sharing[reference.node.id], chains.get(reference.node, [])
-                fits = [_fit(each, chain) for each in rivals]
-                yield from ((each, reference) for each, fit in zip(rivals, fits, strict=True) if fit == max(fits))
-
     @cached_property
     def _never_loaded(self) -> set[str | None]:
         crashing = self.analysis.verdicts.crashes
@@ -157,34 +118,3 @@ class Case:
             return set()
         working = (module for module in self.modules.all if module.path and module not in crashing)
         return {each.path for each in crashing.keys() - reachable(working, self.analysis.selection.static.__getitem__)}
-
-
-def read_of(reference: Reference) -> Read:
-    scopes: list[ast.AST | None] = []
-    scope: Scope | None = reference.place.scope
-    while scope:
-        scopes.insert(0, scope.node)
-        scope = scope.parent
-    functions = tuple(node for node in scopes if isinstance(node, FunctionNode))
-    is_delayed = bool(functions) or any(isinstance(node, ast.Lambda) for node in scopes)
-    return Read(reference.node.lineno, functions, is_delayed, reference.certain)
-
-
-def attribute_chains(references: References) -> dict[ast.AST, list[str]]:
-    """The longest dotted name that starts at each name."""
-    chains: dict[ast.AST, list[str]] = {}
-    for node, _ in references.nodes:
-        if isinstance(node, ast.Attribute) and (dotted := dotted_name(node)):
-            while isinstance(node, ast.Attribute):
-                node = node.value
-            chains.setdefault(node, dotted.split("."))
-    return chains
-
-
-def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:
-    binding = candidate.site.binding
-    parts = [binding.variable] if binding.module or binding.alias else binding.name.split(".")
-    shared = 1
-    while shared < min(len(parts), len(chain)) and parts[shared] == chain[shared]:
-        shared += 1
-    return shared, shared == len(parts)

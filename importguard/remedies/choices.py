@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.reads import is_surely_read
 from importguard.evidence.reasons import Reason, strongest
-from importguard.evidence.sure_reads import is_surely_read
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
@@ -96,7 +96,7 @@ class Choices:
     def note_holds(self, link: Link, only_typed: bool) -> None:
         """Record why the link's names stay. With `only_typed`, just for a link that annotations alone need."""
         names = self._case.judge.names_of(link) if self._may_have_cure(link) else []
-        if only_typed and (any(map(self._case.reads, names)) or not any(each.is_typed for each in names)):
+        if only_typed and (any(each.reads for each in names) or not any(each.is_typed for each in names)):
             return
         for candidate in names:
             self.note_hold(candidate)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 
-from importguard.codemod.edits import Edit, RewriteError
+from importguard.codemod.edits import Edit, MoveImport, RewriteError
 from importguard.evidence.late_loading import against_loading_late
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason, strongest
@@ -106,10 +106,13 @@ class Draft:
     def contents(self, cures: Iterable[Cure]) -> dict[str, bytes]:
         """The new bytes by path, or `UneditableError`."""
         edits: dict[Module, set[Edit]] = {}
-        created = {}
+        created, judge = {}, self.case.judge
         for remedy in (remedy for cure in cures for remedy in cure):
             for module, edit in remedy.edits:
                 edits.setdefault(module, set()).add(edit)
+            for module, site in remedy.leftovers:
+                if not any(judge.against_unbinding(each) for each in judge.candidates(module) if each.site == site):
+                    edits[module].add(MoveImport(site))
             if remedy.created:
                 created[remedy.created.path] = self._rewrite(remedy.created.source, remedy.created)
         return created | {module.path or "": self._rewrite(module, frozenset(each)) for module, each in edits.items()}

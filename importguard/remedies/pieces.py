@@ -74,11 +74,11 @@ class Piece:
         return Excerpt(docstring, running, tuple(guarded), tuple(each.line for each in self.moved))
 
     def left_unused(self) -> Iterator[ImportSite]:
-        """The imports of libraries that only the piece used."""
+        """The imports of libraries that only the piece used, and that the file itself gives no reason to keep."""
         unused = _named(self.moved) - _named(each for each in self._statements.all if each not in self.moved)
         for candidate in self._case.judge.candidates(self._source):
             is_unused = candidate.site.variable in unused and candidate.link.named.is_library
-            if is_unused and not (candidate.offered or self._case.judge.against_unbinding(candidate)):
+            if is_unused and not (candidate.offered or candidate.reason):
                 yield candidate.site
 
     def obstacles(self) -> Iterator[str]:
@@ -118,7 +118,7 @@ class Piece:
         last = max([0, *(each.line for each in self.moved if each.calls or (each.is_assignment and each.reads_now))])
         for candidate in self._case.judge.candidates(self._source):
             site = candidate.site
-            is_used = candidate.used_at or candidate.is_typed or candidate.offered
+            is_used = candidate.is_used or candidate.is_typed or candidate.offered
             if site.line < last and not is_used and candidate.link.named is not importer:
                 return Reason(f"the moved code may count on what the import at line {site.line} does", True)
         last = max([last, *(site.line for site in self.imports)])

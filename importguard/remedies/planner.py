@@ -93,7 +93,7 @@ def guard_all(draft: Draft, modules: Iterable[Module]) -> None:
     case, choices = draft.case, Choices(draft, ("guard",))
     taken = {(remedy.link, remedy.site) for cure in draft.cures for remedy in cure}
     for module in filter(choices.is_worth_studying, modules):
-        typed = [each for each in case.judge.candidates(module) if each.is_typed and not case.reads(each)]
+        typed = [each for each in case.judge.candidates(module) if each.is_typed and not each.reads]
         typed = [each for each in typed if not each.link.named.is_library and (each.link, each.site) not in taken]
         for link in dict.fromkeys(each.link for each in typed):
             names = [each for each in typed if each.link == link]

@@ -28,6 +28,8 @@ class Remedy:
     """What it does, with `{}` for the names, as in "move {} under TYPE_CHECKING"."""
     edits: tuple[tuple[Module, Edit], ...]
     created: NewModule | None = None
+    leftovers: tuple[tuple[Module, ImportSite], ...] = ()
+    """Imports that it leaves unused. They go too, unless the project has a use for them, which is costly to ask."""
     gains: tuple[Module, ...] = ()
     """What the importer loads in place of the module that it named."""
     other_lines: int = 0
@@ -90,6 +92,7 @@ def lines_changed(remedies: Iterable[Remedy]) -> int:
 
 def _lines(remedy: Remedy) -> Iterator[object]:
     yield from ((remedy.created or remedy.site, number) for number in range(remedy.other_lines))
+    yield from ((module, site.extent.line) for module, site in remedy.leftovers)
     for module, edit in remedy.edits:
         if isinstance(edit, MoveImport):
             yield module, edit.site.extent.line

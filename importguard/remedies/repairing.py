@@ -133,7 +133,7 @@ class _Repair:
         if qualified and all(qualified) and self._case.paths.covers(reader.path):
             yield tuple(filter(None, qualified))
         for candidate in self._case.judge.candidates(reader) if self._case.paths.covers(reader.path) else ():
-            lines = [read.line for read in self._case.reads(candidate)] + [use.line for use in candidate.type_uses]
+            lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
             if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
                 yield (remedy,)
         if "reorder" in self._kinds and not self._draft.is_edited(victim) and self._case.paths.covers(victim.path):

@@ -15,7 +15,7 @@ CONTAINER_READS = frozenset("copy get items keys pop popitem popleft setdefault 
 CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault update".split())
 CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
 
-READERS = _prefixes(
+_READERS = (
     "typing.get_type_hints attrs.resolve_types beartype cattrs cyclopts dacite dataclasses_json dishka "
     "fastapi hypothesis.strategies.builds hypothesis.strategies.from_type injector jaxtyping lagom litestar mashumaro "
     "marshmallow_dataclass msgspec omegaconf punq pydantic pydantic_settings sqlalchemy sqlmodel strawberry typeguard "
@@ -23,6 +23,7 @@ READERS = _prefixes(
     "torch.utils.data.IterDataPipe torch.utils.data.MapDataPipe "
     "torch.utils.data.argument_validation torch.utils.data.datapipes torch.utils.data.runtime_validation"
 )
+READERS = _prefixes(_READERS)
 """They resolve the annotations of whatever they are given, but for the exceptions that follow."""
 READERS_OF_FIELDS_ONLY = _prefixes("typing attrs cattrs msgspec pydantic pydantic_settings sqlalchemy sqlmodel")
 """As bases, and in the classes that they meet in an annotation, they pass over the methods."""
@@ -57,12 +58,15 @@ DISPATCHERS = frozenset({"functools.singledispatch().register", "functools.singl
 PACKAGE_HOOKS = ("beartype_this_package", "beartype_package", "beartype_all", "beartyping", "install_import_hook")
 HOOK_SETTINGS = ("typeguard-packages", "beartype-packages", "beartype_packages", "jaxtyping-packages")
 
-TEXT_SOURCES = _prefixes(
+_TEXT_SOURCES = (
     "inspect.signature inspect.Signature.from_callable inspect.get_annotations inspect.getfullargspec "
     "annotationlib.get_annotations typing.get_annotations dataclasses.fields attrs.fields attrs.fields_dict "
     "tqdm.utils.envwrap"
 )
+TEXT_SOURCES = _prefixes(_TEXT_SOURCES)
 """They hand out postponed annotations as strings, unless given `eval_str`."""
+READER_ENDINGS = frozenset(name.rpartition(".")[2] for name in f"{_READERS} {_TEXT_SOURCES}".split())
+"""The last part of each of their names."""
 EVALUATORS = _prefixes(
     "annotationlib.ForwardRef builtins.eval builtins.exec typing.ForwardRef typing._eval_type "
     "typing.evaluate_forward_ref"

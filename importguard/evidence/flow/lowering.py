@@ -6,7 +6,7 @@ from dataclasses import replace
 from importguard.evidence.flow.files import INSIDE, Call, CallKind, Definition, Part, Term, Use, Write
 from importguard.evidence.flow.strings import may_be_dotted, pieces_of
 from importguard.evidence.flow.terms import Terms
-from importguard.evidence.texts import references_in
+from importguard.evidence.texts import FileReferences
 from importguard.graph.modules import Module
 from importguard.syntax.parsing import (
     FunctionNode,
@@ -57,14 +57,10 @@ class _Lowering:
         self._scripted = {line for body in scripts for line in range(body[0].lineno, (body[-1].end_lineno or 0) + 1)}
 
     def run(self) -> Part:
-        with references_in(self._part.module, self._syntax) as references:
-            self._lower(references.nodes)
-        return self._part
-
-    def _lower(self, nodes: list[tuple[ast.AST, Place]]) -> None:
+        references = FileReferences(self._part.module, self._syntax)
         calls: list[tuple[ast.Call, Place]] = []
         others: list[tuple[ast.AST, Place]] = []
-        for node, place in nodes:
+        for node, place in references.nodes:
             if isinstance(node, ast.Name):
                 self._terms.names[node] = self._terms.variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
             elif isinstance(node, ast.Call):
@@ -84,6 +80,7 @@ class _Lowering:
                 self._attribute(node, place)
             else:
                 self._visit(node, place)
+        return self._part
 
     def _function_scope(self, place: Place) -> int:
         scope = place.scope

@@ -10,8 +10,9 @@ from importguard.evidence.flow.configured import Configured
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Term
 from importguard.evidence.flow.holders import ANY_METHOD, FIELDS, LOCALS, SIGNATURE, Concern, Holder, Lost
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.flow.outside import asks_to_evaluate, is_within_reach, passed_outside
+from importguard.evidence.flow.reader_calls import ReaderCalls
 from importguard.evidence.flow.tracing import Tracing, Untraced, Value
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
@@ -21,8 +22,6 @@ _RESOLVER = "typing.get_type_hints"
 _VARIABLE = r"""(?:[^()]*?[,=\[])?\s*\**(?!True|False|None|f[\"'])[^\W\d]\w*\b(?!=)"""
 """The rest of a call, up to an argument that starts with a name."""
 _LONGEST_NAME = 60
-_MAX_ALIASES = 5
-_MAX_SOURCES = 8
 _ASKS = r"get_type_hints|eval_str|resolve_types|get_annotations|signature\(|\.__annotations__"
 _EVALUATES = r"(?<![\w.])eval\(|ForwardRef\(|_eval_type\("
 
@@ -53,6 +52,7 @@ class UntracedReaders:
         self._paths = paths
         self._concern = concern
         self._configured = Configured(meanings)
+        self._calls = ReaderCalls(meanings, tracing, self._configured.last_names)
         self._reached: dict[tuple[object, ...], _Reader | None] = {}
 
     def reaching(self, lost: Lost) -> Reason | None:
@@ -112,38 +112,16 @@ class UntracedReaders:
             modules.update(texts.having(word))
         makers = (each for each in self._tracing.reading_modules if _reader_objects(each, texts.of(each)))
         for flow in filter(None, map(meanings.flow, [each for each in makers if texts.importers.get(each)])):
-            for variable in dict.fromkeys(key for part in flow.parts for key in part.sources if key.isidentifier()):
-                if any(term[0][0] == "#" and self._may_read(flow, term) for term in flow.sources[variable]):
+            for variable in sorted(self._calls.words(flow) - {"*"}):
+                if any(term[0][0] == "#" and self._calls.may_read(flow, term) for term in flow.sources[variable]):
                     calling = rf"(?<![@\w]){variable}\.\w+\({_VARIABLE}"
                     users = meanings.users(flow.module, variable)
                     modules.update(user for user in users if texts.find(user, calling, variable))
         return list(filter(None, map(meanings.flow, sorted(modules, key=lambda module: module.index))))
 
-    def _may_read(self, flow: FileFlow, term: Term, depth: int = 0) -> bool:
-        """Whether a callee may be a reader, judged without a look at files that have none."""
-        if term[-1] in ("register", *self._configured.last_names):
-            return True
-        if depth == _MAX_ALIASES:
-            return False
-        call = flow.call_of(term[0])
-        keys = (term[0], *(f".{name}" for name in term[1:]))
-        earlier = [
-            *(call.callee if call else ()),
-            *(x for key in keys for x in (*flow.sources[key], *flow.types[key])),
-        ]
-        for home in self._meanings.homes(flow.module, term):
-            if isinstance(home, str) and (libraries.READERS.match(home) or libraries.TEXT_SOURCES.match(home)):
-                return True
-            is_elsewhere = isinstance(home, Home) and home.module is not flow.module
-            if is_elsewhere and isinstance(home, Home) and home.module in self._tracing.reading_modules:
-                other = self._meanings.flow(home.module)
-                if other and home.variable in other.sources and self._may_read(other, (home.variable,), depth + 1):
-                    return True
-        return any(self._may_read(flow, each, depth + 1) for each in earlier[:_MAX_SOURCES])
-
     def _handed_over(self, flow: FileFlow) -> Iterator[tuple[str, Call]]:
         """A reader that is an argument gets whatever its receiver gives it."""
-        for call in (each for part in flow.parts for each in part.calls.values()):
+        for call in (each for part in self._calls.parts(flow) for each in part.calls.values()):
             for term in (term for _, terms in call.arguments for term in terms if term[0][0] != "#"):
                 readers = libraries.RESOLVING_FUNCTIONS.intersection(self._meanings.homes(flow.module, term))
                 if readers and libraries.APPLIERS.isdisjoint(self._meanings.of(flow.module, call.callee)):
@@ -151,11 +129,9 @@ class UntracedReaders:
 
     def _readings(self, flow: FileFlow) -> Iterator[tuple[str, Call, list[Term]]]:
         looks = self._concern is not Concern.RESOLVING or self._meanings.texts.find(flow.module, _EVALUATES)
-        for call in (each for part in flow.parts for each in part.calls.values()):
+        for call in self._calls.calls(flow):
             # A reader that expects names to be missing is written for guarded imports.
             if call.kind == "decorator" or call.expects_missing_names or not any(terms for _, terms in call.arguments):
-                continue
-            if not any(self._may_read(flow, term) for term in call.callee):
                 continue
             first = [term for slot, terms in call.arguments if slot in (0, "obj", "*") for term in terms]
             for callee in self._meanings.of(flow.module, call.callee):

@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from importguard.codemod.edits import Destination, InFunction, MoveImport
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import against_importing_in, is_called_on_import, rival_imports
+from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason, strongest
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import FunctionNode
 
 _MOST_FUNCTIONS = 5
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
-    module, site, reads = candidate.link.importer, candidate.site, case.reads(candidate)
+    module, site, reads = candidate.link.importer, candidate.site, candidate.reads
     quoted = quoting(case, candidate)
     reads = [read for read in reads if read.functions or not quoted]
     if not reads:
@@ -27,8 +27,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         where = "in a lambda or a class body" if outside.is_delayed else "while the module is being imported"
         yield Reason(f"line {outside.line} uses it {where}")
         return
-    functions = _functions(case, candidate)
-    places: list[Destination] = [InFunction(function.lineno) for function in functions]
+    functions = _functions(candidate)
+    places: list[Destination] = [InFunction(function.line) for function in functions]
     action = f"import {{}} inside {listing(f'{function.name}()' for function in functions)}"
     ways, lines = [guard.Postponement()], 0
     if quoted or (candidate.is_typed and _is_named_outside(case, candidate, functions)):
@@ -50,7 +50,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    for function in _functions(case, candidate):
+    for function in _functions(candidate):
         yield from against_importing_in(case.judge, candidate, function)
     yield from rival_imports(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
@@ -64,18 +64,18 @@ def is_apt(remedy: Remedy) -> bool:
     return remedy.removes_link and not remedy.only_postpones and functions <= _MOST_FUNCTIONS
 
 
-def _functions(case: Case, candidate: Candidate) -> list[FunctionNode]:
+def _functions(candidate: Candidate) -> list[Function]:
     """The innermost function around each read, unless one around that gets the import too."""
-    nests = [read.functions for read in case.reads(candidate) if read.functions]
+    nests = [read.functions for read in candidate.reads if read.functions]
     innermost = {nest[-1] for nest in nests}
     return list(dict.fromkeys(nest[-1] for nest in nests if innermost.isdisjoint(nest[:-1])))
 
 
-def _is_named_outside(case: Case, candidate: Candidate, functions: list[FunctionNode]) -> bool:
+def _is_named_outside(case: Case, candidate: Candidate, functions: list[Function]) -> bool:
     """Whether a type checker needs the name beyond these bodies: in an annotation, a cast or a type comment."""
     statement, word = candidate.site.statement, re.compile(rf"(?<![\w.]){candidate.site.variable}\b")
     inside = [(statement.line, statement.end_line)]
-    inside += [(max(each.body[0].lineno, each.lineno + 1), each.end_lineno or 0) for each in functions]
+    inside += [(each.body_line, each.last_line) for each in functions]
     numbered = enumerate(case.text(candidate.link.importer).split("\n"), 1)
     lines = [*(use.line for use in candidate.type_uses), *(n for n, text in numbered if word.search(text))]
     return any(not any(first <= line <= last for first, last in inside) for line in lines)

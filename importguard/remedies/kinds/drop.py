@@ -15,7 +15,7 @@ from importguard.syntax.parsing import FunctionNode
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site = candidate.link.importer, candidate.site
-    if candidate.is_typed or case.reads(candidate):
+    if candidate.is_typed or candidate.reads:
         return
     if reason := case.keeps_variable(candidate):
         yield reason
@@ -41,7 +41,7 @@ def is_module(case: Case, candidate: Candidate) -> bool:
 
 
 def _defines_anything(case: Case, module: Module) -> bool:
-    parsed = case.parsed(module)
+    parsed = case.judge.texts.parsed(module, whole=False)
     bound = parsed[1].module.bound if parsed else {}
     definitions = FunctionNode | ast.ClassDef | ast.Name
     return any(isinstance(node, definitions) for name in bound if name[:2] != "__" for node, _ in bound[name])

@@ -52,7 +52,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         return
     path = f"{home.folder if home else source.root.folder}{stem}.py"
     about = f"{listing(wanted)}, apart from `{source.name}` to avoid an import cycle."
-    edits: list[Edit] = [*(RemoveStatement(each.line) for each in piece.moved), *map(MoveImport, piece.left_unused())]
+    edits: list[Edit] = [RemoveStatement(each.line) for each in piece.moved]
     edits += [AddImport(Binding(back, name)) for name in piece.names]
     own: Iterable[Edit] = [MoveImport(site, ("here",), site.binding._replace(module=forth))]
     if found:
@@ -68,6 +68,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             *((importer, edit) for edit in own),
         ),
         NewModule(path, source, piece.excerpt(about, home)),
+        tuple((source, each) for each in piece.left_unused()),
         (*([home] if home and home not in importer.lineage else []), *piece.targets()),
         other_lines=2 * piece.size + len(piece.imports) + 2 + (2 * found.line_count if found else 0),
         keeps_import=bool(found and not found.is_whole),

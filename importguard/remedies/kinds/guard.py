@@ -34,7 +34,7 @@ class Postponement(NamedTuple):
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site = candidate.link.importer, candidate.site
-    reads = case.reads(candidate)
+    reads = candidate.reads
     quoted = None if any(read.functions for read in reads) else quoting(case, candidate)
     if not quoted and (reads or (case.options.kinds and not candidate.is_typed)):
         return

@@ -14,7 +14,7 @@ _LISTS_VARIABLES = re.compile(r"\b(?:globals|vars|locals)\(\)")
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
-    module, site, reads = candidate.link.importer, candidate.site, case.reads(candidate)
+    module, site, reads = candidate.link.importer, candidate.site, candidate.reads
     if module.version < LAZY_IMPORTS or not all(read.is_delayed for read in reads):
         return
     is_unused = not reads and not candidate.is_typed
@@ -38,5 +38,5 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    if case.reads(candidate) or not candidate.is_typed:
+    if candidate.reads or not candidate.is_typed:
         yield from case.against_later_lookup(candidate)

@@ -24,7 +24,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     lines = {reference.node.lineno for reference in references}
     is_evaluated = candidate.needs_future_import and importer.version < LAZY_ANNOTATIONS
     is_quoted = any(use.line not in lines for use in candidate.type_uses)
-    if not references or is_evaluated or is_quoted or not all(read.is_delayed for read in case.reads(candidate)):
+    if not references or is_evaluated or is_quoted or not all(read.is_delayed for read in candidate.reads):
         return
     binding = next(
         (each for each in _bindings(case, importer, source, site.binding) if _is_free(case, importer, parsed[1], each)),

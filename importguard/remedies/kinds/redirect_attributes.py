@@ -6,10 +6,11 @@ from typing import NamedTuple
 from importguard.codemod.edits import Edit, MoveImport, RenameReferences
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import is_settled
+from importguard.evidence.reads import attribute_chains, read_of
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
-from importguard.remedies.case import Case, attribute_chains, read_of
+from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.scopes import When
 
@@ -65,9 +66,10 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy]:
 
 def readings(case: Case, candidate: Candidate) -> Readings | None:
     importer, site, named = candidate.link.importer, candidate.site, candidate.link.named
-    parsed, binding = case.parsed(importer), site.binding
+    binding = site.binding
     is_module = not binding.module or case.modules.find(importer, binding.module) is not named
-    if not parsed or not is_module or named.is_library or not (candidate.used_at or candidate.needs_future_import):
+    is_evaluated = candidate.is_used or candidate.needs_future_import
+    if not is_module or named.is_library or not is_evaluated or not (parsed := case.parsed(importer)):
         return None
     start, chains = named if binding.module or binding.alias else named.lineage[0], attribute_chains(parsed[1])
     lines: dict[Path, list[int]] = {}

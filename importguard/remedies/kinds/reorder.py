@@ -85,7 +85,7 @@ def _import_down(
     passed = [each for each in statements.all if running.line < each.line <= last.line]
     touched = set().union(*(each.binds | statements.needed_to_run(each) for each in passed))
     # Quoted, an annotation still finds the name in the module when it is resolved later.
-    quoted = touched & {each.site.variable for each in names if each.needs_future_import and not case.reads(each)}
+    quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
     bound = set().union(*(each.binds for each in passed))
     if (
         (touched - quoted | bound) & running.binds

@@ -24,7 +24,7 @@ class Quoting(NamedTuple):
 def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     """None unless that takes care of every read outside a function."""
     module, name = candidate.link.importer, candidate.site.variable
-    lines = [read.line for read in case.reads(candidate) if not read.functions]
+    lines = [read.line for read in candidate.reads if not read.functions]
     statements = case.statements(module) if lines and case.options.kinds and candidate.site.binding.module else None
     if not statements:
         return None
