@@ -65,8 +65,10 @@ class FileFlow:
         self._texts = texts
         self._text = texts.of(module)
         self._bodies = bodies
+        self._starts = [body.start for body in bodies]
         self._indexes = {top.by_line[body.line].scope: index for index, body in enumerate(bodies, 1)}
         self._parts = {0: self.top}
+        self._mentions: dict[str, tuple[int, ...]] = {}
         self.uses = Table(self.using, lambda part: part.uses)
         self.attribute_uses = Table(self.mentioning, lambda part: part.attribute_uses)
         self.sources = Table(self.storing, lambda part: part.sources)
@@ -81,7 +83,10 @@ class FileFlow:
 
     def mentioning(self, *words: str) -> list[Part]:
         """The parts that may spell one of these words, in code or in a string."""
-        return self._holding(offset for word in words for offset in self._offsets(word))
+        for word in words:
+            if word not in self._mentions:
+                self._mentions[word] = tuple(set(map(self._index_at, self._offsets(word))))
+        return [self._part(index) for index in sorted({0}.union(*map(self._mentions.__getitem__, words)))]
 
     def containing(self, *texts: str) -> list[Part]:
         """The same for pieces of words."""
@@ -163,7 +168,7 @@ class FileFlow:
         return [self._part(index) for index in sorted({0, *map(self._index_at, offsets)})]
 
     def _index_at(self, offset: int) -> int:
-        index = bisect_right(self._bodies, offset, key=lambda body: body.start)
+        index = bisect_right(self._starts, offset)
         return index if index and offset <= self._bodies[index - 1].end else 0
 
     def _part(self, index: int) -> Part:
