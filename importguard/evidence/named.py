@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from importguard.evidence.flow.libraries import TAKERS_OF_LABELS
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import first_line
@@ -14,8 +15,8 @@ from importguard.sources.paths import Paths
 PATCHING = re.compile(r"""\bpatch(?:\.\w+)?\(|(?:(?<!dis)patch|mock)\w*\([^()]*["']|\bmonkeypatch\.\w+\(""")
 """A call that replaces something."""
 _USERS_OF_NAMES = ("patch(", "patch.", "mock(", "setattr(", "__package__")
-_NO_LOGGER_NAME = r"(?<!getLogger\()"
-"""Loggers are named after modules, and give no access to them."""
+_CALLEE = re.compile(r"([\w.]+)\(\s*\Z")
+_LONGEST_CALLEE = 200
 _PROSE = (".md", ".rst", ".txt")
 _CONTINUATION = r"(?:\([^)]*?|(?:[^\n\\;#(]|\\\n)*?)"
 
@@ -34,7 +35,7 @@ class NamedInText:
         for user in self._texts.among(self._texts.spelling(module), name):
             if line := self._texts.find(user, rf"[\"'>].*{whole}|(?<![\w.]){dotted}:{name}\b", name):
                 yield user, self._named(user, line, module)
-            elif self._texts.find(user, rf"{_NO_LOGGER_NAME}[\"']{dotted}[.:]?[\"'{{%]", module.name):
+            elif self._may_use_name(user, module):
                 yield from self._apart(user, module, name)
         for helper in self._texts.spelling(module):
             # A helper that has the start of the target may get the rest from its callers.
@@ -64,6 +65,26 @@ class NamedInText:
                 yield Reason(f"{shown}:{line} names it through `{module.name}`", is_prose)
             elif line := first_line(text, _in_one_entry(dotted, name)):
                 yield Reason(f"{shown}:{line} names it beside `{module.name}`", True)
+
+    def _may_use_name(self, user: Module, module: Module) -> bool:
+        """Whether a string that is the module's name may reach something that imports or patches."""
+        text = self._texts.of(user)
+        for match in re.finditer(rf"[\"']{re.escape(module.name)}[.:]?[\"'{{%]", text):
+            start = match.start()
+            is_comment = text[text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#")
+            if not is_comment and not self._is_label(user, start):
+                return True
+        return False
+
+    def _is_label(self, user: Module, offset: int) -> bool:
+        text = self._texts.of(user)
+        spelled = _CALLEE.search(text, max(offset - _LONGEST_CALLEE, 0), offset)
+        if not spelled or not (flow := self._meanings.flow(user)):
+            return False
+        line = text.count("\n", 0, spelled.start()) + 1
+        calls = (call for call in flow.part_at(line).calls.values() if (call.line, call.spelling) == (line, spelled[1]))
+        callees = self._meanings.of(user, [term for call in calls for term in call.callee]) or [None]
+        return all(isinstance(each, str) and TAKERS_OF_LABELS.match(each) for each in callees)
 
     def _apart(self, user: Module, module: Module, name: str) -> Iterator[tuple[Module, Reason]]:
         """The module's name is one string, and the variable's another."""

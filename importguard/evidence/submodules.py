@@ -10,6 +10,7 @@ from importguard.evidence.texts import code_line
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
+from importguard.graph.origins import imported_as
 from importguard.replay.analysis import Analysis
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
@@ -95,10 +96,10 @@ class Submodules:
     def _unimported_submodules(self, user: Module) -> dict[Module, int]:
         if user not in self._submodules:
             found = self._submodules[user] = {}
-            text, find = self._texts.of(user), self._meanings.snapshot.modules.find
-            for variable, bindings in self._texts.bindings(user, local=True).items():
-                source = find(user, bindings[0][0])
-                package = source.children.get(bindings[0][1][0]) if source and bindings[0][1] else source
+            text, modules = self._texts.of(user), self._meanings.snapshot.modules
+            for variable in self._texts.bindings(user, local=True):
+                origin = next(iter(imported_as(modules, user, variable, skipped=0)), None)
+                package = origin and (origin.module.children.get(origin.name) if origin.name else origin.module)
                 if not package or not package.children:
                     continue
                 for match in re.finditer(rf"{variable}(?<![\w.\"']{variable})((?:\.\w+)+)", text):

@@ -26,6 +26,13 @@ def imported_as(modules: Modules, module: Module, variable: str, skipped: int = 
     return found
 
 
+def variables_for(modules: Modules, module: Module, origin: Origin, skipped: int = DEFERRED) -> list[str]:
+    """The reverse: the variables that the module's imports bind to this one of another module."""
+    naming = (record for record in module.scan.imports if origin.name in record.names and not record.flags & skipped)
+    taking = (record for record in naming if modules.find(module, record.module) is origin.module)
+    return [variable for record in taking for name, variable in record.taken if name == origin.name]
+
+
 def starred(modules: Modules, module: Module, skipped: int = DEFERRED) -> list[Module | None]:
     """The modules whose names `import *` copies into this one. None is outside code."""
     stars = (record for record in module.scan.imports if record.is_star and not record.flags & skipped)

@@ -51,6 +51,10 @@ def what_went(finding: Finding, plan: FixPlan) -> str:
     else:
         outcome = "remains"
     started = [each for each in finding.starts if not any(each in other.starts for other in left)]
+    if any(each.code == "IG004" for each in plan.remaining):
+        # A guarded name may fail on the way, which the replay does not count as a crash.
+        spared = [f"it no longer crashes {listing([*repaired, *started])}"] * bool(repaired or started)
+        return "; ".join([f"{cycle} {outcome}", *spared])
     gains = [f"{listing(repaired)} can now be imported first"] * bool(repaired)
     return "; ".join([f"{cycle} {outcome}", *gains, *[f"{listing(started)} can now start"] * bool(started)])
 

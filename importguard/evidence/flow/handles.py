@@ -8,6 +8,7 @@ from importguard.evidence.flow.files import Use
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.texts import code_line
 from importguard.graph.modules import Module
+from importguard.graph.origins import Origin, variables_for
 
 
 class Handles:
@@ -53,10 +54,8 @@ class Handles:
     def _takers(self, holder: Module, variable: str) -> Iterator[tuple[Module, str]]:
         """Who imports the module from a file that has given it a name."""
         for user in self._texts.importers.get(holder, ()):
-            for alias, bindings in self._texts.bindings(user, local=True).items():
-                for dotted, taken in bindings:
-                    if taken == (variable,) and self._meanings.snapshot.modules.find(user, dotted) is holder:
-                        yield user, alias
+            aliases = variables_for(self._meanings.snapshot.modules, user, Origin(holder, variable), skipped=0)
+            yield from ((user, alias) for alias in aliases)
 
     def _spellings(self, user: Module, module: Module) -> Iterator[str]:
         parts = module.name.split(".")

@@ -85,10 +85,14 @@ CARRIERS = _prefixes(
 KEEPS_NOTHING = re.compile(
     r"builtins\.(?!setattr|filter|map|max|min|sorted|\w*(?:Error|Exception))"
     r"|(?:abc|datetime|decimal|enum|inspect|json|logging|math|os|pathlib|re|string|time|uuid|warnings"
-    r""
     r"|dataclasses|attrs|pytest\.(?:raises|warns))\b|.*\.(?:assert\w+|__new__)$"
 )
 """What they are given cannot come back to the project, unless as the result of a carrier."""
+TAKERS_OF_LABELS = re.compile(
+    r"(?:builtins\.print|warnings\.warn|logging\.(?!config\b).*|structlog\.get_?[lL]ogger"
+    r"|opentelemetry\.\w+\.get_(?:meter|tracer))$"
+)
+"""They neither import nor patch what a string names, and do not hand the string back."""
 LEAKING_CARRIERS = _prefixes(
     "builtins.filter builtins.map builtins.sorted collections.namedtuple functools.partial functools.reduce itertools "
     "types.SimpleNamespace"

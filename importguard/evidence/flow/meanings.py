@@ -10,7 +10,7 @@ from importguard.evidence.flow.libraries import CONTAINER_READS, WRAPPERS, canon
 from importguard.evidence.flow.strings import patterns_of
 from importguard.evidence.texts import ImportTarget, Texts
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as
+from importguard.graph.origins import Origin, starred, variables_for
 from importguard.syntax.placement import LOCAL
 
 _MAX_DEPTH = 40
@@ -204,23 +204,18 @@ class Meanings:
 
     def _takers(self, holder: Module, name: str) -> Iterator[tuple[Module, list[str]]]:
         """Who may take the name from this module, and as what each offers it in turn."""
-        texts, find = self.texts, self.snapshot.modules.find
+        texts, modules = self.texts, self.snapshot.modules
         having = set(texts.among(texts.importers.get(holder, ()), name))
         for user in texts.importers.get(holder, ()):
-            bindings = texts.bindings(user)
-            is_starred = any(find(user, dotted) is holder for dotted, _ in bindings.get("*", ()))
+            is_starred = "*" in texts.bindings(user) and holder in starred(modules, user, LOCAL)
             if is_starred or user in having:
-                taken = (alias for alias, found in bindings.items() for each in found if each[1] == (name,))
-                aliases = [alias for alias in taken if self._comes_from(user, alias, holder)]
+                aliases = variables_for(modules, user, Origin(holder, name), LOCAL)
                 yield user, [name, *aliases] if is_starred else aliases
         stem = holder.name.rpartition(".")[2]
         if holder not in self._qualifiers:
             users = (user for package in holder.lineage[:-1] for user in texts.importers.get(package, ()))
             self._qualifiers[holder] = texts.among(dict.fromkeys(users), f"{stem}.")
         yield from ((user, []) for user in texts.among(self._qualifiers[holder], f"{stem}.{name}"))
-
-    def _comes_from(self, user: Module, variable: str, holder: Module) -> bool:
-        return any(each and each.module is holder for each in imported_as(self.snapshot.modules, user, variable, LOCAL))
 
     def _foreign_uses(self, part: Part) -> dict[tuple[Module, str], list[Use]]:
         module = part.module

@@ -1,0 +1,48 @@
+"""Who may take a name through the module that imports it: by `__all__`, or by a string."""
+
+import pytest
+
+from tests.evidence.test_shortcuts import WORKING, run
+from tests.fixing import PAIR, output_of
+
+STAR_USER = {"app/user.py": "from app.a import *\n\nprint(B.__name__)\n"}
+
+
+@pytest.mark.parametrize("exports", ["[chr(code) for code in range(65, 67)]", "['A'] + [chr(66)]"])
+def test_a_computed_all_may_offer_any_name(tmp_path, exports):
+    files = {**WORKING, **STAR_USER, "app/a.py": f"{WORKING['app/a.py']}\n\n__all__ = {exports}\n"}
+    assert run(tmp_path, files, "--all")[0] == []
+    assert output_of(tmp_path, "import app.user") == "B\n"
+
+
+def test_a_comment_in_all_offers_nothing(tmp_path):
+    exports = "__all__ = [\n    'A',  # (not 'B')\n]\n"
+    files = {**WORKING, "app/__init__.py": "from app.a import *\n", "app/a.py": f"{WORKING['app/a.py']}\n\n{exports}"}
+    assert run(tmp_path, files, "--all")[0] == ["app/a.py"]
+    assert output_of(tmp_path, "import app; print(hasattr(app, 'B'))") == "False\n"
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        "from logging import getLogger as logger_for\nlog = logger_for('app.a')",
+        "import logging\nlog = logging.getLogger()\ndef f():\n    log.info(\n        'app.a')",
+        "def f():\n    print('app.a')",
+    ],
+)
+def test_a_label_is_no_way_to_the_module(tmp_path, label):
+    assert run(tmp_path, {**WORKING, "app/log.py": f"{label}\nGRADE = 'B'\n"}, "--all")[0] == ["app/a.py"]
+
+
+def test_a_function_is_not_known_by_its_name(tmp_path):
+    loader = "import pydoc\ndef getLogger(module, name):\n    return pydoc.locate(module + '.' + name)\n"
+    files = {**WORKING, "app/log.py": f"{loader}print(getLogger('app.a', 'B').__name__)\n"}
+    assert run(tmp_path, files, "--all")[0] == []
+    assert output_of(tmp_path, "import app.log") == "B\n"
+
+
+def test_no_import_is_promised_while_a_guarded_name_is_in_use(tmp_path):
+    guarded = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from decimal import Decimal\nZERO = Decimal()\n"
+    report = run(tmp_path, {**PAIR, "app/b.py": PAIR["app/b.py"] + guarded})[1]
+    assert "can now be imported first" not in report
+    assert "it no longer crashes `app.a` and `app.b`" in report
