@@ -1,6 +1,5 @@
 """Parsing a function only on demand must find all that parsing every function does."""
 
-import contextlib
 from pathlib import Path
 
 import pytest
@@ -11,10 +10,10 @@ from importguard.evidence.flow.file_flow import flow_of
 from importguard.evidence.flow.lowering import lower
 from importguard.evidence.texts import Texts
 from importguard.syntax.parsing import parse
-from importguard.workspace import open_workspace
+from importguard.workspace import Overrides, open_workspace
 from tests.support import write_project
 
-ODD_STORES = """
+ODD_STORES = """\
 first, second, third, fourth = {}, {}, {}, None
 
 
@@ -57,8 +56,7 @@ OWN_SOURCES = sorted((Path(importguard.__file__).parent / "evidence").glob("*.py
 
 def opened(root, text):
     write_project(root, {"sample.py": text})
-    with contextlib.chdir(root):
-        snapshot = Checker(open_workspace(["."], cache=False)).analysis.snapshot
+    snapshot = Checker(open_workspace(["."], Overrides(), cache=False, here=str(root))).analysis.snapshot
     module = snapshot.modules.by_path["sample.py"]
     return flow_of(Texts(snapshot), module), module
 
