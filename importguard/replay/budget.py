@@ -20,6 +20,8 @@ SECOND_LOOK_PER_TANGLE = 5_000
 SCENARIOS = 48
 STATES = 64
 ROUNDS = 6
+MEMBERS_IN_ONE_RUN = 20
+"""Up to this size, a tangle in which a package is left with gaps is run afresh for each submodule."""
 
 CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200

@@ -71,6 +71,9 @@ def _through_attributes(m: Machine, value: Value, line: int) -> Value:
     module = module_of(value)
     if not module or not module.parent or not module.parent.path:
         return value
+    for package in module.lineage[1:-1]:
+        if package in m.failed and package not in m.started and not m.trace:
+            m.fail("ImportError", line, f"{module.name} has outlived {package.name}, whose import failed", package)
     return _name_from(
         m, m.started.get(module.parent) or module.parent, module.name.rpartition(".")[2], line, loads=False
     )

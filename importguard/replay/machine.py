@@ -244,7 +244,7 @@ class Machine:
         if scope.run is not self:
             self.overlay[scope, name] = UNKNOWN if self.uncertainty or value is UNBOUND else value
             return
-        if scope is not self.frames[-1].scope and self.uncertainty > scope.doubts:
+        if self.uncertainty > scope.doubts and not (self.frames and scope is self.scope):
             value = join(scope.variables.get(name, UNBOUND), value)
         if value is not UNKNOWN and scope.variables.get(name, UNBOUND) is value:
             return
@@ -277,7 +277,9 @@ class Machine:
         if doubt not in self.doubts:
             self.doubts.append(doubt)
 
-    def decide(self, node: object, line: int, options: int, what: str) -> tuple[int | None, Branch | None]:
+    def decide(
+        self, node: object, line: int, options: int, what: str, module: Module | None = None
+    ) -> tuple[int | None, Branch | None]:
         """Which side of an undecided branch this scenario takes, or None to follow them all; and the branch's key."""
         if not self.scenario:
             return None, None
@@ -286,10 +288,10 @@ class Machine:
         while not frames[first].scope.running:
             first -= 1
         place = (id(node), *[frame.line for frame in frames[first:-1]], self.running[-1].module)
-        branch = Branch(Doubt(Site(self.scope.module, line), what), place)
+        branch = Branch(Doubt(Site(module or self.scope.module, line), what), place)
         choice = self.scenario.choose(branch, options)
-        if choice is not None:
-            self.note(what, line)
+        if choice is not None and branch.doubt not in self.doubts:
+            self.doubts.append(branch.doubt)
         return choice, branch
 
     def end_probe(self) -> None:
@@ -319,7 +321,9 @@ class Machine:
                 continue
             attempt.decided = True
             what = "whether the `try` fails for some other reason"
-            choice, attempt.branch = self.decide(attempt.node, attempt.node.line, attempt.handlers + 1, what)
+            choice, attempt.branch = self.decide(
+                attempt.node, attempt.node.line, attempt.handlers + 1, what, attempt.scope.module
+            )
             if choice is None:
                 attempt.before_doubt = dict(attempt.scope.variables)
                 self.doubted.append(attempt)

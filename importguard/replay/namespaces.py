@@ -83,7 +83,12 @@ def global_variable(m: Machine, scope: Namespace, name: str, line: int) -> Value
 def _imports_later(m: Machine, scope: Namespace, name: str) -> bool:
     """Whether the name comes from an import of the cycle that stands further down, as if to get round it."""
     trace = m.world.trace(scope.module)
-    if not (change := trace.last_change.get(name)) or not change.first_events:
+    if not (change := trace.last_change.get(name)):
+        # A trace that met a star import of an unfinished module does not list every name.
+        starred = (event.module for event in trace.events if isinstance(event, Need) and event.name == "*")
+        members = (each for each in starred if each in m.live or each in m.finished)
+        return trace.irregular and any(name in m.world.trace(each).last_change for each in members)
+    if not change.first_events:
         return False
     event = trace.events[change.first_events - 1]
     source = event.module if isinstance(event, Need) else event.target
@@ -151,6 +156,8 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
     if read(m, scope, "__getattr__") is not UNBOUND:
         m.masked = None
         return _from_getattr(m, scope, name, line, importing)
+    if child and m.trace and scope is m.trace.scope and not (importing or m.uncertainty):
+        m.trace.read_unbound.add(name)
     # Whether a finished module has imported this submodule is not followed.
     return child if child and not importing and not is_followed(m, scope, child) else UNBOUND
 
@@ -205,7 +212,7 @@ def comes_too_early(m: Machine, scope: Namespace, name: str) -> bool:
         if trace.scope.replacement is not UNBOUND and declared_source(m, scope, name):
             return True
         # A trace that met a star import of an unfinished module does not list every name.
-        if name in trace.last_change or awaits_hook or (trace.irregular and trace.scope.is_open):
+        if name in trace.last_change or awaits_hook or (trace.scope.is_open and (trace.irregular or m.disturbance)):
             return True
     return stands_in(m, scope.module)
 

@@ -40,6 +40,8 @@ _PLAIN_BASES = frozenset(
         "typing.Protocol",
     )
 )
+OBJECT_HOOK = External("builtins.object.__init__")
+"""Stands for what `object` and `type` do to make an instance or a class: nothing that can fail on import."""
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
 _PROPERTIES = ("builtins.property", "functools.cached_property")
@@ -244,6 +246,8 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
     if not isinstance(of, Class) or owner.after not in of.order:
         return UNKNOWN
     member = class_member(m, of.order[of.order.index(owner.after) + 1 :], name)
+    if member is UNBOUND and name in ("__new__", "__init__", "__init_subclass__"):
+        return OBJECT_HOOK
     if isinstance(member, Function) and name != "__new__":
         return Partial(member, (receiver,))
     return _bound(m, member, of, None, line)

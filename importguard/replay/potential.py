@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from importguard.facts.scan import COMPUTES_IMPORTS
 from importguard.graph.components import reachable, strong_components
@@ -41,11 +42,17 @@ class Potential:
         gates = {each for goal in goals for each in namers[goal]}
         if not gates:
             return set(), set()
-        importers = _reversed(self._static)
-        near = gates.union(*(namers[gate] for gate in gates))
-        near.update(*[importers[each] for each in near])
-        near.update(*[importers[each] for each in near])
-        return reachable(reachable(gates, namers.__getitem__), importers.__getitem__), near
+        near = self.near(gates.union(*(namers[gate] for gate in gates)))
+        return reachable(reachable(gates, namers.__getitem__), self._importers.__getitem__), near
+
+    def near(self, modules: set[Module]) -> set[Module]:
+        """These, and all that get to them by two imports at most."""
+        first = modules.union(*map(self._importers.__getitem__, modules))
+        return first.union(*map(self._importers.__getitem__, first))
+
+    @cached_property
+    def _importers(self) -> dict[Module, list[Module]]:
+        return _reversed(self._static)
 
 
 def held_modules(module: Module) -> Iterator[Module]:

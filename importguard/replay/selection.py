@@ -43,13 +43,12 @@ class Selection:
             self._examine(self.potential.cyclic.difference(cyclic))
             self._examine(self.potential.near_loaders().difference(cyclic), is_thorough=False)
 
-    def look_around(self, hazardous: Collection[Module]) -> None:
+    def look_around(self, hazardous: Collection[Module], disturbed: set[Module]) -> None:
         """Trace whoever reads a variable of a module in which a cycle may have left some unbound."""
         self.hazardous.update(hazardous)
-        tangles = (frozenset(each) for each in self.components() if each[0] in self.hazardous)
-        runs = (run for members in tangles for runs in self.traces.runs_of(members).values() for run in runs)
-        if disturbed := {module for run in runs for module in run.disturbed}:
+        if disturbed:
             readers = {each for each in self._snapshot.modules.all if not disturbed.isdisjoint(held_modules(each))}
+            readers = self.potential.near(readers)
             self._examine(readers)
             self._wanted += [each for each in readers if not disturbed.isdisjoint(self._reached.get(each, ()))]
             self.components()

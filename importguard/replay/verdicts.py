@@ -4,7 +4,7 @@ Only the tangles that can go wrong have state: which of their members have finis
 passes that state along its imports, so its outcome is computed once for each state that reaches it.
 """
 
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection, Generator, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import and_, or_
@@ -86,6 +86,7 @@ class _Walker:
         self._steps: dict[Module, list[Load]] = {}
         self._blind: dict[Module, Doubt] = {}
         """The modules after whose import anything may have been loaded."""
+        self._disturbed: dict[Run, WaysIn] = {}
         self._doomed: dict[WaysIn, int] = {}
         self._result = Verdicts(self._course, self._bits)
         for component in self.components:
@@ -97,8 +98,7 @@ class _Walker:
                 self._tangles.update(dict.fromkeys(members, tangle))
             if hazardous:
                 self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
-        if self._bits:
-            selection.look_around(self._bits)
+        selection.look_around(self._bits, {module for run in self._disturbed for module in run.disturbed})
         self._reach = self._reach_masks() if self._bits else {}
         self._result.exposed = self._reach
 
@@ -111,6 +111,9 @@ class _Walker:
         result = self._result
         for entry in self._snapshot.modules.all if self._bits else ():
             loaded = [module for module in entry.lineage if module in self._reach]
+            if loaded and (tangle := self._tangles.get(entry)):
+                ways = self._ways_to(tangle, entry)
+                loaded = [module for module in loaded if module in ways or module not in tangle.members]
             if loaded and entry.path and is_importable(entry):
                 outcome = self._drive(self._follow([Load(module, (), entry) for module in loaded], 0))
                 if outcome.failure:
@@ -120,17 +123,36 @@ class _Walker:
         for member in self._bits:
             blind = (self._blind[package] for package in member.lineage if package in self._blind)
             result.doubts.setdefault(member, []).extend(blind)
+        self.discovered += self._users_of_gaps()
         return result
+
+    def _users_of_gaps(self) -> Iterator[tuple[Module, Module]]:
+        """Whoever uses a name that some order leaves out has to be replayed with the tangle."""
+        for run, tangle in self._disturbed.items():
+            for module, names in run.disturbed.items():
+                has_star = any(record.is_star for record in module.scan.imports)
+                for user, name in self._uses.get(module, ()):
+                    if user not in tangle.members and (has_star if name == "*" else name not in names):
+                        yield module, user
 
     def _goes_wrong(self, tangle: WaysIn) -> bool:
         runs = [run for member in _sorted(tangle.members) for run in self._first_runs(tangle, member, frozenset())]
         return any(run.failure or run.swallowed for run in runs)
 
+    def _ways_to(self, tangle: WaysIn, member: Module) -> list[Module]:
+        """The members that importing this one enters in turn. A run forgets the gaps that the one before it left."""
+        ways = [module for module in member.lineage if module in tangle.members]
+        if len(ways) > 1 and len(tangle.members) <= budget.MEMBERS_IN_ONE_RUN:
+            is_unbroken = all(each in ways or not each.path for each in member.lineage[len(ways[0].lineage) :])
+            if is_unbroken and any(run.disturbed for run in self._runs(tangle, ways[0], frozenset())):
+                return [member]
+        return ways
+
     def _first_runs(self, tangle: WaysIn, member: Module, finished: frozenset[Module]) -> list[Run]:
         """The runs of importing a member and, before it, its packages."""
         found: list[Run] = []
         states = [finished]
-        for way in (module for module in member.lineage if module in tangle.members):
+        for way in self._ways_to(tangle, member):
             runs = [run for state in states if way not in state for run in self._runs(tangle, way, state)]
             survived = [run for run in runs if not run.failure and not run.abandoned]
             after = [state for run in survived for state in (run.finished, run.finished | run.maybe)]
@@ -168,10 +190,8 @@ class _Walker:
             ]
             for outsider in run.outsiders - tangle.members:
                 self.discovered += [(way, outsider), (outsider, way)]
-            for module, names in run.disturbed.items():
-                # Whoever uses a name that this order leaves out has to be replayed with the tangle.
-                users = (user for user, name in self._uses.get(module, ()) if name not in names)
-                self.discovered += [(module, user) for user in users if user not in tangle.members]
+            if run.disturbed:
+                self._disturbed[run] = tangle
         if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
             known = self._result.doubts.setdefault(way, [])
             known += [doubt for doubt in dict.fromkeys(d for run in runs for d in run.doubts) if doubt not in known]
@@ -191,7 +211,7 @@ class _Walker:
             if user in self._selection.traced:
                 taken += [event[:2] for event in self._selection.traces.summary(user).events if isinstance(event, Need)]
             for source, name in taken:
-                if source and name != "*" and name not in source.children:
+                if source and name not in source.children:
                     uses.setdefault(source, set()).add((user, name))
         return uses
 
@@ -341,7 +361,8 @@ class _Walker:
                     after.add(before | reach)
                 elif outcome.failure:
                     failure = failure or outcome.failure.below(step.sites)
-                    if step.certain and not outcome.states:
+                    # An entry's own package comes first, wherever the other paths fail.
+                    if step.certain and not outcome.states and step.sites:
                         sure = outcome.failure.below(step.sites)
             states = after if len(after) <= budget.STATES else {reduce(or_, after)}
             if not states:

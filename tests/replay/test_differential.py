@@ -25,6 +25,11 @@ def test_random_packages_show_no(kind, version, outcomes):
     assert not seeds, f"seeds {seeds}; the first shrinks to this {describe(seeds[0], kind, version)}"
 
 
+@pytest.mark.parametrize("seed", [212, 1852, 1934, 2095, 2182, 2744, 2934, 3231, 3524])
+def test_a_package_beyond_the_sample_shows_no_mismatch(seed):
+    assert compare(render(package(seed))).mismatches == []
+
+
 def test_the_sample_has_both_crashing_and_working_entries(outcomes):
     share = sum(each.crashing for each in outcomes.values()) / sum(each.entries for each in outcomes.values())
     assert 0.2 < share < 0.8

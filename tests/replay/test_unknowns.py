@@ -97,6 +97,41 @@ EXACT = {
         "    if x is _NONE and y is ...:\n        import app.b\nf()\nA = 1\n",
         "app/b.py": LOOP["app/b.py"],
     },
+    "a hook that refuses a name, under a handler for other errors": {
+        "app/__init__.py": "",
+        "app/a.py": "import app.b\nA = 1\ndef __getattr__(name):\n    raise AttributeError(name)\n",
+        "app/b.py": "try:\n    from app.a import A\nexcept KeyError:\n    pass\n",
+    },
+    "a metaclass that asks `type`, under a handler": {
+        "app/__init__.py": "",
+        "app/a.py": LOOP["app/a.py"],
+        "app/b.py": """
+            class Meta(type):
+                def __new__(cls, *header):
+                    return super().__new__(cls, *header)
+            try:
+                class B(metaclass=Meta): ...
+            except Exception:
+                pass
+            else:
+                from app.a import A
+        """,
+    },
+    "a name that a later star import would have given": {
+        "a.py": "import b\nclass A: ...\ndef early(): helper()\nearly()\nfrom b import *\n",
+        "b.py": "import a\ndef helper(): ...\n",
+    },
+    "a star import of what an early star import left out": {
+        "app/__init__.py": "import app.part\nLATE = 1\n",
+        "app/part.py": "from app import *\n",
+        "user.py": "from app.part import *\nprint(LATE)\n",
+    },
+    "a call that reads what an early star import left out": {
+        "app/__init__.py": "",
+        "app/a.py": "def read():\n    import app.b\n    return app.b.LATE\nimport app.b\nLATE = 1\n",
+        "app/b.py": "from app.a import *\n",
+        "user.py": "from app.a import read\nread()\n",
+    },
 }
 UNSURE = {
     "a computed name that may load the safe order": {"app/__init__.py": PRELOAD.replace('""', '"app.b"')} | LOOP,
@@ -139,3 +174,25 @@ def test_an_unknown_that_can_matter_raises_no_false_alarm(name, tmp_path):
     report = check_in(tmp_path)
     assert set(predicted_failures(report)) <= set(cpython_failures(tmp_path))
     assert report.findings
+
+
+def test_a_crash_on_every_path_is_placed_where_the_entry_s_own_package_meets_it(tmp_path):
+    files = {
+        "app/__init__.py": "try:\n    import no_such_library\nexcept ImportError:\n    import app.a\n",
+        "app/a.py": "from app.b import B\nA = 1\n",
+        "app/b.py": "from app.a import A\nB = 1\n",
+    }
+    predicted = failure_places(predicted_failures(check_in(write_project(tmp_path, files))))
+    assert predicted["app.b"] == failure_places(cpython_failures(tmp_path))["app.b"]
+
+
+def test_a_doubt_about_a_try_names_the_file_that_has_it(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": LOOP["app/a.py"],
+        "app/b.py": "from app.c import probe\ntry:\n    probe()\n"
+        "except OSError:\n    pass\nelse:\n    from app.a import A\n",
+        "app/c.py": "import os\ndef probe():\n    os.stat('.')\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert "Could not decide whether the `try` fails for some other reason (app/b.py:2)." in finding.notes

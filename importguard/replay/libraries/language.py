@@ -6,7 +6,7 @@ from importguard.replay.events import Need, Raised
 from importguard.replay.libraries.unknown import Model, call_unknown, open_scope
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import set_attribute
+from importguard.replay.objects import OBJECT_HOOK, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -146,6 +146,7 @@ def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    OBJECT_HOOK.name: lambda m, arguments, line: UNKNOWN,
     "builtins.exec": _exec,
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),

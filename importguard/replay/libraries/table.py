@@ -1,5 +1,7 @@
 """Find the model of an outside call."""
 
+import builtins
+
 from importguard.replay import containers
 from importguard.replay.libraries import (
     annotations,
@@ -51,6 +53,8 @@ _DECORATOR_FACTORIES = frozenset(
 _DESCRIPTORS = frozenset(
     {"builtins.classmethod", "builtins.staticmethod", "builtins.property", "functools.cached_property"}
 )
+_ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswith("Error") and "Unicode" not in name)
+"""Making one cannot fail."""
 _ONLY_READING = ("builtins.", "inspect.", "typing.", "logging.", "functools.")
 
 
@@ -73,6 +77,8 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
         return call_unknown(m, arguments)
     if name in _DESCRIPTORS:
         return Made(name, (arguments.get(0, "fget", UNKNOWN),))
+    if name in _ERRORS:
+        return Made(name)
     if name.startswith(_ONLY_READING) or name == "contextlib.suppress":
         m.may_raise()
     else:
