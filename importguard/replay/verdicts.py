@@ -18,7 +18,7 @@ from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Need, Run, Site
 from importguard.replay.selection import Selection
 from importguard.replay.ways import WaysIn
-from importguard.syntax.placement import CONDITIONAL, DEFERRED, TRIED
+from importguard.syntax.placement import CONDITIONAL, DEFERRED, IN_CLASS, TRIED
 
 
 class Course(NamedTuple):
@@ -272,6 +272,9 @@ class _Walker:
         """Whether the import statements alone tell the outcome, without conditions, handlers or calls."""
         steps = self._scanned_steps(module)
         if any(self._reach.get(target, 0) & ~state for target in self._selection.by_calls.get(module, ())):
+            return False
+        if outcome.failure and any(record.flags & IN_CLASS for record, _, _ in module.inward):
+            # Its traceback has a frame for the class.
             return False
         steps = [step for step in steps if step.tried or not step.certain]
         if not steps:
