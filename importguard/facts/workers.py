@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import subprocess
 
 _BOOTSTRAP = "import sys; sys.path += sys.argv[2:]; from importguard.facts.workers import serve; serve(sys.argv[1])"
+_NICENESS = 5
 
 Job = tuple[str, str, list[Fact[object]]]
 """A file's path, its identity, and the facts to take."""
@@ -118,6 +119,9 @@ def available_cores() -> int:
 def serve(root: str) -> None:
     gc.disable()
     sys.setrecursionlimit(RECURSION_LIMIT)
+    if hasattr(os, "nice"):
+        # Nobody waits for a worker, so on a busy machine it should not take the main process's core.
+        os.nice(_NICENESS)
     inbox = _Inbox()
     threading.Thread(target=inbox.listen, daemon=True).start()
     on_roomy_stack(lambda: _work(root, inbox))

@@ -12,6 +12,7 @@ from importguard.facts.workers import Urgency
 from importguard.graph.components import strong_components
 from importguard.graph.edges import Edge, edges_of
 from importguard.graph.modules import Module
+from importguard.graph.origins import starred
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Site
@@ -57,7 +58,8 @@ class Analysis:
         self.snapshot = snapshot
         traces = Traces(snapshot)
         cyclic = [module for each in traces.components if len(each) > 1 for module in each]
-        traces.expect(reversed(cyclic), Urgency.SOON)
+        stars = (each for module in cyclic for each in starred(snapshot.modules, module) if each)
+        traces.expect(reversed([*cyclic, *stars]), Urgency.SOON)
         self.selection = Selection(traces, cyclic)
         _expect_rules(snapshot, cyclic)
         self.verdicts = replay(snapshot, self.selection)

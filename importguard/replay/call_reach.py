@@ -27,8 +27,10 @@ _CLASS_HOOKS = frozenset({"__init_subclass__", "__class_getitem__"})
 _CONSTRUCTION = frozenset({"__new__", "__init__", "__init_subclass__", "__new__(", "__init__(", "__init_subclass__("})
 _NOT_IMPLICIT = frozenset({"__call__", "__del__", "__repr__"})
 _MAX_DOTS = 8
-_MOST_ENTERED = 150
+_MOST_ENTERED = 60
 """Following more methods than this costs more than a trace."""
+_MOST_REFERENCES = 30
+"""Nine in ten modules that use more names than this on import prove to need a trace."""
 _NO_DEFINITIONS = Definitions(Footprint())
 
 
@@ -62,7 +64,7 @@ class Reach(NamedTuple):
     modules: frozenset[Module]
     """What it may load or read. Empty if it is unbounded."""
     is_unbounded: bool
-    """It may import by a computed name, or read any name of a module."""
+    """It may import by a computed name or read any name of a module, or it does too much to follow."""
     calls_blindly: bool
     """It calls a value that it does not name, so it may run any function that it can get at."""
 
@@ -134,7 +136,9 @@ class CallReach:
         return self._snapshot.answers_differ(module, before, (TopLevel, TopLevelWords, FootprintOf))
 
     def _explore(self, module: Module) -> Reach:
-        total, nodes = self._summarise(module, self._defined_in(module).on_import)
+        on_import = self._defined_in(module).on_import
+        is_busy = len(on_import.references) > _MOST_REFERENCES
+        total, nodes = (_UNSURE, []) if is_busy else self._summarise(module, on_import)
         entered: set[_Node] = set()
         own = len(nodes)
         while nodes and len(entered) + len(nodes) < _MOST_ENTERED + own:
