@@ -82,7 +82,6 @@ class Distribution:
     """It compiles modules whose names are not spelled out."""
     generated_files: tuple[str, ...] = ()
     entry_points: tuple[EntryPoint, ...] = ()
-    script_files: tuple[str, ...] = ()
     problems: tuple[tuple[str, str], ...] = ()
     """Each of its files that could not be read, and why."""
 
@@ -187,7 +186,6 @@ def _distribution(folder: str, documents: dict[str, Table]) -> Distribution:
         or (backend == "maturin" and not string_at(merged, "tool.maturin.module-name")),
         generated_files=tuple(map(inside, _generated_files(merged))),
         entry_points=tuple(point for path, each in documents.items() for point in _entry_points(path, each)),
-        script_files=tuple(map(inside, strings_at(merged, "tool.setuptools.script-files"))),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from importguard.sources.tables import Table, pairs_at, strings_at
 
-_LISTS = ("install_requires", "scripts", "py_modules")
+_LISTS = ("install_requires", "py_modules")
 
 
 def from_setup_cfg(data: bytes) -> Table:
@@ -112,7 +112,6 @@ def _document(arguments: Table) -> Table:
         "entry-points": entry_points,
     }
     setuptools = {key.replace("_", "-"): arguments.get(key) for key in ("package_dir", "packages", "ext_modules")}
-    setuptools["script-files"] = arguments.get("scripts")
     return {"project": project, "tool": {"setuptools": setuptools, "setuptools_scm": arguments.get("use_scm_version")}}
 
 

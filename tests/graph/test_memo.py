@@ -1,6 +1,7 @@
 """A check that takes over from an earlier one gives the same report, and runs only what an edit could change."""
 
 import base64
+import contextlib
 import dataclasses
 import json
 import pickle
@@ -80,6 +81,61 @@ def test_random_edits_are_followed_with_less_work(tmp_path, traced):
                 work[name] += len(traced)
             assert reports[0] == reports[1], (seed, path)
     assert work["kept"] < 0.8 * work["fresh"]
+
+
+class Unwanted(BaseException):
+    pass
+
+
+def cut_short(checker, facts):
+    """As the language server does when the next edit comes."""
+    left = iter(range(facts))
+
+    def checkpoint():
+        if next(left, None) is None:
+            raise Unwanted
+
+    checker.store.checkpoint = checkpoint
+    with contextlib.suppress(Unwanted):
+        checker.report(effort="none")
+    checker.store.checkpoint = None
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_check_that_was_cut_short_hands_on_nothing_wrong(seed, tmp_path):
+    chance, files, edits = random.Random(seed), render(generate(seed)) | CRASH, {}
+    checker = checker_of(write_project(tmp_path, files))
+    checker.report(effort="none")
+    for _ in range(6):
+        path = chance.choice(sorted(name for name in files if name.endswith(".py")))
+        text = files[path] if path in edits and chance.random() < 0.3 else edits.get(path, files[path])
+        edits[path] = edit(text, chance, module_names(files))
+        checker = checker_of(tmp_path, edits, checker)
+        if chance.random() < 0.5:
+            cut_short(checker, chance.randrange(60))
+        else:
+            assert checker.report(effort="none") == checker_of(tmp_path, edits).report(effort="none")
+
+
+def test_the_next_version_runs_no_module_again_for_its_values(tmp_path, traced):
+    files = {
+        "app/base.py": "class Base: ...\n",
+        "app/a.py": "from app.base import Base\nclass A(Base): ...\nimport app.b\n",
+    }
+    first = checker_of(write_project(tmp_path, {**CRASH, **files}))
+    first.report(effort="none")
+    assert "app.base" in traced
+    traced.clear()
+    checker_of(tmp_path, {"app/b.py": "import app.a\n"}, first).report(effort="none")
+    assert "app.a" in traced and "app.base" not in traced
+
+
+def test_an_import_that_shows_a_skipped_module_gives_the_tree_that_a_fresh_check_has(tmp_path):
+    files = {**CRASH, ".gitignore": "made.py\n", "app/user.py": ""}
+    checker = checker_of(write_project(tmp_path, files))
+    for text in "", "import app.made\n", "":
+        checker = checker_of(tmp_path, {"app/user.py": text}, checker)
+        assert bool(checker.analysis.snapshot.modules.named("app.made")) == bool(text)
 
 
 def test_replaced_versions_are_let_go(tmp_path):
