@@ -171,7 +171,9 @@ class Modules:
         if (spent._tree, spent._built, spent._listing.state()) != (self._tree, self._built, self._listing.state()):
             return False
         edited = [module for path, module in spent.by_path.items() if module.scan is not self._scans[path]]
-        if any(_shapes_the_tree(module) or self._scans[module.path or ""].flags & EXTENDS_PATH for module in edited):
+        if any(module.opaque or _shapes_the_tree(module) for module in edited):
+            return False
+        if any(self._scans[module.path or ""].flags & EXTENDS_PATH for module in edited):
             return False
         size = len(spent.all)
         for module in edited:

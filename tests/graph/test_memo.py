@@ -16,7 +16,7 @@ from importguard.workspace import Overrides, open_workspace
 from tests.generators.package_generator import generate
 from tests.generators.package_model import render
 from tests.generators.random_edits import edit
-from tests.support import CRASH, check_in, module_names, write_files, write_project
+from tests.support import CRASH, check_in, codes, module_names, write_files, write_project
 
 OTHER = {path.replace("app/", "lib/"): text.replace("app.", "lib.") for path, text in CRASH.items()}
 REPAIR = {"app/b.py": "class B: ...\nimport app.a\n"}
@@ -136,6 +136,12 @@ def test_an_import_that_shows_a_skipped_module_gives_the_tree_that_a_fresh_check
     for text in "", "import app.made\n", "":
         checker = checker_of(tmp_path, {"app/user.py": text}, checker)
         assert bool(checker.analysis.snapshot.modules.named("app.made")) == bool(text)
+
+
+def test_a_file_that_can_be_read_again_is_read_again(tmp_path):
+    broken = checker_of(write_project(tmp_path, CRASH), {"app/a.py": "import (\n"})
+    assert codes(broken.report(effort="none")) == ["IG000"]
+    assert codes(checker_of(tmp_path, previous=broken).report(effort="none")) == ["IG001"]
 
 
 def test_replaced_versions_are_let_go(tmp_path):
