@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from importguard.commands.planning import command_line, options_for, reported_tangles
 from importguard.evidence.judge import Judge
+from importguard.evidence.texts import Texts
 from importguard.facts.kinds import ImportSites
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.modules import Module
@@ -29,7 +30,8 @@ def advise(
     checker: "Checker", tangles: list[Tangle], every_kind: bool, crashes_only: bool
 ) -> tuple[dict[Module, Guidance], Offer | None]:
     """The guidance by each tangle's first module, and the command that repairs the most."""
-    plain, judge = options_for(checker), Judge(checker.analysis, checker.workspace.paths)
+    plain = options_for(checker)
+    judge = Judge(checker.analysis, checker.workspace.paths, Texts(checker.analysis.snapshot, for_report=True))
     guidance = {tangle.modules[0]: Guidance() for tangle in tangles}
     offer, most = None, 0
     for options in dict.fromkeys(

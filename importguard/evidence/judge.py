@@ -29,11 +29,10 @@ _NAMESPACE_LOOKUPS = ("__module__]", "modules.get(", "__globals__", "f_globals",
 
 
 class Judge:
-    def __init__(self, analysis: Analysis, paths: Paths, first: "Judge | None" = None) -> None:
-        """`first` judges the version that this one was made from by edits."""
+    def __init__(self, analysis: Analysis, paths: Paths, texts: Texts | None = None) -> None:
         self.analysis = analysis
         self.paths = paths
-        self.texts: Texts = Texts(analysis.snapshot, first.texts if first else None)
+        self.texts = texts or Texts(analysis.snapshot)
         self.meanings = Meanings(self.texts)
         tracing = Tracing(self.meanings)
         self._modules = modules = ModuleValues(self.meanings, Steps(self.meanings, tracing, paths, sees_text=False))

@@ -78,7 +78,7 @@ def _some_read(module: Module, outline: Outline) -> set[str]:
         if found:
             kept.add(min(found)[-1])
     try:
-        references = FileReferences(module, outline.parse_keeping(kept))
+        references = FileReferences(module, outline.parse_keeping(kept, bare=set(outline.functions) - kept))
     except UnreadableSourceError:
         return set()
     return {node.id for node, place, _ in references.to(variables) if place.when is When.RUNTIME}

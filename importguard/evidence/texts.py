@@ -24,8 +24,8 @@ T = TypeVar("T")
 _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
-_KEPT_NODES = 100_000
-_KEPT_OUTLINES = 50
+_KEPT_NODES = 40_000
+_KEPT_OUTLINES = 30
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 ImportTarget = tuple[str, tuple[str, ...]]
@@ -63,9 +63,13 @@ _MEMORIES: WeakKeyDictionary[FactStore, _Memory] = WeakKeyDictionary()
 
 
 class Texts:
-    def __init__(self, snapshot: Snapshot, first: "Texts | None" = None) -> None:
-        """`first` is the version that this one was made from by edits."""
+    def __init__(self, snapshot: Snapshot, first: "Texts | None" = None, for_report: bool = False) -> None:
+        """`first` is the version that this one was made from by edits.
+
+        A cached report is lost by an edit to any file that was read whole, so `for_report` reads as few as it can.
+        """
         self._first = first
+        self._for_report: bool = first._for_report if first else for_report
         self.snapshot = snapshot
         self._memory = _MEMORIES.setdefault(snapshot.store, _Memory())
         self._derived: dict[Module, dict[Hashable, object]] = {}
@@ -130,7 +134,7 @@ class Texts:
 
     def among(self, modules: Collection[Module], text: str) -> list[Module]:
         """Those of the modules that hold this text."""
-        if text in self._having or sum(module not in self._texts for module in modules) > _MOST_READ_WHOLE:
+        if self._for_report and len(modules) > _MOST_READ_WHOLE:
             having = set(self.having(text))
             return [module for module in modules if module in having]
         return [module for module in modules if text in self.of(module)]
@@ -159,10 +163,16 @@ class Texts:
             if self._first:
                 kept = filter(None, (self.snapshot.modules.by_path.get(x.path or "") for x in self._first.having(text)))
                 found = [*set(kept) - self._edited, *(each for each in self._edited if text in self.of(each))]
-            else:
+            elif self._for_report:
                 found = self.snapshot.containing(text)
+            else:
+                found = [module for module, whole in self._all if text in whole]
             self._having[text] = sorted(found, key=lambda module: module.index)
         return self._having[text]
+
+    @cached_property
+    def _all(self) -> list[tuple[Module, str]]:
+        return [(module, self.of(module)) for module in self.snapshot.modules.all if module.path]
 
     @cached_property
     def _edited(self) -> set[Module]:

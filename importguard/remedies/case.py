@@ -8,7 +8,7 @@ from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import is_only_passed_on, is_settled, later_values, starred_definers
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
-from importguard.evidence.texts import Parsed
+from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -34,7 +34,8 @@ class Case:
         self._statements: dict[Module, Statements | None] = {}
 
     def after_edits(self, analysis: Analysis) -> "Case":
-        return Case(Judge(analysis, self.paths, self.first.judge), self.options, self.first)
+        texts = Texts(analysis.snapshot, self.first.judge.texts)
+        return Case(Judge(analysis, self.paths, texts), self.options, self.first)
 
     def is_never_loaded(self, module: Module) -> bool:
         """A file that no working entry loads has no behaviour to keep."""
