@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from importguard.commands.planning import command_line, options_for, reported_tangles
 from importguard.evidence.judge import Judge
@@ -24,6 +25,23 @@ from importguard.rules.suggestions import Guidance
 
 if TYPE_CHECKING:
     from importguard.commands.check import Checker
+
+
+class _Proposal(NamedTuple):
+    remedies: list[Remedy]
+    contents: dict[str, bytes]
+    stops_crash: bool
+
+
+class _Earlier(NamedTuple):
+    """What the editor's last question leaves for the next."""
+
+    judge: Judge
+    plans: dict[Module, _Proposal]
+    """By the first module of the tangle."""
+
+
+_EARLIER: "WeakKeyDictionary[Checker, _Earlier]" = WeakKeyDictionary()
 
 
 def advise(
@@ -75,23 +93,30 @@ def advice_at(checker: "Checker", path: str, line: int) -> list[Advice]:
     def wanted(version: Analysis) -> list[Tangle]:
         return [each for each in reported_tangles(checker, version) if any(m.path in members for m in each.modules)]
 
-    case = Case(Judge(analysis, paths), Options(KINDS, crashes_only=bool(tangle.failures)))
+    def proposal(remedies: list[Remedy], after: Analysis) -> _Proposal:
+        contents = {each: after.snapshot.sources.read(each) for remedy in remedies for each in remedy.paths}
+        return _Proposal(remedies, contents, bool(tangle.failures) and _is_repaired(tangle, wanted(after)))
+
+    # Work that is cut short leaves half-made answers, so it is put back only when it is done.
+    earlier = _EARLIER.pop(checker, None) or _Earlier(Judge(analysis, paths), {})
+    case = Case(earlier.judge, Options(KINDS, crashes_only=bool(tangle.failures)))
     links = {link_of(edge) for edge in tangle.edges if (edge.importer.path, edge.line) == (path, line)}
-    own = list(alternatives(case, tangle, sorted(links, key=str)))
-    whole = plan(case, wanted)
-    planned = [([remedy for draft in whole.rounds for cure in draft.cures for remedy in cure], whole.outcome.analysis)]
+    own = [proposal(*each) for each in alternatives(case, tangle, sorted(links, key=str))]
+    if not (planned := earlier.plans.get(tangle.modules[0])):
+        whole = plan(case, wanted)
+        remedies = [remedy for draft in whole.rounds for cure in draft.cures for remedy in cure]
+        planned = earlier.plans[tangle.modules[0]] = proposal(remedies, whole.outcome.analysis)
+    _EARLIER[checker] = earlier
     found: dict[tuple[TextEdit, ...], Advice] = {}
-    for remedies, after in [*planned, *own] if tangle.failures else [*own, *planned]:
+    for remedies, contents, stops in [planned, *own] if tangle.failures else [*own, planned]:
         if remedies:
-            changed = {each for remedy in remedies for each in remedy.paths}
-            edits = _edits(checker, {each: after.snapshot.sources.read(each) for each in changed})
+            edits = _edits(checker, contents)
             first = [remedy for remedy in remedies if remedy.link == remedies[0].link]
             title = title_of(first)
             if first[0].link.importer.path != path:
                 title += f" in {paths.show(first[0].link.importer.path)}"
             if others := len({remedy.link for remedy in remedies}) - 1:
                 title += f", and change {count(others, 'more import')}"
-            stops = bool(tangle.failures) and _is_repaired(tangle, wanted(after))
             found.setdefault(
                 edits, Advice(kind=first[0].kind, title=title, verified=True, stops_crash=stops, edits=edits)
             )

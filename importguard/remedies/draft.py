@@ -101,7 +101,11 @@ class Draft:
                 continue
             latest = dict(list(self._outcomes.items())[-1:])
             self._outcomes = {**latest, key: Analysis(self.case.snapshot.with_edits(contents))}
-        return self._outcomes[frozenset(self.cures)] if self.cures else self.case.analysis
+        if not self.cures:
+            return self.case.analysis
+        # A trial that fails comes back to this one.
+        self._outcomes[key] = self._outcomes.pop(key)
+        return self._outcomes[key]
 
     def contents(self, cures: Iterable[Cure]) -> dict[str, bytes]:
         """The new bytes by path, or `UneditableError`."""

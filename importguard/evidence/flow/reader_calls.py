@@ -82,7 +82,9 @@ def _is_reader(dotted: str) -> bool:
 def _kept(part: Part, flow: FileFlow, words: set[str]) -> Iterator[str]:
     """The names under which other parts can find what comes from these words."""
     for key, terms in (*part.sources.items(), *part.types.items()):
-        is_shared = key[0] != "#" and (part is flow.top or "@" not in key)
+        # A function's header declares its parameters for its body.
+        owner = flow.owner_of(key) if part is flow.top and not key.startswith("return@") else None
+        is_shared = key[0] != "#" and ("@" not in key or bool(owner and not owner.is_class))
         if is_shared and any(_spells(part, term, words) for term in terms):
             yield key.removeprefix(".").partition("@")[0]
 
