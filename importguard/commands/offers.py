@@ -43,7 +43,7 @@ def offers(checker: Checker, case: Case, remaining: list[Finding]) -> Iterator[O
     chosen = [module for module in postponed if case.paths.covers(module.path)]
     if not options.everything and (benefit := _benefit_of_all(case, chosen)):
         yield Offer(command=command_line(checker, "--all"), benefit=benefit)
-    for module in _hoists(case, chosen)[:_MOST_HOISTS]:
+    for module in (each for each in _hoists(case, chosen)[:_MOST_HOISTS] if _lifts_at_best(case, each)):
         draft = Draft(case)
         guard_all(draft, [module])
         unloaded = len(ImportTimeGraph(case.analysis).loaded_by(module) - draft.graph.loaded_by(module))
@@ -96,6 +96,14 @@ def _hoists(case: Case, modules: list[Module]) -> list[Module]:
         if (freed := users[module] - blocking) and len(after) < len(before):
             gains[module] = len(freed) * (len(before) - len(after))
     return sorted(gains, key=lambda module: -gains[module])
+
+
+def _lifts_at_best(case: Case, module: Module) -> bool:
+    """Whether `--hoist` would lift anything if every guard were allowed, which is the dearer thing to find out."""
+    draft = Draft(case)
+    draft.graph.remove(_typed_links(case, module))
+    hoist(draft, [module])
+    return bool(draft.cures)
 
 
 def _typed_links(case: Case, module: Module) -> set[Link]:
