@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
@@ -31,6 +31,8 @@ class EarlyLoading:
         self._texts = meanings.texts
         self._effects = effects
         self._paths = paths
+        self._own_effects = cache(lambda flow, scope: list(effects.in_scope(flow, scope)))
+        self._later_state = cache(lambda flow: list(self._of_later_state(flow)))
 
     def reasons(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
         """Why the import in a function must not join those at the top of its file."""
@@ -47,7 +49,7 @@ class EarlyLoading:
         for module in gained:
             yield from self._of_environment(graph, user, module)
             if flow := self._meanings.flow(module):
-                yield from self._of_later_state(flow)
+                yield from self._later_state(flow)
             for effect, line in self._effects.on_import(module).items():
                 if self._effects.has_order(effect) or (not effect.module and _SETUP.search(effect.name)):
                     yield Reason(f"{self._place(module, line)} changes `{effect}`, and would run sooner", True)
@@ -60,9 +62,9 @@ class EarlyLoading:
             return
         # Most of what a file does on import concerns no import, unless the file itself imports only afterwards.
         last = max((edge.line for edge in graph.edges(user) if not edge.flags), default=0)
-        own = ((effect, line) for effect, line in self._effects.in_scope(flow, 0) if not effect.is_faint)
+        own = ((effect, line) for effect, line in self._own_effects(flow, 0) if not effect.is_faint)
         lines = [line for effect, line in own if not effect.module and (line < last or _SETUP.search(effect.name))]
-        for effect, line in self._effects.in_scope(flow, flow.part_at(link.line).import_scopes.get(link.line, 0)):
+        for effect, line in self._own_effects(flow, flow.part_at(link.line).import_scopes.get(link.line, 0)):
             if line < link.line and not effect.parameter and not effect.is_faint:
                 lines.append(line)
         for line in sorted(set(lines)):

@@ -4,6 +4,7 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.replay.values import Maybe
-from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, written_module
+from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, dotted_name, written_module
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, LOCAL, TRIED, TYPE_ONLY
 from importguard.syntax.scopes import Place, References, When
 
@@ -51,10 +52,11 @@ class Hoisting:
             local = (record for record in user.scan.imports if record.flags & LOCAL)
             is_wanted = any(self._target in named_modules(self._modules, user, record) for record in local)
             if is_wanted and self._judge.paths.covers(user.path) and (parsed := self._judge.texts.parsed(user)):
-                sites = import_sites(parsed[0], self._judge.texts.of(user).split("\n"))
+                sites = self._judge.texts.derived(user, _sites, partial(_sites, parsed[0], self._judge.texts.of(user)))
                 for node, place in parsed[1].nodes:
                     if isinstance(node, ImportStatement):
-                        yield from self._statement(user, node, place, [sites[each] for each in node.names], parsed[1])
+                        own = [sites[each.lineno, each.col_offset] for each in node.names]
+                        yield from self._statement(user, node, place, own, parsed[1])
 
     def _statement(
         self, user: Module, node: ImportStatement, place: Place, sites: list[ImportSite], references: References
@@ -151,6 +153,11 @@ class Hoisting:
         elif name not in scope.variables or isinstance(scope.variables[name], Maybe):
             yield Reason(f"`{target.name}` may not define it", scope.is_open or name in scope.variables)
         yield from self._judge.reexports.patches(target, name)
+
+
+def _sites(syntax: Syntax, text: str) -> dict[tuple[int, int], ImportSite]:
+    """By the place of each name, which outlasts the tree."""
+    return {(alias.lineno, alias.col_offset): site for alias, site in import_sites(syntax, text.split("\n")).items()}
 
 
 def _binding(node: ImportStatement, alias: ast.alias) -> Binding:

@@ -12,7 +12,7 @@ from importguard.evidence.texts import first_line
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
-PATCHING = re.compile(r"""\bpatch(?:\.\w+)?\(|(?:(?<!dis)patch|mock)\w*\([^()]*["']|\bmonkeypatch\.\w+\(""")
+_PATCHING = re.compile(r"""\bpatch(?:\.\w+)?\(|(?:(?<!dis)patch|mock)\w*\([^()]*["']|\bmonkeypatch\.\w+\(""")
 """A call that replaces something."""
 _USERS_OF_NAMES = ("patch(", "patch.", "mock(", "setattr(", "__package__")
 _CALLEE = re.compile(r"([\w.]+)\(\s*\Z")
@@ -66,6 +66,9 @@ class NamedInText:
             elif line := first_line(text, _in_one_entry(dotted, name)):
                 yield Reason(f"{shown}:{line} names it beside `{module.name}`", True)
 
+    def is_patching(self, user: Module) -> bool:
+        return self._texts.derived(user, _PATCHING, lambda: _patches(self._texts.of(user)))
+
     def _may_use_name(self, user: Module, module: Module) -> bool:
         """Whether a string that is the module's name may reach something that imports or patches."""
         text = self._texts.of(user)
@@ -88,7 +91,7 @@ class NamedInText:
 
     def _apart(self, user: Module, module: Module, name: str) -> Iterator[tuple[Module, Reason]]:
         """The module's name is one string, and the variable's another."""
-        patches = PATCHING.search(self._texts.of(user))
+        patches = self.is_patching(user)
         as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name}=" if patches else ""
         if line := self._texts.find(user, rf"[\"'}}](?:%s)?[.:]?{name}[\"'.]{as_keyword}", name):
             yield user, self._named(user, line, module)._replace(overridable=not patches)
@@ -102,7 +105,7 @@ class NamedInText:
             if f"{pattern}.".startswith(f"{whole}."):
                 yield user, self._named(user, line, module)
             elif found and rest[:1] in ("", ".") and fnmatchcase(module.name, head):
-                if head.endswith(stem) or PATCHING.search(self._texts.of(user).split("\n")[line - 1]):
+                if head.endswith(stem) or _patches(self._texts.of(user).split("\n")[line - 1]):
                     yield user, self._named(user, line, module)._replace(overridable=not head.endswith(stem))
             elif pattern.rstrip(".*") == module.name:
                 yield from self._apart(user, module, name)
@@ -135,6 +138,10 @@ class NamedInText:
 
     def _named(self, user: Module, line: int, module: Module) -> Reason:
         return Reason(f"a string at {self._paths.show(user.path)}:{line} names it through `{module.name}`")
+
+
+def _patches(text: str) -> bool:
+    return ("patch" in text or "mock" in text) and bool(_PATCHING.search(text))
 
 
 def _in_one_entry(dotted: str, name: str) -> str:

@@ -9,7 +9,7 @@ from importguard.evidence.flow.files import Term
 from importguard.evidence.flow.handles import either
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
-from importguard.evidence.named import PATCHING, NamedInText
+from importguard.evidence.named import NamedInText
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
@@ -53,12 +53,12 @@ class Reexports:
                     yield Reason(f"{self._place(user, line)} may rebind any name of `{module.name}`", True)
             if name not in text:
                 continue
-            setter = "" if PATCHING.search(text) else r"(?:set|del)attr\(\s*"
+            setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
             if line := self._texts.find(user, rf"{owner}\.{name}\s*[-+*/|&]?=(?!=)|{beside}", name):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}.{name}`")
         for user, reason in self._named.in_modules(module, name):
-            if PATCHING.search(self._texts.of(user)):
+            if self._named.is_patching(user):
                 yield reason
 
     def replacements(self, module: Module) -> Iterator[Reason]:

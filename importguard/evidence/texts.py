@@ -25,6 +25,7 @@ _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
 _KEPT_NODES = 40_000
+_MOST_KEPT_NODES = 300_000
 _KEPT_OUTLINES = 30
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
@@ -55,8 +56,12 @@ class _Memory:
     """By path, then by the identity of the content."""
     trees: dict[tuple[str, bool], Parsed | None] = field(default_factory=dict)
     """By text and whether the bodies are there, the last used at the end. They are too large to keep them all."""
+    room: int = _KEPT_NODES
+    """For the trees' nodes. It grows whenever one that was dropped is needed again."""
+    dropped: dict[int, int] = field(default_factory=dict)
+    """Their sizes, by the hashes of their keys."""
     outlines: dict[str, Outline] = field(default_factory=dict)
-    """Likewise."""
+    """By text, the last used at the end."""
 
 
 _MEMORIES: WeakKeyDictionary[FactStore, _Memory] = WeakKeyDictionary()
@@ -118,13 +123,15 @@ class Texts:
         """Unless `whole`, the tree may lack the bodies of the functions that bind no variable of the module."""
         if not module.path or module.opaque:
             return None
-        text, trees = self.of(module), self._memory.trees
+        text, memory, trees = self.of(module), self._memory, self._memory.trees
         key = text, whole or (text, True) in trees
         if key in trees:
             trees[key] = trees.pop(key)
             return trees[key]
-        while sum(len(each[1].nodes) for each in trees.values() if each) > _KEPT_NODES:
-            del trees[next(iter(trees))]
+        memory.room = min(memory.room + memory.dropped.pop(hash(key), 0), _MOST_KEPT_NODES)
+        while sum(map(_size, trees.values())) > memory.room:
+            oldest = next(iter(trees))
+            memory.dropped[hash(oldest)] = _size(trees.pop(oldest))
         try:
             syntax = parse(text) if whole else _with_globals(self.outline(module))
             trees[key] = syntax, FileReferences(module, syntax)
@@ -223,6 +230,10 @@ class Texts:
         sources = self.snapshot.sources
         paths = sorted({*sources.listing.settings, *sources.listing.documents})
         return {path: text for path in paths if (text := sources.text(path))}
+
+
+def _size(parsed: Parsed | None) -> int:
+    return len(parsed[1].nodes) if parsed else 0
 
 
 def _with_globals(outline: Outline) -> Syntax:

@@ -68,6 +68,7 @@ class FileFlow:
         self._starts = [body.start for body in bodies]
         self._indexes = {top.by_line[body.line].scope: index for index, body in enumerate(bodies, 1)}
         self._parts = {0: self.top}
+        self._stores: dict[str, list[Part]] = {}
         self._mentions: dict[str, tuple[int, ...]] = {}
         self.uses = Table(self.using, lambda part: part.uses)
         self.attribute_uses = Table(self.mentioning, lambda part: part.attribute_uses)
@@ -104,12 +105,9 @@ class FileFlow:
         """Those of them that may bind it, or assign to one of its items."""
         if key[0] == "#" or "@" in key:
             return self.using(key)
-        text, name = self._text, key.removeprefix(".")
-        ends = (offset + len(name) for offset in self._offsets(name))
-        if key[0] == ".":
-            return self._holding(end for end in ends if not text.startswith(("(", "."), end))
-        inside = ((end, self._bodies[index - 1]) for end in ends if (index := self._index_at(end)))
-        return self._holding(end for end, body in inside if body.stores_anywhere or _INDEXED.match(text, end))
+        if key not in self._stores:
+            self._stores[key] = self._may_store(key)
+        return self._stores[key]
 
     def part_of(self, number: int) -> Part:
         """The one that has this call, or the header of the definition with this scope."""
@@ -160,6 +158,14 @@ class FileFlow:
 
     def is_decorated(self, made: Definition, ending: str) -> bool:
         return any(self.call(number).spelling.endswith(ending) for number in made.decorators)
+
+    def _may_store(self, key: str) -> list[Part]:
+        text, name = self._text, key.removeprefix(".")
+        ends = (offset + len(name) for offset in self._offsets(name))
+        if key[0] == ".":
+            return self._holding(end for end in ends if not text.startswith(("(", "."), end))
+        inside = ((end, self._bodies[index - 1]) for end in ends if (index := self._index_at(end)))
+        return self._holding(end for end, body in inside if body.stores_anywhere or _INDEXED.match(text, end))
 
     def _offsets(self, word: str) -> Iterable[int]:
         return word_offsets(self._text, word) if self._bodies and word else ()

@@ -226,7 +226,10 @@ class Meanings:
                     for use in uses:
                         for home in self.homes(module, (variable, *use.attributes)):
                             if isinstance(home, Home):
-                                found.setdefault(home[:2], []).append(use._replace(attributes=home.attributes))
+                                is_same = home.attributes == use.attributes
+                                found.setdefault(home[:2], []).append(
+                                    use if is_same else Use(home.attributes, *use[1:])
+                                )
         return self._foreign[part]
 
     def _bindings(self, module: Module, variable: str) -> list[ImportTarget]:
