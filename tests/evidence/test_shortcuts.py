@@ -2,7 +2,11 @@
 
 import pytest
 
+from importguard.commands import offers
+from importguard.commands.advice import advice_at
+from importguard.commands.check import Checker
 from importguard.evidence.flow import budget
+from importguard.workspace import Overrides, open_workspace
 from tests.fixing import FUTURE, PAIR, changed, fix, output_of, snapshot
 from tests.support import cpython_failures, write_project
 
@@ -78,3 +82,16 @@ def test_too_many_users_are_a_doubt(tmp_path, monkeypatch):
     assert edited == []
     assert "it is passed to more places than importguard follows" in report
     assert run(tmp_path, {}, "--all", "--unsafe")[0] == ["app/a.py"]
+
+
+def test_a_large_project_gets_a_hint_that_promises_nothing(tmp_path, monkeypatch):
+    assert "To move the other annotation-only imports too" in run(tmp_path, WORKING)[1]
+    monkeypatch.setattr(offers, "_MOST_VERIFIED_BYTES", 0)
+    assert "To try moving the other annotation-only imports too" in run(tmp_path, {})[1]
+
+
+def test_a_second_quick_fix_is_what_a_first_would_be(tmp_path):
+    write_project(tmp_path, PAIR)
+    first, fresh = (Checker(open_workspace(["."], Overrides(), cache=False, here=str(tmp_path))) for _ in range(2))
+    assert advice_at(first, "app/a.py", 3)
+    assert advice_at(first, "app/b.py", 1) == advice_at(fresh, "app/b.py", 1) != []
