@@ -30,6 +30,8 @@ Effort = Literal["none", "bounded", "full"]
 "bounded" plans where that is quick. "full" also repairs the crashes of a large project.
 """
 
+_PLANNED_TANGLES = 100
+"""Each costs some milliseconds to plan, however small it is."""
 _PLANNED_BYTES = {"IG001": (3_000_000, 500_000), "IG002": (1_000_000, 150_000), "IG003": (1_000_000, 150_000)}
 """Up to this size of the project and of its tangles, planning takes about a second. Crashes are worth more."""
 
@@ -173,6 +175,8 @@ class Checker:
 def _is_quick_to_plan(snapshot: Snapshot, tangles: list[Tangle]) -> bool:
     size, (whole, tangled) = snapshot.sources.size, _PLANNED_BYTES[min(tangle.code for tangle in tangles)]
     members = (module.path or "" for tangle in tangles for module in tangle.modules)
+    if len(tangles) > _PLANNED_TANGLES:
+        return False
     return sum(map(size, members)) <= tangled and sum(map(size, snapshot.sources.identities)) <= whole
 
 

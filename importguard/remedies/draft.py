@@ -27,10 +27,14 @@ class Draft:
         """Those that were tried, and must not be again."""
         self.repairs: set[Cure] = set()
         """Those that were chosen to stop a crash."""
+        self._by_importer: dict[Module, list[Cure]] = {}
         self._edited: Counter[Module] = Counter()
         self._reshaped: dict[Module, Remedy] = {}
         self._rewritten: dict[tuple[Module, frozenset[Edit]] | NewModule, bytes] = {}
         self._outcomes: dict[frozenset[Cure], Analysis] = {}
+
+    def cures_of(self, importers: Iterable[Module]) -> list[Cure]:
+        return [cure for importer in importers for cure in self._by_importer.get(importer, ())]
 
     def is_edited(self, module: Module) -> bool:
         return self._edited[module] > 0
@@ -63,6 +67,8 @@ class Draft:
         return reason
 
     def add(self, cure: Cure, doubt: Reason | None) -> None:
+        if cure not in self.cures:
+            self._by_importer.setdefault(cure[0].link.importer, []).append(cure)
         self.cures[cure] = doubt
         for link in _gains(cure):
             self.graph.add(link)
@@ -76,8 +82,10 @@ class Draft:
 
     def withdraw(self, cures: Iterable[Cure], reason: Reason | None = None) -> None:
         """Take these back; with a reason, for good."""
-        for cure in [each for each in cures if each in self.cures]:
+        taken = [each for each in cures if each in self.cures]
+        for cure in taken:
             del self.cures[cure]
+            self._by_importer[cure[0].link.importer].remove(cure)
             for link in _gains(cure):
                 self.graph.retract(link)
             if self._removes_link(cure):
@@ -86,7 +94,8 @@ class Draft:
             if reason:
                 self.refused.update(cure)
                 self.holds.update(((remedy.link.importer, remedy.site), reason) for remedy in cure)
-        self._reshaped = {module: remedy for cure in self.cures for remedy in cure for module in remedy.reshaped}
+        if any(remedy.reshaped for cure in taken for remedy in cure):
+            self._reshaped = {module: each for cure in self.cures for each in cure for module in each.reshaped}
 
     def outcome(self) -> Analysis:
         """The analysis of the edited tree. The cures of a file that cannot be rewritten are withdrawn."""

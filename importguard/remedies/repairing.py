@@ -1,10 +1,13 @@
 """Choose the fewest changed lines that stop the crashes, one replay after another."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge, statement_edges
+from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import reorder
@@ -20,6 +23,14 @@ _MOST_SECOND_THOUGHTS = 6
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
 _IN_VAIN = Reason("moving it would not stop the crash, which other imports cause too")
+
+
+class _Loop(NamedTuple):
+    """One that fails."""
+
+    links: list[Link]
+    in_place: list[Cure]
+    entries: set[str]
 
 
 def repair(draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> None:
@@ -78,10 +89,18 @@ class _Repair:
         for name, failure in failures.items():
             loops.setdefault(loop_of(failure), (failure, set()))[1].add(name)
         # Lines are those of the draft as it was replayed, so they are looked up before it changes.
-        pending = [
-            (self._links(failure), list(self._in_place(failure)), entries) for failure, entries in loops.values()
-        ]
+        by_tangle: dict[Module | None, list[_Loop]] = {}
+        for failure, entries in loops.values():
+            links = self._links(failure)
+            tangle = self._home.get(links[0].importer) if links else None
+            loop = _Loop(links, list(self._in_place(failure)), entries)
+            by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
         count = len(self._draft.cures)
+        for pending in by_tangle.values():
+            self._serve(pending)
+        return len(self._draft.cures) > count
+
+    def _serve(self, pending: list[_Loop]) -> None:
         while pending:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
@@ -92,9 +111,8 @@ class _Repair:
             if not best:
                 break
             if self._choices.take(best):
-                self._serving[best] = set().union(*(pending[index][2] for index in served[best]))
+                self._serving[best] = set().union(*(pending[index].entries for index in served[best]))
                 pending = [each for index, each in enumerate(pending) if index not in served[best]]
-        return len(self._draft.cures) > count
 
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""
@@ -105,9 +123,8 @@ class _Repair:
             return 3 * (weight + _FRAGILE_WEIGHT)
         if not tangle:
             return 3 * weight
-        return weight * (
-            1 + 2 * tangled(tangle, [*self._draft.cures, cure]) / max(tangled(tangle, self._draft.cures), 1)
-        )
+        taken = self._draft.cures_of(tangle.modules)
+        return weight * (1 + 2 * tangled(tangle, [*taken, cure]) / max(tangled(tangle, taken), 1))
 
     def _removal(self, link: Link) -> Cure | None:
         tangle = self._home.get(link.importer)
@@ -156,11 +173,8 @@ class _Repair:
     def _think_again(self) -> None:
         """A later cure can make an earlier one for the same entries needless."""
         left = self._failures().keys()
-        shared = [
-            cure
-            for cure, entries in self._serving.items()
-            if entries - left <= set().union(*(others for each, others in self._serving.items() if each is not cure))
-        ]
+        servers = Counter(entry for entries in self._serving.values() for entry in entries)
+        shared = [cure for cure, entries in self._serving.items() if all(servers[each] > 1 for each in entries - left)]
         for cure in shared[:-1][:_MOST_SECOND_THOUGHTS]:
             doubt, crashing = self._draft.cures[cure], crashes_of(self._draft.outcome()).keys()
             self._draft.withdraw([cure])

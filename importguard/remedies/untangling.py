@@ -35,8 +35,9 @@ def untangle(draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> No
         if not take_back_setbacks(draft):
             _take_back_idle(draft)
         spoilt = [(tangle, cures) for tangle, cures in chosen if not draft.cures.keys() >= set(cures)]
+        sound = [(tangle, cures) for tangle, cures in chosen if draft.cures.keys() >= set(cures)]
         draft.withdraw(cure for _, cures in spoilt for cure in cures)
-        chosen, tangles = [each for each in chosen if each not in spoilt], [tangle for tangle, _ in spoilt]
+        chosen, tangles = sound, [tangle for tangle, _ in spoilt]
         if not tangles:
             break
 

@@ -91,14 +91,21 @@ def _new_cycles(draft: Draft, after: Analysis) -> Iterator[_Setback]:
     home = {module.path: tangle for tangle in before.cycles() for module in tangle.modules}
     for tangle in after.cycles():
         members = {module.path for module in tangle.modules}
-        inside = [cure for cure in draft.cures if not members.isdisjoint(_paths(cure))]
         earlier = home.get(tangle.modules[0].path)
         if not earlier or any(home.get(path) is not earlier for path in members):
+            inside = _touching(draft, members)
             adding = [cure for cure in inside if any(remedy.gains for remedy in cure)]
             yield adding or inside, Reason(f"it would close a cycle through `{tangle.modules[0].name}`")
         elif tangle.doubts and not (earlier.doubts or earlier.failures):
             what = tangle.doubts[0].what
-            yield inside, Reason(f"the order of imports would change, and the replay could not decide {what}")
+            yield (
+                _touching(draft, members),
+                Reason(f"the order of imports would change, and the replay could not decide {what}"),
+            )
+
+
+def _touching(draft: Draft, paths: set[str | None]) -> list[Cure]:
+    return [cure for cure in draft.cures if not paths.isdisjoint(_paths(cure))]
 
 
 def _meeting(failure: Failure) -> tuple[str | None, str | None]:

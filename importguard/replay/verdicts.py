@@ -99,13 +99,20 @@ class _Walker:
             if hazardous:
                 self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
         selection.look_around(self._bits, {module for run in self._disturbed for module in run.disturbed})
+        self._members = list(self._bits)
         self._reach = self._reach_masks() if self._bits else {}
         self._result.exposed = self._reach
 
     def _course(self, steps: list[Load], finished: Collection[Module]) -> Course:
         outcome = self._drive(self._follow(steps, sum(self._bits.get(module, 0) for module in finished)))
-        loaded = (module for module, bit in self._bits.items() if all(state & bit for state in outcome.states))
+        loaded = self._members_in(reduce(and_, outcome.states)) if outcome.states else ()
         return Course(outcome.failure, bool(outcome.states), frozenset(loaded))
+
+    def _members_in(self, state: int) -> Iterator[Module]:
+        while state:
+            place = state.bit_length() - 1
+            yield self._members[place]
+            state ^= 1 << place
 
     def verdicts(self) -> Verdicts:
         result = self._result
@@ -162,7 +169,7 @@ class _Walker:
 
     def _loadable(self, members: int) -> int:
         """Those of these members that some sequence of imports can load without a crash."""
-        for tangle in {self._tangles[member] for member, bit in self._bits.items() if bit & members}:
+        for tangle in {self._tangles[member] for member in self._members_in(members)}:
             if tangle not in self._doomed:
                 self._doomed[tangle] = sum(self._bits[member] for member in self._never_loaded(tangle))
             members &= ~self._doomed[tangle]
