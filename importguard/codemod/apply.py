@@ -41,12 +41,14 @@ def make_excerpt(data: bytes, excerpt: Excerpt) -> bytes:
         cut_down(document, excerpt, has_imports=bool(edits))
         bare = Original(original.saved_alike("".join(line + "\n" for line in document.print())))
         verify_excerpt(original, bare, excerpt)
-        return _apply(bare, edits, habits, document.unit)
+        # A few statements may not show how the file indents.
+        bare.module = bare.module.with_changes(default_indent=original.module.default_indent)
+        return _apply(bare, edits, habits)
 
 
-def _apply(original: Original, edits: Collection[Edit], habits: Habits | None = None, unit: str | None = None) -> bytes:
+def _apply(original: Original, edits: Collection[Edit], habits: Habits | None = None) -> bytes:
     request = Request(original, edits)
-    with Document(original, request.lines, unit) as document:
+    with Document(original, request.lines) as document:
         before = document.print()
         Transformer(document, request, habits).transform()
         result = original.spliced(before, document.print())

@@ -3,7 +3,6 @@
 import ast
 import codecs
 import re
-from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -14,14 +13,11 @@ from importguard.errors import UnreadableSourceError
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.sources.decoding import decode, encoding_of
 from importguard.syntax.lexer import mask
-from importguard.syntax.parsing import TOO_DEEP, FunctionNode, Syntax, parse, written_module
+from importguard.syntax.parsing import TOO_DEEP, Syntax, parse, written_module
 from importguard.syntax.scopes import References
 
 MAX_DEPTH = 1200
 """libcst recurses once for each level of a tree, also in native code, where an overflow kills the process."""
-
-COPY = "__importguard_copy_{}_{}"
-"""A statement that stands for a range of the original's lines."""
 
 _MAX_DOTS = 100
 _SHORT_LINE = 200
@@ -43,7 +39,6 @@ class Original:
         self._raw = data.removeprefix(self._bom).splitlines(keepends=True)
         if len(self._raw) != len(self.lines):
             raise RewriteError(f"its encoding, {self._encoding}, cannot be edited line by line")
-        self._trees: dict[tuple[range, ...], cst.Module] = {}
 
     @cached_property
     def code(self) -> str:
@@ -59,34 +54,15 @@ class Original:
         flags = (site.variable for site in self.aliases if site.binding.name == "TYPE_CHECKING")
         return References(self.syntax, set(flags))
 
-    def tree(self, edited_lines: Collection[int]) -> cst.Module:
-        """With `COPY` for the body of each function that holds none of these lines, since libcst parses slowly."""
-        skipped = tuple(self._bodies_without(edited_lines, self.syntax.tree.body))
-        if skipped not in self._trees:
-            strings = max((run.count("$") for run in _ADJACENT_STRINGS.findall(self.code)), default=0)
-            if strings + _depth(self.syntax, self.lines, {body.start + 1 for body in skipped}) > MAX_DEPTH:
-                raise RewriteError(TOO_DEEP)
-            lines = self.plain_lines.copy()
-            for body in reversed(skipped):
-                indent = lines[body.start].removesuffix(lines[body.start].lstrip())
-                lines[body.start : body.stop] = [indent + COPY.format(body.start, body.stop)]
-            try:
-                self._trees = {skipped: cst.parse_module("".join(line + "\n" for line in lines))}
-            except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-                raise RewriteError(f"libcst cannot read it: {' '.join(str(error).splitlines()[:2])}") from None
-        return self._trees[skipped]
-
-    def _bodies_without(self, edited_lines: Collection[int], statements: list[ast.stmt]) -> Iterator[range]:
-        for node in statements:
-            if isinstance(node, ast.ClassDef):
-                yield from self._bodies_without(edited_lines, node.body)
-            elif isinstance(node, FunctionNode):
-                first, stop = node.body[0], node.end_lineno or 0
-                starts_line = self.lines[first.lineno - 1][: first.col_offset].isspace()
-                is_continued = self.lines[first.lineno - 2].endswith("\\") or self.lines[stop - 1].endswith("\\")
-                is_plain = starts_line and first_line(first) == first.lineno and not is_continued
-                if is_plain and not any(first_line(node) <= line <= stop for line in edited_lines):
-                    yield range(first.lineno - 1, stop)
+    @cached_property
+    def module(self) -> cst.Module:
+        strings = max((run.count("$") for run in _ADJACENT_STRINGS.findall(self.code)), default=0)
+        if strings + _depth(self.syntax, self.lines) > MAX_DEPTH:
+            raise RewriteError(TOO_DEEP)
+        try:
+            return cst.parse_module("".join(line + "\n" for line in self.plain_lines))
+        except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
+            raise RewriteError(f"libcst cannot read it: {' '.join(str(error).splitlines()[:2])}") from None
 
     @cached_property
     def _page_breaks(self) -> dict[int, str]:
@@ -148,11 +124,8 @@ def _end_of(row: bytes) -> bytes:
     return row[len(row.rstrip(b"\r\n")) :]
 
 
-def _depth(syntax: Syntax, lines: list[str], skipped: Collection[int]) -> int:
-    """As libcst nests it: one level for each `and`, `or` and dot, which `ast` keeps flat. Short lines count as flat.
-
-    `skipped` are the first lines of the bodies that it does not get.
-    """
+def _depth(syntax: Syntax, lines: list[str]) -> int:
+    """As libcst nests it: one level for each `and`, `or` and dot, which `ast` keeps flat. Short lines count as flat."""
     deepest = 0
     pending: list[tuple[ast.AST, int]] = [(syntax.tree, 0)]
     for parameters in syntax.type_parameters.values():
@@ -167,8 +140,5 @@ def _depth(syntax: Syntax, lines: list[str], skipped: Collection[int]) -> int:
             if name.count(".") > _MAX_DOTS:
                 raise RewriteError(f"one of its imports has more than {_MAX_DOTS} dots")
         depth += len(node.values) if isinstance(node, ast.BoolOp) else 1
-        body = node.body if isinstance(node, FunctionNode) and node.body[0].lineno in skipped else ()
-        pending += [
-            (child, depth) for child in ast.iter_child_nodes(node) if not (body and isinstance(child, ast.stmt))
-        ]
+        pending += [(child, depth) for child in ast.iter_child_nodes(node)]
     return deepest

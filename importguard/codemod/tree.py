@@ -11,29 +11,25 @@ from itertools import islice, takewhile
 import libcst as cst
 
 from importguard.codemod.namelist import ImportNode, bindings_of, is_lazy
-from importguard.codemod.original import COPY, Original, first_line, is_string
+from importguard.codemod.original import Original, first_line, is_string
 from importguard.facts.sites import Binding
 from importguard.syntax.parsing import blocks_of
 
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 
-_COPY_LINE = re.compile(r"\s*" + COPY.format(r"(\d+)", r"(\d+)"))
+_COPY = "__importguard_copy_{}_{}"
+_COPY_LINE = re.compile(r"\s*" + _COPY.format(r"(\d+)", r"(\d+)"))
 
 
 class Document:
     """One version of a file. Use it in a `with` statement."""
 
-    def __init__(self, original: Original, edited_lines: Collection[int] = (), unit: str | None = None) -> None:
-        """Of definitions and assignments, only those that hold one of `edited_lines` can change.
-
-        `unit` is one level of indentation, if the text is too short to show it.
-        """
+    def __init__(self, original: Original, edited_lines: Collection[int] = ()) -> None:
+        """Of definitions and assignments, only those that hold one of `edited_lines` can change."""
         self.original = original
         self.opened: list[Block] = []
         self._edited_lines = edited_lines
-        tree = original.tree(edited_lines)
-        self.unit = unit or tree.default_indent
-        self.module = Block(self, tree, original.syntax.tree.body)
+        self.module = Block(self, original.module, original.syntax.tree.body)
 
     def __enter__(self) -> Document:
         return self
@@ -64,7 +60,7 @@ class Document:
         start, stop = first_line(row.origin[0]) - 1, row.origin[-1].end_lineno or 0
         if any(start < line <= stop for line in self._edited_lines) or self.original.lines[stop - 1].endswith("\\"):
             return None
-        return cst.SimpleStatementLine([cst.Expr(cst.Name(COPY.format(start, stop + _closing_rows(node))))])
+        return cst.SimpleStatementLine([cst.Expr(cst.Name(_COPY.format(start, stop + _closing_rows(node))))])
 
 
 class Row:
@@ -173,7 +169,7 @@ class Block:
     ) -> None:
         document.opened.append(self)
         self.document, self.node, self.owner = document, node, owner
-        self.unit = document.unit
+        self.unit = document.original.module.default_indent
         self.indent: str = owner.block.indent + (getattr(node, "indent", None) or self.unit) if owner else ""
         self.rows: list[Row] = []
         self.insert_after(None, _rows(node, iter(body)))
