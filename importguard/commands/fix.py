@@ -1,6 +1,6 @@
 """What `fix` does, as the public result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from importguard.commands.check import Checker
 from importguard.commands.offers import offers
@@ -32,7 +32,7 @@ def plan_fix(checker: Checker, options: Options, progress: Callable[[str], None]
     after = made.outcome.analysis
     remaining = run_rules(checker.context(after, checker.accepted()))
     found = import_cycles.check(checker.context(before, checker.accepted())) if made.rounds else ()
-    resolved = [finding for finding in found if _has_improved(finding, remaining)]
+    resolved = _improved(found, remaining)
     holds = {
         Hold(
             path=paths.show(module.path),
@@ -129,8 +129,9 @@ def _load(analysis: Analysis, name: str) -> set[str]:
     return {module.name for module in LoadGraph(analysis, module_named(analysis.snapshot, name)).loaded}
 
 
-def _has_improved(finding: Finding, remaining: list[Finding]) -> bool:
+def _improved(before: Iterable[Finding], remaining: Iterable[Finding]) -> list[Finding]:
     def state(each: Finding) -> tuple[object, ...]:
         return each.code, each.modules, sum(len(crash.entries) + len(crash.starts) for crash in each.crashes)
 
-    return state(finding) not in map(state, remaining)
+    unchanged = set(map(state, remaining))
+    return [finding for finding in before if state(finding) not in unchanged]

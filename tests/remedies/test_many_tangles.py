@@ -1,0 +1,35 @@
+"""The work for many small tangles grows with their number, and no faster."""
+
+import contextlib
+
+import importguard
+from importguard.remedies.choices import Choices
+from tests.support import check_in, cpython_failures, write_files, write_project
+
+
+def pairs(count):
+    files = {"app/__init__.py": ""}
+    for n in range(count):
+        files[f"app/a{n}.py"] = f"import app.b{n}\nA = 1\n"
+        files[f"app/b{n}.py"] = f"from app.a{n} import A\nB = A\n"
+    return files
+
+
+def test_four_times_the_crashes_take_four_times_the_choices(tmp_path, monkeypatch):
+    asked, cure, work = [], Choices.cure, {}
+    monkeypatch.setattr(Choices, "cure", lambda *given: asked.append(1) or cure(*given))
+    for count in 5, 20:
+        root = write_project(tmp_path / str(count), pairs(count))
+        with contextlib.chdir(root):
+            plan = importguard.plan_fixes(cache=False, remedies="all")
+        assert cpython_failures(write_files(root, {each.path: each.new for each in plan.changes})) == {}
+        work[count] = len(asked)
+        asked.clear()
+    assert 0 < work[20] <= 4 * work[5]
+
+
+def test_check_leaves_the_plan_for_over_a_hundred_tangles_to_fix(tmp_path):
+    report = check_in(write_project(tmp_path, pairs(101)))
+    assert len(report.findings) == 101
+    assert not any(cut.remedy and cut.remedy.verified for each in report.findings for cut in each.cuts)
+    assert report.offer.command == "importguard fix --remedies all"
