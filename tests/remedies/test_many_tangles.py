@@ -15,17 +15,17 @@ def pairs(count):
     return files
 
 
-def test_four_times_the_crashes_take_four_times_the_choices(tmp_path, monkeypatch):
+def test_each_further_crash_takes_as_many_choices_as_the_last(tmp_path, monkeypatch):
     asked, cure, work = [], Choices.cure, {}
     monkeypatch.setattr(Choices, "cure", lambda *given: asked.append(1) or cure(*given))
-    for count in 5, 20:
+    for count in 5, 10, 15:
         root = write_project(tmp_path / str(count), pairs(count))
         with contextlib.chdir(root):
             plan = importguard.plan_fixes(cache=False, remedies="all")
         assert cpython_failures(write_files(root, {each.path: each.new for each in plan.changes})) == {}
         work[count] = len(asked)
         asked.clear()
-    assert 0 < work[20] <= 4 * work[5]
+    assert work[15] - work[10] == work[10] - work[5] > 0
 
 
 def test_check_leaves_the_plan_for_over_a_hundred_tangles_to_fix(tmp_path):
