@@ -27,10 +27,10 @@ _CLASS_HOOKS = frozenset({"__init_subclass__", "__class_getitem__"})
 _CONSTRUCTION = frozenset({"__new__", "__init__", "__init_subclass__", "__new__(", "__init__(", "__init_subclass__("})
 _NOT_IMPLICIT = frozenset({"__call__", "__del__", "__repr__"})
 _MAX_DOTS = 8
-_MOST_ENTERED = 60
+_MOST_ENTERED = 150
 """Following more methods than this costs more than a trace."""
-_MOST_REFERENCES = 30
-"""Nine in ten modules that use more names than this on import prove to need a trace."""
+_MOST_REFERENCES = 80
+"""Nearly every module that uses more names than this on import proves to need a trace."""
 _NO_DEFINITIONS = Definitions(Footprint())
 
 
