@@ -28,6 +28,7 @@ def plan_fix(checker: Checker, options: Options, progress: Callable[[str], None]
     if options.lighten and not options.kinds:
         options = options._replace(kinds=LIGHTENING)
     notices = [*checker.workspace.notices, *_notices(checker, options)]
+    checker.store.close_files()
     made = plan(Case(Judge(before, paths), options), lambda analysis: reported_tangles(checker, analysis), progress)
     after = made.outcome.analysis
     remaining = run_rules(checker.context(after, checker.accepted()))

@@ -80,6 +80,10 @@ class FactStore:
             for identity in table.keys() - identities:
                 del table[identity]
 
+    def close_files(self) -> None:
+        """Free the texts that were kept for further questions, once most have been asked."""
+        self._files.clear()
+
     def prepare(self, sources: Sources) -> None:
         """Start the workers that the first facts are worth, so that they are ready when those are asked for."""
         self._hire(sources, [path for path, identity in sources.identities.items() if identity not in self._encoded], 1)
