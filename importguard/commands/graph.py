@@ -107,7 +107,7 @@ def _is_undecided(cycle: Tangle) -> bool:
 
 def _edges(checker: Checker, analysis: Analysis) -> dict[_Pair, Edge]:
     modules, covers = analysis.snapshot.modules, checker.workspace.paths.covers
-    return _first_by_pair([edge for module in modules.all if covers(module.path) for edge in edges_of(modules, module)])
+    return _first_by_pair([edge for module in modules.all if covers(module.path) for edge in edges_of(module)])
 
 
 def _first_by_pair(edges: list[Edge]) -> dict[_Pair, Edge]:

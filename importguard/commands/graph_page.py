@@ -78,7 +78,7 @@ def _dependencies(
             found[importer][new.imported] = new
 
     for module, number in numbers.items():
-        for edge in edges_of(snapshot.modules, module, skipped=0):
+        for edge in edges_of(module, skipped=0):
             if not (edge.implicit and edge.flags & DEFERRED):
                 offer(number, Dependency(numbers[edge.imported], edge.line, _how(edge)))
     # The replay has seen these run on import, so where no statement explains one, a call does.

@@ -72,7 +72,7 @@ class Regions:
     def _line(self, module: Module, line: int, ends: list[Module]) -> ChainLine:
         """It leads to the one of `ends` that it imports, else to the first."""
         number, source = self._numbers[module], statement(self._snapshot, module, line)
-        edges = edges_of(self._snapshot.modules, module, skipped=0)
+        edges = edges_of(module, skipped=0)
         if imports := [edge for edge in edges if edge.line == line and edge.imported in ends]:
             edge = min(imports, key=lambda edge: edge.implicit)
             imported = self._numbers[edge.imported]

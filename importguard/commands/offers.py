@@ -109,7 +109,7 @@ def _lifts_at_best(case: Case, module: Module) -> bool:
 def _typed_links(case: Case, module: Module) -> set[Link]:
     snapshot = case.analysis.snapshot
     typed = set(snapshot.optional_fact(module, OnlyAnnotated()) or ())
-    links = {link_of(edge) for edge in edges_of(snapshot.modules, module)} if typed else set()
+    links = {link_of(edge) for edge in edges_of(module)} if typed else set()
     return {
         link
         for link in links

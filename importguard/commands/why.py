@@ -38,7 +38,7 @@ def explain(checker: Checker, first: str, second: str) -> Explanation:
     sentence = f"Importing `{start.name}` loads `{goal.name}`:"
     for skipped in (TYPE_ONLY, 0):
         if not chain:
-            others = [edge for module in modules.all for edge in edges_of(modules, module, skipped)]
+            others = [edge for module in modules.all for edge in edges_of(module, skipped)]
             others += [edge for edge in outward if not edge.flags & skipped]
             chain = _chain(on_import + [edge for edge in others if edge.flags & DEFERRED], start, goal)
             sentence = (

@@ -30,7 +30,7 @@ class ImportTimeGraph:
     def edges(self, module: Module) -> list[Edge]:
         """Those that remain, in the order in which they run."""
         if module not in self._edges:
-            self._edges[module] = edges_of(self._modules, module)
+            self._edges[module] = edges_of(module)
         kept = [edge for edge in self._edges[module] if link_of(edge) not in self.removed]
         for link in self._added.get(module, ()):
             kept += statement_edges(module, link.named, link.line, 0)

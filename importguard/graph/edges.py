@@ -51,7 +51,7 @@ def statement_edges(importer: Module, named: Module, line: int, flags: int) -> I
             yield Edge(importer, module, line, flags, named)
 
 
-def edges_of(modules: Modules, importer: Module, skipped: int = DEFERRED) -> list[Edge]:
+def edges_of(importer: Module, skipped: int = DEFERRED) -> list[Edge]:
     """The edges of a module's import statements, in order, but for those with a `skipped` flag."""
     return [
         edge
@@ -83,7 +83,7 @@ def targets_of(importer: Module, skipped: int = DEFERRED) -> list[Module]:
     ]
 
 
-def surely_loaded(modules: Modules, first: Iterable[Module]) -> set[Module]:
+def surely_loaded(first: Iterable[Module]) -> set[Module]:
     """What importing these runs under no condition and no handler."""
     return reachable(first, lambda each: (*each.lineage, *targets_of(each, UNSURE)))
 

@@ -52,8 +52,9 @@ class Module:
     inward: "list[tuple[Import, Module, str]]" = field(default_factory=list)
     """Its imports that lead into the project, each with the two fields of its `Resolution`."""
     loads: "set[Module] | None" = None
+    """Kept for `edges.import_time_graph`, until its file changes."""
     further: "set[Module] | None" = None
-    """Like `loads`, worked out on demand; see `graph.edges`."""
+    """Likewise, for `edges.further_targets`."""
     index: int = 0
     """Its place among all modules, sorted by name and path."""
     version: Version = (3, 0)

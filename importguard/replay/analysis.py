@@ -152,7 +152,7 @@ class Analysis:
 
     def edges_of(self, module: Module, closely: bool = False) -> list[Edge]:
         """The imports that run with this module, and those that its calls surely make. `closely` replays any module."""
-        edges = edges_of(self.snapshot.modules, module)
+        edges = edges_of(module)
         if not closely and module not in self.selection.traced:
             return edges
         trace = self.selection.traces.summary(module)

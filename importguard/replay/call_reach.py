@@ -202,9 +202,8 @@ class CallReach:
         imported = frozenset([each for record in footprint.imports for each in named_modules(modules, module, record)])
         self._sought.update(zip(repeat(None), footprint.attributes))
         effect = _Reachable(imported, frozenset(footprint.attributes) - _CONSTRUCTION, frozenset(footprint.stored))
-        return effect if imported or effect.attributes or effect.stored else _NOTHING, self._named(
-            module, footprint.references
-        )
+        is_idle = not (imported or effect.attributes or effect.stored)
+        return _NOTHING if is_idle else effect, self._named(module, footprint.references)
 
     def _named(self, module: Module, references: Iterable[NameUse], use: Handling | None = None) -> list[_Node]:
         find = self._snapshot.modules.find

@@ -46,7 +46,7 @@ def needs_set_up(snapshot: Snapshot, modules: Iterable[Module]) -> bool:
             for each in records
         )
 
-    return any(map(has_models, surely_loaded(snapshot.modules, modules)))
+    return any(map(has_models, surely_loaded(modules)))
 
 
 def launchers(snapshot: Snapshot, start: Start) -> set[Module]:

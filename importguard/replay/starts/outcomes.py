@@ -76,7 +76,7 @@ class Starts:
         for command, start in self.all.items():
             if is_program(start):
                 steps = (step for step in self._judge.runs(start)[0][0].steps if step.certain and not step.tried)
-                loaded[command] = surely_loaded(self._snapshot.modules, (step.target for step in steps))
+                loaded[command] = surely_loaded(step.target for step in steps)
                 loaded[command].update(filter(None, [start.script]))
         return loaded
 

@@ -67,7 +67,6 @@ def _importers(modules: Iterable[Module], scripts: set[Module]) -> dict[Module, 
 
 def _way_back(selection: Selection, start: Start, script: Module, graph: Mapping[Module, set[Module]]) -> list[Edge]:
     """The script's own functions count as run, and those of other modules if the graph has their imports."""
-    modules = selection.traces.snapshot.modules
     skipped = DEFERRED if graph is selection.static else TYPE_ONLY | SCRIPT_ONLY
 
     def skipped_in(module: Module) -> int:
@@ -78,7 +77,7 @@ def _way_back(selection: Selection, start: Start, script: Module, graph: Mapping
         return []
     for first in (*packages, script):
         if path := shortest_path(first, script, lambda module: targets_of(module, skipped_in(module))):
-            steps = ((edges_of(modules, one, skipped_in(one)), other) for one, other in pairwise(path))
+            steps = ((edges_of(one, skipped_in(one)), other) for one, other in pairwise(path))
             return [next(edge for edge in edges if edge.imported is other) for edges, other in steps]
     return []
 
