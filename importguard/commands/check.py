@@ -166,7 +166,7 @@ class Checker:
 
     def get_ready(self) -> None:
         """Do now what the next check would begin with."""
-        self._earlier = self._keepsake
+        _ = self._keepsake.seers
 
     def save(self) -> None:
         self.store.save(self.workspace.sources, lambda: self._keepsake.encoded() if "analysis" in vars(self) else "")

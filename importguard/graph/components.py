@@ -1,6 +1,6 @@
 """Graph algorithms over any nodes, with explicit stacks."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import reduce
 from typing import TypeVar
 
@@ -41,6 +41,23 @@ def strong_components(nodes: Iterable[N], successors: Callable[[N], Iterable[N]]
                     del stack[height:]
                 elif low < lows[-1]:
                     lows[-1] = low
+    return components
+
+
+def components_along(order: Iterable[N], graph: Mapping[N, set[N]]) -> list[list[N]]:
+    """`strong_components`, several times faster where most nodes come in `order` after all that they lead to."""
+    done: set[N] = set()
+    components = []
+    for node in order:
+        if node in done:
+            continue
+        if graph[node] <= done:
+            components.append([node])
+            done.add(node)
+        else:
+            found = strong_components([node], lambda each: graph[each] - done)
+            components += found
+            done.update(*found)
     return components
 
 

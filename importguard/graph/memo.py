@@ -50,7 +50,7 @@ class _Pickled(msgspec.Struct, array_like=True, gc=False):
         )
 
 
-class Keepsake(msgspec.Struct, array_like=True):
+class Keepsake(msgspec.Struct, array_like=True, dict=True):
     """What one version hands on to the next. Modules are known by their index."""
 
     shape: list[str] = []
@@ -62,6 +62,19 @@ class Keepsake(msgspec.Struct, array_like=True):
     sought: Sought = set()
     absent: set[str] = set()
     """The parts of module names that were looked for in vain."""
+
+    @cached_property
+    def seers(self) -> list[list[int]]:
+        """For each module, those that import it or whose results mention it."""
+        seers: list[list[int]] = [[] for _ in self.imports]
+        mentions = (each for entries in self.entries.values() for each in entries.items())
+        for owner, seen in (
+            *enumerate(self.imports),
+            *((owner, [*each.mentions, *each.files, *(each.opened or ())]) for owner, each in mentions),
+        ):
+            for index in seen:
+                seers[index].append(owner)
+        return seers
 
     def encoded(self) -> str:
         try:
@@ -113,7 +126,7 @@ class Memo:
 
     def _unaffected(self, topic: str, starts: list[int], edited: list[Module]) -> dict[int, _Pickled]:
         entries = self._earlier.entries.get(topic, {})
-        in_sight = reachable(starts, self._seers.__getitem__) if starts else set()
+        in_sight = reachable(starts, self._earlier.seers.__getitem__) if starts and entries else set()
         readers: dict[int, list[int]] = {}
         for owner in in_sight & entries.keys():
             for index in entries[owner].opened or ():
@@ -185,18 +198,6 @@ class Memo:
     def _edited(self) -> list[tuple[Module, str]]:
         versions = zip(self._modules, self._identities, self._earlier.identities, strict=False)
         return [(module, before) for module, now, before in versions if now != before]
-
-    @cached_property
-    def _seers(self) -> list[list[int]]:
-        seers: list[list[int]] = [[] for _ in self._modules]
-        mentions = (each for entries in self._earlier.entries.values() for each in entries.items())
-        for owner, seen in (
-            *enumerate(self._earlier.imports),
-            *((owner, [*each.mentions, *each.files, *(each.opened or ())]) for owner, each in mentions),
-        ):
-            for index in seen:
-                seers[index].append(owner)
-        return seers
 
 
 class Topic(Generic[T]):

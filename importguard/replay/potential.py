@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from importguard.facts.scan import COMPUTES_IMPORTS
-from importguard.graph.components import reachable, strong_components
+from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import bound_packages, further_targets
 from importguard.graph.modules import Module, Modules
 
@@ -13,17 +13,17 @@ from importguard.graph.modules import Module, Modules
 class Potential:
     """The import graph as it would be if every function ran, and every string that names a module imported it."""
 
-    def __init__(self, modules: Modules, static: dict[Module, set[Module]]) -> None:
+    def __init__(self, modules: Modules, static: dict[Module, set[Module]], order: list[Module]) -> None:
         self._static = static
         self.further = extra = {
             module: found for module in modules.by_path.values() if (found := further_targets(modules, module))
         }
         self.graph = static | {module: static[module] | found for module, found in extra.items()}
-        components = strong_components(extra, self.graph.__getitem__)
+        components = components_along(order, self.graph)
         self.cyclic = {
             module for each in components if len(each) > 1 or each[0] in self.graph[each[0]] for module in each
         }
-        """All that may lie on a cycle that import statements alone do not close."""
+        """All that may lie on a cycle."""
         self.loaders = {module for module in modules.all if module.scan.flags & COMPUTES_IMPORTS}
         self.loaders.update([each for loader in self.loaders for each in loader.lineage if loader in static[each]])
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
 from importguard.facts.workers import Urgency
-from importguard.graph.components import reachable, strong_components
+from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import loaded_by
 from importguard.graph.modules import Module
 from importguard.replay.call_reach import CallReach
@@ -33,11 +33,10 @@ class Selection:
         self.examined: set[Module] = set()
         self.hazardous: set[Module] = set()
         self._reached: dict[Module, frozenset[Module]] = {}
-        self._changed: list[Module] = []
         self._components: list[list[Module]] | None = None
         """None once the graph has changed."""
         self._wanted = list(cyclic if self.chooses else snapshot.modules.by_path.values())
-        self.potential = Potential(snapshot.modules, static)
+        self.potential = Potential(snapshot.modules, static, traces.order)
         if self.chooses:
             self._suspect()
             self._examine(self.potential.cyclic.difference(cyclic))
@@ -71,10 +70,7 @@ class Selection:
     def components(self) -> list[list[Module]]:
         """The strongly connected components of the traced modules, sorted. Every member of a cycle is traced."""
         while True:
-            # A cycle that is not known yet must pass through a module whose edges have changed.
-            found = self._components = self._components or strong_components(
-                [*self.traced, *self._added, *self._changed], self.graph.__getitem__
-            )
+            found = self._components = self._components or components_along(self.traces.order, self.graph)
             cyclic = [module for component in found if len(component) > 1 for module in component]
             wanted, self._wanted = {*self._wanted, *cyclic} - self.traced, []
             if not wanted:
@@ -143,7 +139,6 @@ class Selection:
             self._wanted.append(module)
         self.by_calls[module] = self.by_calls.get(module, set()) | loaded_by(module, needed)
         self.graph[module] = self.graph[module] | self.by_calls[module]
-        self._changed.append(module)
         self._components = None
 
 

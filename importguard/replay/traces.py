@@ -9,8 +9,8 @@ from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
 from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
 from importguard.facts.workers import Urgency
-from importguard.graph.components import reachable, strong_components
-from importguard.graph.edges import import_time_graph, named_modules, targets_of
+from importguard.graph.components import components_along, reachable
+from importguard.graph.edges import import_time_graph, imports_named, loaded_by, named_modules
 from importguard.graph.memo import Basis, Topic
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
@@ -45,8 +45,10 @@ class Traces:
         self.names_sought = snapshot.reads.names
         self.static = static = import_time_graph(snapshot.modules)
         """The edges of the import statements that run on import."""
-        self.components = [sorted(each, key=_index) for each in strong_components(static, static.__getitem__)]
+        components = components_along(sorted(static, key=lambda each: len(static[each])), static)
+        self.components = [sorted(each, key=_index) if len(each) > 1 else each for each in components]
         """Those of `static`. Each comes after all that it imports."""
+        self.order = [module for component in self.components for module in component]
         self.possible = dict(static)
         """Every module that each one may load or read on import. `Selection` keeps it up to date."""
         self._waiting = 0
@@ -229,12 +231,13 @@ class Traces:
     def _sure_imports(self, module: Module) -> tuple[list[Module], list[str]]:
         """The project modules and the libraries."""
         if module not in self._sure:
-            modules = self.snapshot.modules
-            named = (record.module for record in module.scan.imports if not record.flags & UNSURE)
-            outside = {dotted.partition(".")[0] for dotted in named if not modules.resolve(module, dotted).module}
+            sure = {record.module for record in module.scan.imports if not record.flags & UNSURE}
+            outside = {
+                dotted.partition(".")[0] for dotted in sure.difference(each.module for each, _, _ in module.inward)
+            }
             libraries = [name for name in outside if not is_standard(name, module.version)]
-            loaded = [*module.lineage, *targets_of(module, UNSURE)]
-            self._sure[module] = loaded, libraries
+            loaded = loaded_by(module, [named for _, named in imports_named(module, UNSURE)])
+            self._sure[module] = [*module.lineage, *loaded], libraries
         return self._sure[module]
 
     def may_load(self, starts: Iterable[Module], goal: Module) -> bool:

@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from importguard.graph.components import reachable, strong_components
+from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
@@ -230,10 +230,10 @@ class _Walker:
                 if isinstance(event, Load) and event.any_below:
                     graph[module] = graph[module] | _descendants(event.target)
         masks = dict(self._bits)
-        for component in strong_components(graph, graph.__getitem__):
-            known = masks.keys() & {*component}.union(*map(graph.__getitem__, component))
-            if known:
-                masks.update(dict.fromkeys(component, reduce(or_, map(masks.__getitem__, known))))
+        for component in components_along(self._selection.traces.order, graph):
+            targets = graph[component[0]].union(component, *map(graph.__getitem__, component[1:]))
+            if known := [masks[each] for each in targets if each in masks]:
+                masks.update(dict.fromkeys(component, reduce(or_, known)))
         return masks
 
     def _drive(self, walk: _Walk) -> _Outcome:

@@ -92,10 +92,9 @@ class _Collector:
                 yield files[path]
 
     def _is_collected(self, path: str, folder: str) -> bool:
-        if not path.startswith(folder):
+        if not (path.startswith(folder) and self._test_file.match(normcase(path[path.rfind("/") + 1 :]))):
             return False
-        *folders, name = path[len(folder) :].split("/")
-        return bool(self._test_file.match(normcase(name))) and not any(map(self._skipped.match, map(normcase, folders)))
+        return not any(map(self._skipped.match, map(normcase, path[len(folder) :].split("/")[:-1])))
 
     def _conftests(self, path: str) -> Iterator[Module]:
         for folder in ("", *(path[: end + 1] for end, character in enumerate(path) if character == "/")):
