@@ -159,11 +159,12 @@ class Firefox(Browser):
         return result.get("value")
 
     def _load(self, command, **parameters):
-        """Firefox sometimes answers while the old document is still there."""
+        """Firefox sometimes answers while the old document, or an empty one in between, is still there."""
         self.evaluate("document.documentElement.dataset.old = true")
         self._call(command, **parameters)
         deadline = time.monotonic() + PATIENCE
-        while not self.evaluate('return document.readyState === "complete" && !document.documentElement.dataset.old'):
+        is_new = "!document.documentElement.dataset.old && document.body?.childElementCount"
+        while not self.evaluate(f'return Boolean(document.readyState === "complete" && {is_new})'):
             assert time.monotonic() < deadline, "the page did not load"
 
     def load(self, url):
