@@ -3,7 +3,7 @@
 import builtins
 import re
 
-from importguard.facts.imports import Import
+from importguard.facts.imports import Import, postpones_annotations
 from importguard.syntax.outline import Outline, Span
 
 _LITERAL_DEFAULT = re.compile(r"= *+(?:None|True|False|-?\d[\w.]*+|\$)\s*+(?=[,)])")
@@ -18,8 +18,7 @@ _GENERIC_SOURCES = ("collections.abc", "typing")
 
 def idle_headers(outline: Outline, imports: list[Import]) -> set[Span]:
     """Their defaults are literals, and their annotations are postponed or only name what is sure to be there."""
-    is_postponed = any(record.module == "__future__" and "annotations" in record.names for record in imports)
-    harmless = None if is_postponed else _ALWAYS_HARMLESS.union(_imported_for_good(outline, imports))
+    harmless = None if postpones_annotations(imports) else _ALWAYS_HARMLESS.union(_imported_for_good(outline, imports))
     idle = set()
     for span in outline.functions:
         header = outline.code[span.name_end : span.header_end]

@@ -54,6 +54,10 @@ def imports_of(syntax: Syntax, earlier: Collection[Import] = ()) -> list[Import]
     return records
 
 
+def postpones_annotations(records: Collection[Import]) -> bool:
+    return any(record.module == "__future__" and "annotations" in record.names for record in records)
+
+
 def type_checking_aliases(records: Collection[Import]) -> set[str]:
     renaming = (record for record in records if record.aliases)
     return {variable for record in renaming for name, variable in record.taken if name == "TYPE_CHECKING"}

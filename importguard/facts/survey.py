@@ -3,7 +3,7 @@
 import re
 from operator import attrgetter
 
-from importguard.facts.imports import Import
+from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.scan import (
     ACTS_BEFORE_IMPORTS,
     COMPUTES_IMPORTS,
@@ -20,7 +20,7 @@ from importguard.facts.scan import (
 )
 from importguard.facts.type_only import guarded_names, suspicion
 from importguard.syntax.lexer import literals
-from importguard.syntax.outline import Outline
+from importguard.syntax.outline import Outline, offsets_of
 from importguard.syntax.placement import LAZY, LOCAL
 
 _MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def __getattr__\((?!self|cls|mcs)")
@@ -90,7 +90,7 @@ def _stored_attributes(outline: Outline) -> set[str]:
 def _flags(outline: Outline, imports: list[Import]) -> int:
     skeleton = outline.skeleton
     flags = 0
-    if any(record.module == "__future__" and "annotations" in record.names for record in imports[:4]):
+    if postpones_annotations(imports[:4]):
         flags |= FUTURE_ANNOTATIONS
     if "__" in skeleton:
         if "__getattr__" in skeleton and _MODULE_GETATTR.search(skeleton):
@@ -129,10 +129,7 @@ def _minor_version(outline: Outline, imports: list[Import]) -> int:
 
 
 def _search(pattern: re.Pattern[str], first_word: str, code: str) -> bool:
-    offset = code.find(first_word)
-    while offset >= 0 and not pattern.match(code, offset):
-        offset = code.find(first_word, offset + 1)
-    return offset >= 0
+    return any(pattern.match(code, offset) for offset in offsets_of(code, first_word))
 
 
 def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:

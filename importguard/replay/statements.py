@@ -36,10 +36,7 @@ def _assign(m: Machine, node: ir.Assign) -> None:
     if value is UNKNOWN and m.scope.running and isinstance(node.value, (ir.Invoke, ir.Compare, ir.Boolean, ir.Not)):
         value = Unknown()
     for target in node.targets:
-        if type(target) is ir.Name:
-            bind(m, target.name, value)
-        else:
-            assign(m, target, value)
+        assign(m, target, value)
 
 
 def _evaluate(m: Machine, node: ir.Evaluate) -> None:

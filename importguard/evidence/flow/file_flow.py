@@ -214,10 +214,9 @@ def _bodies_left_out(outline: Outline, syntax: Syntax) -> Iterator[_Body]:
     functions = (node for node, _ in placed_statements(syntax.tree.body) if isinstance(node, FunctionNode))
     emptied = {node.lineno: node.body[0].lineno for node in functions if isinstance(node.body[0], ast.Pass)}
     ends = [0, *accumulate(len(line) + 1 for line in outline.lines)]
-    code, last, position = outline.code, 0, 0
+    code = outline.code
     for span in outline.functions:
-        line = last + code.count("\n", position, span.start + 1)
-        last, position = line + code.count("\n", span.start + 1, span.end), span.end
+        line, last = outline.lines_of(span)
         if emptied.get(line, 0) > line and code[span.header_end : span.end].lstrip(" \t")[:1] == "\n":
             stores_anywhere = bool(_STORES_ANYWHERE.search(code, span.header_end, span.end))
             yield _Body(line, last, ends[emptied[line] - 1], ends[min(last, len(ends) - 1)], stores_anywhere)
