@@ -103,6 +103,9 @@ def further_targets(modules: Modules, module: Module) -> set[Module]:
         for record, holder, missing in module.inward:
             if record.flags & (LOCAL | LAZY):
                 named.update(_named(module, record, holder, missing))
+            if holder.children and record.is_star:
+                # Its `__all__` may list submodules.
+                named.update(holder.children.values())
         for dotted in module.scan.dotted_strings:
             found, missing = modules.resolve(module, dotted)
             if found and not (missing and found.children):

@@ -136,6 +136,8 @@ class Run:
     """If the cycle changed a value without stopping the program: the usable names of each module that finished."""
     outsiders: set[Module] = field(default_factory=set)
     """See `Machine.outsiders`."""
+    orphans: set[Module] = field(default_factory=set)
+    """The namespace packages that it leaves without a parent. Whoever imports from one has to join the tangle."""
     abandoned: bool = False
     """Its outcome is not known."""
     stops: bool = False

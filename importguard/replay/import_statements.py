@@ -7,7 +7,7 @@ from importguard.replay.branching import perhaps
 from importguard.replay.events import Failure, Load, Need, Raised, Undecided
 from importguard.replay.importing import bind, import_dotted, load
 from importguard.replay.machine import Machine
-from importguard.replay.namespaces import explain, find_attribute, is_followed, missing, read, scope_of
+from importguard.replay.namespaces import explain, find_attribute, is_followed, missing, read, scope_of, stands_in
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -159,6 +159,8 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
     if value is not UNBOUND:
         return value
     if child and (child in m.started or child not in m.live or child in m.maybe):
+        if child in m.started and stands_in(m, child):
+            m.stand_ins.add(child)
         return m.started.get(child) or child
     if m.masked:
         m.fail("ImportError", line, f"cannot import name '{name}': {m.masked.detail}", m.masked.victim)

@@ -1,6 +1,6 @@
 """Python's import system: `sys.modules`, running a module, and `import_module`."""
 
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
@@ -73,6 +73,8 @@ def load(m: Machine, target: Module, line: int) -> Module | Namespace:
     for place, module in enumerate(modules, 1):
         if module in m.started or ((m.finished or m.failed) and _is_left(m, module)):
             modules = target.lineage[place:]
+    if m.failed and not m.trace:
+        _reject_orphans(m, modules, line)
     if m.screen and (m.branches or m.doubted) and any(module in m.live for module in modules):
         speculate(m, lambda: _load_each(m, modules))
     else:
@@ -80,11 +82,23 @@ def load(m: Machine, target: Module, line: int) -> Module | Namespace:
     return m.started.get(target) or target
 
 
+def _reject_orphans(m: Machine, modules: tuple[Module, ...], line: int) -> None:
+    """A namespace package outlives a parent that fails. To find a module in it, Python then looks for that parent."""
+    for package, child in pairwise(modules):
+        parent = package.parent
+        is_orphan = package in m.namespace_packages and parent in m.failed and parent not in m.started
+        if parent and is_orphan and child in m.live and child not in m.maybe:
+            error = "KeyError" if child.version < (3, 15) else "ModuleNotFoundError"
+            m.fail(error, line, f"{package.name} has outlived {parent.name}, whose import failed", parent)
+
+
 def _load_each(m: Machine, modules: tuple[Module, ...]) -> None:
     own = m.running[-1].module.lineage if m.running else ()
     for module in modules:
         if module in m.started:
             continue
+        if not module.path and not m.uncertainty:
+            m.namespace_packages.add(module)
         if module in m.live:
             _start(m, module)
         elif m.running and module not in own:

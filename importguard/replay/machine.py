@@ -145,6 +145,10 @@ class Machine:
     """Modules outside the tangle of which it matters whether they have run. They have to join it."""
     disturbance: Failure | None = None
     """The first time that the cycle changed a value without stopping the program."""
+    stand_ins: set[Module] = field(default_factory=set)
+    """The submodules that an import has given out where their package means something else of that name."""
+    namespace_packages: set[Module] = field(default_factory=set)
+    """Those that this run is sure to have put in `sys.modules`."""
 
     masked: Failure | None = None
     """The cycle's AttributeError that the latest module `__getattr__` raised, and that was taken for "no such name"."""

@@ -36,7 +36,7 @@ class Screen:
 
     def __call__(self, m: Machine, module: Module) -> bool:
         """Whether nothing can go wrong while the module is imported now. If so, the run is left as if it had been."""
-        if module in m.suspects or m.disturbance or m.failed:
+        if module in m.suspects or m.disturbance or m.stand_ins or m.failed:
             return False
         walk = _Walk(self, m)
         try:

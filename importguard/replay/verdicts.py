@@ -141,6 +141,9 @@ class _Walker:
                 for user, name in self._uses.get(module, ()):
                     if user not in tangle.members and (has_star if name == "*" else name not in names):
                         yield module, user
+                        # A package of the user may be what loads the tangle, and a later run would forget the gaps.
+                        if len(tangle.members) < budget.MEMBERS_IN_ONE_RUN:
+                            yield from ((module, each) for each in user.lineage[:-1] if each.path)
 
     def _goes_wrong(self, tangle: WaysIn) -> bool:
         runs = [run for member in _sorted(tangle.members) for run in self._first_runs(tangle, member, frozenset())]
@@ -197,6 +200,9 @@ class _Walker:
             ]
             for outsider in run.outsiders - tangle.members:
                 self.discovered += [(way, outsider), (outsider, way)]
+            for orphan in run.orphans:
+                inside = set(orphan.children.values())
+                self.discovered += [(way, user) for user, targets in graph.items() if not inside.isdisjoint(targets)]
             if run.disturbed:
                 self._disturbed[run] = tangle
         if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:

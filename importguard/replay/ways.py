@@ -12,6 +12,7 @@ from importguard.replay.scenarios import Explorer, Scenario
 from importguard.replay.screen import Screen
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.traces import Traces
+from importguard.replay.values import Value, module_of
 
 
 class WaysIn:
@@ -81,7 +82,13 @@ def _run(machine: Machine, way: Module) -> Run:
     run.maybe = frozenset(machine.maybe) - run.finished
     if not run.failure and (lost := machine.failed - run.finished):
         run.outsiders.update(step.target for step in run.steps if step.target.parent in lost)
-    for module, scope in machine.started.items() if machine.disturbance and not run.failure else ():
+        run.orphans.update(each for each in machine.namespace_packages if each.parent in lost)
+    is_disturbed = (machine.disturbance or machine.stand_ins) and not run.failure
+    for module, scope in machine.started.items() if is_disturbed else ():
         if not scope.is_open:
-            run.disturbed[module] = {name for name, value in scope.variables.items() if value is not None}
+            run.disturbed[module] = {name for name, value in scope.variables.items() if _is_usable(machine, value)}
     return run
+
+
+def _is_usable(machine: Machine, value: Value) -> bool:
+    return not machine.disturbance if value is None else module_of(value) not in machine.stand_ins
