@@ -62,6 +62,9 @@ def import_statement(m: Machine, node: ir.ImportModule) -> None:
         value: Value = Lazy(scope, dotted, None, binds_top=not alias)
     else:
         value = (import_dotted if alias else _import_top)(m, scope.module, dotted, line)
+        if alias and (named := module_of(value)) and named.lineage[0] in m.failed:
+            # Python starts from the top package here too, and so runs one that has failed again.
+            load(m, named.lineage[0], line)
         value = _through_attributes(m, value, line) if alias and "." in dotted else value
     bind(m, variable, value)
 

@@ -130,7 +130,6 @@ class Machine:
     possible: list[Run] = field(default_factory=list)
     """The paths that crashed, and that the run went on without."""
     meter: budget.Meter = field(init=False)
-    _expressions: dict[type, Callable[["Machine", Any], Value]] = field(init=False)
 
     started: dict[Module, Namespace] = field(default_factory=dict)
     reentered: set[Module] = field(default_factory=set)
@@ -179,7 +178,6 @@ class Machine:
     """The functions that have been followed under an undecided branch, and imported nothing new."""
 
     def __post_init__(self) -> None:
-        self._expressions = self.semantics.expressions
         self.meter = self.scenario.meter if self.scenario else budget.Meter(budget.WORK_PER_RUN)
 
     @property
@@ -192,10 +190,10 @@ class Machine:
 
     def peek(self, node: ir.Expression) -> Value:
         """Evaluate, leaving a name from a finished module unread."""
-        return UNKNOWN if node is None else self._expressions[type(node)](self, node)
+        return UNKNOWN if node is None else self.semantics.expressions[type(node)](self, node)
 
     def evaluate(self, node: ir.Expression) -> Value:
-        value = UNKNOWN if node is None else self._expressions[type(node)](self, node)
+        value = UNKNOWN if node is None else self.semantics.expressions[type(node)](self, node)
         return self.semantics.force(self, value) if type(value) in UNSETTLED else value
 
     def force(self, value: Value) -> Value:

@@ -137,6 +137,8 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
         m.record(Need(scope.module, name))
     value = read(m, scope, name)
     child = scope.module.children.get(name)
+    if child and scope.running and module_of(value) is child and stands_in(m, child):
+        m.stand_ins.add(child)
     if value is not UNBOUND and not (child in m.live and scope.run is not m and value is child):
         return _usable(m, scope, name, value, line) if isinstance(value, (Maybe, Lazy)) else value
     if name == "__dict__":
@@ -147,6 +149,8 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
         return from_replacement(m, scope, name, line, importing)
     if child in m.live and scope.run is not m and child in m.started and not m.started[child].running:
         return m.started[child]
+    if child in m.finished and scope.run is not m and scope.module not in m.failed:
+        return child
     if child and not importing and any(_may_have_run(m, site) for site in m.world.lazy_imports_of(child)):
         if child in m.started:
             m.note(f"whether a lazy import has made {child.name} reachable as an attribute", line)
@@ -257,7 +261,7 @@ def _is_optional(m: Machine, package: Namespace, name: str) -> bool:
     is_handled = any(attempt.handlers for attempt in m.attempts)
     if not is_handled or package.module.folder is None or name in package.module.children:
         return False
-    return package is m.scope or name not in m.world.trace(package.module).last_change
+    return package is m.scope or m.world.trace(package.module).last_change.keys().isdisjoint((name, "__getattr__"))
 
 
 def _usable(m: Machine, scope: Namespace, name: str, value: Maybe | Lazy, line: int) -> Value:
@@ -294,7 +298,8 @@ def _from_getattr(m: Machine, scope: Namespace, name: str, line: int, importing:
             if raised.cyclic:
                 m.masked = raised.failure
             return UNBOUND
-        if not raised.cyclic and child and child not in m.live:
+        # Had something loaded the submodule, the hook would not have been asked.
+        if child and child not in m.live and not (raised.cyclic and is_followed(m, scope, child)):
             return child
         if not raised.cyclic and _is_blamed(m, scope, name, line):
             detail = f"{scope.module.name} has no attribute '{name}' yet: {explain(m, scope)}"

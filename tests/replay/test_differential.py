@@ -26,7 +26,29 @@ def test_random_packages_show_no(kind, version, outcomes):
 
 
 @pytest.mark.parametrize(
-    "seed", [212, 1852, 1934, 2095, 2182, 2744, 2934, 2992, 3231, 3334, 3455, 3524, 3925, 3938, 4269, 4738]
+    "seed",
+    [
+        212,
+        1852,
+        1934,
+        2095,
+        2182,
+        2744,
+        2934,
+        2992,
+        3231,
+        3334,
+        3455,
+        3524,
+        3925,
+        3938,
+        4269,
+        4738,
+        5970,
+        6436,
+        6854,
+        7235,
+    ],
 )
 def test_a_package_beyond_the_sample_shows_no_mismatch(seed):
     assert compare(render(package(seed))).mismatches == []
