@@ -6,11 +6,13 @@ from importguard.commands.check import Checker
 from importguard.commands.offers import offers
 from importguard.commands.planning import reported_tangles
 from importguard.evidence.judge import Judge
+from importguard.evidence.lost_effects import MOST_DELAYED
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
 from importguard.graph.naming import module_named, modules_matching
 from importguard.output.diff import text_edits
+from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.lightening import LIGHTENING
 from importguard.remedies.options import Options
@@ -47,6 +49,7 @@ def plan_fix(checker: Checker, options: Options, progress: Callable[[str], None]
     }
     if options.hoist and not made.rounds and not holds:
         notices.append("no function imports what `--hoist` names, so there is nothing to lift")
+    notices += _limits_met(made)
     result = FixPlan(
         changes=_changes(checker, made, resolved),
         holds=tuple(sorted(holds, key=lambda hold: (hold.path, hold.line, hold.name))),
@@ -65,6 +68,22 @@ def _notices(checker: Checker, options: Options) -> Iterator[str]:
     for name in options.hoist:
         if not any(covers(module.path) for module in modules_matching(snapshot, name)):
             yield f"`{name}` lies outside the given paths, so its own imports stay as they are"
+
+
+def _limits_met(made: Plan) -> Iterator[str]:
+    if any(draft.ran_out for draft in made.unfinished):
+        yield "the search for remedies reached its limit, so more may be repairable; try a narrower path"
+    partly_read = {
+        made.outcome.paths.show(cure[0].link.importer.path)
+        for draft in made.rounds
+        for cure in draft.cures
+        if cure[0].link in draft.case.judge.lost_effects.partly_read
+    }
+    if partly_read:
+        yield (
+            f"an edit to {listing(sorted(partly_read), 4)} makes more than {MOST_DELAYED} modules load later; "
+            "only the one that the import names was read for effects that depend on order"
+        )
 
 
 def _changes(checker: Checker, made: Plan, resolved: list[Finding]) -> tuple[FileChange, ...]:

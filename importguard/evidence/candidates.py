@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from importguard.evidence.exports import exports_of
+from importguard.evidence.exports import export_statements
 from importguard.evidence.flow.libraries import is_harmless
 from importguard.evidence.reads import Read, attribute_chains, read_of
 from importguard.evidence.reasons import Reason, strongest
@@ -16,6 +16,7 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module, Modules
+from importguard.graph.origins import named_by
 from importguard.syntax.parsing import ImportStatement, Syntax, blocks_of, dotted_name, quoted_expression
 from importguard.syntax.placement import SCRIPT_ONLY
 from importguard.syntax.scopes import Place, References, When
@@ -95,7 +96,7 @@ class FileStudy:
         self._parents: dict[ast.AST, ast.AST] = {}
         """Only in the statements that have one of those strings or calls, and of the statements in a branch."""
         self._look_around()
-        self._exports = exports_of(text, references)
+        self._exports = export_statements(text, references)
         self._namespace_reason: Reason | None = None
         self._sites = import_sites(syntax, self._lines)
         self.candidates: list[Candidate] = []
@@ -273,7 +274,7 @@ class FileStudy:
             return "type"
         if self._is_inside_call(node, ("eval", "exec")):
             return "code"
-        if statement in self._exports.statements:
+        if statement in self._exports:
             return "export"
         if self._is_inside_call(node, ("cast", "assert_type")):
             return "cast"
@@ -388,8 +389,8 @@ def linked(candidates: list[Candidate], modules: Modules, module: Module) -> lis
         dotted = binding.module or binding.name
         source, missing = modules.resolve(module, dotted)
         if not missing and (source or dotted[0] != "."):
-            source = source or modules.library(dotted)
-            named = source.children.get(binding.name, source) if binding.module else source
+            origin = named_by(modules, module, binding)
+            named = origin.module if origin else modules.library(dotted)
             found.append(replace(candidate, link=Link(module, candidate.link.line, named)))
     return found
 

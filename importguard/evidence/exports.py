@@ -3,28 +3,40 @@
 import ast
 from typing import NamedTuple
 
+from importguard.evidence.texts import Texts
+from importguard.graph.modules import Module
 from importguard.syntax.scopes import References
 
 _ALL = "__all__"
 
 
 class Exports(NamedTuple):
-    statements: set[ast.stmt]
-    """Those outside any definition that have to do with `__all__`."""
-    listed: frozenset[str]
-    is_complete: bool
+    is_declared: bool = False
+    listed: frozenset[str] = frozenset()
+    is_complete: bool = False
     """It is written out once, and nothing else in the file touches it."""
 
+    def may_offer(self, name: str) -> bool:
+        """Whether `import *` may take this variable."""
+        return name in self.listed or not (self.is_complete or name.startswith("_"))
 
-def exports_of(text: str, references: References) -> Exports:
-    """The tree may lack the bodies of functions."""
-    if _ALL not in text:
-        return Exports(set(), frozenset(), False)
-    outer = [(node, place.statement) for node, place in references.nodes if place.statement and not place.owners]
-    statements = {statement for node, statement in outer if _spelling(node) == _ALL}
-    strings = (node for node, statement in outer if statement in statements and isinstance(node, ast.Constant))
-    listed = frozenset(node.value for node in strings if isinstance(node.value, str))
-    return Exports(statements, listed, text.count(_ALL) == 1 and any(map(_is_written_out, statements)))
+
+def exports_of(texts: Texts, module: Module) -> Exports:
+    def read() -> Exports:
+        text = texts.of(module)
+        parsed = texts.parsed(module, whole=False) if _ALL in text else None
+        statements = export_statements(text, parsed[1]) if parsed else set()
+        strings = (node for each in statements for node in ast.walk(each) if isinstance(node, ast.Constant))
+        listed = frozenset(node.value for node in strings if isinstance(node.value, str))
+        return Exports(bool(statements), listed, text.count(_ALL) == 1 and any(map(_is_written_out, statements)))
+
+    return texts.derived(module, Exports, read)
+
+
+def export_statements(text: str, references: References) -> set[ast.stmt]:
+    """Those outside any definition that have to do with `__all__`."""
+    outer = ((node, place) for node, place in references.nodes if not place.owners) if _ALL in text else ()
+    return {place.statement for node, place in outer if place.statement and _spelling(node) == _ALL}
 
 
 def _spelling(node: ast.AST) -> object:

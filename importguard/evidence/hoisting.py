@@ -16,6 +16,7 @@ from importguard.graph.components import shortest_path
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
+from importguard.graph.origins import Origin, named_by
 from importguard.replay.values import Maybe
 from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, dotted_name, written_module
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, LOCAL, TRIED, TYPE_ONLY
@@ -62,7 +63,8 @@ class Hoisting:
         self, user: Module, node: ImportStatement, place: Place, sites: list[ImportSite], references: References
     ) -> Iterator[LocalImport]:
         for site in sites:
-            if site.flags & (LOCAL | TYPE_ONLY) == LOCAL and self._meaning(user, site.binding)[0] is self._target:
+            origin = self._origin(user, site.binding) if site.flags & (LOCAL | TYPE_ONLY) == LOCAL else None
+            if origin and origin.module is self._target:
                 link = Link(user, node.lineno, self._target)
                 reasons = chain(
                     _of_place(user, node, place, site.flags),
@@ -70,7 +72,7 @@ class Hoisting:
                     _of_callers(place, references),
                     self._of_cycles(user),
                     self._of_clashes(user, site.binding, place, references),
-                    self._of_target(user, site.binding),
+                    self._of_target(origin.name),
                     self._judge.early_loading.reasons(self._graph, link),
                 )
                 yield LocalImport(link, site, strongest(reasons))
@@ -92,12 +94,14 @@ class Hoisting:
         if not any(isinstance(each, ast.Name) and each.id == site.variable for each in ast.walk(function)):
             yield Reason("the function does not use it, so it is there for what it does", True)
 
-    def _meaning(self, user: Module, imported: Binding) -> tuple[Module | None, str]:
-        """The module that an import names, and the variable of it that it takes if any."""
-        source = self._modules.find(user, imported.module or imported.name)
-        if source and imported.module:
-            return (source.children[imported.name], "") if imported.name in source.children else (source, imported.name)
-        return source, "" if imported.alias else "<top>"
+    def _origin(self, user: Module, imported: Binding) -> Origin | None:
+        return named_by(self._modules, user, imported)
+
+    def _is_same(self, user: Module, one: Binding, other: Binding) -> bool:
+        """Of two that bind one variable. `import a.b` and `import a.c` both give `a`."""
+        if one.binds_top or other.binds_top:
+            return one.binds_top and other.binds_top
+        return self._origin(user, one) == self._origin(user, other)
 
     def _of_cycles(self, user: Module) -> Iterator[Reason]:
         graph, target = self._graph, self._target
@@ -112,13 +116,12 @@ class Hoisting:
                 yield Reason(f"it would close a cycle: {' -> '.join(each.name for each in (user, *path))}")
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
-        name, meaning = imported.variable, self._meaning(user, imported)
+        name = imported.variable
 
         def differs(node: ast.AST, where: Place) -> bool:
             if not isinstance(node, ast.alias) or not isinstance(where.statement, ImportStatement):
                 return True
-            other = self._meaning(user, _binding(where.statement, node))
-            return other != meaning and not other[1] == meaning[1] == "<top>"
+            return not self._is_same(user, imported, _binding(where.statement, node))
 
         at_top = references.module.bound.get(name, [])
         for node, where in (*at_top, *place.scope.bound.get(name, ())):
@@ -129,7 +132,7 @@ class Hoisting:
         if place.scope.parent and place.scope.parent.owner_of(name) is not references.module:
             yield Reason("an enclosing function has a variable of that name")
         for hoisted in self._hoisted.get(user, ()):
-            if hoisted.variable == name and self._meaning(user, hoisted.binding) != meaning:
+            if hoisted.variable == name and not self._is_same(user, imported, hoisted.binding):
                 yield Reason(f"line {hoisted.line} gives the name another meaning")
         if not at_top:
             others = [each.node.lineno for each in references.to({name}) if each.place.when is When.RUNTIME]
@@ -141,11 +144,11 @@ class Hoisting:
             if name in user.children and user.children[name] is not self._target:
                 yield Reason(f"it would hide the submodule `{user.name}.{name}`")
 
-    def _of_target(self, user: Module, imported: Binding) -> Iterator[Reason]:
+    def _of_target(self, name: str) -> Iterator[Reason]:
         """A module-level import takes the value once, and a function-level one on every call."""
-        target, name = self._target, self._meaning(user, imported)[1]
+        target = self._target
         yield from self._judge.reexports.replacements(target)
-        if not name.isidentifier():
+        if not name:
             return
         scope = self._judge.analysis.selection.traces.trace(target).scope
         if name in scope.code.globals:

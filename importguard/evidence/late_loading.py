@@ -12,8 +12,6 @@ from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.graph.origins import imported_as
 
-_MOST_READ = 40
-"""Of more modules that load later, only the one that the import names is read."""
 _NARROWS_PATH = r"\bsys\.path(?:\.(?:pop|remove)\(|(?:\[:\])? *=[^=])"
 _ASSIGNED = re.compile(r"^\w+ *(?::[^=\n]+)?= *(?!lambda\b)([^ \n].*)", re.MULTILINE)
 _ENVIRONMENT = re.compile(r"(?:environ(?:\.get\(|\[)|getenv\()[\"'](\w+)[\"']")
@@ -32,7 +30,7 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> It
     graph.remove([link])
     late -= graph.loaded_by(link.importer)
     graph.restore([link])
-    for module in sorted(late if len(late) <= _MOST_READ else late & {link.named}, key=str):
+    for module in sorted(judge.lost_effects.within_limit(link, late), key=str):
         what = f"`{module.name}` would load later, and"
         if line := texts.find(module, r"(?m)^print\(", "print("):
             yield Reason(f"{what} prints as it loads ({judge.paths.show(module.path)}:{line})", True)
@@ -50,9 +48,9 @@ def _snapshots(judge: Judge, module: Module, importer: Module) -> Iterator[tuple
     if _WORKING_DIRECTORY.search(values):
         yield from (("os.getcwd()", each) for each in texts.having("chdir(") if each is not module)
     for variable, attribute in dict.fromkeys(_VARIABLE.findall(values)):
-        for source, name in filter(None, imported_as(snapshot.modules, module, variable)):
-            if not name or name in source.children:
-                source, name = source.children.get(name, source), attribute
+        for origin in filter(None, imported_as(snapshot.modules, module, variable)):
+            source, name = origin.settled()
+            name = name or attribute
             if name in (snapshot.optional_fact(source, TopLevelWords()) or ()):
                 yield from ((name, each) for each in (source, importer) if _changes(texts.of(each), name))
 

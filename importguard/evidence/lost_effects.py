@@ -23,8 +23,7 @@ from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
-_MOST_DELAYED = 40
-"""Of more modules that load later than before, only the one that the import names is read."""
+MOST_DELAYED = 40
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
@@ -45,6 +44,15 @@ class LostEffects:
         self._effect_users = EffectUsers(meanings, self._effects)
         self._submodules = Submodules(analysis, meanings, paths)
         self._paths = paths
+        self.partly_read: set[Link] = set()
+        """The imports that hold back more modules than were read."""
+
+    def within_limit(self, link: Link, delayed: set[Module]) -> set[Module]:
+        """Of too many modules that would load later, only the one that the import names."""
+        if len(delayed) <= MOST_DELAYED:
+            return delayed
+        self.partly_read.add(link)
+        return delayed & {link.named}
 
     def of_removing(self, graph: ImportTimeGraph, link: Link) -> Reason | None:
         """Why the program may change if this import, after those already removed from the graph, no longer runs."""
@@ -145,9 +153,7 @@ class LostEffects:
 
         earlier = reachable([edge.imported for edge in edges if edge.line <= link.line], onward)
         moved = reachable(link.named.lineage, onward) - earlier - set(edited.lineage)
-        if len(moved) > _MOST_DELAYED:
-            moved &= {link.named}
-        for writer in sorted(moved & after, key=_index):
+        for writer in sorted(self.within_limit(link, moved & after), key=_index):
             changes = {
                 effect: line
                 for effect, line in self._effects.on_import(writer).items()

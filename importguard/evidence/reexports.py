@@ -73,7 +73,7 @@ class Reexports:
 
     def overwritten(self, module: Module, name: str) -> Iterator[Reason]:
         """Every star import of the module that would bring a new name of it into a file that has its own."""
-        for user in self._texts.importers.get(module, ()) if self._is_starred(module, name) else ():
+        for user in self._texts.importers.get(module, ()) if exports_of(self._texts, module).may_offer(name) else ():
             for record in user.scan.imports:
                 line = record.line
                 is_starred = record.is_star and self._meanings.snapshot.modules.find(user, record.module) is module
@@ -89,26 +89,17 @@ class Reexports:
                 continue
             if name in record.names:
                 yield Reason(f"{self._place(user, line)} imports it from `{module.name}`")
-            elif self._is_starred(module, name):
+            elif exports_of(self._texts, module).may_offer(name):
                 first = self._texts.find(user, rf"(?<![\w.]){name}\b", name)
                 definition = rf"(?m)^(?:async def|def|class) {name}\b(?!.*\b{name}\b)"
                 if first and first > line and first == self._texts.find(user, definition, name):
                     continue
                 if first and name not in self._texts.bindings(user):
                     yield Reason(f"{self._place(user, line)} gets it by `import *` and uses it")
-                elif user.folder is not None and self._is_starred(user, name):
+                elif user.folder is not None and exports_of(self._texts, user).may_offer(name):
                     yield Reason(f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})")
                 else:
                     yield from self.reasons(user, name, seen)
-
-    def _is_starred(self, module: Module, name: str) -> bool:
-        listed, is_complete = self._texts.derived(module, exports_of, lambda: self._exports(module))
-        return name in listed or not (is_complete or name.startswith("_"))
-
-    def _exports(self, module: Module) -> tuple[frozenset[str], bool]:
-        text = self._texts.of(module)
-        parsed = self._texts.parsed(module, whole=False) if "__all__" in text else None
-        return exports_of(text, parsed[1])[1:] if parsed else (frozenset(), False)
 
     def _by_handle(self, module: Module, name: str) -> Iterator[Reason]:
         handles = self._handles.of(module)

@@ -99,8 +99,8 @@ class Submodules:
             text, modules = self._texts.of(user), self._meanings.snapshot.modules
             for variable in self._texts.bindings(user, local=True):
                 origin = next(iter(imported_as(modules, user, variable, skipped=0)), None)
-                package = origin and (origin.module.children.get(origin.name) if origin.name else origin.module)
-                if not package or not package.children:
+                package, name = origin.settled() if origin else (None, "")
+                if name or not package or not package.children:
                     continue
                 for match in re.finditer(rf"{variable}(?<![\w.\"']{variable})((?:\.\w+)+)", text):
                     before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]

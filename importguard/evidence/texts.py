@@ -195,15 +195,8 @@ class Texts:
         if (module, local) not in self._bindings:
             found = self._bindings[module, local] = {}
             for record in module.scan.imports:
-                dotted = record.module
-                if record.flags & LOCAL and not local:
-                    continue
-                if record.names:
-                    for name, variable in record.taken:
-                        found.setdefault(variable, []).append((dotted, (name,)))
-                else:
-                    (variable,) = record.variables
-                    found.setdefault(variable, []).append((dotted if record.aliases else variable, ()))
+                for variable, dotted, name in record.sources if local or not record.flags & LOCAL else ():
+                    found.setdefault(variable, []).append((dotted, (name,) if name else ()))
         return self._bindings[module, local]
 
     @cached_property

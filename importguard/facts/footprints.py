@@ -99,11 +99,10 @@ class FileNames:
         for record in imports:
             if record.flags & TYPE_ONLY:
                 continue
-            source = record.module
-            for variable, name in zip(record.variables, record.names or ("",), strict=True):
-                way = (source, name) if name or record.aliases else (variable, "")
+            for variable, source, name in record.sources:
+                way = source, name
                 self.imported[variable] = [*self.imported[variable], way] if variable in self.imported else [way]
-                if way[0] in _LIBRARIES and ((full := ".".join(way)).startswith(_UNBOUNDED) or full in _IMPORTERS):
+                if source in _LIBRARIES and ((full := ".".join(way)).startswith(_UNBOUNDED) or full in _IMPORTERS):
                     self._importers.append(variable)
 
     def importers(self) -> frozenset[str]:

@@ -1,7 +1,8 @@
 """One import statement, as the scan records it."""
 
 import ast
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import repeat
 
 from msgspec import Struct
 
@@ -39,6 +40,14 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
     def taken(self) -> list[tuple[str, str]]:
         """The name and the variable for each name of a `from` statement."""
         return list(zip(self.names, self.variables, strict=False))
+
+    @property
+    def sources(self) -> Iterable[tuple[str, str, str]]:
+        """Each variable with its module, as written, and the name taken from it. `import a.b` binds `a` itself."""
+        if self.names:
+            return zip(self.variables, repeat(self.module), self.names)
+        (variable,) = self.variables
+        return [(variable, self.module if self.aliases else variable, "")]
 
 
 def imports_of(syntax: Syntax, earlier: Collection[Import] = ()) -> list[Import]:

@@ -21,6 +21,11 @@ class Binding(NamedTuple):
     def variable(self) -> str:
         return self.alias or self.name.partition(".")[0]
 
+    @property
+    def binds_top(self) -> bool:
+        """Its variable is the first part of the dotted name, as for `import a.b`."""
+        return not (self.module or self.alias)
+
     def __str__(self) -> str:
         taken = f"import {self.name} as {self.alias}" if self.alias else f"import {self.name}"
         return f"from {self.module} {taken}" if self.module else taken

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from importguard.facts.kinds import TopLevelWords
+from importguard.facts.sites import Binding
 from importguard.graph.modules import Module, Modules
 from importguard.graph.snapshot import Snapshot
 from importguard.syntax.placement import DEFERRED
@@ -13,6 +14,17 @@ class Origin(NamedTuple):
     name: str
     """A variable of the module; empty for the module itself."""
 
+    def settled(self) -> "Origin":
+        """The submodule itself, if the name is that of one."""
+        child = self.module.children.get(self.name)
+        return Origin(child, "") if child else self
+
+
+def named_by(modules: Modules, importer: Module, binding: Binding) -> Origin | None:
+    """What one name of an import statement asks for. None is outside code."""
+    source = modules.find(importer, binding.module or binding.name)
+    return Origin(source, binding.name if binding.module else "").settled() if source else None
+
 
 def imported_as(modules: Modules, module: Module, variable: str, skipped: int = DEFERRED) -> list[Origin | None]:
     """What each import that names the variable takes, but for those with a `skipped` flag. None is outside code."""
@@ -20,9 +32,10 @@ def imported_as(modules: Modules, module: Module, variable: str, skipped: int = 
     for record in module.scan.imports:
         may_bind = variable in record.names or variable in record.aliases or not record.names
         if may_bind and variable in record.variables and not record.flags & skipped:
-            source = modules.find(module, record.module if record.names or record.aliases else variable)
-            names = [name for name, bound in record.taken if bound == variable] or [""]
-            found += [Origin(source, name) if source else None for name in names]
+            for bound, dotted, name in record.sources:
+                if bound == variable:
+                    source = modules.find(module, dotted)
+                    found.append(Origin(source, name) if source else None)
     return found
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from importguard.commands.check import Checker
 from importguard.errors import ImportGuardError
@@ -15,6 +16,9 @@ from importguard.sources.listing import is_skipped_name
 from importguard.sources.paths import Paths
 from importguard.sources.patterns import is_excluded
 from importguard.workspace import Overrides, Workspace, open_workspace
+
+if TYPE_CHECKING:
+    from importguard.commands.quick_fixes import QuickFixes
 
 
 class LiveProject:
@@ -38,6 +42,7 @@ class LiveProject:
         self._analysed: Mapping[str, bytes] | None = None
         """The open files that `marks` are for. None when the disk has changed since."""
         self._advice: dict[tuple[str, int], list[Advice]] = {}
+        self._quick_fixes: QuickFixes | None = None
 
     @property
     def fault(self) -> str:
@@ -75,6 +80,7 @@ class LiveProject:
         if opened == self._analysed:
             return
         self.marks, self._advice, self._analysed, self._analysis_fault = {}, {}, None, ""
+        self._quick_fixes = None
         try:
             while opened and not self._run(opened) and self._start_afresh():
                 pass
@@ -88,16 +94,14 @@ class LiveProject:
 
     def advice(self, path: str, line: int) -> list[Advice]:
         """The verified remedies for the finding that this import takes part in, best first."""
-        from importguard.commands.advice import advice_at
+        from importguard.commands.quick_fixes import QuickFixes
 
         if (path, line) not in self._advice and self._checker and not self._baseline_fault:
-            # Planning that is cut short may leave the analysis half way through a lazy part.
-            analysed, self._analysed = self._analysed, None
-            found = advice_at(self._checker, path, line)
-            self._advice[path, line], self._analysed = (
-                [each for each in found if each.verified and each.edits],
-                analysed,
-            )
+            # Planning that is cut short leaves both half way through a lazy part, so they are put back only after it.
+            analysed, fixes = self._analysed, self._quick_fixes or QuickFixes(self._checker)
+            self._analysed = self._quick_fixes = None
+            self._advice[path, line] = [each for each in fixes.at(path, line) if each.edits]
+            self._analysed, self._quick_fixes = analysed, fixes
         return self._advice.get((path, line), [])
 
     def saved_bytes(self, path: str) -> bytes | None:

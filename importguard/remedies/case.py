@@ -6,6 +6,7 @@ from functools import cached_property
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import is_only_passed_on, is_settled, later_values, starred_definers
+from importguard.evidence.exports import Exports, exports_of
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.texts import Parsed, Texts
@@ -49,12 +50,15 @@ class Case:
         """
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
-        is_incidental = package not in named.lineage or "\n__all__" in f"\n{self.text(package)}"
+        is_incidental = package not in named.lineage or self.exports(package).is_declared
         is_plain_import = bool(self.options.kinds and is_used and is_incidental)
         return strongest([candidate.reason, None if is_plain_import else candidate.offered])
 
     def text(self, module: Module) -> str:
         return self.judge.texts.of(module)
+
+    def exports(self, module: Module) -> Exports:
+        return exports_of(self.judge.texts, module)
 
     def parsed(self, module: Module) -> Parsed | None:
         return self.judge.texts.parsed(module)

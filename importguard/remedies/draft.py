@@ -27,6 +27,8 @@ class Draft:
         """Those that were tried, and must not be again."""
         self.repairs: set[Cure] = set()
         """Those that were chosen to stop a crash."""
+        self.ran_out = False
+        """Some search for remedies was ended by its limit."""
         self._by_importer: dict[Module, list[Cure]] = {}
         self._edited: Counter[Module] = Counter()
         self._reshaped: dict[Module, Remedy] = {}

@@ -11,6 +11,7 @@ from importguard.facts.kinds import ImportSites
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
+from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
 from importguard.remedies.statements import Statement, Statements
 from importguard.syntax.parsing import FunctionNode
@@ -149,8 +150,8 @@ class Piece:
         return (site for site in self._sites if self._statements.at(site.line) in self.moved)
 
     def _target(self, site: ImportSite) -> Module | None:
-        module = self._case.modules.find(self._source, site.binding.module or site.binding.name)
-        return module.children.get(site.binding.name, module) if module and site.binding.module else module
+        origin = named_by(self._case.modules, self._source, site.binding)
+        return origin.module if origin else None
 
 
 def _named(statements: Iterable[Statement]) -> set[str]:

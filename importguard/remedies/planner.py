@@ -63,6 +63,8 @@ def _run(made: Plan, job: Job, progress: Callable[[str], None] | None = None) ->
         if not draft.cures:
             break
         made.add(draft)
+    else:
+        draft.ran_out = True
     made.unfinished.append(draft)
 
 

@@ -68,6 +68,8 @@ class _Repair:
             else:
                 break
             failures = self._failures()
+        else:
+            self._draft.ran_out |= bool(failures)
         self._draft.withdraw(self._in_vain(failures), _IN_VAIN)
         self._think_again()
         self._draft.repairs.update(self._serving)

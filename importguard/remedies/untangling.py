@@ -39,7 +39,8 @@ def untangle(draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> No
         draft.withdraw(cure for _, cures in spoilt for cure in cures)
         chosen, tangles = sound, [tangle for tangle, _ in spoilt]
         if not tangles:
-            break
+            return
+    draft.ran_out = True
 
 
 def tangled(tangle: Tangle, cures: Collection[Cure]) -> int:
@@ -57,7 +58,7 @@ def _choose(draft: Draft, choices: Choices, tangle: Tangle) -> list[Cure]:
             break
         draft.withdraw(taken)
     else:
-        taken = []
+        taken, draft.ran_out = [], True
     for link in links:
         choices.note_holds(link, only_typed=True)
     return taken

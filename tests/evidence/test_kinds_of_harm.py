@@ -52,6 +52,7 @@ LOST_TRACKS = {
     "constructor": "import queue\nq = queue.SimpleQueue()\nq.put_nowait(Service)\nhints(q.get_nowait().__init__)",
     "the reader is handed over": "import threading\nthreading.Thread(target=hints, args=(run,)).run()",
     "many calls": "".join(f"def f{n}(x): f{n + 1}(x)\n" for n in range(9)) + "def f9(x): hints(x)\nf0(run)",
+    "long table": f"def own(): ...\nfor each in [run, {'own, ' * 2500}]:\n    hints(each)",
     "loop over modules": "from app import notes, use\nfor each in (notes, use):\n    hints(getattr(each, 'run', len))",
     "module in a library": "import argparse\nfrom app import use\nhints(argparse.Namespace(m=use).m.run)",
     "sys.modules": "import sys\nhints(sys.modules['app.use'].Box)",
@@ -115,6 +116,17 @@ EFFECTS = {
         "app/items.py": REGISTERS,
         "main.py": "import app.use\ndef first():\n    from app.known import KINDS\n    return KINDS[0]\nfirst()",
     },
+    **{
+        f"{depth} calls deep": {
+            **REGISTRY,
+            "app/known.py": "KINDS = []\ndef f0(kind): KINDS.append(kind)\n"
+            + "".join(f"def f{n + 1}(kind): f{n}(kind)\n" for n in range(depth)),
+            "app/items.py": f"{PROJECT['app/items.py']}from app.known import f{depth}\nf{depth}(Item)\n",
+            "app/other.py": "",
+            "main.py": "import app.use, app.known as k\nk.KINDS[0]",
+        }
+        for depth in (10, 40)
+    },
     "standard registry": {
         **REGISTRY,
         "app/items.py": f"{PROJECT['app/items.py']}import mimetypes\nmimetypes.add_type('a/b', '.item')\n",
@@ -176,6 +188,16 @@ def test_a_module_that_every_entry_still_loads_loses_nothing(tmp_path):
     fix(write_project(tmp_path, files), "--all")
     assert "Item" not in running(tmp_path)
     assert output_of(tmp_path, "import app.use, app.known; print(len(app.known.KINDS))") == "1\n"
+
+
+@pytest.mark.parametrize(("delayed", "is_said"), [(30, False), (50, True)])
+def test_says_when_too_many_modules_load_later_to_read_them_all(tmp_path, delayed, is_said):
+    files = {**PROJECT, **{f"app/part{n}.py": "" for n in range(delayed)}, "app/notes.py": "from app.items import *\n"}
+    files["app/items.py"] += "".join(f"import app.part{n}\n" for n in range(delayed))
+    files["app/use.py"] = f"{FUTURE}{IMPORT}import app.notes\ndef run(item: Item): return app.notes\n"
+    done = fix(write_project(tmp_path, files), "--all")
+    assert "Item" not in running(tmp_path)
+    assert ("an edit to `app/use.py` makes more than 40 modules load later" in done.err) == is_said
 
 
 def test_a_lazy_annotation_that_is_inspected_gets_quotes(tmp_path):

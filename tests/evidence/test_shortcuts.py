@@ -3,8 +3,8 @@
 import pytest
 
 from importguard.commands import offers
-from importguard.commands.advice import advice_at
 from importguard.commands.check import Checker
+from importguard.commands.quick_fixes import QuickFixes
 from importguard.evidence.flow import budget
 from importguard.workspace import Overrides, open_workspace
 from tests.fixing import FUTURE, PAIR, changed, fix, output_of, snapshot
@@ -92,6 +92,7 @@ def test_a_large_project_gets_a_hint_that_promises_nothing(tmp_path, monkeypatch
 
 def test_a_second_quick_fix_is_what_a_first_would_be(tmp_path):
     write_project(tmp_path, PAIR)
-    first, fresh = (Checker(open_workspace(["."], Overrides(), cache=False, here=str(tmp_path))) for _ in range(2))
-    assert advice_at(first, "app/a.py", 3)
-    assert advice_at(first, "app/b.py", 1) == advice_at(fresh, "app/b.py", 1) != []
+    workspace = open_workspace(["."], Overrides(), cache=False, here=str(tmp_path))
+    first, fresh = QuickFixes(Checker(workspace)), QuickFixes(Checker(workspace))
+    assert first.at("app/a.py", 3)
+    assert first.at("app/b.py", 1) == fresh.at("app/b.py", 1) != []

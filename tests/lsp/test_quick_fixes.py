@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from importguard.commands.quick_fixes import QuickFixes
 from tests.fixing import PAIR, output_of
 from tests.lsp.conftest import MODERN
 from tests.support import CRASH, CYCLE, check_in, codes, cpython_failures
@@ -99,7 +100,7 @@ def test_half_typed_code_is_never_edited(edit):
 
 def test_nothing_is_planned_until_a_fix_for_a_cycle_is_asked_for(edit, monkeypatch):
     planned = []
-    monkeypatch.setattr("importguard.commands.advice.advice_at", lambda *arguments: planned.append(arguments) or [])
+    monkeypatch.setattr(QuickFixes, "at", lambda *arguments: planned.append(arguments) or [])
     user = edit(PAIR)
     user.open(A)
     assert user.actions(A, line=0) == user.actions(A, only=["source.organizeImports"]) == planned == []
@@ -150,14 +151,15 @@ def test_no_comment_is_put_into_a_string(edit):
 def test_an_edit_cuts_planning_short(edit, monkeypatch):
     planning = threading.Event()
 
-    def plan_for_ever(checker, path, line):
+    def plan_for_ever(fixes, path, line):
+        checker = fixes._checker
         planning.set()
         for _ in range(3000):
             checker.analysis.snapshot.source_line(checker.analysis.snapshot.modules.by_path[path], line)
             time.sleep(0.01)
         raise AssertionError("planning went on")
 
-    monkeypatch.setattr("importguard.commands.advice.advice_at", plan_for_ever)
+    monkeypatch.setattr(QuickFixes, "at", plan_for_ever)
     user = edit(PAIR)
     user.open(A)
     asked = user.ask("textDocument/codeAction", user.action_query(A))

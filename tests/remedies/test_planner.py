@@ -171,3 +171,9 @@ def test_random_programs_keep_their_behaviour(tmp_path, version, flags):
     trials = {seed: trial(tmp_path / str(seed), seed, *arguments, python=python) for seed in range(15)}
     assert {seed: each.faults for seed, each in trials.items() if each.faults} == {}
     assert sum(each.still_crash for each in trials.values()) < sum(each.crashed for each in trials.values()) / 2
+
+
+def test_says_when_the_search_for_remedies_ran_out(tmp_path, monkeypatch):
+    assert "reached its limit" not in fix(write_project(tmp_path, PAIR), "--diff").err
+    monkeypatch.setattr("importguard.remedies.planner._MOST_ROUNDS", 1)
+    assert "the search for remedies reached its limit" in fix(tmp_path, "--diff").err

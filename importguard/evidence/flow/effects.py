@@ -13,7 +13,7 @@ from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 
-_MAX_CALL_DEPTH = 6
+_MAX_CALL_DEPTH = 30
 _REGISTERS = re.compile(r"register|connect")
 
 
@@ -33,6 +33,7 @@ class Effect(NamedTuple):
 
 
 _UNREADABLE = Effect(None, "something unreadable", False)
+_TOO_DEEP = Effect(None, f"something more than {_MAX_CALL_DEPTH} calls deep", False)
 
 
 class Effects:
@@ -65,7 +66,7 @@ class Effects:
             effects = dict.fromkeys(effect for effect, _ in found)
             self._functions[function] = [each for each in effects if not self._is_bookkeeping(each, function)]
             self._depth -= 1
-        return self._functions.get(function, [])
+        return self._functions.get(function, [_TOO_DEEP])
 
     def has_order(self, effect: Effect) -> bool:
         """What a function is told to register has no order that another user of that function could see."""

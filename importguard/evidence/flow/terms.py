@@ -7,8 +7,6 @@ from importguard.evidence.flow.files import Term
 from importguard.syntax.parsing import quoted_expression
 from importguard.syntax.scopes import Scope
 
-_MAX_TERMS = 2000
-
 
 class Terms:
     def __init__(self, first: int, numbers: dict[Scope | ast.AST, int]) -> None:
@@ -42,7 +40,7 @@ class Terms:
             return [(*term, root.attr) for term in self.names[root.value]]
         terms: list[Term] = []
         pending: list[tuple[ast.AST | None, Term, bool]] = [(root, (), quoted)]
-        while pending and len(terms) < _MAX_TERMS:
+        while pending:
             node, attributes, in_type = pending.pop()
             inner: Iterable[ast.AST | None] = ()
             match node:

@@ -24,7 +24,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     doubt = None
     if _LISTS_VARIABLES.search(case.text(module)):
         doubt = Reason("the file lists its variables, and would find a placeholder", True)
-    elif is_unused and candidate.reason and not candidate.offered and "__all__" not in case.text(module):
+    elif is_unused and candidate.reason and not candidate.offered and not case.exports(module).is_declared:
         doubt = candidate.reason
     yield Remedy(
         "lazy",

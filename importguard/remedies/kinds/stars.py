@@ -31,7 +31,8 @@ def spelled_out(case: Case, link: Link) -> Remedy | None:
     statements, text = case.statements(importer), case.text(importer)
     if not site or site.flags or not statements or not case.paths.covers(importer.path):
         return None
-    if _HIDES_NAMES.search(text) or "__all__" in text or any(each.codes is None for each in importer.scan.directives):
+    is_kept = any(each.codes is None for each in importer.scan.directives)
+    if is_kept or _HIDES_NAMES.search(text) or case.exports(importer).is_declared:
         return None
     offers = {each: _offered(case, each, {importer}) for each in starred(case.modules, importer)}
     own = offers.pop(link.named)
@@ -70,10 +71,9 @@ def _offered(case: Case, module: Module | None, seen: set[Module]) -> Offered | 
             if (more := _offered(case, source, {*seen, module})) is None:
                 return None
             found |= more
-    is_listed = "__all__" in statements.binding
+    exports = case.exports(module)
     for name, bindings in statements.binding.items():
-        is_offered = re.search(rf"[\"']{name}[\"']", case.text(module)) if is_listed and name != "*" else name[0] != "_"
-        if is_offered and name != "*":
+        if name != "*" and (name in exports.listed if exports.is_declared else exports.may_offer(name)):
             found[name] = module, bindings[-1]
     return found
 
