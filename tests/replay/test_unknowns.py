@@ -38,6 +38,17 @@ PRELOAD = """
 NOISE = "".join(f"if os.environ.get('NO_SUCH_{n}'):\n    import app.extra{n}\n" for n in range(12))
 
 EXACT = {
+    "a star import under an unknown `__all__`": LOOP
+    | {
+        "app/a.py": "from app.parts import *\nimport app.b\nA = 1\n",
+        "app/parts.py": "import os\n__all__ = os.environ.get('NO_SUCH_VARIABLE', 'P _Q').split()\nP = _Q = 1\n",
+    },
+    "a private name that an unknown `__all__` lists": DEAD_END
+    | {
+        "app/a.py": "from app.parts import *\nimport app.b\n_Q = 2\n",
+        "app/b.py": "from app.a import _Q\n",
+        "app/parts.py": "import os\n__all__ = os.environ.get('NO_SUCH_VARIABLE', 'P _Q').split()\nP = _Q = 1\n",
+    },
     "a package that replaces itself": LAZY_PACKAGE | LOOP,
     "a cycle through the replacement": LAZY_PACKAGE
     | {
