@@ -1,5 +1,6 @@
 """Graph algorithms over any nodes, with explicit stacks."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import reduce
 from typing import TypeVar
@@ -59,6 +60,14 @@ def components_along(order: Iterable[N], graph: Mapping[N, set[N]]) -> list[list
             components += found
             done.update(*found)
     return components
+
+
+def reversed_graph(graph: Mapping[N, Iterable[N]]) -> defaultdict[N, list[N]]:
+    sources: defaultdict[N, list[N]] = defaultdict(list)
+    for node, targets in graph.items():
+        for target in targets:
+            sources[target].append(node)
+    return sources
 
 
 def reachable(starts: Iterable[N], successors: Callable[[N], Iterable[N]]) -> set[N]:

@@ -22,6 +22,8 @@ STATES = 64
 ROUNDS = 6
 MEMBERS_IN_ONE_RUN = 20
 """Up to this size, a tangle in which a package is left with gaps is run afresh for each submodule."""
+JOINING_MODULES = 20
+"""So many may always join a tangle to settle a handler or a gap. More may if their runs fit the easy work."""
 
 CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200

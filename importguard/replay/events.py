@@ -138,6 +138,7 @@ class Run:
     """See `Machine.outsiders`."""
     orphans: set[Module] = field(default_factory=set)
     """The namespace packages that it leaves without a parent. Whoever imports from one has to join the tangle."""
+    work: int = 0
     abandoned: bool = False
     """Its outcome is not known."""
     stops: bool = False

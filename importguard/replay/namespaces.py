@@ -251,7 +251,7 @@ def _is_blamed(m: Machine, scope: Namespace, name: str, line: int) -> bool:
     absent = is_surely_absent(m, scope, name)
     if m.trace or not comes_too_early(m, scope, name):
         return False
-    if not absent and scope.is_open:
+    if not absent and scope.is_open and (scope.running or m.disturbance):
         m.note(f"whether {scope.module.name} has '{name}' yet, since it binds names dynamically", line)
     return absent
 

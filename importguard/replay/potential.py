@@ -1,11 +1,10 @@
 """Find, from the scans alone, the modules in which a call could matter at all."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from importguard.facts.scan import COMPUTES_IMPORTS
-from importguard.graph.components import components_along, reachable
+from importguard.graph.components import components_along, reachable, reversed_graph
 from importguard.graph.edges import bound_packages, further_targets
 from importguard.graph.modules import Module, Modules
 
@@ -38,7 +37,7 @@ class Potential:
 
     def may_call_in(self, goals: Collection[Module]) -> tuple[set[Module], set[Module]]:
         """Those that can get at a function which imports a goal, and those of them that are two imports from it."""
-        namers = _reversed(self.further)
+        namers = reversed_graph(self.further)
         gates = {each for goal in goals for each in namers[goal]}
         if not gates:
             return set(), set()
@@ -52,7 +51,7 @@ class Potential:
 
     @cached_property
     def _importers(self) -> dict[Module, list[Module]]:
-        return _reversed(self._static)
+        return reversed_graph(self._static)
 
 
 def held_modules(module: Module) -> Iterator[Module]:
@@ -62,11 +61,3 @@ def held_modules(module: Module) -> Iterator[Module]:
             yield from holder.lineage
         elif holder.children:
             yield from filter(None, map(holder.children.get, record.names))
-
-
-def _reversed(graph: dict[Module, set[Module]]) -> dict[Module, list[Module]]:
-    sources: dict[Module, list[Module]] = defaultdict(list)
-    for module, targets in graph.items():
-        for target in targets:
-            sources[target].append(module)
-    return sources

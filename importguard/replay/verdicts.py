@@ -16,6 +16,7 @@ from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Need, Run, Site
+from importguard.replay.joining import Joiner, Joining
 from importguard.replay.selection import Selection
 from importguard.replay.ways import WaysIn
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, IN_CLASS, TRIED
@@ -60,10 +61,11 @@ _Walk = Generator[tuple[Module, int], _Outcome, _Outcome]
 
 def replay(snapshot: Snapshot, selection: Selection) -> Verdicts:
     tangles: dict[frozenset[Module], WaysIn] = {}
+    joining = Joining(selection.graph)
     for remaining in reversed(range(budget.ROUNDS)):
         walker = _Walker(snapshot, selection, tangles)
         verdicts = walker.verdicts()
-        added = [edge for edge in walker.discovered if selection.add_edge(*edge)]
+        added = [edge for edge in walker.new_edges(joining) if selection.add_edge(*edge)]
         if not remaining or not added or _cycles(selection.components()) == _cycles(walker.components):
             break
     return verdicts
@@ -78,8 +80,8 @@ class _Walker:
         self._snapshot = snapshot
         self._selection = selection
         self.components = selection.components()
-        self.discovered: list[tuple[Module, Module]] = []
-        """Edges that the graph lacked. They may join modules into a tangle, and then call for another round."""
+        self._discovered: list[tuple[Module, Module]] = []
+        self._joiners: dict[Joiner, None] = {}
         self._tangles: dict[Module, WaysIn] = {}
         self._bits: dict[Module, int] = {}
         self._outcomes: dict[tuple[Module, int], _Outcome] = {}
@@ -130,20 +132,27 @@ class _Walker:
         for member in self._bits:
             blind = (self._blind[package] for package in member.lineage if package in self._blind)
             result.doubts.setdefault(member, []).extend(blind)
-        self.discovered += self._users_of_gaps()
         return result
 
-    def _users_of_gaps(self) -> Iterator[tuple[Module, Module]]:
+    def new_edges(self, joining: Joining) -> list[tuple[Module, Module]]:
+        """Those that the graph lacked. They may join modules into a tangle, and then call for another round."""
+        joiners = self._joiners | dict.fromkeys(self._users_of_gaps())
+        for joiner in joining.refuse(joiners, self._tangles):
+            self._result.doubts.setdefault(joiner.member, []).append(Doubt(joiner.site, budget.OUT_OF_WORK))
+            del joiners[joiner]
+        return [*self._discovered, *((member, site.module) for member, site in joiners)]
+
+    def _users_of_gaps(self) -> Iterator[Joiner]:
         """Whoever uses a name that some order leaves out has to be replayed with the tangle."""
         for run, tangle in self._disturbed.items():
             for module, names in run.disturbed.items():
                 has_star = any(record.is_star for record in module.scan.imports)
                 for user, name in self._uses.get(module, ()):
                     if user not in tangle.members and (has_star if name == "*" else name not in names):
-                        yield module, user
+                        yield Joiner(module, Site(user, 1))
                         # A package of the user may be what loads the tangle, and a later run would forget the gaps.
                         if len(tangle.members) < budget.MEMBERS_IN_ONE_RUN:
-                            yield from ((module, each) for each in user.lineage[:-1] if each.path)
+                            yield from (Joiner(module, Site(each, 1)) for each in user.lineage[:-1] if each.path)
 
     def _goes_wrong(self, tangle: WaysIn) -> bool:
         runs = [run for member in _sorted(tangle.members) for run in self._first_runs(tangle, member, frozenset())]
@@ -193,16 +202,17 @@ class _Walker:
         runs = tangle.runs(way, finished)
         graph = self._selection.graph
         for run in runs:
-            self.discovered += [
+            self._discovered += [
                 (step.owner, step.target)
                 for step in run.steps
                 if step.target not in graph[step.owner] and not step.any_below
             ]
             for outsider in run.outsiders - tangle.members:
-                self.discovered += [(way, outsider), (outsider, way)]
+                self._discovered += [(way, outsider), (outsider, way)]
             for orphan in run.orphans:
                 inside = set(orphan.children.values())
-                self.discovered += [(way, user) for user, targets in graph.items() if not inside.isdisjoint(targets)]
+                users = (user for user, targets in graph.items() if not inside.isdisjoint(targets))
+                self._joiners.update(dict.fromkeys(Joiner(way, Site(user, 1)) for user in users))
             if run.disturbed:
                 self._disturbed[run] = tangle
         if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
@@ -372,8 +382,9 @@ class _Walker:
                     swallowed += [each.below(step.sites) for each in outcome.swallowed]
                 if outcome.failure and step.tried:
                     # What the handler does next is known only if this module is replayed with the tangle.
-                    self.discovered.append((outcome.failure.sites[-1].module, step.sites[0].module))
-                    self.discovered.append((outcome.failure.victim or step.target, step.owner))
+                    victim = outcome.failure.victim or step.target
+                    self._joiners[Joiner(victim, step.sites[0]._replace(module=step.owner))] = None
+                    self._joiners[Joiner(outcome.failure.sites[-1].module, step.sites[0])] = None
                     after.add(before | reach)
                 elif outcome.failure:
                     failure = failure or outcome.failure.below(step.sites)

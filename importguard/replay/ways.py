@@ -44,6 +44,11 @@ class WaysIn:
             self._runs[way, finished] = found
         return self._runs[way, finished]
 
+    def work_of_a_way(self) -> int:
+        """An estimate, from the first member whose packages lie outside."""
+        first = min(self.members, key=lambda each: (len(each.lineage), each.index))
+        return sum(run.work for run in self.runs(first, frozenset()))
+
     def _explore(
         self, explorer: Explorer, way: Module, finished: frozenset[Module], screen: Screen | None
     ) -> list[Run]:
@@ -78,6 +83,7 @@ def _run(machine: Machine, way: Module) -> Run:
     except (RecursionError, Yielded):
         run.abandoned = True
         run.doubts.append(Doubt(Site(way, 1), "code that nests too deeply"))
+    run.work = machine.meter.spent
     run.finished = frozenset((*machine.finished, *machine.started))
     run.maybe = frozenset(machine.maybe) - run.finished
     if not run.failure and (lost := machine.failed - run.finished):

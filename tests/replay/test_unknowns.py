@@ -2,6 +2,7 @@
 
 import pytest
 
+from importguard.replay import budget
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LOOP = {"app/a.py": "import app.b\nA = 1\n", "app/b.py": "from app.a import A\n"}
@@ -207,3 +208,27 @@ def test_a_doubt_about_a_try_names_the_file_that_has_it(tmp_path):
     }
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert "Could not decide whether the `try` fails for some other reason (app/b.py:2)." in finding.notes
+
+
+def test_a_far_handler_does_not_use_up_the_work_of_a_tangle(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "EASY_WORK_PER_TANGLE", 500)
+    monkeypatch.setattr(budget, "WORK_PER_TANGLE", 1500)
+    costly = "def make(): ...\n" + "make()\n" * 100
+    files = {f"app/step{n}.py": f"import app.step{n + 1}\n" for n in range(40)}
+    files |= {"app/__init__.py": "", "app/step40.py": "import app.a\n"}
+    files |= {"app/a.py": f"{costly}import app.b\nA = 1\n", "app/b.py": "import app.a\napp.a.A\n"}
+    files["app/far.py"] = "try:\n    import app.step0\nexcept AttributeError:\n    pass\n"
+    report = check_in(write_project(tmp_path, files))
+    assert failure_places(predicted_failures(report)) == failure_places(cpython_failures(tmp_path))
+    assert "Could not decide what follows within the limit on work (app/far.py:2)." in report.findings[0].notes
+
+
+def test_a_finished_module_that_binds_names_dynamically_raises_no_doubt(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": "from app.b import MADE\n",
+        "app/b.py": "import os, app.a as a\nglobals()[os.environ.get('NO_SUCH_VARIABLE', 'MADE')] = a.seen = 1\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert not cpython_failures(tmp_path)
+    assert finding.message.endswith("no crash found")

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from importguard.facts import ir
 from importguard.facts.kinds import FootprintOf, TopLevel
-from importguard.graph.components import reachable
+from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.edges import surely_loaded
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
@@ -120,10 +120,7 @@ def _needed_closely(snapshot: Snapshot, graph: Graph, run: Run, site: DjangoSite
     # `reverse()` loads the URLconf ahead of its phase.
     reverses = any("reverse" in _used_on_import(snapshot, module) for module in suspects)
     within = set().union(*(loaded[phase] for phase in Phase if phase <= last or reverses))
-    importers: dict[Module, list[Module]] = {module: [] for module in within}
-    for module in within:
-        for imported in loaded_with(module):
-            importers[imported].append(module)
+    importers = reversed_graph({module: loaded_with(module) for module in within})
     return {module for module in reachable(suspects, importers.__getitem__) if module.path}, last
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from importguard.errors import UnreadableSourceError
 from importguard.facts import ir
 from importguard.facts.lower_statements import module_program
-from importguard.graph.components import reachable
+from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.calling import Yielded
@@ -56,10 +56,7 @@ def runs_of(
 def leading_to(victim: Module, first: Iterable[Module], graph: Mapping[Module, set[Module]]) -> set[Module]:
     """What importing these modules may run on the way to another. Empty when that is too much to execute."""
     loaded = reachable(first, lambda module: (*graph[module], *module.lineage))
-    importers: dict[Module, list[Module]] = {module: [] for module in (*loaded, victim)}
-    for module in loaded:
-        for imported in graph[module]:
-            importers[imported].append(module)
+    importers = reversed_graph({module: graph[module] for module in loaded})
     found = reachable([victim], importers.__getitem__)
     return found if len(found) <= budget.MODULES_PER_START else set()
 
