@@ -137,6 +137,9 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
         m.record(Need(scope.module, name))
     value = read(m, scope, name)
     child = scope.module.children.get(name)
+    if importing and child and isinstance(value, Maybe) and module_of(value.value) is child:
+        # Bound or not, the statement gets the submodule.
+        value = UNBOUND
     if child and scope.running and module_of(value) is child and stands_in(m, child):
         m.stand_ins.add(child)
     if value is not UNBOUND and not (child in m.live and scope.run is not m and value is child):

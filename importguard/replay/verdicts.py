@@ -382,8 +382,8 @@ class _Walker:
                     swallowed += [each.below(step.sites) for each in outcome.swallowed]
                 if outcome.failure and step.tried:
                     # What the handler does next is known only if this module is replayed with the tangle.
-                    victim = outcome.failure.victim or step.target
-                    self._joiners[Joiner(victim, step.sites[0]._replace(module=step.owner))] = None
+                    own = [site for site in step.sites if site.module is step.owner]
+                    self._joiners[Joiner(outcome.failure.victim or step.target, own[-1])] = None
                     self._joiners[Joiner(outcome.failure.sites[-1].module, step.sites[0])] = None
                     after.add(before | reach)
                 elif outcome.failure:

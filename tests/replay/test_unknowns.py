@@ -232,3 +232,14 @@ def test_a_finished_module_that_binds_names_dynamically_raises_no_doubt(tmp_path
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert not cpython_failures(tmp_path)
     assert finding.message.endswith("no crash found")
+
+
+def test_a_submodule_that_may_be_loaded_already_raises_no_doubt(tmp_path):
+    files = {
+        "app/__init__.py": "import os\nif os.environ.get('NO_SUCH_VARIABLE'):\n    import app.c\nimport app.b\nA = 1\n",
+        "app/b.py": "from app import c\nimport app\napp.__name__\napp.seen = 1\n",
+        "app/c.py": "",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert not cpython_failures(tmp_path)
+    assert finding.message.endswith("no crash found")
