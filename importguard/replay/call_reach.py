@@ -203,7 +203,13 @@ class CallReach:
         self._sought.update(zip(repeat(None), footprint.attributes))
         effect = _Reachable(imported, frozenset(footprint.attributes) - _CONSTRUCTION, frozenset(footprint.stored))
         is_idle = not (imported or effect.attributes or effect.stored)
-        return _NOTHING if is_idle else effect, self._named(module, footprint.references)
+        nodes = self._named(module, footprint.references)
+        for record in footprint.imports:
+            source = modules.find(module, record.module)
+            if source and source.scan.flags & (LAZY_IMPORTS | MODULE_GETATTR):
+                # Merely taking a name from it runs code.
+                nodes += [_Mention(source, name, Handling.HELD) for name in record.names]
+        return _NOTHING if is_idle else effect, nodes
 
     def _named(self, module: Module, references: Iterable[NameUse], use: Handling | None = None) -> list[_Node]:
         find = self._snapshot.modules.find

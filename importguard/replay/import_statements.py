@@ -159,6 +159,9 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
         m.fail("ImportError", line, f"cannot import name '{name}': its lazy import is still being carried out", module)
     m.masked = None
     value = find_attribute(m, source, name, line, importing=True)
+    if value is UNBOUND and m.masked and module.folder is not None and not child:
+        # Python asks a package twice, and a hook that has failed may have left the name behind.
+        value = find_attribute(m, source, name, line, importing=True)
     if value is not UNBOUND:
         return value
     if child and (child in m.started or child not in m.live or child in m.maybe):

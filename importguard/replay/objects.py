@@ -101,6 +101,8 @@ def fail_if_disturbed(m: Machine, error: str, what: str, line: int) -> None:
 def reject_placeholder(m: Machine, value: Value, what: str, line: int) -> None:
     """Raise TypeError where the cycle has left None or a module in place of a class or function."""
     module = module_of(value)
+    if module and m.trace and module.parent is m.trace.scope.module:
+        m.trace.irregular = True
     if module and stands_in(m, module):
         m.fail("TypeError", line, f"a module is {what}: {explain(m, scope_of(m, module))}", module.parent)
     if value is None:

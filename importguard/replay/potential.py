@@ -26,13 +26,18 @@ class Potential:
         self.loaders = {module for module in modules.all if module.scan.flags & COMPUTES_IMPORTS}
         self.loaders.update([each for loader in self.loaders for each in loader.lineage if loader in static[each]])
 
+    def closed_by(self, module: Module, targets: set[Module]) -> set[Module]:
+        """All that may lie on a cycle with these imports, if they were computed and so are not in the graph."""
+        onward = reachable(targets - self.graph[module], self.graph.__getitem__)
+        return onward & reachable([module], self._namers.__getitem__) if module in onward else set()
+
     def near_loaders(self) -> set[Module]:
         """Those that may hand the parts of a name to a function that imports it, or read a package's attributes."""
         # A module that nothing names lies on no cycle.
         named = set().union(*self.graph.values())
         users = (module for module in self._static if module in named or module.children)
         return self.loaders.union(
-            each for each in users if not self.loaders.isdisjoint(self._static[each]) or any(bound_packages(each))
+            each for each in users if not self.loaders.isdisjoint(self.graph[each]) or any(bound_packages(each))
         )
 
     def may_call_in(self, goals: Collection[Module]) -> tuple[set[Module], set[Module]]:
@@ -48,6 +53,10 @@ class Potential:
         """These, and all that get to them by two imports at most."""
         first = modules.union(*map(self._importers.__getitem__, modules))
         return first.union(*map(self._importers.__getitem__, first))
+
+    @cached_property
+    def _namers(self) -> dict[Module, list[Module]]:
+        return reversed_graph(self.graph)
 
     @cached_property
     def _importers(self) -> dict[Module, list[Module]]:

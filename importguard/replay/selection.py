@@ -103,6 +103,9 @@ class Selection:
             if trace.irregular or trace.unread:
                 targets |= self.graph[module] | loaded_by(module, self._calls.named_by(module))
             self.graph[module] = {target for target in targets if target.path and target is not module}
+        for module in modules if self.chooses else ():
+            if module in self.potential.loaders:
+                self._examine(self.potential.closed_by(module, self.graph[module]))
 
     def _binds(self, module: Module, name: str) -> bool:
         return (

@@ -7,6 +7,10 @@ from tests.generators.random_packages import KINDS, compare, describe, package
 from tests.support import HOST_VERSION, oracle_versions
 
 SEEDS = {version: range(150 if version == HOST_VERSION else 40) for version in (HOST_VERSION, *oracle_versions("3.14"))}
+HARD_SEEDS = """
+    212 1852 1934 2095 2182 2744 2934 2992 3231 3334 3455 3524 3925 3938 4269 4738 5970 6436 6854 7235 8630 8948 10191
+    10324 12429
+"""
 
 
 @pytest.fixture(scope="module", params=SEEDS)
@@ -25,33 +29,9 @@ def test_random_packages_show_no(kind, version, outcomes):
     assert not seeds, f"seeds {seeds}; the first shrinks to this {describe(seeds[0], kind, version)}"
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [
-        212,
-        1852,
-        1934,
-        2095,
-        2182,
-        2744,
-        2934,
-        2992,
-        3231,
-        3334,
-        3455,
-        3524,
-        3925,
-        3938,
-        4269,
-        4738,
-        5970,
-        6436,
-        6854,
-        7235,
-    ],
-)
+@pytest.mark.parametrize("seed", HARD_SEEDS.split())
 def test_a_package_beyond_the_sample_shows_no_mismatch(seed):
-    assert compare(render(package(seed))).mismatches == []
+    assert compare(render(package(int(seed)))).mismatches == []
 
 
 def test_the_sample_has_both_crashing_and_working_entries(outcomes):
