@@ -13,6 +13,7 @@ from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
+from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import starred
 from importguard.syntax.parsing import FunctionNode, written_module
@@ -66,6 +67,21 @@ def is_settled(judge: Judge, module: Module, name: str) -> bool:
     # Another module sees an earlier value only if an import lets it run in between.
     imports = (record for record, _, _ in module.inward if not record.flags & DEFERRED and name not in record.variables)
     return len(lines) < 2 or not any(min(lines) < record.line < max(lines) for record in imports)
+
+
+def may_give_submodule(judge: Judge, package: Module, name: str, taker: Module) -> bool:
+    """Whether a package that gives a submodule's name to something else may still hand the taker that submodule.
+
+    It does before it has bound the name, and again if the submodule is first imported after that.
+    """
+    parsed = judge.texts.parsed(package, whole=False)
+    bound = parsed[1].module.bound if parsed else {}
+    places = (place for _, place in bound.get(name) or bound.get("*", []))
+    last = max((place.statement.lineno for place in places if place.statement), default=0)
+    static = judge.analysis.selection.static
+    starts = (edge.imported for edge in edges_of(package) if edge.line <= last)
+    early = reachable(starts, lambda each: () if each in package.lineage else static[each])
+    return taker is package or taker in early or package.children[name] not in early
 
 
 def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:

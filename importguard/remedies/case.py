@@ -3,9 +3,16 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import is_only_passed_on, is_settled, later_values, starred_definers
+from importguard.evidence.deferring import (
+    is_only_passed_on,
+    is_settled,
+    later_values,
+    may_give_submodule,
+    starred_definers,
+)
 from importguard.evidence.exports import Exports, exports_of
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
@@ -78,7 +85,8 @@ class Case:
         bound = parsed[1].module.bound.get(name, []) if parsed else []
         is_imported = all(isinstance(node, ast.alias) for node, _ in bound)
         is_same = set(imported_as(self.modules, package, name)) <= {Origin(package, name)}
-        return package.children.get(name) if is_imported and is_same else None
+        is_sure = is_imported and is_same and not (parsed and starred_definers(self.judge, package, name))
+        return package.children.get(name) if is_sure else None
 
     def against_later_lookup(self, candidate: Candidate) -> Iterator[Reason]:
         """Why the name may mean something else, or its import do more, when it is first used than it does now."""
@@ -96,14 +104,24 @@ class Case:
             if is_taken or importer is package or named not in self.analysis.selection.static[package]:
                 yield Reason(f"`{package.name}` gives the name `{stem}` to something else too")
 
-    def sure_way(self, start: Origin) -> list[Origin]:
+    def sure_way(self, importer: Module, start: Origin) -> list[Origin]:
         """The way to a name's origin, as far as each step is sure to give the same value as the next."""
         way = way_to_origin(self.snapshot, start)
+        takers = zip((importer, *(step.module for step in way)), way, strict=False)
+        way = [step for _, step in takewhile(lambda pair: self._has_one_meaning(*pair), takers)]
         unsure = (index for index, step in enumerate(way[:-1]) if not is_only_passed_on(self.judge, *step))
         way = way[: next(unsure, len(way)) + 1]
         if any(starred_definers(self.judge, *step) - {way[-1].module} for step in way[:-1]):
             return []
         return way if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]) else []
+
+    def _has_one_meaning(self, taker: Module, step: Origin) -> bool:
+        """Unless a submodule has the same name. A taker that crashes on getting the submodule means the other."""
+        if step.name not in step.module.children or self.submodule(*step):
+            return True
+        crash = self.analysis.verdicts.crashes.get(taker)
+        is_mistaken = crash and crash.place[:2] == ("TypeError", taker) and crash.victim is step.module
+        return bool(is_mistaken) or not may_give_submodule(self.judge, *step, taker)
 
     def spelling(self, importer: Module, target: Module, like: str | None) -> str | None:
         """How `importer` names `target` after `from`: relatively if `like` is, unless that takes more dots."""

@@ -58,6 +58,8 @@ class World(Protocol):
 
     def is_replaced(self, module: Module) -> bool: ...
 
+    def supplies(self, module: Module, name: str) -> bool: ...
+
     def may_fail(self, module: Module) -> bool: ...
 
     def needs_optional_library(self, module: Module, importer: Module) -> bool: ...
@@ -171,6 +173,8 @@ class Machine:
     fuel: int = 0
     imports: int = 0
     """How many imports of project modules it has carried out."""
+    stale_reads: int = 0
+    """How many attributes it has read of objects that code which it did not follow may have changed."""
     targets: set[tuple[Module, bool]] = field(default_factory=set)
     """What has been imported so far, and whether for certain."""
     wasted: dict[Function, int] = field(default_factory=dict)

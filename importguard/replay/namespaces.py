@@ -189,7 +189,8 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
     if _is_blamed(m, scope, name, line) and not (error == "ImportError" and _is_optional(m, scope, name)):
         m.fail(error, line, detail, victim)
     is_suspended = not m.trace and scope.running and scope is not m.running[-1]
-    if is_suspended and not (m.attempts or m.outer_attempts or m.uncertainty) and is_surely_absent(m, scope, name):
+    is_fatal = is_suspended and not (m.attempts or m.outer_attempts or m.uncertainty)
+    if is_fatal and is_surely_absent(m, scope, name) and not m.world.trace(scope.module).sets_unknown_attributes:
         m.fail(error, line, f"{detail}, and does not define it later either", victim)
     if m.attempts and is_surely_absent(m, scope, name):
         m.fail(error, line, detail, None, cyclic=False)
@@ -264,7 +265,9 @@ def _is_optional(m: Machine, package: Namespace, name: str) -> bool:
     is_handled = any(attempt.handlers for attempt in m.attempts)
     if not is_handled or package.module.folder is None or name in package.module.children:
         return False
-    return package is m.scope or m.world.trace(package.module).last_change.keys().isdisjoint((name, "__getattr__"))
+    bound = m.world.trace(package.module).last_change
+    is_given = name in bound or ("__getattr__" in bound and m.world.supplies(package.module, name))
+    return package is m.scope or not is_given
 
 
 def _usable(m: Machine, scope: Namespace, name: str, value: Maybe | Lazy, line: int) -> Value:

@@ -209,6 +209,7 @@ def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) ->
         return Variables(instance.scope)
     value = read(m, instance.scope, name)
     if value is not UNBOUND:
+        m.stale_reads += instance.scope.is_open
         return UNKNOWN if isinstance(value, Maybe) else value
     member = class_member(m, instance.of.order, name)
     if member is UNBOUND and not name.startswith("__") and _may_lack(m, instance, name):

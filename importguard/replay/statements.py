@@ -4,6 +4,7 @@ from importguard.facts import ir
 from importguard.replay import budget, containers, handlers, import_statements
 from importguard.replay.branching import Side, on_condition, perhaps, truth
 from importguard.replay.calling import call
+from importguard.replay.events import Raised
 from importguard.replay.expressions import (
     EXPRESSIONS,
     LOOP_DOUBT,
@@ -86,8 +87,10 @@ def _if(m: Machine, node: ir.If) -> Signal:
     if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
         return on_condition(m, node, line, test, lambda: m.execute(if_true), lambda: m.execute(if_false))
     # A check that cannot be decided is taken to pass, so whatever leads up to its `raise` does not run.
+    stale_reads = m.stale_reads
     known = truth(m, m.evaluate(test))
-    if known is None:
+    if known is None or m.stale_reads > stale_reads:
+        known = None
         m.end_probe()
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
@@ -105,11 +108,19 @@ def _for(m: Machine, node: ir.For) -> Signal:
 
     if items is None or len(items) > budget.TURNS:
         return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)))
-    for item in items:
-        signal = turn(item)
-        if signal in ("break", "return"):
-            return _leave_loop(m, node, depth, signal)
-    return _leave_loop(m, node, depth, m.execute(node.otherwise), inside=False)
+    try:
+        for item in items:
+            signal = turn(item)
+            if signal in ("break", "return"):
+                return _leave_loop(m, node, depth, signal)
+        return _leave_loop(m, node, depth, m.execute(node.otherwise), inside=False)
+    except Raised as raised:
+        if raised.cyclic or raised.handler or len(m.branches) == depth or not m.frames[-1].has_jumped:
+            raise
+    # Some path has left the loop already, and the one that raises is taken not to happen.
+    _leave_loop(m, node, depth, None)
+    m.may_raise()
+    return None
 
 
 def _while(m: Machine, node: ir.While) -> Signal:

@@ -20,7 +20,7 @@ from importguard.replay.events import Abandoned, Doubt, Failure, Load, Need, Rai
 from importguard.replay.importing import new_module_scope, run_module
 from importguard.replay.machine import Machine
 from importguard.replay.statements import SEMANTICS
-from importguard.replay.values import UNBOUND
+from importguard.replay.values import UNBOUND, UNKNOWN, Unknown
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LAZY, TRIED, UNSURE
 
@@ -159,6 +159,12 @@ class Traces:
         """The trace of a module that does nothing but `from source import name`."""
         reader = Module("<reader>", None, source.root, None)
         return self._run(reader, ir.Code((ir.ImportFrom(1, source.name, ((name, name),), False),)))
+
+    def supplies(self, module: Module, name: str) -> bool:
+        """Whether its `__getattr__` is seen to give this name, or to import something for it."""
+        trace = self.of_taking(module, name)
+        loads = (event for event in trace.events if isinstance(event, Load) and event.target not in module.lineage)
+        return not isinstance(trace.scope.variables.get(name, UNKNOWN), Unknown) or any(loads)
 
     def _run(self, module: Module, code: ir.Code | None = None) -> Trace:
         machine = Machine(self, SEMANTICS, live=(module,))

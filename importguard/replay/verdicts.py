@@ -156,7 +156,11 @@ class _Walker:
 
     def _goes_wrong(self, tangle: WaysIn) -> bool:
         runs = [run for member in _sorted(tangle.members) for run in self._first_runs(tangle, member, frozenset())]
-        return any(run.failure or run.swallowed for run in runs)
+        if goes_wrong := any(run.failure or run.swallowed for run in runs):
+            # The walk notes them again, for the ways in that some entry takes.
+            for member in tangle.members:
+                self._result.doubts.pop(member, None)
+        return goes_wrong
 
     def _ways_to(self, tangle: WaysIn, member: Module) -> list[Module]:
         """The members that importing this one enters in turn. A run forgets the gaps that the one before it left."""

@@ -140,3 +140,22 @@ def test_a_star_stays_when_more_may_come_through_it(tmp_path, a, c):
     before = snapshot(write_project(tmp_path, files))
     fix(tmp_path, "--remedies", "all")
     assert "app/a.py" not in changed(before, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("package", "taken"),
+    [
+        ("from app import shape as lib\nfrom app.shape import shape\nimport app.user\n", "lib"),
+        ("import app.user\nfrom app.shape import shape\n", "shape"),
+        ("import app.user\nfrom app.shape import *\n", "shape"),
+        ("from app.other import shape\nimport app.shape\nimport app.user\n", "shape"),
+    ],
+)
+def test_a_name_that_means_the_submodule_at_that_moment_is_not_redirected(tmp_path, package, taken):
+    files = {
+        "app/__init__.py": package,
+        "app/shape.py": "class shape: ...\nSIDES = 4\n",
+        "app/other.py": "class shape: ...\n",
+        "app/user.py": f"from app import {taken} as lib\nSIDES = lib.SIDES\n",
+    }
+    holds(tmp_path, files, "import app; print(app.user.SIDES)")

@@ -50,6 +50,16 @@ EXACT = {
         "app/b.py": "from app.a import _Q\n",
         "app/parts.py": "import os\n__all__ = os.environ.get('NO_SUCH_VARIABLE', 'P _Q').split()\nP = _Q = 1\n",
     },
+    "a loop that has most likely left before its `else` raises": LOOP
+    | {
+        "app/a.py": "import os\nfor name in ('no_such_name', 'getcwd'):\n    if hasattr(os, name):\n        break\n"
+        "else:\n    raise RuntimeError\nimport app.b\nA = 1\n"
+    },
+    "an assertion about an object that unseen code has changed": LOOP
+    | {
+        "app/a.py": "import copyreg\nclass K: ...\nk = K()\nk.ready = False\n"
+        "getattr(copyreg, 'no_such_name', setattr)(k, 'ready', True)\nassert k.ready\nimport app.b\nA = 1\n"
+    },
     "a package that replaces itself": LAZY_PACKAGE | LOOP,
     "a cycle through the replacement": LAZY_PACKAGE
     | {
@@ -243,3 +253,24 @@ def test_a_submodule_that_may_be_loaded_already_raises_no_doubt(tmp_path):
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert not cpython_failures(tmp_path)
     assert finding.message.endswith("no crash found")
+
+
+def test_a_way_in_that_no_entry_takes_raises_no_doubt(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": "import sys\nA = 1\nif sys.platform == 'win32':\n    from app.b import B\n",
+        "app/b.py": "from app.a import A\nB = 1\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert not cpython_failures(tmp_path)
+    assert finding.message.endswith("no crash found")
+
+
+def test_a_name_that_a_helper_may_set_is_not_called_missing(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": "from app.tools import publish\nclass K: ...\npublish(K)\nimport app.b\n",
+        "app/b.py": "from app.a import MADE\n",
+        "app/tools.py": "import inspect\ndef publish(c):\n    setattr(inspect.getmodule(c), 'made'.swapcase(), 1)\n",
+    }
+    assert predicted_failures(check_in(write_project(tmp_path, files))) == cpython_failures(tmp_path) == {}

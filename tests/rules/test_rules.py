@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fixing import output_of
 from tests.support import HOST_VERSION, check_in, codes, cpython_failures, places, write_project
 
 PACKAGE = {"app/__init__.py": "", "app/a.py": "class A: ...\n"}
@@ -213,6 +214,18 @@ def test_probing_for_an_absent_submodule_swallows_no_cycle(prober, tmp_path):
     files[prober] += "try:\n    from . import _speedups\nexcept ImportError:\n    _speedups = None\n"
     assert cpython_failures(write_project(tmp_path, files)) == {}
     assert "IG003" not in codes(check_in(tmp_path))
+
+
+@pytest.mark.parametrize(("hook", "is_swallowed"), [("return globals()[name]", False), ("return 1", True)])
+def test_a_probe_swallows_a_cycle_only_if_a_later_hook_gives_the_name(hook, is_swallowed, tmp_path):
+    files = {
+        "app/__init__.py": "import app.b\ndef __getattr__(name):\n"
+        f"    try:\n        {hook}\n    except KeyError:\n        raise AttributeError(name)\n",
+        "app/b.py": "try:\n    from . import _local\nexcept ImportError:\n    pass\n",
+    }
+    write_project(tmp_path, files)
+    assert output_of(tmp_path, "import app; print(hasattr(app, '_local'))") == f"{is_swallowed}\n"
+    assert ("IG003" in codes(check_in(tmp_path))) == is_swallowed
 
 
 def test_a_word_that_ends_in_import_is_not_taken_for_a_local_import(tmp_path):

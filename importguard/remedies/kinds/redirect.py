@@ -42,7 +42,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 def _way(case: Case, candidate: Candidate) -> list[Origin]:
     binding = candidate.site.binding
     source = case.modules.find(candidate.link.importer, binding.module) if binding.module else None
-    return case.sure_way(Origin(source, binding.name)) if source else []
+    return case.sure_way(candidate.link.importer, Origin(source, binding.name)) if source else []
 
 
 def _from_project(case: Case, candidate: Candidate, module: Module, name: str) -> tuple[Binding, Module] | None:

@@ -44,7 +44,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy]:
     importer, site, found = candidate.link.importer, candidate.site, readings(case, candidate)
     if not found:
         return
-    origins = {path: way[-1] for path, taken in found.takes.items() if (way := case.sure_way(taken))}
+    origins = {path: way[-1] for path, taken in found.takes.items() if (way := case.sure_way(importer, taken))}
     written = {path: case.spelling(importer, origin.module, site.binding.module) for path, origin in origins.items()}
     if not all(written.values()) or not all(can_take(case, importer, *each) for each in origins.values()):
         return
