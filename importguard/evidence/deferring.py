@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.exports import exports_of
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Definition
@@ -15,7 +16,7 @@ from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
-from importguard.graph.origins import starred
+from importguard.graph.origins import imported_as, starred
 from importguard.syntax.parsing import FunctionNode, written_module
 from importguard.syntax.placement import DEFERRED
 from importguard.syntax.scopes import When
@@ -67,6 +68,27 @@ def is_settled(judge: Judge, module: Module, name: str) -> bool:
     # Another module sees an earlier value only if an import lets it run in between.
     imports = (record for record, _, _ in module.inward if not record.flags & DEFERRED and name not in record.variables)
     return len(lines) < 2 or not any(min(lines) < record.line < max(lines) for record in imports)
+
+
+def is_submodule(judge: Judge, package: Module, name: str) -> bool:
+    """Whether `package.name` is surely the submodule, and no statement or star gives the name to something else."""
+    modules = judge.analysis.snapshot.modules
+    if name not in package.children:
+        return False
+
+    def offering(user: Module) -> Iterator[Module]:
+        return (each for each in starred(modules, user) if each and exports_of(judge.texts, each).may_offer(name))
+
+    for each in reachable([package], offering):
+        parsed = judge.texts.parsed(each, whole=False) if name in judge.texts.of(each) else None
+        if parsed and any(not isinstance(node, ast.alias) for node, _ in parsed[1].module.bound.get(name, ())):
+            return False
+        if any(
+            not origin or origin.settled() != (package.children[name], "")
+            for origin in imported_as(modules, each, name)
+        ):
+            return False
+    return True
 
 
 def may_give_submodule(judge: Judge, package: Module, name: str, taker: Module) -> bool:

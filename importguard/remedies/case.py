@@ -1,14 +1,13 @@
 """What every kind of remedy is given: one version of the project, its evidence, and the options."""
 
-import ast
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import (
     is_only_passed_on,
     is_settled,
+    is_submodule,
     later_values,
     may_give_submodule,
     starred_definers,
@@ -20,7 +19,7 @@ from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
-from importguard.graph.origins import Origin, imported_as, way_to_origin
+from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
@@ -81,12 +80,7 @@ class Case:
 
     def submodule(self, package: Module, name: str) -> Module | None:
         """What `package.name` is, if it is surely the submodule and nothing else of that name."""
-        parsed = self.judge.texts.parsed(package, whole=False) if name in package.children else None
-        bound = parsed[1].module.bound.get(name, []) if parsed else []
-        is_imported = all(isinstance(node, ast.alias) for node, _ in bound)
-        is_same = set(imported_as(self.modules, package, name)) <= {Origin(package, name)}
-        is_sure = is_imported and is_same and not (parsed and starred_definers(self.judge, package, name))
-        return package.children.get(name) if is_sure else None
+        return package.children[name] if is_submodule(self.judge, package, name) else None
 
     def against_later_lookup(self, candidate: Candidate) -> Iterator[Reason]:
         """Why the name may mean something else, or its import do more, when it is first used than it does now."""
@@ -106,22 +100,25 @@ class Case:
 
     def sure_way(self, importer: Module, start: Origin) -> list[Origin]:
         """The way to a name's origin, as far as each step is sure to give the same value as the next."""
-        way = way_to_origin(self.snapshot, start)
-        takers = zip((importer, *(step.module for step in way)), way, strict=False)
-        way = [step for _, step in takewhile(lambda pair: self._has_one_meaning(*pair), takers)]
+        way: list[Origin] = []
+        for step in way_to_origin(self.snapshot, start):
+            is_module = self.submodule(*step)
+            if not is_module and self._may_mean_submodule(way[-1].module if way else importer, step):
+                break
+            way.append(step)
+            if is_module:
+                break
         unsure = (index for index, step in enumerate(way[:-1]) if not is_only_passed_on(self.judge, *step))
         way = way[: next(unsure, len(way)) + 1]
         if any(starred_definers(self.judge, *step) - {way[-1].module} for step in way[:-1]):
             return []
         return way if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]) else []
 
-    def _has_one_meaning(self, taker: Module, step: Origin) -> bool:
-        """Unless a submodule has the same name. A taker that crashes on getting the submodule means the other."""
-        if step.name not in step.module.children or self.submodule(*step):
-            return True
+    def _may_mean_submodule(self, taker: Module, step: Origin) -> bool:
+        """A taker that crashes on getting the submodule means the other thing of that name."""
         crash = self.analysis.verdicts.crashes.get(taker)
         is_mistaken = crash and crash.place[:2] == ("TypeError", taker) and crash.victim is step.module
-        return bool(is_mistaken) or not may_give_submodule(self.judge, *step, taker)
+        return step.name in step.module.children and not is_mistaken and may_give_submodule(self.judge, *step, taker)
 
     def spelling(self, importer: Module, target: Module, like: str | None) -> str | None:
         """How `importer` names `target` after `from`: relatively if `like` is, unless that takes more dots."""

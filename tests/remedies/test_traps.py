@@ -159,3 +159,13 @@ def test_a_name_that_means_the_submodule_at_that_moment_is_not_redirected(tmp_pa
         "app/user.py": f"from app import {taken} as lib\nSIDES = lib.SIDES\n",
     }
     holds(tmp_path, files, "import app; print(app.user.SIDES)")
+
+
+@pytest.mark.parametrize("exports", ["__all__ = ['SIDES']\n", ""])
+def test_a_star_that_has_the_name_of_a_submodule_leads_no_redirect_astray(tmp_path, exports):
+    files = {
+        "app/__init__.py": "from app.user import SIDES\nfrom app.path import *\n",
+        "app/path.py": f"from os import path\nimport app.user\n{exports}SIDES = 4\n",
+        "app/user.py": "from app import path as lib\nSIDES = 3\ndef f(): return lib.SIDES\nf.lib = lib\n",
+    }
+    holds(tmp_path, files, "import app; print(app.user.f())")
