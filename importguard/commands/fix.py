@@ -50,6 +50,8 @@ def plan_fix(checker: Checker, options: Options, progress: Callable[[str], None]
     if options.hoist and not made.rounds and not holds:
         notices.append("no function imports what `--hoist` names, so there is nothing to lift")
     notices += _limits_met(made)
+    if made.rounds and not options.lighten:
+        notices += _lost_attributes(before, after)
     result = FixPlan(
         changes=_changes(checker, made, resolved),
         holds=tuple(sorted(holds, key=lambda hold: (hold.path, hold.line, hold.name))),
@@ -84,6 +86,16 @@ def _limits_met(made: Plan) -> Iterator[str]:
             f"an edit to {listing(sorted(partly_read), 4)} makes more than {MOST_DELAYED} modules load later; "
             "only the one that the import names was read for effects that depend on order"
         )
+
+
+def _lost_attributes(before: Analysis, after: Analysis) -> Iterator[str]:
+    """A library's users may read `package.submodule` after a bare `import package`."""
+    for top in before.snapshot.modules.all:
+        if top.path and top.children and not top.parent:
+            lost = _loaded(before, top.path) - _loaded(after, top.path)
+            public = sorted(each.name for stem, each in top.children.items() if stem[0] != "_" and each.name in lost)
+            if public:
+                yield f"`import {top.name}` no longer loads {listing(public, 4)}, which outside code may count on"
 
 
 def _changes(checker: Checker, made: Plan, resolved: list[Finding]) -> tuple[FileChange, ...]:

@@ -74,8 +74,9 @@ class NamedInText:
         text = self._texts.of(user)
         for match in re.finditer(rf"[\"']{re.escape(module.name)}[.:]?[\"'{{%]", text):
             start = match.start()
-            is_comment = text[text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#")
-            if not is_comment and not self._is_label(user, start):
+            before = text[text.rfind("\n", 0, start) + 1 : start].strip()
+            is_idle = before.startswith("#") or before.endswith(("==", "!="))
+            if not is_idle and not self._is_label(user, start):
                 return True
         return False
 

@@ -12,6 +12,7 @@ from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
+from importguard.graph.origins import Origin, imported_as
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED, TYPE_ONLY
 
@@ -89,7 +90,7 @@ class Reexports:
                 continue
             if name in record.names:
                 yield Reason(f"{self._place(user, line)} imports it from `{module.name}`")
-            elif exports_of(self._texts, module).may_offer(name):
+            elif exports_of(self._texts, module).may_offer(name) and not self._gives_back(module, name, user):
                 first = self._texts.find(user, rf"(?<![\w.]){name}\b", name)
                 definition = rf"(?m)^(?:async def|def|class) {name}\b(?!.*\b{name}\b)"
                 if first and first > line and first == self._texts.find(user, definition, name):
@@ -100,6 +101,13 @@ class Reexports:
                     yield Reason(f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})")
                 else:
                     yield from self.reasons(user, name, seen)
+
+    def _gives_back(self, module: Module, name: str, user: Module) -> bool:
+        """Whether the module has the name from the user, which binds it once, so that a star changes nothing."""
+        if imported_as(self._meanings.snapshot.modules, module, name) != [Origin(user, name)]:
+            return False
+        parsed = (self._texts.parsed(each, whole=False) for each in (module, user))
+        return all(each and len(each[1].module.bound.get(name, ())) == 1 for each in parsed)
 
     def _by_handle(self, module: Module, name: str) -> Iterator[Reason]:
         handles = self._handles.of(module)

@@ -24,7 +24,7 @@ from importguard.facts.scanner import scan_imports
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.facts.survey import only_imported, survey
 from importguard.sources.decoding import decode
-from importguard.syntax.mentions import is_only_annotated, mentions_of
+from importguard.syntax.mentions import is_only_annotated, mentions_of, word_offsets
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import TOO_DEEP, validate
 from importguard.syntax.placement import DEFERRED, UNSURE, placed_statements
@@ -166,6 +166,8 @@ class Usage(NamedTuple):
     on_import: bool
     functions: list[str]
     """Those that use it outside annotations."""
+    is_unused: bool = False
+    """The word stands nowhere but in its import, not even in a string."""
 
 
 class UsageOf(Fact[Usage], frozen=True):
@@ -173,7 +175,8 @@ class UsageOf(Fact[Usage], frozen=True):
 
     def take(self, file: SourceFile) -> Usage:
         found = mentions_of(file.outline, self.variable)
-        return Usage(found.annotated, found.at_top or found.hidden, [span.name for span in found.functions])
+        is_unused = len([*word_offsets(f"\n{file.outline.text}", self.variable)]) < 2
+        return Usage(found.annotated, found.at_top or found.hidden, [span.name for span in found.functions], is_unused)
 
 
 class AttributesOf(Fact[list[str]], frozen=True):

@@ -13,10 +13,11 @@ from importguard.phrases import listing
 from importguard.replay.analysis import Tangle, loop_of, tangles
 from importguard.results import Advice, Cut, Kind
 from importguard.sources.paths import Paths
+from importguard.syntax.placement import CONDITIONAL, TRIED
 
 _MOST_LINKS_STUDIED = 600
 _MOST_CUTS = 20
-_EFFORTS: dict[Kind | None, int] = {"guard": 0, "redirect": 1, "defer": 2, "extract": 4, None: 5}
+_EFFORTS: dict[Kind | None, int] = {"guard": 0, "redirect": 1, "drop": 1, "defer": 2, "extract": 4, None: 5}
 
 
 @dataclass
@@ -110,8 +111,10 @@ class Cuts:
     def _guess(self, link: Link, names: list[Taken]) -> Kind | None:
         if not names or names[0].name == "*":
             return None
-        if _idle_usages(self._snapshot, link):
-            return "guard"
+        if idle := _idle_usages(self._snapshot, link):
+            # One that stands under a condition or a `try` most likely chooses what the module offers.
+            is_choice = any(taken.record.flags & (CONDITIONAL | TRIED) for taken in names)
+            return "guard" if not all(each.is_unused for each in idle) else None if is_choice else "drop"
         if all(self._origin(link, taken) for taken in names):
             return "redirect"
         usages = [usage_of(self._snapshot, link, taken) for taken in names]
@@ -134,6 +137,8 @@ class Cuts:
         match self._kind(link):
             case "guard":
                 return f"{listed} could move under TYPE_CHECKING"
+            case "drop":
+                return f"{listed} could go, unless other code relies on this import: nothing here uses it"
             case "redirect":
                 origins = listing(origin.name for taken in names if (origin := self._origin(link, taken)))
                 return f"{listed} could come from {origins}, not from the package {target}"

@@ -291,3 +291,19 @@ def test_a_definition_that_goes_too_far_to_follow_is_a_doubt(tmp_path, aliases, 
     chain = "".join(f"f{number + 1} = f{number}\n" for number in range(aliases))
     files = using(f"def f0(b: 'B'): ...\n{chain}")
     assert run(tmp_path, "guard", files)[0] == edited
+
+
+def test_a_comparison_with_the_name_of_a_module_is_no_way_to_it(tmp_path):
+    log = "def is_own(name): return name == 'app.a'\nGRADES = ['A', 'B']\n"
+    assert run(tmp_path, "defer", {**using("def f(): return B"), "app/log.py": log})[0] == ["app/a.py"]
+    assert not cpython_failures(tmp_path)
+
+
+def test_a_star_that_only_hands_a_name_back_does_not_hold_it(tmp_path):
+    files = {
+        "app/__init__.py": "class Error(Exception): ...\nfrom app.a import *\nKINDS = [Error, f]\n",
+        "app/a.py": "from app import Error\ndef f(): return Error\n",
+        "app/b.py": "",
+    }
+    assert run(tmp_path, "defer", files)[0] == ["app/a.py"]
+    assert output_of(tmp_path, "import app; print(app.f() is app.Error)") == "True\n"

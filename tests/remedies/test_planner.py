@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import importguard
-from tests.fixing import FUTURE, PAIR, changed, fix, snapshot
+from tests.fixing import FUTURE, PAIR, changed, fix, output_of, snapshot
 from tests.generators.random_programs import trial
 from tests.support import CRASH, check_in, commit, cpython_failures, git, needs_git, python_for, run_cli, write_project
 
@@ -177,3 +177,30 @@ def test_says_when_the_search_for_remedies_ran_out(tmp_path, monkeypatch):
     assert "reached its limit" not in fix(write_project(tmp_path, PAIR), "--diff").err
     monkeypatch.setattr("importguard.remedies.planner._MOST_ROUNDS", 1)
     assert "the search for remedies reached its limit" in fix(tmp_path, "--diff").err
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("from app.a import A\ndef f(a: 'A'): ...\n", "guard"),
+        ("from app.a import A\n", "drop"),
+        ("import os\nif os.sep:\n    from app.a import A\n", None),
+    ],
+)
+def test_only_a_name_in_an_annotation_is_suggested_for_a_guard(tmp_path, monkeypatch, text, kind):
+    monkeypatch.setattr("importguard.commands.check._PLANNED_BYTES", {"IG001": (0, 0), "IG002": (0, 0)})
+    files = {"app/__init__.py": "import app.a\n", "app/a.py": "A = 1\nimport app.b\napp.b.x = 1\n", "app/b.py": text}
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert [cut.remedy and cut.remedy.kind for cut in finding.cuts] == [kind]
+
+
+@pytest.mark.parametrize("stem", ["b", "_b"])
+def test_says_when_a_package_no_longer_loads_a_public_submodule(tmp_path, stem):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": f"class A: ...\nfrom app.{stem} import B\ndef f(): return B\n",
+        f"app/{stem}.py": DEFERRABLE["app/b.py"],
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert output_of(tmp_path, f"import app; print(hasattr(app, '{stem}'))") == "False\n"
+    assert ("`import app` no longer loads `app.b`" in done.err) == (stem == "b")
