@@ -21,7 +21,9 @@ from importguard.syntax.parsing import FunctionNode, written_module
 from importguard.syntax.placement import DEFERRED
 from importguard.syntax.scopes import When
 
-_COMPILES = re.compile(r"jit|(?<![a-z])script|compile|kernel|vectorize|cfunc|cython|getsource", re.IGNORECASE)
+_COMPILES = re.compile(
+    r"(?i:jit|(?<![a-z])script|compile|vectorize|cfunc|cython|getsource)|(?:[Kk]ernel|KERNEL)\w*(?:\(\))?$"
+)
 _READS_CODE = re.compile(r"\bgetsource|\.__code__\.co_code|\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")
 _WRITES_VARIABLES = re.compile(
     r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|\bexec\(|setattr\(sys\.modules\[__name__"

@@ -7,7 +7,7 @@ from importguard.graph.modules import Module
 from importguard.replay.events import Need
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import read
-from importguard.replay.objects import call_special
+from importguard.replay.objects import call_special, is_enum
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -23,6 +23,7 @@ from importguard.replay.values import (
     Maybe,
     Method,
     Namespace,
+    Partial,
     Prefixed,
     Sentinel,
     Table,
@@ -35,7 +36,7 @@ from importguard.replay.values import (
 SYS_MODULES = External("sys.modules")
 
 _ELLIPSIS = External("builtins.Ellipsis")
-_DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Prefixed, Module, Namespace)
+_DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
 _MAX_TEXT = 1000
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 _READING_METHODS = frozenset("copy count difference get index intersection items keys union values".split())
@@ -190,10 +191,7 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
             m.may_raise()
         # As a base, `Generic[T]` acts as `Generic` does.
         is_generic = isinstance(container, Class) or container.name in ("typing.Generic", "typing.Protocol")
-        is_enum = isinstance(container, Class) and any(
-            isinstance(base, External) and base.name.startswith("enum.") for base in container.order
-        )
-        return container if is_generic and not is_enum else UNKNOWN
+        return container if is_generic and not (isinstance(container, Class) and is_enum(container)) else UNKNOWN
     if isinstance(container, Instance):
         return call_special(m, container, "__getitem__", (key,), line)
     key = m.force(key)

@@ -47,7 +47,7 @@ def assign(m: Machine, target: ir.Target, value: Value) -> None:
     if isinstance(target, ir.Name):
         bind(m, target.name, value)
     elif isinstance(target, ir.Attribute):
-        set_attribute(m, m.evaluate(target.owner), target.name, value)
+        set_attribute(m, m.evaluate(target.owner), target.name, value, target.line)
     elif isinstance(target, ir.Subscript):
         container, key = m.evaluate(target.container), m.evaluate(target.key)
         m.at(target.line)

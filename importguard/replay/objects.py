@@ -42,6 +42,7 @@ _PLAIN_BASES = frozenset(
 )
 OBJECT_HOOK = External("builtins.object.__init__")
 """Stands for what `object` and `type` do to make an instance or a class: nothing that can fail on import."""
+GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
 _PROPERTIES = ("builtins.property", "functools.cached_property")
@@ -57,6 +58,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, Class):
         if (inherited := pydantic_models.member(owner, name)) is not UNBOUND:
             return inherited
+        if _is_enum_member(owner, name):
+            return Instance(owner, Namespace("instance", owner.scope.module, m, is_open=True))
         return owner.name if name == "__name__" else _bound(m, class_member(m, owner.order, name), owner, None, line)
     if isinstance(owner, Super):
         return _super_attribute(m, owner, name, line)
@@ -69,14 +72,14 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
             m.call(External("inspect.get_annotations"), Arguments((owner,)), line)
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
-        return Partial(External("builtins.property"), owner.arguments)
+        return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
     m.may_raise()
     return UNKNOWN
 
 
-def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
+def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) -> None:
     if isinstance(owner, (Module, Namespace)):
         scope = scope_of(m, owner)
         if name == "__class__" and scope.run is m:
@@ -86,8 +89,30 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
         m.store(scope, name, value)
         if m.trace and scope.run is not m:
             m.trace.irregular = True
-    elif isinstance(owner, (Instance, Class)):
+    elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):
         m.store(owner.scope, name, value)
+
+
+def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:
+    """Run the code that an assignment runs. True if a property takes the value, and so the instance does not."""
+    order = instance.of.order
+    bases = [base.scope.variables for base in order if isinstance(base, Class)]
+    if value is UNBOUND or not any(name in each or "__setattr__" in each for each in bases):
+        return False
+    if not any(frame.function and frame.function.name == "__setattr__" for frame in m.frames):
+        _call_hook(m, instance, "__setattr__", (name, value), line)
+    member = class_member(m, order, name)
+    if isinstance(member, Instance):
+        _call_hook(m, member, "__set__", (instance, value), line)
+    if isinstance(member, Made) and member.maker == "builtins.property":
+        m.call(member.arguments[1], Arguments((instance, value)), line)
+        return True
+    return False
+
+
+def _call_hook(m: Machine, instance: Instance, name: str, arguments: tuple[Value, ...], line: int) -> None:
+    if isinstance(class_member(m, instance.of.order, name), Function):
+        call_special(m, instance, name, arguments, line)
 
 
 def fail_if_disturbed(m: Machine, error: str, what: str, line: int) -> None:
@@ -165,16 +190,35 @@ def instantiate(m: Machine, made: Class, arguments: Arguments, line: int) -> Val
 
     if made.metaclass and isinstance(hook := class_member(m, made.metaclass.order, "__call__"), Function):
         return m.call(hook, with_first(made), line)
-    if any(isinstance(base, External) and base.name.startswith("enum.") for base in made.order):
+    if is_enum(made):
         return UNKNOWN
     instance = Instance(made, Namespace("instance", made.scope.module, m, doubts=m.uncertainty))
     if isinstance(_call_member(m, made.order, "__new__", with_first(made), line), (*CONSTANTS, Instance)):
         return UNKNOWN
     if _call_member(m, made.order, "__init__", with_first(instance), line) is UNBOUND and not _is_plain(made):
         instance.scope.is_open = True
-        if made.generates_init:
-            _call_member(m, made.order, "__post_init__", Arguments((instance,), incomplete=True), line)
+        if _generates_init(made.order):
+            run_generated_init(m, Arguments((instance,)), line)
     return instance
+
+
+def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
+    """The `__init__` of a dataclass, which sets fields that are not followed and then calls `__post_init__`."""
+    instance = arguments.get(0)
+    if isinstance(instance, Instance):
+        instance.scope.is_open |= instance.scope.run is m
+        _call_member(m, instance.of.order, "__post_init__", Arguments((instance,), incomplete=True), line)
+    return None
+
+
+def _generates_init(order: list[Value]) -> bool:
+    """Whether the first `__init__` along a method resolution order is that of a dataclass."""
+    for base in (each for each in order if each not in _PLAIN_BASES):
+        if not isinstance(base, Class) or "__init__" in base.scope.variables:
+            return False
+        if base.generates_init:
+            return True
+    return False
 
 
 def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:
@@ -182,6 +226,16 @@ def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments
     if isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod"):
         member = member.arguments[0]
     return m.call(member, arguments, line) if isinstance(member, Function) else UNBOUND
+
+
+def is_enum(made: Class) -> bool:
+    return any(isinstance(base, External) and base.name.startswith("enum.") for base in made.order)
+
+
+def _is_enum_member(made: Class, name: str) -> bool:
+    value = made.scope.variables.get(name, UNBOUND)
+    is_data = isinstance(value, (*CONSTANTS, Items)) or (isinstance(value, Made) and value.maker == "enum.auto")
+    return is_data and name[0] != "_" and is_enum(made)
 
 
 def _is_plain(made: Class) -> bool:
@@ -248,7 +302,10 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
         of = of.metaclass
     if not isinstance(of, Class) or owner.after not in of.order:
         return UNKNOWN
-    member = class_member(m, of.order[of.order.index(owner.after) + 1 :], name)
+    rest = of.order[of.order.index(owner.after) + 1 :]
+    if name == "__init__" and _generates_init(rest):
+        return Partial(GENERATED_INIT, (receiver,))
+    member = class_member(m, rest, name)
     if member is UNBOUND and name in ("__new__", "__init__", "__init_subclass__"):
         return OBJECT_HOOK
     if isinstance(member, Function) and name != "__new__":

@@ -5,6 +5,7 @@ import pytest
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LOAD = "import app.b"
+RECORD = f"import dataclasses\n@dataclasses.dataclass\nclass Record:\n    def __post_init__(self):\n        {LOAD}\n"
 WAYS = {
     "__getattr__": (f"class S:\n    def __getattr__(self, name):\n        {LOAD}\nit = S()", "it.DEBUG"),
     "__getitem__": (f"class S:\n    def __getitem__(self, key):\n        {LOAD}\nit = S()", "it['default']"),
@@ -18,6 +19,30 @@ WAYS = {
         f"class it:\n    @property\n    def size(self):\n        {LOAD}\n"
         "    @size.setter\n    def size(self, value): ...",
         "it().size",
+    ),
+    "the setter of a property": (
+        "class it:\n    @property\n    def size(self): ...\n"
+        f"    @size.setter\n    def size(self, value):\n        {LOAD}",
+        "it().size = 1",
+    ),
+    "__setattr__": (f"class S:\n    def __setattr__(self, name, value):\n        {LOAD}\nit = S()", "it.size = 1"),
+    "__set__": (
+        f"class Field:\n    def __set__(self, obj, value):\n        {LOAD}\nclass it:\n    size = Field()",
+        "it().size = 1",
+    ),
+    "property of a member of an enum": (
+        f"import enum\nclass it(enum.Enum):\n    ONE = enum.auto()\n    @property\n    def size(self):\n        {LOAD}",
+        "it.ONE.size",
+    ),
+    "method that `getattr` finds": (
+        "class it:\n    def __init__(self, kind='disk'):\n        use = getattr(self, f'use_{kind}', None)\n"
+        f"        if use is not None:\n            use()\n    def use_disk(self):\n        {LOAD}",
+        "it()",
+    ),
+    "inherited `__post_init__`": (f"{RECORD}class it(Record): ...", "it()"),
+    "`__post_init__` by `super`": (
+        f"{RECORD}class it(Record):\n    def __init__(self):\n        super().__init__()",
+        "it()",
     ),
     "private method": (
         f"class it:\n    def __init__(self):\n        self.__load()\n    def __load(self):\n        {LOAD}",

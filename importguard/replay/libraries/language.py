@@ -6,7 +6,7 @@ from importguard.replay.events import Need, Raised
 from importguard.replay.libraries.unknown import Model, call_unknown, open_scope
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import OBJECT_HOOK, set_attribute
+from importguard.replay.objects import GENERATED_INIT, OBJECT_HOOK, class_member, run_generated_init, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -32,6 +32,10 @@ from importguard.replay.values import (
 def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
     """The attribute that `hasattr` or a `getattr` with a default looks for; `Maybe` when it may be absent."""
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
+    if isinstance(name, str) and isinstance(owner, Instance | Class):
+        order = owner.of.order if isinstance(owner, Instance) else owner.order
+        is_method = isinstance(class_member(m, order, name), Function)
+        return m.attribute(owner, name, line) if is_method else Maybe(UNKNOWN)
     if not isinstance(name, str) or not isinstance(owner, Module | Namespace):
         return Maybe(UNKNOWN)
     scope = scope_of(m, owner)
@@ -64,7 +68,7 @@ def _getattr(m: Machine, arguments: Arguments, line: int) -> Value:
 def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
     if isinstance(name, str):
-        set_attribute(m, owner, name, arguments.get(2))
+        set_attribute(m, owner, name, arguments.get(2), line)
     elif isinstance(owner, Instance | Class | Module | Namespace):
         open_scope(m, owner.scope if isinstance(owner, Instance | Class) else scope_of(m, owner))
     elif m.trace:
@@ -147,6 +151,7 @@ def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
 
 MODELS: dict[str, Model] = {
     OBJECT_HOOK.name: lambda m, arguments, line: UNKNOWN,
+    GENERATED_INIT.name: run_generated_init,
     "builtins.exec": _exec,
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),

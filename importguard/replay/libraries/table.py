@@ -76,7 +76,7 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
     if isinstance(callee, Made):
         return call_unknown(m, arguments)
     if name in _DESCRIPTORS:
-        return Made(name, (arguments.get(0, "fget", UNKNOWN),))
+        return Made(name, (arguments.get(0, "fget", UNKNOWN), arguments.get(1, "fset", UNKNOWN)))
     if name in _ERRORS:
         return Made(name)
     if name.startswith(_ONLY_READING) or name == "contextlib.suppress":
