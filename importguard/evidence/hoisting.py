@@ -74,6 +74,7 @@ class Hoisting:
                     self._of_clashes(user, site.binding, place, references),
                     self._of_target(origin.name),
                     self._judge.early_loading.reasons(self._graph, link),
+                    self._of_refusals(user),
                 )
                 yield LocalImport(link, site, strongest(reasons))
 
@@ -114,6 +115,14 @@ class Hoisting:
             path = [start] if start is user else shortest_path(start, user, successors)
             if path:
                 yield Reason(f"it would close a cycle: {' -> '.join(each.name for each in (user, *path))}")
+
+    def _of_refusals(self, user: Module) -> Iterator[Reason]:
+        """A module may check its platform or its surroundings as it loads."""
+        traces = self._judge.analysis.selection.traces
+        for module in sorted(self._graph.loaded_by(self._target) - self._graph.loaded_by(user), key=str):
+            if self._judge.texts.find(module, r"(?m)^(?:assert| {4}raise) ") and (line := traces.trace(module).refusal):
+                place = f"{self._judge.paths.show(module.path)}:{line}"
+                yield Reason(f"{place} may refuse to load, and this file would then fail with it", True)
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
         name = imported.variable

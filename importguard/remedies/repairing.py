@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
+from importguard.graph.components import reachable
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module
@@ -57,6 +58,7 @@ class _Repair:
         self._wanted = {name for name, failure in crashes_of(self._case.analysis).items() if failure in causes}
         self._serving: dict[Cure, set[str]] = {}
         """The entries that each cure was chosen for."""
+        self._returning: dict[Remedy, bool] = {}
 
     def run(self) -> None:
         failures = self._failures()
@@ -106,7 +108,7 @@ class _Repair:
         while pending:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
-                for cure in (*filter(None, map(self._removal, links)), *others):
+                for cure in (*(each for link in links for each in self._removals(link)), *others):
                     if cure not in self._draft.cures and all(map(self._choices.is_open, cure)):
                         served.setdefault(cure, []).append(index)
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
@@ -123,12 +125,23 @@ class _Repair:
             return 0
         if not cure[0].removes_link:
             return 3 * (weight + _FRAGILE_WEIGHT)
+        weight += _FRAGILE_WEIGHT * any(map(self._leads_back, cure))
         if not tangle:
             return 3 * weight
         taken = self._draft.cures_of(tangle.modules)
         return weight * (1 + 2 * tangled(tangle, [*taken, cure]) / max(tangled(tangle, taken), 1))
 
-    def _removal(self, link: Link) -> Cure | None:
+    def _leads_back(self, remedy: Remedy) -> bool:
+        """Whether what it imports instead loads the importer too, by more than the packages around that."""
+        importer, graph = remedy.link.importer, self._case.analysis.selection.static
+        if remedy not in self._returning:
+            around = importer.lineage[:-1]
+            starts = (each for gained in remedy.gains for each in gained.lineage)
+            self._returning[remedy] = importer in reachable(starts, lambda each: () if each in around else graph[each])
+        return self._returning[remedy]
+
+    def _removals(self, link: Link) -> Iterator[Cure]:
+        """The smallest, and if that leads back, the smallest that does not."""
         tangle = self._home.get(link.importer)
         onward = {edge.imported for edge in (tangle.edges if tangle else ()) if link_of(edge) == link}
 
@@ -136,7 +149,12 @@ class _Repair:
             gained = (edge.imported for each in remedy.gains for edge in statement_edges(link.importer, each, 0, 0))
             return remedy.removes_link and onward.isdisjoint(gained)
 
-        return self._choices.cure(link, leaves_the_loop)
+        smallest = self._choices.cure(link, leaves_the_loop)
+        if smallest and any(map(self._leads_back, smallest)):
+            yield from filter(
+                None, [self._choices.cure(link, lambda x: leaves_the_loop(x) and not self._leads_back(x))]
+            )
+        yield from filter(None, [smallest])
 
     def _in_place(self, failure: Failure) -> Iterator[Cure]:
         """The remedies that keep the failing import, and let it succeed."""
@@ -170,6 +188,10 @@ class _Repair:
                     for each in self._draft.graph.edges(importer)
                     if each.imported.path == edge.imported.path and (is_moved or each.line == edge.line)
                 ]
+        victim = self._case.modules.by_path.get(failure.victim.path or "") if failure.victim else None
+        if not found and victim and (tangle := self._home.get(victim)):
+            # It has finished since, but was caught running when it left the gap.
+            found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
         return list(dict.fromkeys(found))
 
     def _think_again(self) -> None:

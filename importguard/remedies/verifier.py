@@ -95,7 +95,9 @@ def _new_cycles(draft: Draft, after: Analysis) -> Iterator[_Setback]:
         if not earlier or any(home.get(path) is not earlier for path in members):
             inside = _touching(draft, members)
             adding = [cure for cure in inside if any(remedy.gains for remedy in cure)]
-            yield adding or inside, Reason(f"it would close a cycle through `{tangle.modules[0].name}`")
+            # A crash hides the imports that calls would have made after it.
+            if adding or members.isdisjoint(entry.path for entry in before.verdicts.crashes):
+                yield adding or inside, Reason(f"it would close a cycle through `{tangle.modules[0].name}`")
         elif tangle.doubts and not (earlier.doubts or earlier.failures):
             what = tangle.doubts[0].what
             yield (

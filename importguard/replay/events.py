@@ -113,6 +113,8 @@ class Trace(Summary):
     """Those of its own names that it was sure to read before they had a value."""
     imports_either_way: bool = False
     """Every side of some undecided branch imports something."""
+    refusal: int = 0
+    """The first line of its top level at which an undecided check was taken to pass."""
     sets_unknown_attributes: bool = False
     """It calls `setattr` with an unknown name on an unknown object, which may be the module itself."""
 

@@ -92,6 +92,8 @@ def _if(m: Machine, node: ir.If) -> Signal:
     if known is None or m.stale_reads > stale_reads:
         known = None
         m.end_probe()
+        if m.trace and len(m.frames) == 1:
+            m.trace.refusal = m.trace.refusal or line
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
 

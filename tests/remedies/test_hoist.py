@@ -96,6 +96,11 @@ HOLDS = {
         RUN,
         "under a condition",
     ),
+    "a module for another platform": (
+        {"app/tools.py": "import sys\nassert sys.platform == 'elsewhere'\ndef helper(): ...\n"},
+        "import app.user",
+        "app/tools.py:2 may refuse to load",
+    ),
     "early return": (
         {
             **UNIMPORTABLE,

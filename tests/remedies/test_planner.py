@@ -204,3 +204,37 @@ def test_says_when_a_package_no_longer_loads_a_public_submodule(tmp_path, stem):
     done = fix(write_project(tmp_path, files), "--remedies", "defer")
     assert output_of(tmp_path, f"import app; print(hasattr(app, '{stem}'))") == "False\n"
     assert ("`import app` no longer loads `app.b`" in done.err) == (stem == "b")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "app/__init__.py": "from app.main import Main\n",
+            "app/main.py": "from app.compat import OLD\nclass Main:\n    old = OLD\n",
+            "app/compat.py": "from app import Main\nOLD = []\ndef f(): return Main\n",
+        },
+        {
+            "app/__init__.py": "import app.compat\nimport app.user\n",
+            "app/main.py": "from app.compat import *\nclass Main: ...\n",
+            "app/compat.py": "from app.main import Main\nOLD = []\ndef f(): return Main\n",
+            "app/user.py": "from app.main import *\nprint(OLD)\n",
+        },
+        {
+            "app/__init__.py": "import app.compat\nfrom app.main import Main\n",
+            "app/compat.py": "import os\nfrom app import Main\ndef f(): return Main\n"
+            "def load():\n    if os.environ.get('NO_SUCH_VARIABLE'):\n        import app.user\n",
+            "app/main.py": "from app.compat import load\nload()\nclass Main: ...\n",
+            "app/user.py": "from app.main import Main\n",
+        },
+    ],
+    ids=["a redirect would lead back", "the crash comes after the cycle has finished", "the crash hides another cycle"],
+)
+def test_a_crash_is_cut_where_one_import_is_enough(tmp_path, monkeypatch, files):
+    monkeypatch.setattr("importguard.remedies.repairing._MOST_REPLAYS", 1)
+    before = snapshot(write_project(tmp_path, files))
+    assert cpython_failures(tmp_path)
+    fix(tmp_path, "--remedies", "all", "--crashes-only")
+    assert changed(before, tmp_path) == ["app/compat.py"]
+    assert snapshot(tmp_path).keys() == before.keys()
+    assert not cpython_failures(tmp_path)
