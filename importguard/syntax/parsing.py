@@ -21,6 +21,8 @@ _NEWER_SYNTAX = {
     "lazy": re.compile(r"lazy(?:[ \t\f]|\\\n)+(?:import|from)\b"),
     "\ntype ": re.compile(r"\ntype \w++ *+[\[=]"),
     "](": re.compile(r"def \w++\["),
+    "class ": re.compile(r"class \w++\["),
+    "except ": re.compile(r"except [\w.]++, [\w., ]++:"),
 }
 _TYPE_PARAMETER = re.compile(r"(?:\s|#[^\n]*)*\**\s*(\w+)(.*)", re.DOTALL)
 

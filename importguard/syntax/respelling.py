@@ -12,8 +12,9 @@ FIELDS_PLACEHOLDER = "__importguard_fields_"
 
 _STATEMENT_START = r"(?:^|[;:])[ \t\f]*+"
 _GAP = r"(?:[ \t\f]|\\\n)"
-_GENERIC_DEFINITION = re.compile(rf"\b(?:def|class){_GAP}+\w+{_GAP}*(?=\[)")
+_GENERIC_DEFINITION = re.compile(rf"(?:def(?<!\wdef)|class(?<!\wclass)){_GAP}+\w+{_GAP}*(?=\[)")
 _TYPE_STATEMENT = re.compile(rf"{_STATEMENT_START}(type{_GAP}+(\w+)){_GAP}*(?=[\[=])", re.MULTILINE)
+_TYPE_NAME = re.compile(rf"type{_GAP}+\w+{_GAP}*[\[=]")
 _LAZY_IMPORT = re.compile(rf"{_STATEMENT_START}(lazy{_GAP}+(import|from))\b", re.MULTILINE)
 _CASE = re.compile(r"^[ \t\f]+case\b", re.MULTILINE)
 _PATTERN_PART = re.compile(rf"\\\n|[][(){{}}:\n]|\bif\b|\+(?=\s*{_GAP}*\.?\d)")
@@ -51,14 +52,15 @@ class _Respeller:
     def respell(self) -> Downleveled:
         for match in _GENERIC_DEFINITION.finditer(self._code):
             self._drop_type_parameters(match.end(), match.start())
-        for match in _TYPE_STATEMENT.finditer(self._code):
+        # A pattern that starts with a word is found many times faster than one that starts with a statement.
+        for match in _TYPE_STATEMENT.finditer(self._code) if _TYPE_NAME.search(self._code) else ():
             self._type_statement(match)
-        for match in _LAZY_IMPORT.finditer(self._code):
+        for match in _LAZY_IMPORT.finditer(self._code) if "lazy" in self._code else ():
             self._result.lazy_imports.add(self._line(match.start(1)))
             self._drop_soft_keyword(match)
-        for match in _CASE.finditer(self._code):
+        for match in _CASE.finditer(self._code) if "case" in self._code else ():
             self._drop_signs(match.end())
-        for match in _EXCEPT.finditer(self._code):
+        for match in _EXCEPT.finditer(self._code) if "except" in self._code else ():
             self._bracket_exception_list(match.end())
         for match in _OPENING_STAR.finditer(self._code):
             self._unpacking_comprehension(match)
