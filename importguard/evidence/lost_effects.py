@@ -23,7 +23,7 @@ from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
-MOST_DELAYED = 40
+MOST_DELAYED = 400
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 

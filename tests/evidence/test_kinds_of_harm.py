@@ -190,14 +190,14 @@ def test_a_module_that_every_entry_still_loads_loses_nothing(tmp_path):
     assert output_of(tmp_path, "import app.use, app.known; print(len(app.known.KINDS))") == "1\n"
 
 
-@pytest.mark.parametrize(("delayed", "is_said"), [(30, False), (50, True)])
+@pytest.mark.parametrize(("delayed", "is_said"), [(390, False), (410, True)])
 def test_says_when_too_many_modules_load_later_to_read_them_all(tmp_path, delayed, is_said):
     files = {**PROJECT, **{f"app/part{n}.py": "" for n in range(delayed)}, "app/notes.py": "from app.items import *\n"}
     files["app/items.py"] += "".join(f"import app.part{n}\n" for n in range(delayed))
     files["app/use.py"] = f"{FUTURE}{IMPORT}import app.notes\ndef run(item: Item): return app.notes\n"
     done = fix(write_project(tmp_path, files), "--all")
     assert "Item" not in running(tmp_path)
-    assert ("an edit to `app/use.py` makes more than 40 modules load later" in done.err) == is_said
+    assert ("an edit to `app/use.py` makes more than 400 modules load later" in done.err) == is_said
 
 
 def test_a_lazy_annotation_that_is_inspected_gets_quotes(tmp_path):
