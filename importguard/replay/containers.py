@@ -1,5 +1,6 @@
 """Operations on constant strings, sequences and tables, and on namespaces used as dictionaries."""
 
+import builtins
 import operator
 from itertools import takewhile
 
@@ -36,6 +37,7 @@ from importguard.replay.values import (
 SYS_MODULES = External("sys.modules")
 
 _ELLIPSIS = External("builtins.Ellipsis")
+_BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
 _DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
 _MAX_TEXT = 1000
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
@@ -116,9 +118,15 @@ def identical(left: Value, right: Value) -> bool | None:
     if _is_singleton(left) or _is_singleton(right):
         is_known = all(_is_singleton(side) or isinstance(side, _DEFINITE) for side in (left, right))
         return type(left) is type(right) and left == right if is_known else None
+    if any(_is_builtin_type(one) and isinstance(other, _DEFINITE) for one, other in ((left, right), (right, left))):
+        return False
     if module_of(left) and module_of(right):
         return module_of(left) is module_of(right)
     return True if left is right and isinstance(left, (Function, Class, Instance)) else None
+
+
+def _is_builtin_type(value: Value) -> bool:
+    return isinstance(value, External) and value.name in _BUILTIN_TYPES
 
 
 def _is_singleton(value: Value) -> bool:

@@ -113,6 +113,8 @@ EXACT = {
             settings = Settings()
         """,
     },
+    "a string that is compared with a type": LOOP
+    | {"app/a.py": "def f(kind):\n    if kind is not str and kind != int:\n        import app.b\nf('M8')\nA = 1\n"},
     "a sentinel for a default": {
         "app/__init__.py": "",
         "app/a.py": "_NONE = object()\ndef f(x=_NONE, y=...):\n"
