@@ -19,7 +19,7 @@ from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
-from importguard.graph.origins import Origin, way_to_origin
+from importguard.graph.origins import Origin, imported_as, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
@@ -103,6 +103,9 @@ class Case:
         way: list[Origin] = []
         for step in way_to_origin(self.snapshot, start):
             is_module = self.submodule(*step)
+            is_starred = way and step not in imported_as(self.modules, *way[-1])
+            if is_starred and not self.exports(step.module).may_offer(step.name):
+                return []
             if not is_module and self._may_mean_submodule(way[-1].module if way else importer, step):
                 break
             way.append(step)

@@ -169,3 +169,13 @@ def test_a_star_that_has_the_name_of_a_submodule_leads_no_redirect_astray(tmp_pa
         "app/user.py": "from app import path as lib\nSIDES = 3\ndef f(): return lib.SIDES\nf.lib = lib\n",
     }
     holds(tmp_path, files, "import app; print(app.user.f())")
+
+
+def test_a_star_does_not_pass_on_what_its_source_keeps_out_of_all(tmp_path):
+    files = {
+        "app/__init__.py": "from app.c import *\ndef __getattr__(name):\n"
+        "    if name == 'X':\n        return 'hook'\n    raise AttributeError(name)\nimport app.a\n",
+        "app/a.py": "from app import X\nKIND = X\n",
+        "app/c.py": f"__all__ = ['Y']\nY = 1\n{OTHER}",
+    }
+    holds(tmp_path, files, "import app; print(app.a.KIND)")
