@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from importguard.commands.planning import command_line, options_for, reported_tangles
 from importguard.evidence.judge import Judge
+from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import Texts
 from importguard.facts.kinds import ImportSites
+from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.modules import Module
 from importguard.output.diff import text_edits
@@ -40,14 +42,15 @@ def advise(
         command = command_line(
             checker, *([] if options == plain else ["--remedies", "all", *["--crashes-only"] * crashes_only])
         )
-        after = reported_tangles(checker, made.outcome.analysis)
-        repaired = [tangle for tangle in tangles if is_repaired(tangle, after)]
+        left = codes_by_path(reported_tangles(checker, made.outcome.analysis))
+        repaired = {tangle.modules[0] for tangle in tangles if is_repaired(tangle, left)}
+        parts = _PlanByFile(made)
         for tangle in tangles:
-            if not guidance[tangle.modules[0]].is_enough:
-                remedies = dict(_remedies(checker, made, tangle, command, tangle in repaired))
-                is_enough = tangle in repaired
-                obstacles = dict(_obstacles(checker.analysis, made, tangle))
-                guidance[tangle.modules[0]] = Guidance(remedies, obstacles, is_enough and options == plain, is_enough)
+            if not guidance[first := tangle.modules[0]].is_enough:
+                is_enough = first in repaired
+                remedies = dict(_remedies(checker, parts, tangle, command, is_enough))
+                obstacles = dict(_obstacles(checker.analysis, parts, tangle))
+                guidance[first] = Guidance(remedies, obstacles, is_enough and options == plain, is_enough)
         if len(repaired) > most:
             offer, most = Offer(command=command, benefit=f"repair {len(repaired):,}"), len(repaired)
         elif made.rounds and not offer:
@@ -63,32 +66,53 @@ def advice_for(checker: "Checker", draft: Draft, cures: list[Cure], command: str
     return Advice(kind=kind, title=title_of(remedies), verified=True, stops_crash=False, edits=edits, command=command)
 
 
-def is_repaired(tangle: Tangle, after: list[Tangle]) -> bool:
-    members = {module.path for module in tangle.modules}
-    left = [each for each in after if any(module.path in members for module in each.modules)]
-    return not any(each.code == "IG001" for each in left) if tangle.code == "IG001" else not left
+def codes_by_path(tangles: list[Tangle]) -> dict[str | None, str]:
+    return {module.path: tangle.code for tangle in tangles for module in tangle.modules}
+
+
+def is_repaired(tangle: Tangle, left: Mapping[str | None, str]) -> bool:
+    """`left` is the `codes_by_path` of the edited project."""
+    codes = {left[module.path] for module in tangle.modules if module.path in left}
+    return "IG001" not in codes if tangle.code == "IG001" else not codes
+
+
+class _PlanByFile:
+    """So that each of many tangles finds its part without a search."""
+
+    def __init__(self, made: Plan) -> None:
+        self.sources = made.outcome.snapshot.sources
+        self.steps = [(draft, cure) for draft in made.rounds for cure in draft.cures]
+        self.own: dict[str | None, list[int]] = {}
+        """The places in `steps`, by the file of the import."""
+        self.editors: dict[str, set[Cure]] = {}
+        for place, (_, cure) in enumerate(self.steps):
+            self.own.setdefault(cure[0].link.importer.path, []).append(place)
+            for path in (path for remedy in cure for path in remedy.paths):
+                self.editors.setdefault(path, set()).add(cure)
+        self.holds: dict[str | None, list[tuple[ImportSite, Reason]]] = {}
+        for (module, site), reason in made.unfinished[0].holds.items():
+            self.holds.setdefault(module.path, []).append((site, reason))
 
 
 def _remedies(
-    checker: "Checker", made: Plan, tangle: Tangle, command: str, is_cured: bool
+    checker: "Checker", parts: _PlanByFile, tangle: Tangle, command: str, is_cured: bool
 ) -> Iterator[tuple[Link, Advice]]:
-    members = {module.path: module for module in tangle.modules}
     failing = {link_of(edge) for failure in dict.fromkeys(tangle.failures) for edge in loop_of(failure)}
     steps: dict[Link, list[tuple[Draft, Cure]]] = {}
     latest: dict[str | None, Link] = {}
-    every = [(draft, cure) for draft in made.rounds for cure in draft.cures]
-    for draft, cure in every:
+    for place in sorted(place for module in tangle.modules for place in parts.own.get(module.path, ())):
+        draft, cure = parts.steps[place]
         path = cure[0].link.importer.path
         # An import that an earlier edit wrote counts as a part of that edit.
-        if path in members and (link := _as_at_first(checker.analysis, tangle, cure[0]) or latest.get(path)):
+        if link := _as_at_first(checker.analysis, tangle, cure[0]) or latest.get(path):
             latest[path] = link
             steps.setdefault(link, []).append((draft, cure))
     for link, own in steps.items():
         advice = advice_for(checker, own[0][0], [own[0][1]], command)
         if len(own) > 1 or not advice.edits:
             paths = {path for _, cure in own for remedy in cure for path in remedy.paths}
-            is_shared = any(paths & remedy.paths for step in every if step not in own for remedy in step[1])
-            contents = {} if is_shared else {path: made.outcome.snapshot.sources.read(path) for path in paths}
+            is_shared = any(parts.editors[path].difference(cure for _, cure in own) for path in paths)
+            contents = {} if is_shared else {path: parts.sources.read(path) for path in paths}
             title = ", then ".join(title_of(cure) for _, cure in own)
             advice = replace(advice, title=title, edits=edits_to(checker, contents))
         stops = is_cured and (link in failing or any(cure in draft.repairs for draft, cure in own))
@@ -102,10 +126,9 @@ def _as_at_first(analysis: Analysis, tangle: Tangle, remedy: Remedy) -> Link | N
     return next((link_of(edge) for edge in edges if edge.named.path == remedy.link.named.path), None)
 
 
-def _obstacles(analysis: Analysis, made: Plan, tangle: Tangle) -> Iterator[tuple[Link, str]]:
-    members = {module.path: module for module in tangle.modules}
-    for (module, held), reason in made.unfinished[0].holds.items():
-        if importer := members.get(module.path):
+def _obstacles(analysis: Analysis, parts: _PlanByFile, tangle: Tangle) -> Iterator[tuple[Link, str]]:
+    for importer in tangle.modules:
+        for held, reason in parts.holds.get(importer.path, ()):
             lines = [site.line for site in analysis.snapshot.fact(importer, ImportSites()) or () if site == held]
             yield from ((link_of(e), reason.text) for e in tangle.edges if e.importer is importer and e.line in lines)
 

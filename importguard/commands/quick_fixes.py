@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from importguard.commands.advice import edits_to, is_repaired
+from importguard.commands.advice import codes_by_path, edits_to, is_repaired
 from importguard.commands.check import Checker
 from importguard.commands.planning import reported_tangles
 from importguard.evidence.judge import Judge
@@ -65,7 +65,7 @@ class QuickFixes:
 
     def _proposal(self, tangle: Tangle, remedies: list[Remedy], after: Analysis) -> _Proposal:
         contents = {path: after.snapshot.sources.read(path) for remedy in remedies for path in remedy.paths}
-        stops_crash = bool(tangle.failures) and is_repaired(tangle, self._remains(tangle, after))
+        stops_crash = bool(tangle.failures) and is_repaired(tangle, codes_by_path(self._remains(tangle, after)))
         return _Proposal(remedies, contents, stops_crash)
 
     def _advice(self, proposal: _Proposal, open_path: str) -> Advice:

@@ -24,9 +24,12 @@ T = TypeVar("T")
 _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
+_MOST_SEARCHES = 200
+"""For the names of modules, each through all the text. After that an index costs less."""
 _KEPT_NODES = 40_000
 _MOST_KEPT_NODES = 300_000
 _KEPT_OUTLINES = 30
+_WORD = re.compile(r"\w+")
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 
 ImportTarget = tuple[str, tuple[str, ...]]
@@ -56,6 +59,8 @@ class _Memory:
     """By path, then by the identity of the content."""
     trees: dict[tuple[str, bool], Parsed | None] = field(default_factory=dict)
     """By text and whether the bodies are there, the last used at the end. They are too large to keep them all."""
+    nodes: int = 0
+    """Of those trees."""
     room: int = _KEPT_NODES
     """For the trees' nodes. It grows whenever one that was dropped is needed again."""
     dropped: dict[int, int] = field(default_factory=dict)
@@ -129,14 +134,16 @@ class Texts:
             trees[key] = trees.pop(key)
             return trees[key]
         memory.room = min(memory.room + memory.dropped.pop(hash(key), 0), _MOST_KEPT_NODES)
-        while sum(map(_size, trees.values())) > memory.room:
+        while memory.nodes > memory.room:
             oldest = next(iter(trees))
-            memory.dropped[hash(oldest)] = _size(trees.pop(oldest))
+            size = memory.dropped[hash(oldest)] = _size(trees.pop(oldest))
+            memory.nodes -= size
         try:
             syntax = parse(text) if whole else _with_globals(self.outline(module))
             trees[key] = syntax, FileReferences(module, syntax)
         except UnreadableSourceError:
             trees[key] = None
+        memory.nodes += _size(trees[key])
         return trees[key]
 
     def among(self, modules: Collection[Module], text: str) -> list[Module]:
@@ -155,12 +162,24 @@ class Texts:
         if module not in self._spelling:
             dotted = re.escape(module.name)
             pattern = rf"{dotted}(?<![\w.]{dotted})\b"
+            is_indexed = len(self._spelling) >= _MOST_SEARCHES and module.name in self._by_stem
             self._spelling[module] = [
                 user
-                for user in self.having(module.name)
-                if self.derived(user, (code_line, pattern), partial(code_line, self.of(user), pattern))
+                for user in (self._by_stem[module.name] if is_indexed else self.having(module.name))
+                if module.name in self.of(user)
+                and self.derived(user, (code_line, pattern), partial(code_line, self.of(user), pattern))
             ]
         return self._spelling[module]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[Module]]:
+        """For each module's name, the files that have its last part as a word."""
+        stems = {each.name: each.name.rpartition(".")[2] for each in self.snapshot.modules.all}
+        users: dict[str, list[Module]] = {stem: [] for stem in stems.values() if stem.isidentifier()}
+        for module, text in sorted(self._all, key=lambda pair: pair[0].index):
+            for stem in users.keys() & _WORD.findall(text):
+                users[stem].append(module)
+        return {name: users[stem] for name, stem in stems.items() if stem in users}
 
     def others_having(self, text: str) -> dict[str, str]:
         return {path: content for path, content in self.others.items() if text in content}
