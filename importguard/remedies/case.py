@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import (
+from importguard.evidence.exports import Exports, exports_of
+from importguard.evidence.judge import Judge
+from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.same_value import (
     is_only_passed_on,
     is_settled,
     is_submodule,
@@ -12,9 +15,6 @@ from importguard.evidence.deferring import (
     may_give_submodule,
     starred_definers,
 )
-from importguard.evidence.exports import Exports, exports_of
-from importguard.evidence.judge import Judge
-from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from importguard.codemod.edits import Destination, InFunction, MoveImport
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import against_importing_in, is_called_on_import, rival_imports
+from importguard.evidence.deferring import against_importing_in, is_called_on_import
 from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.same_value import rival_imports
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from importguard.codemod.edits import AddImport, Edit, MoveImport, RemoveStatement, RenameReferences
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import is_settled
 from importguard.evidence.reasons import Reason
+from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.phrases import listing

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from importguard.codemod.edits import MoveImport, RenameReferences
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import rival_imports
 from importguard.evidence.reasons import Reason
+from importguard.evidence.same_value import rival_imports
 from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from importguard.codemod.edits import Edit, MoveImport, RenameReferences
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.deferring import is_settled
 from importguard.evidence.reads import attribute_chains, read_of
+from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
