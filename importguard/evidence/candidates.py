@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from importguard.evidence.doctests import needed_names
 from importguard.evidence.exports import export_statements
 from importguard.evidence.flow.libraries import is_harmless
 from importguard.evidence.reads import Read, attribute_chains, read_of
@@ -22,7 +23,6 @@ from importguard.syntax.placement import SCRIPT_ONLY
 from importguard.syntax.scopes import Place, References, When
 
 _NOQA = re.compile(r"#.*\bnoqa\b:?[\w\s,]*?\b(TCH?00\d|F401)\b", re.IGNORECASE)
-_DOCTEST = re.compile(r"^\s*(?:>>>|\.\.\.) .*", re.MULTILINE)
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
@@ -238,7 +238,7 @@ class FileStudy:
         names = self._by_variable.keys() & set(_WORD.findall(text))
         if not names:
             return
-        tested = set(_WORD.findall(" ".join(_DOCTEST.findall(text)))) if ">>>" in text else set()
+        tested = needed_names(text, self._module.name) if ">>>" in text else set()
         role = self._role(node, place)
         expression = quoted_expression(text) if role != "text" else None
         parts = list(ast.walk(expression)) if expression else []
