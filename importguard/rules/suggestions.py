@@ -88,7 +88,8 @@ class Cuts:
         names = names_taken(self._snapshot, link)
         remedy = self._guidance.remedies.get(link)
         if remedy:
-            advice = f"{remedy.title}."
+            is_partial = self._tangle.code == "IG001" and not self._guidance.is_enough
+            advice = f"{remedy.title}. It does not stop every crash." if is_partial else f"{remedy.title}."
         else:
             kind, title, obstacle = self._kind(link), self._title(link, names), self._guidance.obstacles.get(link)
             remedy = Advice(kind=kind, title=title, verified=False, stops_crash=False) if kind else None
