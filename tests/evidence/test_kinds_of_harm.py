@@ -127,6 +127,17 @@ EFFECTS = {
         }
         for depth in (10, 40)
     },
+    **{
+        f"an abstract class takes in {what}": {
+            **REGISTRY,
+            "app/items.py": f"{PROJECT['app/items.py']}import abc, numbers\n{code}\n",
+            "main.py": "import app.use, numbers\nassert isinstance('', numbers.Number)",
+        }
+        for what, code in {
+            "a built-in": "numbers.Number.register(str)",
+            "another": "class Kind(abc.ABC): ...\nKind.register(str)\nnumbers.Number.register(Kind)",
+        }.items()
+    },
     "standard registry": {
         **REGISTRY,
         "app/items.py": f"{PROJECT['app/items.py']}import mimetypes\nmimetypes.add_type('a/b', '.item')\n",
@@ -188,6 +199,14 @@ def test_a_module_that_every_entry_still_loads_loses_nothing(tmp_path):
     fix(write_project(tmp_path, files), "--all")
     assert "Item" not in running(tmp_path)
     assert output_of(tmp_path, "import app.use, app.known; print(len(app.known.KINDS))") == "1\n"
+
+
+@pytest.mark.parametrize("code", ["class Own: ...\nio.IOBase.register(Own)", "@io.IOBase.register\nclass Own: ..."])
+def test_a_class_that_joins_an_abstract_class_changes_nothing_else(tmp_path, code):
+    files = {**PROJECT, "app/items.py": f"{PROJECT['app/items.py']}import io\n{code}\n"}
+    fix(write_project(tmp_path, files), "--all")
+    assert "Item" not in running(tmp_path)
+    assert output_of(tmp_path, "import app.use, app.items, io; print(issubclass(app.items.Own, io.IOBase))") == "True\n"
 
 
 @pytest.mark.parametrize(("delayed", "is_said"), [(390, False), (410, True)])

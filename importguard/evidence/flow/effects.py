@@ -12,9 +12,11 @@ from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
+from importguard.sources.standard_library import is_standard
 
 _MAX_CALL_DEPTH = 30
 _REGISTERS = re.compile(r"register|connect")
+_ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
 class Effect(NamedTuple):
@@ -182,6 +184,8 @@ class Effects:
             yield Effect(None, "logging", is_sure=False)
         elif libraries.SETTERS.match(callee):
             yield Effect(None, callee)
+        elif self._classifies_own_class(flow, call, callee):
+            return
         elif not libraries.is_inert(callee) and (changes or call.kind != "value" or "register" in call.spelling):
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
             targets = ((*self._root(flow, term), INSIDE) for term in receivers)
@@ -195,6 +199,17 @@ class Effects:
                 # A definition that nothing names is there for what its decorator does with it.
                 is_faint = is_member or bool(made and not is_sure and self._is_named(flow, made))
                 yield Effect(None, callee.replace("()", ""), is_sure and not is_member, is_faint=is_faint)
+
+    def _classifies_own_class(self, flow: FileFlow, call: Call, callee: str) -> bool:
+        """`Mapping.register(Own)` shows only on instances of `Own`, and there are none until its module loads."""
+        if not _ABSTRACT_REGISTER.search(callee) or not is_standard(callee) or len(call.arguments) != 1:
+            return False
+        terms = call.arguments[0][1]
+        given = [flow.owner_of(terms[0][0])] if call.kind == "decorator" else self._meanings.of(flow.module, terms)
+        own = [each for each in given if isinstance(each, Definition) and each.is_class and each.module is flow.module]
+        text = self._meanings.texts.of(flow.module)
+        takes_in_others = "__subclasshook__" in text or any(f"{each.name}.register" in text for each in own)
+        return 0 < len(own) == len(given) and not call.scope and not takes_in_others
 
     def _is_named(self, flow: FileFlow, made: Definition) -> bool:
         return made.variable in flow.uses or bool(self._meanings.users(flow.module, made.variable))
