@@ -70,9 +70,12 @@ def load(m: Machine, target: Module, line: int) -> Module | Namespace:
             m.reentered.add(target)
         return m.started[target]
     modules = target.lineage
-    for place, module in enumerate(modules, 1):
+    # As in Python, the nearest one that is loaded ends the search, and nothing above it matters.
+    for place in range(len(modules), 0, -1):
+        module = modules[place - 1]
         if module in m.started or ((m.finished or m.failed) and _is_left(m, module)):
-            modules = target.lineage[place:]
+            modules = modules[place:]
+            break
     if m.failed and not m.trace:
         _reject_orphans(m, modules, line)
     if m.screen and (m.branches or m.doubted) and any(module in m.live for module in modules):
