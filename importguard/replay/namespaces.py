@@ -140,7 +140,8 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
     if importing and child and isinstance(value, Maybe) and module_of(value.value) is child:
         # Bound or not, the statement gets the submodule.
         value = UNBOUND
-    if child and scope.running and module_of(value) is child and stands_in(m, child):
+    # What a package takes from itself is the same in every order of imports.
+    if child and scope.running and scope is not m.scope and module_of(value) is child and stands_in(m, child):
         m.stand_ins.add(child)
     if value is not UNBOUND and not (child in m.live and scope.run is not m and value is child):
         return _usable(m, scope, name, value, line) if isinstance(value, (Maybe, Lazy)) else value

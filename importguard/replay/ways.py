@@ -91,8 +91,10 @@ def _run(machine: Machine, way: Module) -> Run:
         run.orphans.update(each for each in machine.namespace_packages if each.parent in lost)
     is_disturbed = (machine.disturbance or machine.stand_ins) and not run.failure
     for module, scope in machine.started.items() if is_disturbed else ():
-        if not scope.is_open:
-            run.disturbed[module] = {name for name, value in scope.variables.items() if _is_usable(machine, value)}
+        usable = {name for name, value in scope.variables.items() if _is_usable(machine, value)}
+        # A caught error can leave any name out. A stand-in harms only the modules that hold it.
+        if not scope.is_open and (machine.disturbance or len(usable) < len(scope.variables)):
+            run.disturbed[module] = usable
     return run
 
 

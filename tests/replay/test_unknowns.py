@@ -235,6 +235,17 @@ def test_a_far_handler_does_not_use_up_the_work_of_a_tangle(tmp_path, monkeypatc
     assert "Could not decide what follows within the limit on work (app/far.py:2)." in report.findings[0].notes
 
 
+def test_a_package_that_keeps_its_submodule_under_another_name_raises_no_doubt(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "EASY_WORK_PER_TANGLE", 50)
+    files = {f"user{n}.py": "from app import tables\nmake = tables.table\n" for n in range(40)}
+    files["app/__init__.py"] = "from . import table as tables\nfrom .table import table\nfrom . import view\n"
+    files["app/table.py"] = "def table(): ...\n"
+    files["app/view.py"] = "import app\nfrom . import tables\nmake = tables.table\nown = getattr(app, 'view', None)\n"
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert not cpython_failures(tmp_path)
+    assert finding.message.endswith("no crash found")
+
+
 def test_a_finished_module_that_binds_names_dynamically_raises_no_doubt(tmp_path):
     files = {
         "app/__init__.py": "import app.a\n",
