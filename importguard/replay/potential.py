@@ -7,6 +7,7 @@ from importguard.facts.scan import COMPUTES_IMPORTS
 from importguard.graph.components import components_along, reachable, reversed_graph
 from importguard.graph.edges import bound_packages, further_targets
 from importguard.graph.modules import Module, Modules
+from importguard.syntax.placement import LOCAL
 
 
 class Potential:
@@ -63,9 +64,11 @@ class Potential:
         return reversed_graph(self._static)
 
 
-def held_modules(module: Module) -> Iterator[Module]:
-    """The modules that its imports give it as objects."""
+def read_by_code(module: Module) -> Iterator[Module]:
+    """The modules whose variables its functions may read: those it holds as objects, or imports from inside them."""
     for record, holder, _ in module.inward:
+        if record.flags & LOCAL:
+            yield holder
         if not record.names:
             yield from holder.lineage
         elif holder.children:

@@ -9,7 +9,7 @@ from importguard.graph.edges import loaded_by
 from importguard.graph.modules import Module
 from importguard.replay.call_reach import CallReach
 from importguard.replay.events import Load
-from importguard.replay.potential import Potential, held_modules
+from importguard.replay.potential import Potential, read_by_code
 from importguard.replay.suspects import Suspects
 from importguard.replay.traces import Traces
 
@@ -46,7 +46,7 @@ class Selection:
         """Trace whoever reads a variable of a module in which a cycle may have left some unbound."""
         self.hazardous.update(hazardous)
         if disturbed:
-            readers = {each for each in self._snapshot.modules.all if not disturbed.isdisjoint(held_modules(each))}
+            readers = {each for each in self._snapshot.modules.all if not disturbed.isdisjoint(read_by_code(each))}
             readers = self.potential.near(readers)
             self._examine(readers)
             self._wanted += [each for each in readers if not disturbed.isdisjoint(self._reached.get(each, ()))]

@@ -9,7 +9,7 @@ from tests.support import HOST_VERSION, oracle_versions
 SEEDS = {version: range(150 if version == HOST_VERSION else 40) for version in (HOST_VERSION, *oracle_versions("3.14"))}
 HARD_SEEDS = """
     212 1852 1934 2095 2182 2744 2934 2992 3231 3334 3455 3524 3925 3938 4269 4738 5970 6436 6854 7235 8630 8948 10191
-    10324 12429 15251
+    10324 12429 15251 20094
 """
 
 
