@@ -138,6 +138,10 @@ class Run:
     """If the cycle changed a value without stopping the program: the usable names of each module that finished."""
     outsiders: set[Module] = field(default_factory=set)
     """See `Machine.outsiders`."""
+    packages_read: set[tuple[Module, Module]] = field(default_factory=set)
+    """Which member read a variable of which package around the tangle. No import shows that it needs that package."""
+    lost: frozenset[Module] = frozenset()
+    """The members whose import failed and was caught. The next import runs them again."""
     orphans: set[Module] = field(default_factory=set)
     """The namespace packages that it leaves without a parent. Whoever imports from one has to join the tangle."""
     work: int = 0

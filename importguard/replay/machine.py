@@ -140,6 +140,8 @@ class Machine:
     running: list[Namespace] = field(default_factory=list)
     frames: list[Activation] = field(default_factory=list)
     steps: list[Load] = field(default_factory=list)
+    reads: set[tuple[Module, Module]] = field(default_factory=set)
+    """Which running module read a variable of which module that this run takes to have finished."""
     swallowed: list[Failure] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     outsiders: set[Module] = field(default_factory=set)
@@ -272,6 +274,8 @@ class Machine:
                 self.world.names_sought.add((event.module.path, event.name))
         elif isinstance(event, Load):
             self.steps.append(event)
+        elif self.running and not event.or_submodule and event.module not in self.started:
+            self.reads.add((self.running[-1].module, event.module))
 
     def may_have_loaded(self, module: Module) -> bool:
         """Whether an import that this run left to others can have loaded the module."""

@@ -6,7 +6,7 @@ from types import NoneType
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
-from importguard.replay.events import Need, Raised, Site
+from importguard.replay.events import Need, Raised, Site, Trace
 from importguard.replay.machine import Machine
 from importguard.replay.replacements import declared_source, from_replacement
 from importguard.replay.values import (
@@ -84,15 +84,19 @@ def _imports_later(m: Machine, scope: Namespace, name: str) -> bool:
     """Whether the name comes from an import of the cycle that stands further down, as if to get round it."""
     trace = m.world.trace(scope.module)
     if not (change := trace.last_change.get(name)):
-        # A trace that met a star import of an unfinished module does not list every name.
-        starred = (event.module for event in trace.events if isinstance(event, Need) and event.name == "*")
-        members = (each for each in starred if each in m.live or each in m.finished)
-        return trace.irregular and any(name in m.world.trace(each).last_change for each in members)
+        return _is_starred_from_cycle(m, trace, name)
     if not change.first_events:
         return False
     event = trace.events[change.first_events - 1]
     source = event.module if isinstance(event, Need) else event.target
     return source is not scope.module and (source in m.live or source in m.finished or scope.module in m.reentered)
+
+
+def _is_starred_from_cycle(m: Machine, trace: Trace, name: str) -> bool:
+    """A trace that met a star import of an unfinished module does not list every name."""
+    starred = (event.module for event in trace.events if isinstance(event, Need) and event.name == "*")
+    members = (each for each in starred if each in m.live or each in m.finished)
+    return trace.irregular and any(name in m.world.trace(each).last_change for each in members)
 
 
 def first_value(m: Machine, function: Namespace, name: str) -> Value:
@@ -266,8 +270,9 @@ def _is_optional(m: Machine, package: Namespace, name: str) -> bool:
     is_handled = any(attempt.handlers for attempt in m.attempts)
     if not is_handled or package.module.folder is None or name in package.module.children:
         return False
-    bound = m.world.trace(package.module).last_change
-    is_given = name in bound or ("__getattr__" in bound and m.world.supplies(package.module, name))
+    trace = m.world.trace(package.module)
+    is_given = name in trace.last_change or _is_starred_from_cycle(m, trace, name)
+    is_given = is_given or ("__getattr__" in trace.last_change and m.world.supplies(package.module, name))
     return package is m.scope or not is_given
 
 

@@ -51,6 +51,7 @@ class Screen:
             m.spend(1 + walk.work // _EVENTS_PER_STATEMENT)
         m.finish(walk.loaded)
         m.maybe = {**walk.maybe, **m.maybe}
+        m.reentered |= walk.reentered
         walk.report()
         for each in (*walk.loaded, *(step.target for step in walk.steps if step.certain and not step.any_below)):
             if each.parent in m.started:
@@ -90,6 +91,7 @@ class _Walk:
         self.maybe: dict[Module, Site] = {}
         self.running: dict[Module, int] = {}
         """How many of its events each has passed."""
+        self.reentered: set[Module] = set()
         self.steps: list[Load] = []
         self.possible: Run | None = None
         """The first path that crashed, and that the walk went on without."""
@@ -131,6 +133,8 @@ class _Walk:
                     if crashing_sides > 1 and self._screen.traces.trace(module).imports_either_way:
                         # Only running the module shows whether these are all the sides of one branch.
                         raise _Suspicious
+            elif target in self._m.started and self._m.started[target].running:
+                self.reentered.add(target)
         del running[module]
 
     def report(self) -> None:

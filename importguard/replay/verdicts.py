@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from importguard.graph.components import components_along, reachable
+from importguard.graph.components import components_along, reachable, reversed_graph
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
@@ -145,14 +145,27 @@ class _Walker:
     def _users_of_gaps(self) -> Iterator[Joiner]:
         """Whoever uses a name that some order leaves out has to be replayed with the tangle."""
         for run, tangle in self._disturbed.items():
-            for module, names in run.disturbed.items():
-                has_star = any(record.is_star for record in module.scan.imports)
-                for user, name in self._uses.get(module, ()):
-                    if user not in tangle.members and (has_star if name == "*" else name not in names):
-                        yield Joiner(module, Site(user, 1))
-                        # A package of the user may be what loads the tangle, and a later run would forget the gaps.
-                        if len(tangle.members) < budget.MEMBERS_IN_ONE_RUN:
-                            yield from (Joiner(module, Site(each, 1)) for each in user.lineage[:-1] if each.path)
+            for module, user in self._meetings_with_gaps(run):
+                if user not in tangle.members:
+                    yield Joiner(module, Site(user, 1))
+                    # A package of the user may be what loads the tangle, and a later run would forget the gaps.
+                    if len(tangle.members) < budget.MEMBERS_IN_ONE_RUN:
+                        yield from (Joiner(module, Site(each, 1)) for each in user.lineage[:-1] if each.path)
+
+    def _meetings_with_gaps(self, run: Run) -> Iterator[tuple[Module, Module]]:
+        """Members, each with a module that takes a name which it lacks, or that runs it again among the gaps."""
+        for module, names in run.disturbed.items():
+            has_star = any(record.is_star for record in module.scan.imports)
+            for user, name in self._uses.get(module, ()):
+                if has_star if name == "*" else name not in names:
+                    yield module, user
+        for module in _sorted(run.lost):
+            users = reachable([module], self._importers.__getitem__)
+            yield from ((module, user) for user in _sorted(users) if not run.disturbed.keys().isdisjoint(user.lineage))
+
+    @cached_property
+    def _importers(self) -> dict[Module, list[Module]]:
+        return reversed_graph(self._selection.graph)
 
     def _goes_wrong(self, tangle: WaysIn) -> bool:
         runs = [run for member in _sorted(tangle.members) for run in self._first_runs(tangle, member, frozenset())]
@@ -211,6 +224,7 @@ class _Walker:
                 for step in run.steps
                 if step.target not in graph[step.owner] and not step.any_below
             ]
+            self._discovered += [(reader, read) for reader, read in run.packages_read if read not in graph[reader]]
             for outsider in run.outsiders - tangle.members:
                 self._discovered += [(way, outsider), (outsider, way)]
             for orphan in run.orphans:
@@ -403,7 +417,7 @@ class _Walker:
         return _Outcome(frozenset(states), failure, _distinct(swallowed))
 
 
-def _sorted(modules: frozenset[Module]) -> list[Module]:
+def _sorted(modules: Collection[Module]) -> list[Module]:
     return sorted(modules, key=lambda module: module.index)
 
 

@@ -86,7 +86,11 @@ def _run(machine: Machine, way: Module) -> Run:
     run.work = machine.meter.spent
     run.finished = frozenset((*machine.finished, *machine.started))
     run.maybe = frozenset(machine.maybe) - run.finished
+    run.packages_read = {
+        (reader, read) for reader, read in machine.reads if read in way.lineage and read not in run.finished
+    }
     if not run.failure and (lost := machine.failed - run.finished):
+        run.lost = frozenset(lost)
         run.outsiders.update(step.target for step in run.steps if step.target.parent in lost)
         run.orphans.update(each for each in machine.namespace_packages if each.parent in lost)
     is_disturbed = (machine.disturbance or machine.stand_ins) and not run.failure
