@@ -139,7 +139,7 @@ class Machine:
     failed: set[Module] = field(default_factory=set)
     running: list[Namespace] = field(default_factory=list)
     frames: list[Activation] = field(default_factory=list)
-    steps: list[Load] = field(default_factory=list)
+    steps: list[Load] = field(init=False)
     reads: set[tuple[Module, Module]] = field(default_factory=set)
     """Which running module read a variable of which module that this run takes to have finished."""
     swallowed: list[Failure] = field(default_factory=list)
@@ -185,6 +185,7 @@ class Machine:
 
     def __post_init__(self) -> None:
         self.meter = self.scenario.meter if self.scenario else budget.Meter(budget.WORK_PER_RUN)
+        self.steps = self.scenario.steps if self.scenario else []
 
     @property
     def scope(self) -> Namespace:

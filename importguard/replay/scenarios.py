@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from importguard.replay import budget
-from importguard.replay.events import Fork, Run
+from importguard.replay.events import Fork, Load, Run
 
 Decision = tuple[object, int]
 """A branch, and how often the run has met it before."""
@@ -19,12 +19,21 @@ class Scenario:
         self._met: Counter[object] = Counter()
         self._free: dict[Decision, int] = {}
         self.meter = meter
+        self.steps: list[Load] = []
+        self._shared: int | None = None
+
+    @property
+    def shared_steps(self) -> list[Load]:
+        """Those that come before its first choice, and so are taken in every combination."""
+        return self.steps[: self._shared]
 
     def choose(self, branch: object, options: int) -> int | None:
         """None for a branch that has not been seen to matter."""
         return self.choose_among(options, branch) if branch in self._forking else None
 
     def choose_among(self, options: int, branch: object = None) -> int:
+        if self._shared is None:
+            self._shared = len(self.steps)
         decision = branch, self._met[branch]
         self._met[branch] += 1
         if decision not in self._given:
@@ -56,6 +65,7 @@ class Explorer:
         """
         runs: list[Run] = []
         pending: list[dict[Decision, int]] = [{}]
+        shared: list[Load] = []
         start = self._work
         while pending and not self._is_spent(runs, len(pending), self._work - start):
             scenario = Scenario(
@@ -70,7 +80,8 @@ class Explorer:
                 self._forking.update(fork.branches)
             finally:
                 self._work += scenario.meter.spent
-        return [*runs, Run(abandoned=True)] if pending else runs
+                shared = max(shared, scenario.shared_steps, key=len)
+        return [*runs, Run(shared, abandoned=True)] if pending else runs
 
     @property
     def is_exhausted(self) -> bool:

@@ -78,6 +78,15 @@ EXACT = {
         "app/user.py": "from app import LATE\n",
         **{f"app/extra{n}.py": "from app import os\n" for n in range(12)},
     },
+    "a crash in another tangle, before more combinations than are tried": {
+        "app/__init__.py": "import os\nimport app.gate\n"
+        + "".join(f"if os.environ.get('NO_SUCH_{n}'):\n    import app.extra{n}\n" for n in range(8))
+        + "LATE = 1\n",
+        "app/gate.py": "import dead\n",
+        "dead/__init__.py": "from dead.part import P\nD = 1\n",
+        "dead/part.py": "from dead import D\nP = 1\n",
+        **{f"app/extra{n}.py": "try:\n    from app import LATE\nexcept ImportError:\n    pass\n" for n in range(8)},
+    },
     "a possible crash before a sure one": {
         "app/__init__.py": "import os\ndef probe(name):\n    if os.environ.get(name):\n        from app import LATE\n"
         + "".join(f"probe('NO_SUCH_{n}')\n" for n in range(60))
