@@ -94,7 +94,8 @@ class Effects:
             yield _UNREADABLE, 1
         for write in part.writes:
             if write.scope == scope:
-                yield from ((effect, write.line) for effect in self._changing(flow, write.target))
+                effects = self._changing(flow, write.target, write.is_sure, not write.is_on_variable)
+                yield from ((effect, write.line) for effect in effects)
         for call in flow.calls_in(scope).values():
             yield from ((effect, call.line) for effect in self._of_call(flow, call))
         for made in part.by_scope.values():
@@ -120,14 +121,16 @@ class Effects:
                 elif (named := self._meanings.snapshot.modules.find(module, name)) and named not in module.lineage:
                     yield from ((effect, call.line) for effect in self.on_import(named))
 
-    def _changing(self, flow: FileFlow, term: Term, is_sure: bool = True) -> Iterator[Effect]:
+    def _changing(self, flow: FileFlow, term: Term, is_sure: bool = True, with_items: bool = True) -> Iterator[Effect]:
         """The effects of a write to a term."""
         is_inside = term[-1] == INSIDE
-        for home_flow, known in self._meanings.containers(flow, term[:-1] if is_inside else term):
-            is_own = home_flow is flow
+        for home_flow, known in self._meanings.containers(flow, term[:-1] if is_inside else term, 0, with_items):
+            is_own, may_bind = home_flow is flow, len(known) > 1 and not is_inside
             for home in self._meanings.homes(home_flow.module, known):
                 if isinstance(home, Home) and not self._is_import(home):
-                    yield Effect(home.module, home.variable, is_sure)
+                    # Any star import may seem to give the name.
+                    if (may_bind and not home.attributes) or self._is_bound(home):
+                        yield Effect(home.module, home.variable, is_sure)
                 elif isinstance(home, str) and is_own and term[0] == known[0]:
                     yield Effect(None, home, is_sure)
             if (call := home_flow.call_of(known[0])) and call.spelling == "type" and len(call.arguments) == 1:
@@ -150,6 +153,10 @@ class Effects:
 
     def _is_import(self, home: Home) -> bool:
         return home.variable in self._meanings.texts.bindings(home.module) or home.variable in home.module.children
+
+    def _is_bound(self, home: Home) -> bool:
+        flow = self._meanings.flow(home.module)
+        return not flow or home.variable in flow.sources or home.variable in flow.definitions
 
     def _of_call(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
         # A call that is given nothing and whose result is kept mostly asks; what it writes at home is its own cache.
@@ -177,21 +184,25 @@ class Effects:
 
     def _of_outside_call(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
         changes = call.spelling.rpartition(".")[2] in libraries.CONTAINER_CHANGES and "." in call.spelling
-        if callee in libraries.ARGUMENT_CHANGERS:
+        # `list.append(items, item)` is given its receiver as an argument.
+        if callee in libraries.ARGUMENT_CHANGERS or (changes and callee == f"builtins.{call.spelling}"):
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
         elif callee in libraries.LOGGER_CHANGES and "getLogger(__name__)" not in self._meanings.texts.of(flow.module):
             yield Effect(None, "logging", is_sure=False)
         elif libraries.SETTERS.match(callee):
-            yield Effect(None, callee)
+            if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
+                yield Effect(None, callee)
         elif self._classifies_own_class(flow, call, callee):
             return
         elif not libraries.is_inert(callee) and (changes or call.kind != "value" or "register" in call.spelling):
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
+            with_items = not (changes and call.is_on_variable)
             targets = ((*self._root(flow, term), INSIDE) for term in receivers)
-            found = [effect for term in targets for effect in self._changing(flow, term, is_sure)]
+            found = [effect for term in targets for effect in self._changing(flow, term, is_sure, with_items)]
             is_method = "()." in callee or not callee
-            if found or is_method:
+            is_new = not with_items and all(x[0] in flow.sources and x[0] not in flow.aliases for x in receivers)
+            if found or is_method or is_new:
                 yield from found
             else:
                 made = flow.owner_of(call.arguments[0][1][0][0]) if call.kind == "decorator" else None

@@ -73,6 +73,7 @@ class FileFlow:
         self.uses = Table(self.using, lambda part: part.uses)
         self.attribute_uses = Table(self.mentioning, lambda part: part.attribute_uses)
         self.sources = Table(self.storing, lambda part: part.sources)
+        self.aliases = Table(self.storing, lambda part: part.aliases)
         self.types = Table(self.storing, lambda part: part.types)
         self.strings = Table(self.storing, lambda part: part.strings)
         self.imports = Table(self.storing, lambda part: part.imports)

@@ -67,6 +67,8 @@ class Call(NamedTuple):
     spelling: str
     expects_missing_names: bool = False
     """It stands in a `try` that catches NameError."""
+    is_on_variable: bool = False
+    """It calls a method of a variable's own value, not of an item."""
 
 
 class Use(NamedTuple):
@@ -89,6 +91,10 @@ class Write(NamedTuple):
     line: int
     scope: int
     is_conditional: bool
+    is_on_variable: bool
+    """It changes a variable's own value, not an item of that."""
+    is_sure: bool = True
+    """False for a local `x += y`, which mostly makes a new value."""
 
 
 class Part:
@@ -102,6 +108,8 @@ class Part:
         self.uses: dict[str, list[Use]] = {}
         self.sources: dict[str, list[Term]] = {}
         """What is assigned to each variable; under ".name", to that attribute of anything."""
+        self.aliases: dict[str, list[Term]] = {}
+        """Those of the sources that it may be, or be an item of. The others it only holds, or is made from."""
         self.types: dict[str, list[Term]] = {}
         """What each of the same is annotated as."""
         self.imports: dict[str, list[tuple[str, Term]]] = {}
@@ -121,6 +129,8 @@ class Part:
         """The calls that give a module for a name, with that name."""
         self.captured: set[str] = set()
         """The variables that no assignment gives their value: a lambda's parameters, and caught exceptions."""
+        self.undone_lines: set[int] = set()
+        """Those in a `with` that puts the filters of `warnings` back."""
         self.tried_imports: dict[int, bool] = {}
         """The lines of the imports whose failure is caught, and whether the handler names ImportError."""
 

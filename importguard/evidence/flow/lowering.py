@@ -31,6 +31,7 @@ _VISITED = frozenset(
 )
 _LOADERS = ("import_module", "__import__", "sys.modules.get", "importorskip", "resolve_name")
 _MAX_SPELLED_STEPS = 50
+_NEW_OBJECTS = (ast.List, ast.Tuple, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.BinOp)
 
 
 def lower(module: Module, syntax: Syntax) -> Part:
@@ -132,7 +133,7 @@ class _Lowering:
         number, terms = self._first + len(self._part.calls), self._terms.of(callee, whole=False)
         scope = self._function_scope(place)
         self._part.calls[number] = Call(
-            terms, arguments, line, scope, kind, _spelling(callee), place.catches_name_error
+            terms, arguments, line, scope, kind, _spelling(callee), place.catches_name_error, _is_on_variable(callee)
         )
         self._use(terms, Use((), "called", line, call=number))
         if isinstance(callee, ast.Subscript):
@@ -172,13 +173,15 @@ class _Lowering:
                         self._write(target, place)
             case ast.Assign():
                 for target in node.targets:
-                    self._assign(target, node.value, place)
+                    self._assign(target, node.value, place, _is_alias(target, node.value))
             case ast.AnnAssign():
                 self._annotated(node, place)
-            case ast.AugAssign() | ast.NamedExpr():
-                self._assign(node.target, node.value, place)
-                if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-                    self._write(node.target, place)
+            case ast.NamedExpr():
+                self._assign(node.target, node.value, place, _is_alias(node.target, node.value))
+            case ast.AugAssign():
+                self._assign(node.target, node.value, place, is_alias=False)
+                if isinstance(node.target, ast.Name) and not isinstance(node.value, ast.Constant | ast.JoinedStr):
+                    self._write(node.target, place, is_sure=not place.scope.parent)
             case ast.For() | ast.AsyncFor():
                 self._assign(node.target, node.iter, place)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
@@ -189,6 +192,8 @@ class _Lowering:
                     self._assign(item.optional_vars, item.context_expr, place)
                     if isinstance(item.context_expr, ast.Call) and _spelling(item.context_expr).endswith("suppress"):
                         self._tried(node.body, [*item.context_expr.args])
+                    elif _spelling(item.context_expr).endswith("catch_warnings"):
+                        self._part.undone_lines.update(range(node.lineno, (node.end_lineno or 0) + 1))
             case ast.Try() | ast.TryStar():
                 self._tried(node.body, [handler.type for handler in node.handlers])
                 caught = (handler.name for handler in node.handlers if handler.name)
@@ -242,15 +247,17 @@ class _Lowering:
         for target in targets:
             self._part.types.setdefault(_key(target), []).extend(self._terms.of(node.annotation, False, quoted=True))
         if node.value:
-            self._assign(node.target, node.value, place)
+            self._assign(node.target, node.value, place, _is_alias(node.target, node.value))
 
-    def _assign(self, target: ast.expr | None, value: ast.expr, place: Place) -> None:
+    def _assign(self, target: ast.expr | None, value: ast.expr, place: Place, is_alias: bool = True) -> None:
+        """Unless `is_alias`, the target only holds what the value names, or is made from it."""
         if isinstance(target, ast.Tuple | ast.List | ast.Starred):
             for inner in [target.value] if isinstance(target, ast.Starred) else target.elts:
                 self._assign(inner, value, place)
         elif target:
             for term in self._terms.of(target, whole=False):
-                self._store(term, value, target.lineno, INSIDE if isinstance(target, ast.Subscript) else 0)
+                is_item = isinstance(target, ast.Subscript)
+                self._store(term, value, target.lineno, INSIDE if is_item else 0, is_alias and not is_item)
                 if isinstance(target, ast.Name):
                     self._part.strings.setdefault(term[0], []).extend(pieces_of(value, self._terms.of))
                 elif isinstance(target, ast.Subscript):
@@ -258,16 +265,24 @@ class _Lowering:
             if not isinstance(target, ast.Name) or target.id in place.scope.declared_global:
                 self._write(target, place)
 
-    def _write(self, target: ast.expr, place: Place) -> None:
+    def _write(self, target: ast.expr, place: Place, is_sure: bool = True) -> None:
         scope = self._function_scope(place)
         inside = (INSIDE,) if isinstance(target, ast.Subscript) else ()
         is_conditional = isinstance(place.scope.node, FunctionNode) and place.statement not in place.scope.node.body
+        is_on_variable = isinstance(target, ast.Name) or _is_on_variable(target)
         for term in self._terms.of(target, whole=False):
-            self._part.writes.append(Write(term + inside, target.lineno, scope, is_conditional))
+            self._part.writes.append(
+                Write(term + inside, target.lineno, scope, is_conditional, is_on_variable, is_sure)
+            )
 
-    def _store(self, target: Term, value: ast.expr | None, line: int, slot: int | str = 0) -> None:
+    def _store(
+        self, target: Term, value: ast.expr | None, line: int, slot: int | str = 0, is_alias: bool = True
+    ) -> None:
         self._use(self._terms.of(value), Use((), "stored", line, target, slot=slot))
-        self._part.sources.setdefault(_key(target), []).extend(self._terms.of(value, whole=False))
+        sources = self._terms.of(value, whole=False)
+        self._part.sources.setdefault(_key(target), []).extend(sources)
+        if is_alias and sources:
+            self._part.aliases.setdefault(_key(target), []).extend(sources)
 
     def _define(self, node: FunctionNode | ast.ClassDef, place: Place) -> None:
         part, variable = self._part, self._terms.variables(node.name, place.scope)[0]
@@ -334,6 +349,14 @@ def _module_lookup(node: ast.Subscript) -> ast.Call | None:
         case ast.Subscript(ast.Attribute(ast.Name("sys" | "_sys"), "modules"), name, ast.Load()):
             return ast.copy_location(ast.Call(ast.Attribute(node.value, "get"), [name], []), node)
     return None
+
+
+def _is_alias(target: ast.expr, value: ast.expr) -> bool:
+    return isinstance(target, ast.Tuple | ast.List) or not isinstance(value, _NEW_OBJECTS)
+
+
+def _is_on_variable(node: ast.expr) -> bool:
+    return isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.value, ast.Name)
 
 
 def _key(target: Term) -> str:

@@ -146,14 +146,19 @@ class Meanings:
             self._users[module, variable] = list(found), {name for _, name in seen}
         return self._users[module, variable]
 
-    def containers(self, flow: FileFlow, term: Term, depth: int = 0) -> Iterator[tuple[FileFlow, Term]]:
-        """A term, and the others under which the object that it stands for, or one that holds it, is known."""
+    def containers(
+        self, flow: FileFlow, term: Term, depth: int = 0, with_items: bool = True
+    ) -> Iterator[tuple[FileFlow, Term]]:
+        """A term, and the others under which the object that it stands for, or one that holds it, is known.
+
+        A term stands for the items of its variable too, unless `with_items` is off.
+        """
         yield flow, term
         if depth == _MAX_ALIASES:
             return
         call = flow.call_of(term[0])
         if not call:
-            for source in flow.sources[term[0]][:_MAX_SOURCES]:
+            for source in (flow.sources if with_items else flow.aliases)[term[0]][:_MAX_SOURCES]:
                 yield from self.containers(flow, source + term[1:], depth + 1)
             return
         for callee in call.callee:
