@@ -56,7 +56,7 @@ class Reexports:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
-            if line := self._texts.find(user, rf"{owner}\.{name}\s*[-+*/|&]?=(?!=)|{beside}", name):
+            if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}.{name}`")
         for user, reason in self._named.in_modules(module, name):
             if self._named.is_patching(user):

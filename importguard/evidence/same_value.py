@@ -18,20 +18,31 @@ from importguard.syntax.placement import DEFERRED
 from importguard.syntax.scopes import When
 
 _WRITES_VARIABLES = re.compile(
-    r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|\bexec\(|setattr\(sys\.modules\[__name__"
+    r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
+    r"|(?:builtins\.|(?<![\w.])(?<!def ))exec\("
 )
+_OWN_ENTRY = r"\bmodules(?:\[|\.\w+\(\{{?)\s*(?:__name__|__spec__\.name|__package__|[\"']{name}[\"'])\s*[\]:,)]"
 _BINDS = r"\b(?:def|class|type|for|as|del) [\w, (]*\b{name}\b|\b{name}\b[\w, )]*(?::[^=\n]*)?[-+|]?=(?!=)"
 
 
 def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     """Whether nothing but imports that always run give this variable its value."""
     parsed = judge.texts.parsed(module, whole=False)
-    if not parsed or module.scan.flags & EDITS_SYS_MODULES or _WRITES_VARIABLES.search(judge.texts.of(module)):
+    if not parsed or _may_replace_itself(judge, module) or _WRITES_VARIABLES.search(judge.texts.of(module)):
         return False
     syntax, references = parsed
     bindings = (*references.module.bound.get(name, ()), *references.module.bound.get("*", ()))
     running = (binding for binding in bindings if binding[1].when is not When.NEVER)
     return all(isinstance(node, ast.alias) and place.statement in syntax.tree.body for node, place in running)
+
+
+def _may_replace_itself(judge: Judge, module: Module) -> bool:
+    """Most packages that edit `sys.modules` only keep old names of their submodules alive."""
+    if not module.scan.flags & EDITS_SYS_MODULES:
+        return False
+    is_spelled = judge.texts.find(module, _OWN_ENTRY.format(name=re.escape(module.name)), "modules")
+    traces = judge.analysis.selection.traces
+    return bool(is_spelled) or not traces.summary(module).complete or traces.is_replaced(module)
 
 
 def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
@@ -103,7 +114,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     """A module-level import takes the value once. One that runs later takes whatever is there by then."""
     binding, named = candidate.site.binding, candidate.link.named
     if named.is_library:
-        if line := judge.texts.find(candidate.link.importer, rf"\b{binding.variable}\.\w+ *=(?!=)"):
+        if line := judge.texts.find_store(candidate.link.importer, rf"\b{binding.variable}\.\w+", binding.variable):
             yield Reason(f"line {line} changes it")
         return
     yield from judge.reexports.replacements(named)

@@ -31,6 +31,9 @@ _MOST_KEPT_NODES = 300_000
 _KEPT_OUTLINES = 30
 _WORD = re.compile(r"\w+")
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
+_ANNOTATED = re.compile(
+    r"(?![ \t]*(?:if|elif|else|for|while|with|case|try|except|finally)\b)(?:.*[(,])?[ \t*]*[\w.]+ *: *(?:[^=:]*\| *)?"
+)
 
 ImportTarget = tuple[str, tuple[str, ...]]
 """The module that an import names, as written, and the name taken from it if any."""
@@ -209,6 +212,10 @@ class Texts:
         """The first line on which the pattern matches outside a comment. Every match must hold the text `near`."""
         return self.derived(module, pattern, lambda: first_line(self.of(module), pattern, near))
 
+    def find_store(self, module: Module, target: str, near: str) -> int | None:
+        """The first line that assigns to what the pattern matches, or deletes it."""
+        return self.derived(module, (store_line, target), lambda: store_line(self.of(module), target, near))
+
     def bindings(self, module: Module, local: bool = False) -> dict[str, list[ImportTarget]]:
         """What imports bind at module level, or with `local` anywhere. Star imports stand under "*"."""
         if (module, local) not in self._bindings:
@@ -263,6 +270,16 @@ def code_line(text: str, pattern: str, near: str = "") -> int | None:
     """`first_line`, which also passes over the lines that start an import."""
     for start in _matches(text, pattern, near):
         if not _NO_CODE.match(text, text.rfind("\n", 0, start) + 1):
+            return text.count("\n", 0, start) + 1
+    return None
+
+
+def store_line(text: str, target: str, near: str) -> int | None:
+    """`size: units.Length = 1` assigns to no `units.Length`."""
+    plain = rf"{target}(?:\s*[-+*/|&]?=(?!=)|(?:, *[\w.]+)+ = )"
+    for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$", near):
+        before = text[text.rfind("\n", 0, start) + 1 : start]
+        if not before.lstrip().startswith("#") and not _ANNOTATED.fullmatch(before):
             return text.count("\n", 0, start) + 1
     return None
 

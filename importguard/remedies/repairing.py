@@ -1,5 +1,6 @@
 """Choose the fewest changed lines that stop the crashes, one replay after another."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from importguard.replay.events import Failure
 from importguard.results import Kind
 
 _MOST_REPLAYS = 24
+_PATIENCE = 5
+"""In replays. A chain of cures that is still growing then is set against the one cure that may do it all."""
 _MOST_SECOND_THOUGHTS = 6
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
@@ -59,10 +62,14 @@ class _Repair:
         self._serving: dict[Cure, set[str]] = {}
         """The entries that each cure was chosen for."""
         self._returning: dict[Remedy, bool] = {}
+        self._shared: dict[Module, tuple[list[Link], set[str]]] = {}
+        """By a tangle's first module: the links that lay on all its failing loops at first, and their entries."""
 
     def run(self) -> None:
         failures = self._failures()
-        for _ in range(_MOST_REPLAYS):
+        for replays in range(_MOST_REPLAYS):
+            if replays == _PATIENCE:
+                failures = self._try_single_cures(failures)
             if failures and self._pick(failures):
                 take_back_setbacks(self._draft)
             elif vain := self._in_vain(failures):
@@ -72,7 +79,7 @@ class _Repair:
             failures = self._failures()
         else:
             self._draft.ran_out |= bool(failures)
-        self._draft.withdraw(self._in_vain(failures), _IN_VAIN)
+        self._draft.withdraw(self._in_vain(self._try_single_cures(failures)), _IN_VAIN)
         self._think_again()
         self._draft.repairs.update(self._serving)
         for failure in dict.fromkeys(self._failures().values()):
@@ -100,9 +107,51 @@ class _Repair:
             loop = _Loop(links, list(self._in_place(failure)), entries)
             by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
         count = len(self._draft.cures)
-        for pending in by_tangle.values():
+        for first, pending in by_tangle.items():
+            if first and first not in self._shared and not self._chain(self._home[first]):
+                shared = [link for link in pending[0].links if all(link in each.links for each in pending)]
+                self._shared[first] = shared, set().union(*(each.entries for each in pending))
             self._serve(pending)
         return len(self._draft.cures) > count
+
+    def _try_single_cures(self, failures: dict[str, Failure]) -> dict[str, Failure]:
+        """Each cure of a chain was the cheapest in its turn, yet one that seemed too dear may beat their sum."""
+        trials = 0
+        for first, (links, entries) in list(self._shared.items()):
+            tangle, is_working = self._home[first], entries.isdisjoint(failures)
+            chain = {cure: self._draft.cures[cure] for cure in self._chain(tangle)}
+            if (is_working and len(chain) < 2) or trials == _MOST_SECOND_THOUGHTS:
+                continue
+            self._draft.withdraw(chain)
+            limit = sum(map(self._choices.weight, chain)) if is_working else math.inf
+            if single := self._take_single(tangle, links, limit):
+                del self._shared[first]
+                trials += 1
+                take_back_setbacks(self._draft)
+                left = crashes_of(self._draft.outcome()).keys() & self._wanted
+                if single in self._draft.cures and left <= failures.keys() - entries:
+                    self._serving[single] = entries
+                    failures = self._failures()
+                    continue
+                self._draft.withdraw([single])
+            for cure, doubt in chain.items():
+                self._draft.add(cure, doubt)
+        return failures
+
+    def _chain(self, tangle: Tangle) -> list[Cure]:
+        return [cure for cure in self._draft.cures_of(tangle.modules) if cure in self._serving]
+
+    def _take_single(self, tangle: Tangle, links: list[Link], limit: float) -> Cure | None:
+        """The cure lighter than the limit that leaves the fewest modules on cycles."""
+        taken = self._draft.cures_of(tangle.modules)
+        while True:
+            cures = (cure for link in links for cure in self._removals(link) if self._choices.weight(cure) < limit)
+            rated = {cure: (tangled(tangle, [*taken, cure]), self._choices.weight(cure)) for cure in cures}
+            best = min(rated, key=rated.__getitem__, default=None)
+            if not best or rated[best][0] == tangled(tangle, taken):
+                return None
+            if self._choices.take(best):
+                return best
 
     def _serve(self, pending: list[_Loop]) -> None:
         while pending:
@@ -165,11 +214,16 @@ class _Repair:
         )
         if not victim or not reader or self._draft.is_edited(reader):
             return
-        names = self._case.judge.names_of(Link(reader, last.line, victim)) if "qualify" in self._kinds else []
+        is_covered = self._case.paths.covers(reader.path)
+        names = self._case.judge.names_of(Link(reader, last.line, victim)) if is_covered else []
         qualified = [self._choices.best(each, lambda remedy: remedy.kind == "qualify") for each in names]
-        if qualified and all(qualified) and self._case.paths.covers(reader.path):
+        if qualified and all(qualified):
             yield tuple(filter(None, qualified))
-        for candidate in self._case.judge.candidates(reader) if self._case.paths.covers(reader.path) else ():
+        # A submodule that is imported directly still runs its package, but needs none of that package's names.
+        redirected = (self._choices.best(each, lambda remedy: remedy.kind == "redirect") for each in names)
+        if cure := tuple(filter(None, redirected)):
+            yield cure
+        for candidate in self._case.judge.candidates(reader) if is_covered else ():
             lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
             if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
                 yield (remedy,)

@@ -16,7 +16,7 @@ from importguard.remedies.remedy import Remedy
 from importguard.remedies.statements import Statement, Statements
 
 _MOST_NAMES = 8
-_HIDES_NAMES = re.compile(r"\b(?:globals|vars|locals|eval|exec)\(|sys\.modules|>>> ")
+_HIDES_NAMES = re.compile(r"(?:builtins\.|(?<![\w.])(?<!def ))(?:globals|vars|locals|eval|exec)\(|sys\.modules|>>> ")
 
 Offered = dict[str, tuple[Module, Statement]]
 """Each name, with the module and the statement that bind it."""

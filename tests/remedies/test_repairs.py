@@ -1,0 +1,145 @@
+"""Crashes whose one small repair must be found, and the look-alikes that must hold it. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import changed, fix, output_of, snapshot
+from tests.support import cpython_failures, write_project
+
+TAKE = "from app.b import B\n"
+USE = "def f():\n    return B\n"
+BASE = "class A: ...\nX = A()\n"
+KEPT = "from app.a import A  # importguard: keep\nclass B(A): ...\n"
+TOOLS = "class T: ...\nITEMS = []\nSIZE = 1\ndef show(): return ITEMS\n"
+
+
+def repaired(root, files, *arguments):
+    """The files that change."""
+    before = snapshot(write_project(root, {"app/__init__.py": "", **files}))
+    assert cpython_failures(root)
+    done = fix(root, "--remedies", "all", "--crashes-only", *arguments)
+    assert not cpython_failures(root), done.out
+    return changed(before, root)
+
+
+def test_a_module_outside_a_package_takes_a_name_from_its_submodule(tmp_path):
+    files = {
+        "app/error.py": "from app.model import Fault\nclass Invalid(Fault): ...\n",
+        "app/__init__.py": "import app.model\n",
+        "app/model/__init__.py": "from app.model.binary import File\nfrom app.model.fault import Fault\n",
+        "app/model/binary.py": "from app.error import Invalid\nclass File:\n    error = Invalid\n",
+        "app/model/fault.py": "class Fault: ...\n",
+    }
+    assert repaired(tmp_path, files, "--remedies", "redirect") == ["app/error.py"]
+
+
+@pytest.mark.parametrize(("key", "is_redirected"), [("'app.old'", True), ("__name__", False)])
+def test_a_package_that_edits_sys_modules_passes_names_on_unless_it_replaces_itself(tmp_path, key, is_redirected):
+    files = {
+        "app/__init__.py": "import sys\nfrom app.tabs import Tabs\nfrom app.text import Text\n"
+        f"sys.modules[{key}] = sys.modules['app.text']\n",
+        "app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n",
+        "app/text.py": "class Text: ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "redirect")
+    assert ("from app.text" in (tmp_path / "app/tabs.py").read_text()) == is_redirected
+    assert bool(cpython_failures(tmp_path)) != is_redirected
+
+
+@pytest.mark.parametrize("end", ["", "class Last(Root): ...\n"], ids=["long chain", "dead end"])
+def test_one_doubtful_cure_beats_a_chain_that_does_not_end(tmp_path, end):
+    users = {f"app/user{n}.py": "from app.root import Root\ndef f():\n    return Root\n" for n in range(8)}
+    files = {
+        **users,
+        "app/user7.py": users["app/user7.py"] + end,
+        "app/__init__.py": "import app.root\n",
+        "app/root.py": "from app.plugin import Plugin\ndef f():\n    return Plugin\nclass Root:\n    g = f\n",
+        "app/plugin.py": "import logging\nlogging.getLogger('x').setLevel(1)\nlogging.disable(0)\n"
+        + "".join(f"from app.user{n} import f as f{n}\n" for n in range(8))
+        + f"class Plugin:\n    ALL = {', '.join(f'f{n}' for n in range(8))}\n",
+    }
+    assert repaired(tmp_path, files, "--remedies", "defer") == ["app/root.py"]
+
+
+def is_deferred(root, b, other=""):
+    """Whether `app.a` stops importing `app.b`, although `app.c` works as it is and would lose what that does."""
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": BASE + TAKE + USE,
+        "app/b.py": KEPT + b,
+        "app/c.py": f"import app.a\nfrom app import tools\nSEEN = tools.show(), tools.T, tools.SIZE\n{other}",
+        "app/tools.py": TOOLS,
+    }
+    probe = "import app.c, warnings; print(app.c.SEEN, warnings.filters[0], app.a.f())"
+    expected = output_of(write_project(root, files), probe)
+    fix(root, "--remedies", "defer")
+    assert output_of(root, probe) == expected
+    return "    from app.b" in (root / "app/a.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "OWN = {1: tools.T}\nOWN[2] = 0",
+        "OWN = {}\nOWN[1] = tools.T",
+        "OWN = [tools.T]\nOWN.append(1)",
+        "OWN = []\nlist.append(OWN, 1)",
+        "OWN = ()\nOWN += (tools.T,)",
+        "OWN = tools.ITEMS + [1]\nOWN.append(2)",
+        "def g():\n    n = tools.SIZE\n    n += 1\ng()",
+        "from app.tools import *\nOWN = {}\nOWN[1] = 2",
+        "import warnings\nwith warnings.catch_warnings():\n    warnings.simplefilter('ignore')",
+    ],
+)
+def test_a_change_that_stays_in_its_module_holds_no_import(tmp_path, code):
+    assert is_deferred(tmp_path, f"from app import tools\n{code}\n")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "OWN = tools.ITEMS\nOWN.append(1)",
+        "OWN = tools.ITEMS\nOWN += [1]",
+        "list.append(tools.ITEMS, 1)",
+        "OWN = [tools.ITEMS]\nOWN[0].append(1)",
+        "OWN, _ = tools.ITEMS, 0\nOWN.append(1)",
+        "for each in [tools.ITEMS]:\n    each.append(1)",
+        "OWN = {1: tools.ITEMS}\nITEM = OWN[1]\nITEM.append(1)",
+        "def g():\n    n = tools.ITEMS\n    n += [1]\ng()",
+        "from app.tools import *\nITEMS.append(1)",
+        "import warnings\nwarnings.simplefilter('ignore')",
+    ],
+)
+def test_a_change_that_reaches_another_module_holds_the_import(tmp_path, code):
+    assert not is_deferred(tmp_path, f"from app import tools\n{code}\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_patch"),
+    [
+        ("def g(kind: b.B = None): ...", False),
+        ("def g(\n    n=1,\n    kind: int | b.B = None,\n): ...", False),
+        ("class K:\n    kind: b.B = None", False),
+        ("if True: b.B = 1", True),
+        ("b.B, n = 1, 2", True),
+        ("n, b.B = 1, 2", True),
+        ("b.B: int = 1", True),
+    ],
+)
+def test_an_annotation_before_a_default_is_no_patch(tmp_path, code, is_patch):
+    assert is_deferred(tmp_path, "", f"from app import b\n{code}\n") != is_patch
+
+
+def test_a_method_named_exec_rebinds_nothing(tmp_path):
+    files = {
+        "app/a.py": "from app.b import B\ndef f():\n    return B\nclass A: ...\n",
+        "app/b.py": "from app.a import A  # importguard: keep\nB = A()\ndef run(shell):\n    shell.exec('ls')\n",
+    }
+    assert repaired(tmp_path, files, "--remedies", "defer") == ["app/a.py"]
+
+
+def test_a_method_named_eval_hides_no_use_of_a_starred_name(tmp_path):
+    files = {
+        "app/a.py": "from app.b import *\ndef f(model):\n    return model.eval(), B\nclass A: ...\n",
+        "app/b.py": KEPT,
+    }
+    assert repaired(tmp_path, files, "--remedies", "redirect,defer") == ["app/a.py"]
