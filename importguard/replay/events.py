@@ -116,7 +116,7 @@ class Trace(Summary):
     refusal: int = 0
     """The first line of its top level at which an undecided check was taken to pass."""
     sets_unknown_attributes: bool = False
-    """It calls `setattr` with an unknown name on an unknown object, which may be the module itself."""
+    """It may bind names unseen: by `setattr` on an unknown object, through a frame, or in a library's call."""
 
     def __reduce__(self) -> tuple[type[Summary], tuple[()], dict[str, object]]:
         """Only the summary is plain data."""

@@ -70,9 +70,13 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, Function):
         if name == "__annotations__":
             m.call(External("inspect.get_annotations"), Arguments((owner,)), line)
+        if name == "__globals__":
+            return Variables(owner.home.globals)
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
         return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
+    if name in ("f_globals", "f_locals") and m.trace:
+        m.trace.sets_unknown_attributes = True
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
     m.may_raise()

@@ -30,6 +30,7 @@ from importguard.replay.values import (
     Value,
     join,
 )
+from importguard.sources.standard_library import is_standard
 
 
 def _assign(m: Machine, node: ir.Assign) -> None:
@@ -42,7 +43,9 @@ def _assign(m: Machine, node: ir.Assign) -> None:
 
 def _evaluate(m: Machine, node: ir.Evaluate) -> None:
     for part in node.parts:
-        m.peek(part)
+        result = m.peek(part)
+        if isinstance(result, Made) and m.trace and m.scope is m.trace.scope:
+            m.trace.sets_unknown_attributes |= not is_standard(result.maker, m.scope.module.version)
 
 
 def _annotate(m: Machine, node: ir.Annotate) -> None:

@@ -233,7 +233,8 @@ class _Walker:
                 self._joiners.update(dict.fromkeys(Joiner(way, Site(user, 1)) for user in users))
             if run.disturbed:
                 self._disturbed[run] = tangle
-        if any(run.abandoned or run.failure for run in runs) or len(runs) == 1:
+        is_caught_alike = len({bool(run.swallowed) for run in runs}) == 1
+        if any(run.abandoned or run.failure for run in runs) or len(runs) == 1 or not is_caught_alike:
             known = self._result.doubts.setdefault(way, [])
             known += [doubt for doubt in dict.fromkeys(d for run in runs for d in run.doubts) if doubt not in known]
         return runs

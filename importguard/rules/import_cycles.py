@@ -73,7 +73,8 @@ def _message(cycle: Tangle, starts: list[str], crashes: tuple[Crash, ...], swall
         victims += [count(len(cycle.crashes) - 1, "more entry", "more entries")] * (len(cycle.crashes) > 1)
         return f"circular import crashes {listing(victims, len(victims), quote='')}"
     if swallowed:
-        return f"circular import raises {swallowed[0].error} on `import {swallowed[0].entry}`, and a handler hides it"
+        raises = f"{'may raise' if cycle.doubts or cycle.possible else 'raises'} {swallowed[0].error}"
+        return f"circular import {raises} on `import {swallowed[0].entry}`, and a handler hides it"
     names = listing((module.name for module in cycle.modules), 2)
     if cycle.averted:
         return f"import cycle between {names}; it works only in the order in which Django loads it"

@@ -236,3 +236,13 @@ def test_a_word_that_ends_in_import_is_not_taken_for_a_local_import(tmp_path):
 def test_a_t_string_without_a_field_makes_annotations_lazy(tmp_path):
     source = GUARD + "def take(a: A): ...\ngreeting = t'hello'\n"
     assert codes(checked(tmp_path, source, target_version=None)) == []
+
+
+@pytest.mark.parametrize(("condition", "verb"), [("True", "raises"), ("os.environ.get('X')", "may raise")])
+def test_a_swallowed_error_under_an_unknown_condition_is_not_called_sure(condition, verb, tmp_path):
+    source = (
+        f"import os\nif {condition}:\n    try:\n        from app.a import A\n    except ImportError:\n        A = None"
+    )
+    (finding,) = checked_in_cycle(tmp_path, source).findings
+    assert finding.message.startswith(f"circular import {verb} ImportError")
+    assert output_of(tmp_path, "import app.a; print(hasattr(app.b, 'A'))") == f"{verb == 'raises'}\n"

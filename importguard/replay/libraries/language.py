@@ -1,4 +1,4 @@
-"""The built-in functions, and their few companions in `functools`, `sys` and `typing`."""
+"""The built-in functions, and their few companions in `enum`, `functools`, `sys` and `typing`."""
 
 from importguard.graph.modules import Module
 from importguard.replay import containers
@@ -84,6 +84,16 @@ def _exec(m: Machine, arguments: Arguments, line: int) -> Value:
     return call_unknown(m, arguments if len(arguments.positional) > 1 else Arguments((Variables(m.scope),)))
 
 
+def _global_enum(m: Machine, arguments: Arguments, line: int) -> Value:
+    made = m.force(arguments.get(0))
+    if not isinstance(made, Class):
+        return call_unknown(m, Arguments((Variables(m.scope.globals),)))
+    for name, value in list(made.scope.variables.items()):
+        if name[0] != "_" and not isinstance(value, Function):
+            m.store(scope_of(m, made.scope.module), name, UNKNOWN)
+    return made
+
+
 def _super(m: Machine, arguments: Arguments, line: int) -> Value:
     if len(arguments.positional) == 2:
         after = m.force(arguments.get(0))
@@ -164,6 +174,7 @@ MODELS: dict[str, Model] = {
     "builtins.super": _super,
     "builtins.type": _type,
     "builtins.vars": _vars,
+    "enum.global_enum": _global_enum,
     "functools.partial": _partial,
     "sys.exit": _exit,
     "typing.cast": lambda m, arguments, line: arguments.get(1, "val", UNKNOWN),

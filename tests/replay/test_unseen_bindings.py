@@ -1,0 +1,43 @@
+"""Names that a module gets without a statement of its own that binds them. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import output_of
+from tests.support import check_in, codes, cpython_failures, failure_places, predicted_failures, write_project
+
+EXPORT = "import sys\ndef export(**names):\n    sys._getframe(1).f_globals.update(names)\n"
+ENUM = "import enum\n@enum.global_enum\nclass Kind(enum.IntEnum):\n    X = 1\n"
+FILES = {"app/b.py": "from app import X\n", "helper.py": EXPORT}
+
+
+def errors(root):
+    return [code for code in codes(check_in(root)) if code != "IG002"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["from helper import export\nexport(X=1)\n", "def f(): ...\nf.__globals__['X'] = 1\n", ENUM],
+    ids=["frame", "globals of a function", "global enum"],
+)
+def test_a_name_that_is_bound_from_elsewhere_is_there(tmp_path, code):
+    write_project(tmp_path, {**FILES, "app/__init__.py": f"{code}import app.b\n"})
+    assert cpython_failures(tmp_path) == {}
+    assert errors(tmp_path) == []
+
+
+def test_a_library_that_is_called_for_its_effect_may_bind_a_name(tmp_path):
+    files = {"app/b.py": FILES["app/b.py"], "app/__init__.py": "import vendor\nvendor.export(X=1)\nimport app.b\n"}
+    root = write_project(tmp_path / "project", files)
+    (tmp_path / "vendor.py").write_text(EXPORT)
+    assert output_of(root, "import sys; sys.path.append('..'); import app; print(app.X)") == "1\n"
+    assert errors(root) == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [f"import app.b\n{ENUM}", "import logging\nlogging.captureWarnings(False)\nimport app.b\n"],
+    ids=["global enum that comes late", "never bound"],
+)
+def test_a_name_that_is_not_there_yet_still_crashes(tmp_path, code):
+    write_project(tmp_path, {**FILES, "app/__init__.py": code})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
