@@ -248,7 +248,7 @@ class FileStudy:
             for candidate in self._by_variable[name]:
                 reason = None
                 if name in tested:
-                    reason = Reason(f"a doctest at line {node.lineno} uses it")
+                    reason = Reason(f"a doctest at line {node.lineno} uses it", needs_working_file=True)
                 elif role == "code":
                     reason = Reason(f"line {node.lineno} evaluates it from a string")
                 elif name in spelled and role == "export":

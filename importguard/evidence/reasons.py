@@ -8,13 +8,16 @@ class Reason(NamedTuple):
     text: str
     overridable: bool = False
     """It rests on something that importguard cannot see into, not on evidence."""
+    needs_working_file: bool = False
+    """It is evidence that the file would behave differently, which says little of one that cannot load today."""
 
 
 def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
-    """The first that rests on evidence, else the first of all. Later ones are not computed in vain."""
-    doubt = None
-    for reason in reasons:
-        if reason and not reason.overridable:
+    """The first of those that hold an import most firmly. Later ones are not computed in vain."""
+    weaker = None
+    for reason in filter(None, reasons):
+        if not (reason.overridable or reason.needs_working_file):
             return reason
-        doubt = doubt or reason
-    return doubt
+        if not weaker or (weaker.overridable and not reason.overridable):
+            weaker = reason
+    return weaker

@@ -121,7 +121,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     source = judge.analysis.snapshot.modules.find(candidate.link.importer, binding.module) if binding.module else None
     if source is named:
         if not is_settled(judge, named, binding.name):
-            yield Reason(f"`{named.name}` gives it another value later")
+            yield Reason(f"`{named.name}` gives it another value later", needs_working_file=True)
         yield from judge.reexports.patches(named, binding.name)
 
 

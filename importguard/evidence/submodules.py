@@ -102,12 +102,13 @@ class Submodules:
                 package, name = origin.settled() if origin else (None, "")
                 if name or not package or not package.children:
                     continue
-                for match in re.finditer(rf"{variable}(?<![\w.\"']{variable})((?:\.\w+)+)", text):
+                for match in re.finditer(rf"{variable}(?<![\w.]{variable})((?:\.\w+)+)", text):
                     before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
-                    module: Module | None = None if re.search(r"[#`\"']|\b(?:from|import) +$", before) else package
+                    module: Module | None = None if re.search(r"\b(?:from|import) +$", before) else package
                     for part in match[1].split(".")[1:]:
                         module = module and module.children.get(part)
-                        if module and module.path and user not in self._texts.importers.get(module, ()):
+                        is_unimported = module and module.path and user not in self._texts.importers.get(module, ())
+                        if module and is_unimported and (">>> " in before or self._texts.is_code(user, match.start())):
                             found.setdefault(module, text.count("\n", 0, match.start()) + 1)
         return self._submodules[user]
 

@@ -1,6 +1,7 @@
 """The project as text, for finding the few files that are worth a parse."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -14,6 +15,7 @@ from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.sources.decoding import decode
+from importguard.syntax.lexer import Literal, literals
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import Syntax, parse
 from importguard.syntax.placement import LOCAL
@@ -216,6 +218,12 @@ class Texts:
         """The first line that assigns to what the pattern matches, or deletes it."""
         return self.derived(module, (store_line, target), lambda: store_line(self.of(module), target, near))
 
+    def is_code(self, module: Module, offset: int) -> bool:
+        """Whether this place lies in no comment, and in no string but as a field."""
+        spans = self.derived(module, _literals, lambda: _literals(self.of(module)))
+        index = bisect_right(spans, offset, key=lambda span: span.start) - 1
+        return index < 0 or offset >= spans[index].end or any(a <= offset < b for a, b in spans[index].fields)
+
     def bindings(self, module: Module, local: bool = False) -> dict[str, list[ImportTarget]]:
         """What imports bind at module level, or with `local` anywhere. Star imports stand under "*"."""
         if (module, local) not in self._bindings:
@@ -253,6 +261,13 @@ class Texts:
 
 def _size(parsed: Parsed | None) -> int:
     return len(parsed[1].nodes) if parsed else 0
+
+
+def _literals(text: str) -> list[Literal]:
+    try:
+        return list(literals(text))
+    except UnreadableSourceError:
+        return []
 
 
 def _with_globals(outline: Outline) -> Syntax:

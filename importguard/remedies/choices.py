@@ -140,8 +140,8 @@ class Choices:
             self._against[remedy] = strongest(_OBJECTIONS[remedy.kind](self._case, candidate, remedy))
 
     def _blocks(self, reason: Reason | None, remedy: Remedy) -> bool:
-        if reason is None or not reason.overridable:
+        if reason is None or not (reason.overridable or reason.needs_working_file):
             return reason is not None
         # What an unused import is there for cannot be known, so no crash excuses a doubt about dropping it.
         is_excused = self._repairs and remedy.kind != "drop" and self._case.is_never_loaded(remedy.link.importer)
-        return not (self._case.options.unsafe or is_excused)
+        return not (is_excused or (reason.overridable and self._case.options.unsafe))

@@ -67,7 +67,11 @@ def _new_failures(draft: Draft, after: Analysis) -> Iterator[_Setback]:
     known = {(entry.path, *_meeting(each)) for entry, each in old.possible.items()}
     known |= {(entry.path, *_meeting(each)) for entry, found in old.swallowed.items() for each in found}
     risks = [(entry, each, "might crash") for entry, each in new.possible.items()]
-    risks += [(entry, each, "would take a fallback") for entry, found in new.swallowed.items() for each in found]
+    # An entry that catches one of the crashes takes a fallback already, and may meet more once it gets further.
+    places = {each.place for each in crashed.values()}
+    catching = {entry.path for entry, found in old.swallowed.items() if any(each.place in places for each in found)}
+    fallbacks = (pair for pair in new.swallowed.items() if pair[0].path not in catching)
+    risks += [(entry, each, "would take a fallback") for entry, found in fallbacks for each in found]
     failing = {entry.path for entry in old.crashes}
     worse = [(name, each, "would crash") for name, each in crashes_of(after).items() if name not in crashed]
     worse += [

@@ -106,6 +106,10 @@ NAMES = {
 REGISTRY = {"app/known.py": "KINDS = []\n", "app/other.py": "import app.items\n"}
 REGISTERS = f"{PROJECT['app/items.py']}from app.known import KINDS\nKINDS.append(Item)\n"
 EFFECTS = {
+    **{
+        f"a submodule that is used {where}": {"main.py": f"import app.use\n{code}\n"}
+        for where, code in {"after a string": "print('#', app.items.Item)", "in a field": "f'{app.items.Item}'"}.items()
+    },
     "read by an importer": {
         **REGISTRY,
         "app/items.py": REGISTERS,
@@ -192,6 +196,13 @@ def test_a_signature_that_cannot_be_resolved_has_no_unknown_reader(tmp_path):
         "--all",
     )
     assert "Item" not in running(tmp_path)
+
+
+def test_a_submodule_that_prose_names_need_not_load(tmp_path):
+    main = "'''\nSee app.items.Item.\n'''\nimport app.use\n"
+    fix(write_project(tmp_path, {**PROJECT, "main.py": main}), "--all")
+    assert "Item" not in running(tmp_path)
+    output_of(tmp_path, "import main")
 
 
 def test_a_module_that_every_entry_still_loads_loses_nothing(tmp_path):

@@ -143,3 +143,35 @@ def test_a_method_named_eval_hides_no_use_of_a_starred_name(tmp_path):
         "app/b.py": KEPT,
     }
     assert repaired(tmp_path, files, "--remedies", "redirect,defer") == ["app/a.py"]
+
+
+@pytest.mark.parametrize(
+    ("taker", "giver", "risk"),
+    [
+        (f"'''\n>>> _ = B\n'''\n{TAKE}{USE}{BASE}", KEPT, "a doctest at line 1 uses it"),
+        (TAKE + USE + BASE, f"{KEPT}def swap():\n    global B\n    B = 1\n", "gives it another value later"),
+    ],
+    ids=["doctest", "later value"],
+)
+def test_behaviour_holds_an_import_only_in_a_file_that_loads(tmp_path, taker, giver, risk):
+    files = {"app/__init__.py": "", "app/a.py": taker, "app/b.py": giver}
+    crashing = write_project(tmp_path / "crashing", files)
+    assert risk in fix(crashing, "--remedies", "defer").out
+    assert not cpython_failures(crashing)
+
+    files["app/b.py"] = giver.replace("from app.a import A", "import app.a").replace("B(A)", "B")
+    before = snapshot(working := write_project(tmp_path / "working", files))
+    assert "app.a" not in cpython_failures(working)
+    assert risk in fix(working, "--remedies", "defer", "--unsafe").out
+    assert changed(before, working) == []
+
+
+def test_an_entry_that_catches_the_crash_may_go_on_to_another_fallback(tmp_path):
+    files = {
+        "app/a.py": TAKE + USE + BASE,
+        "app/b.py": KEPT,
+        "app/c.py": "import app.d  # importguard: keep\nclass C: ...\n",
+        "app/d.py": "try:\n    from app.c import C\nexcept ImportError:\n    C = None\n",
+        "app/tool.py": "try:\n    import app.a, app.c\nexcept ImportError:\n    pass\n",
+    }
+    assert repaired(tmp_path, files, "--remedies", "defer") == ["app/a.py"]
