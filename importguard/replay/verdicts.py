@@ -313,7 +313,7 @@ class _Walker:
     def _scan_suffices(self, module: Module, state: int, outcome: _Outcome) -> bool:
         """Whether the import statements alone tell the outcome, without conditions, handlers or calls."""
         steps = self._scanned_steps(module)
-        if any(self._reach.get(target, 0) & ~state for target in self._selection.by_calls.get(module, ())):
+        if any(self._may_load_more(target, state) for target in self._selection.by_calls.get(module, ())):
             return False
         if outcome.failure and any(record.flags & IN_CLASS for record, _, _ in module.inward):
             # Its traceback has a frame for the class.
@@ -325,7 +325,10 @@ class _Walker:
         may_fail = (step.tried and (not step.certain or is_optional(step.target, module)) for step in steps)
         if not outcome.failure and len(outcome.states) == 1 and not any(may_fail):
             return True
-        return not any(self._reach[step.target] & ~state for step in steps)
+        return not any(self._may_load_more(step.target, state) for step in steps)
+
+    def _may_load_more(self, module: Module, state: int) -> bool:
+        return bool(self._reach.get(module, 0) & ~state) and not self._bits.get(module, 0) & state
 
     def _scanned_steps(self, module: Module) -> list[Load]:
         if module not in self._steps:
