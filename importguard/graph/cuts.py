@@ -72,6 +72,14 @@ def _successors(arcs: Iterable[Arc]) -> dict[int, dict[int, list[Link]]]:
     return successors
 
 
+def _short_loop(successors: dict[int, dict[int, list[Link]]], most_starts: int) -> list[int]:
+    starts = list(successors)[:most_starts]
+    for node in starts:
+        if partners := [each for each in successors[node] if node in successors[each]]:
+            return [node, node] if node in partners else [node, partners[0], node]
+    return min((shortest_path(node, node, successors.__getitem__) or [] for node in starts), key=len)
+
+
 class _Search:
     """Branch and bound on which step of a short cycle to cut, starting from a greedy answer."""
 
@@ -100,8 +108,7 @@ class _Search:
         if self._weight(cut) + _UNIT >= self._weight(self._best):
             return
         successors = _successors(parts[0])
-        starts = list(successors)[: 2000 // len(parts[0]) + 1]
-        loop = min((shortest_path(node, node, successors.__getitem__) or [] for node in starts), key=len)
+        loop = _short_loop(successors, 2000 // len(parts[0]) + 1)
         choices = [frozenset(successors[loop[index]][loop[index + 1]]) for index in range(len(loop) - 1)]
         for links in sorted((each for each in choices if self._weights.keys() >= each), key=self._weight):
             if not links & spared and self._weight(cut | links) < self._weight(self._best):
