@@ -15,7 +15,7 @@ from importguard.syntax.outline import BRACKETED, FUNCTION, Outline, Span, brack
 
 class ClassOutline(Struct, frozen=True, array_like=True, gc=False):
     header: tuple[NameUse, ...]
-    """Its bases, its metaclass, which counts as called, and its decorators."""
+    """Its bases, its metaclass, which counts as called, its decorators, and the factories of its fields."""
     methods: frozenset[str]
     fields: frozenset[str]
     """Its other members, but for those that are plainly constants."""
@@ -49,6 +49,8 @@ _SET_FROM_OUTSIDE = re.compile(r"\n(\w++)\.(\w++) =")
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _ANNOTATION = re.compile(r"(?<=[(,])\s*+\**\w++(?:: [\w.| ]++(?=[=,)]))?(?=[=,):])")
 _DEFAULT = re.compile(r"= *+([\[{][^:]*+|[A-Za-z_][\w.]*+)")
+_FACTORY = re.compile(r"default_factory *= *(?:lambda *: *)?([\w.]++)")
+_ENUM = re.compile(r"(?:Enum|Flag)\b")
 _NESTED = re.compile(r"def +(\w++)")
 _WORD = re.compile(r"\w+")
 _PARAMETER = re.compile(r"[(,]\s*+\**(\w++)\s*+(?=[:=,)])")
@@ -145,7 +147,11 @@ class DefinitionIndex:
         # The statements that make its own variables are all here already.
         held = (each for each in reading.references if not each.source and not each.use)
         reading.references -= {each for each in held if each.dotted in self._names.own}
-        reading.references.update(NameUse("", name, Handling.HELD) for name in self._regions)
+        for name, regions in self._regions.items():
+            header, methods, _ = regions[-1]
+            is_built = any(each.name in ("__init__", "__new__") for each in methods)
+            makes_members = is_built and _ENUM.search(header[3] or "")
+            reading.references.add(NameUse("", name, Handling.CALLED if makes_members else Handling.HELD))
         return reading.footprint()
 
     def _split(self) -> str:
@@ -191,6 +197,8 @@ class DefinitionIndex:
                 reading = FootprintReader(self._names, str)
                 reading.wrap(decorators)
                 header += sorted(reading.references)
+            if "default_factory" in body:
+                header += [each for dotted in _FACTORY.findall(body) for each in references(dotted, Handling.ANY)]
             methods.update(span.name for span in spans)
             fields.update(_BOUND.findall(body))
             if "class " in body:

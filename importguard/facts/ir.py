@@ -132,6 +132,17 @@ class Evaluate(Operation, frozen=True):
 
 class Add(Operation, frozen=True):
     terms: tuple[Expression, ...]
+    line: int = 0
+    """0 for `+=`."""
+
+
+class Operate(Operation, frozen=True):
+    """Any other binary operator, by the name of its method."""
+
+    method: str
+    left: Expression
+    right: Expression
+    line: int
 
 
 class Percent(Operation, frozen=True):
@@ -169,6 +180,8 @@ class Choose(Operation, frozen=True):
 
 class Yield(Operation, frozen=True):
     value: Expression
+    line: int = 0
+    """Of a `yield from`."""
 
 
 class Walrus(Operation, frozen=True):
@@ -299,8 +312,10 @@ class Jump(Operation, frozen=True):
 
 Target: TypeAlias = Name | Attribute | Subscript | Unpack
 Expression: TypeAlias = (
-    Constant | Name | Attribute | Subscript | Slice | Invoke | Starred | Display | DictDisplay | Mutable | Evaluate
-) | (Add | Percent | Interpolate | Not | Boolean | Compare | Choose | Yield | Walrus | Lambda | Comprehension | None)
+    (Constant | Name | Attribute | Subscript | Slice | Invoke | Starred | Display | DictDisplay | Mutable | Evaluate)
+    | (Add | Operate | Percent | Interpolate | Not | Boolean | Compare | Choose | Yield | Walrus | Lambda)
+    | (Comprehension | None)
+)
 Statement: TypeAlias = (
     Assign | Delete | Annotate | Evaluate | ImportModule | ImportFrom | ImportStar | FunctionDef | ClassDef
 ) | (If | For | While | Try | With | Raise | Return | Jump)

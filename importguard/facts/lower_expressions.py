@@ -12,6 +12,11 @@ MAX_ITEMS = 1000
 _MAX_FOLDED_TERMS = 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DISPLAYS: dict[type, Literal["tuple", "list", "set"]] = {ast.Tuple: "tuple", ast.List: "list", ast.Set: "set"}
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "__add__", ast.Sub: "__sub__", ast.Mult: "__mul__", ast.MatMult: "__matmul__", ast.Pow: "__pow__"},
+    **{ast.Div: "__truediv__", ast.FloorDiv: "__floordiv__", ast.Mod: "__mod__", ast.LShift: "__lshift__"},
+    **{ast.RShift: "__rshift__", ast.BitOr: "__or__", ast.BitAnd: "__and__", ast.BitXor: "__xor__"},
+}
 _COMPREHENSIONS: dict[type, Literal["list", "set", "dict", "generator"]] = {
     ast.ListComp: "list",
     ast.SetComp: "set",
@@ -142,10 +147,20 @@ class ExpressionLowering:
             spine.append(spine[-1].left)
         terms = [spine[-1].left, *(each.right for each in reversed(spine))]
         if len(terms) <= _MAX_FOLDED_TERMS and all(isinstance(each.op, ast.Add) for each in spine):
-            return ir.Add(self.expressions(terms))
+            return ir.Add(self.expressions(terms), node.lineno)
         if len(terms) == 2 and isinstance(node.op, ast.Mod):
             return ir.Percent(self.expression(node.left), self.expression(node.right))
-        return self.effects(terms)
+        # Most uses of `|` join types, and reading those would take the replay to the modules that define them.
+        if len(terms) > _MAX_FOLDED_TERMS or (isinstance(node.op, ast.BitOr) and not isinstance(terms[0], ast.Call)):
+            return self.effects(terms)
+        value = self.expression(terms[0])
+        for each in reversed(spine):
+            right = self.expression(each.right)
+            if value is None or isinstance(value, (ir.Constant, ir.Evaluate)):
+                value = effects_of([value, right])
+            else:
+                value = ir.Operate(_OPERATORS[type(each.op)], value, right, each.lineno)
+        return value
 
     def _unary(self, node: ast.UnaryOp) -> ir.Expression:
         operand = self.expression(node.operand)
@@ -175,7 +190,7 @@ class ExpressionLowering:
 
     def _yield(self, node: ast.Yield | ast.YieldFrom) -> ir.Expression:
         self.yields = True
-        return ir.Yield(self.expression(node.value))
+        return ir.Yield(self.expression(node.value), node.lineno if isinstance(node, ast.YieldFrom) else 0)
 
     def _named(self, node: ast.NamedExpr) -> ir.Expression:
         return ir.Walrus(self.bind(node.target.id), self.expression(node.value))

@@ -18,7 +18,7 @@ from importguard.facts.scan import (
     Directive,
     Scan,
 )
-from importguard.facts.type_only import guarded_names, suspicion
+from importguard.facts.type_only import guarded_names, installed_builtins, suspicion
 from importguard.syntax.lexer import literals
 from importguard.syntax.outline import Outline, offsets_of
 from importguard.syntax.placement import LAZY, LOCAL
@@ -51,7 +51,7 @@ def survey(outline: Outline, imports: list[Import]) -> Scan:
         imports,
         flags,
         _dotted_strings("\n".join(outline.strings)),
-        tuple(sorted(_stored_attributes(outline))),
+        tuple(sorted(_stored_attributes(outline) | installed_builtins(outline, imports))),
         tuple(guarded),
         suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
         _directives(outline, imports) if "importguard:" in outline.text else [],

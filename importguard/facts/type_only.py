@@ -7,14 +7,17 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from importguard.facts.imports import Import, type_checking_aliases
+from importguard.facts.reachability import Versions, versions_at
 from importguard.facts.scan import NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.syntax.mentions import mentions_of, only_annotates_inner_functions, word_offsets
 from importguard.syntax.outline import Outline, Span
-from importguard.syntax.parsing import Syntax
+from importguard.syntax.parsing import Syntax, dotted_name
 from importguard.syntax.placement import IN_CLASS, LOCAL, TYPE_ONLY
-from importguard.syntax.scopes import References, When
+from importguard.syntax.scopes import Place, References, When
 
 _REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
+_INSTALLED = r"""builtins(?:\.(\w+) *=[^=]|(?:,|(?:\.__dict__|__|\))\[) *["'](\w+)["'](?:,|\] *=[^=]))"""
+_GETTEXT_NAMES = ("_", "gettext", "ngettext", "npgettext", "pgettext")
 _NESTED_SCOPE = re.compile(r"\b(?:def|class|global)\b")
 
 
@@ -23,6 +26,10 @@ class Evaluation(NamedTuple):
     line: int
     column: int
     in_annotation: bool
+    versions: Versions
+    """Those on which the line can run."""
+    is_caught: bool
+    """A handler for any error would hide the failure."""
 
 
 def guarded_names(imports: Collection[Import]) -> dict[str, int]:
@@ -64,14 +71,47 @@ def evaluations(outline: Outline, imports: Collection[Import]) -> list[Evaluatio
 
 
 def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]) -> list[Evaluation]:
-    references = References(syntax, type_checking_aliases(imports))
+    aliases = type_checking_aliases(imports)
+    references = References(syntax, aliases)
     names = {name for name in _never_bound(references, outline, imports) if not hasattr(builtins, name)}
     evaluated = (When.RUNTIME,) if syntax.has_future_annotations else (When.RUNTIME, When.ANNOTATION)
     return [
-        Evaluation(node.id, node.lineno, _column(outline, node), place.when is When.ANNOTATION)
+        Evaluation(
+            node.id,
+            node.lineno,
+            _column(outline, node),
+            place.when is When.ANNOTATION,
+            versions_at(syntax.tree.body, node.lineno, aliases),
+            _is_caught(references, node, place),
+        )
         for node, place, certain in references.to(names)
         if certain and place.when in evaluated and not place.catches_name_error
     ]
+
+
+def _is_caught(references: References, node: ast.Name, place: Place) -> bool:
+    for attempt, around in references.nodes:
+        if isinstance(attempt, ast.Try) and around.owners == place.owners:
+            is_inside = attempt.lineno <= node.lineno <= (attempt.body[-1].end_lineno or 0)
+            if is_inside and any(map(_hides_any_error, attempt.handlers)):
+                return True
+    return False
+
+
+def _hides_any_error(handler: ast.ExceptHandler) -> bool:
+    is_broad = not handler.type or dotted_name(handler.type) in ("Exception", "BaseException")
+    return is_broad and not isinstance(handler.body[-1], ast.Raise)
+
+
+def installed_builtins(outline: Outline, imports: Collection[Import]) -> set[str]:
+    """The names that the file may add to `builtins`, as `gettext.install()` does."""
+    found: set[str] = set()
+    for record in imports:
+        if record.module == "builtins":
+            found.update(name for match in re.findall(_INSTALLED, outline.text) for name in match if name)
+        elif record.module == "gettext" and "install(" in outline.code:
+            found.update(_GETTEXT_NAMES)
+    return found
 
 
 def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[str]:

@@ -3,11 +3,12 @@
 from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
+from importguard.replay.classes import instantiate
 from importguard.replay.events import Raised
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
 from importguard.replay.machine import Activation, Machine
-from importguard.replay.objects import class_member, instantiate, reject_placeholder
+from importguard.replay.objects import class_member, reject_placeholder
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -65,7 +66,7 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
     if not is_skipped:
         read_body(m, function)
     if is_skipped or function.code is None or function.code is ir.NO_CODE or not function.signature:
-        return call_unknown(m, arguments._replace(positional=(function, *arguments.positional)))
+        return call_unknown(m, arguments.after(function))
     code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
     if not deferred:

@@ -8,7 +8,7 @@ from importguard.graph.modules import Module
 from importguard.replay.events import Need
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import read
-from importguard.replay.objects import call_special, is_enum
+from importguard.replay.objects import call_special, class_member, enum_members, is_enum
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -35,6 +35,8 @@ from importguard.replay.values import (
 )
 
 SYS_MODULES = External("sys.modules")
+SOME_NUMBERS = Made("builtins.range", (True,))
+"""A range that is not empty."""
 
 _ELLIPSIS = External("builtins.Ellipsis")
 _BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
@@ -48,6 +50,22 @@ _STRING_METHODS = frozenset(
 )
 
 
+def iterated(m: Machine, value: Value, line: int) -> Value:
+    """What gives the items of a loop over this value."""
+    if isinstance(value, Instance):
+        return m.force(call_special(m, value, "__iter__", (), line))
+    if isinstance(value, Class) and is_enum(value) and enum_members(m, value):
+        return Made("members", (value,))
+    return value
+
+
+def has_items(value: Value) -> bool:
+    """Whether something that `iterate` cannot list, or that is too long, is sure to have an item."""
+    if isinstance(value, Made):
+        return value == SOME_NUMBERS or value.maker == "members"
+    return bool(value.values if isinstance(value, Items) else isinstance(value, Table) and value.entries)
+
+
 def iterate(m: Machine, value: Value) -> list[Value] | None:
     """The items, when they and their order are known."""
     if isinstance(value, Items):
@@ -57,10 +75,12 @@ def iterate(m: Machine, value: Value) -> list[Value] | None:
     return value.advance(m, True) if isinstance(value, Generator) else None
 
 
-def any_item(value: Value) -> Value:
+def any_item(m: Machine, value: Value) -> Value:
     """What is known of every item of something that `iterate` cannot list."""
     if isinstance(value, Made) and value.maker == "plugins" and isinstance(prefix := value.arguments[0], str):
         return Items((UNKNOWN, Prefixed(prefix), UNKNOWN), "module info")
+    if isinstance(value, Made) and value.maker == "members" and isinstance(kind := value.arguments[0], Class):
+        return enum_members(m, kind)[0]
     return UNKNOWN
 
 
@@ -133,8 +153,11 @@ def _is_singleton(value: Value) -> bool:
     return value is None or isinstance(value, (bool, Sentinel)) or value == _ELLIPSIS
 
 
-def compare(m: Machine, operation: str, left: Value, right: Value) -> bool | None:
-    if operation in ("In", "NotIn"):
+def compare(m: Machine, operation: str, left: Value, right: Value, line: int) -> bool | None:
+    if operation in ("In", "NotIn") and isinstance(right, Instance):
+        answer = call_special(m, right, "__contains__", (left,), line)
+        result = answer if isinstance(answer, bool) and not right.scope.is_open else None
+    elif operation in ("In", "NotIn"):
         result = _contains(m, right, left)
     elif operation in ("Is", "IsNot"):
         result = identical(left, right)
@@ -194,6 +217,10 @@ def _variable(m: Machine, namespace: Value, name: Value) -> Value:
 
 def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     """`container[key]`."""
+    if isinstance(container, Class) and (hook := class_member(m, container.order, "__class_getitem__")) is not UNBOUND:
+        function = hook.arguments[0] if isinstance(hook, Made) and hook.maker == "builtins.classmethod" else hook
+        if isinstance(function, Function):
+            m.call(function, Arguments((container, key)), line)
     if isinstance(container, (Class, External)) and container != SYS_MODULES:
         if isinstance(container, External) and not container.name.startswith("typing."):
             m.may_raise()
@@ -280,6 +307,8 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         if name == "get" and values:
             found = _variable(m, receiver, values[0])
             return arguments.get(1, default=None) if found is UNBOUND else found
+        if name == "setdefault" and values and (found := _variable(m, receiver, values[0])) not in (UNBOUND, UNKNOWN):
+            return found
         tables = [value for value in values if isinstance(value, Table)]
         if name == "update" and not arguments.incomplete and len(tables) == len(values):
             for key, value in (*(pair for table in tables for pair in table.entries.items()), *arguments.keywords):

@@ -9,9 +9,9 @@ from importguard.replay.branching import Side, on_condition, on_value, perhaps, 
 from importguard.replay.calling import Yielded
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
-from importguard.replay.machine import Activation, Machine
+from importguard.replay.machine import Activation, Machine, Signal
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
-from importguard.replay.objects import set_attribute
+from importguard.replay.objects import call_special, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -20,16 +20,17 @@ from importguard.replay.values import (
     Function,
     Generator,
     Imported,
+    Instance,
     Items,
     Lazy,
     Maybe,
     Namespace,
+    Partial,
     Table,
     Value,
     join,
 )
 
-LOOP_DOUBT = "whether this loop has any items"
 _COMPREHENSION = ir.Code()
 """The code of every comprehension's scope, which `:=` binds past."""
 
@@ -113,7 +114,30 @@ def _attribute(m: Machine, node: ir.Attribute) -> Value:
 
 
 def _call(m: Machine, node: ir.Invoke) -> Value:
-    return m.semantics.call(m, m.peek(node.callee), arguments_of(m, node.positional, node.keywords), node.line)
+    callee, arguments = m.peek(node.callee), arguments_of(m, node.positional, node.keywords)
+    if arguments.positional and type(source := arguments.positional[0]) is Generator:
+        is_named = isinstance(node.callee, ir.Attribute) and node.callee.name in ("extend", "update")
+        if is_named and not isinstance(callee, (Function, Partial)):
+            m.at(node.line)
+            source.advance(m, True)
+    return m.semantics.call(m, callee, arguments, node.line)
+
+
+def _add(m: Machine, node: ir.Add) -> Value:
+    terms = [m.evaluate(term) for term in node.terms]
+    while node.line and len(terms) > 1 and isinstance(terms[0], Instance):
+        terms[:2] = [_apply(m, terms[0], "__add__", terms[1], node.line)]
+    return terms[0] if len(terms) == 1 else containers.add(terms)
+
+
+def _operate(m: Machine, node: ir.Operate) -> Value:
+    left, right = m.evaluate(node.left), m.peek(node.right)
+    return _apply(m, left, node.method, right, node.line) if isinstance(left, Instance) else UNKNOWN
+
+
+def _apply(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
+    result = call_special(m, left, method, (right,), line)
+    return result if isinstance(result, Instance) else UNKNOWN
 
 
 def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:
@@ -205,7 +229,7 @@ def _compare(m: Machine, node: ir.Compare) -> Value:
     left = m.evaluate(node.operands[0])
     for operation, operand in zip(node.operators, node.operands[1:], strict=True):
         right = m.evaluate(operand)
-        result = containers.compare(m, operation, left, right)
+        result = containers.compare(m, operation, left, right, node.line)
         if not result:
             return UNKNOWN if result is None else False
         left = right
@@ -225,7 +249,10 @@ def _walrus(m: Machine, node: ir.Walrus) -> Value:
 
 
 def _yield(m: Machine, node: ir.Yield) -> Value:
-    m.peek(node.value)
+    value = m.peek(node.value)
+    if node.line and isinstance(value, Generator):
+        m.at(node.line)
+        value.advance(m, not m.frames[-1].stops_at_yield)
     if m.frames[-1].stops_at_yield:
         raise Yielded
     return UNKNOWN
@@ -233,7 +260,7 @@ def _yield(m: Machine, node: ir.Yield) -> Value:
 
 def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
     kind, line = node.kind, node.line
-    source, home = m.evaluate(node.clauses[0].source), m.scope
+    source, home = containers.iterated(m, m.evaluate(node.clauses[0].source), line), m.scope
 
     def advance(run: Machine, to_the_end: bool) -> list[Value] | None:
         scope = Namespace("function", home.module, run, code=_COMPREHENSION, parent=home, doubts=run.uncertainty)
@@ -258,6 +285,11 @@ def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
     return Table(dict(pairs)) if all(isinstance(key, CONSTANTS) for key, _ in pairs) else UNKNOWN
 
 
+def some_turns(m: Machine, node: object, line: int, source: Value, turns: Side) -> Signal:
+    """A loop over items that are not known one by one."""
+    return turns() if containers.has_items(source) else perhaps(m, node, line, "whether this loop has any items", turns)
+
+
 def _clauses(
     m: Machine, node: ir.Comprehension, index: int, source: Value, results: list[Value], to_the_end: bool
 ) -> bool:
@@ -280,7 +312,7 @@ def _clauses(
 
     items = containers.iterate(m, source)
     if items is None or len(items) + len(results) > 10 * budget.TURNS:
-        perhaps(m, clause.target, line, LOOP_DOUBT, lambda: turn(containers.any_item(source)))
+        some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(m, source)))
         return False
     m.spend(len(items))
     for item in items if to_the_end else items[:1]:
@@ -289,7 +321,7 @@ def _clauses(
 
 
 EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
-    ir.Add: lambda m, node: containers.add([m.evaluate(term) for term in node.terms]),
+    ir.Add: _add,
     ir.Attribute: _attribute,
     ir.Boolean: _boolean,
     ir.Choose: _choose,
@@ -305,6 +337,7 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Mutable: _mutable,
     ir.Name: _name,
     ir.Not: _not,
+    ir.Operate: _operate,
     ir.Percent: _percent,
     ir.Slice: _slice,
     ir.Starred: lambda m, node: _effects(m, (node.value,)),

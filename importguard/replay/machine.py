@@ -30,6 +30,7 @@ from importguard.replay.values import (
     UNKNOWN,
     UNSETTLED,
     Arguments,
+    Class,
     External,
     Function,
     Lazy,
@@ -180,6 +181,8 @@ class Machine:
     targets: set[tuple[Module, bool]] = field(default_factory=set)
     """What has been imported so far, and whether for certain."""
     wasted: dict[Function, int] = field(default_factory=dict)
+    memoised: set[Class] = field(default_factory=set)
+    """The classes that have been put in a table of singletons."""
     fruitless: set[Function] = field(default_factory=set)
     """The functions that have been followed under an undecided branch, and imported nothing new."""
 

@@ -1,7 +1,7 @@
-"""Attributes of every kind of value, and the making of classes and instances."""
+"""Attributes of every kind of value."""
 
 from importguard.graph.modules import Module
-from importguard.replay.events import Raised
+from importguard.replay.events import Abandoned, Doubt, Raised, Site
 from importguard.replay.libraries import pydantic_models
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, module_attribute, read, scope_of, stands_in
@@ -28,7 +28,7 @@ from importguard.replay.values import (
 )
 
 # Bases that add no behaviour which could get in the way of a project's own methods.
-_PLAIN_BASES = frozenset(
+PLAIN_BASES = frozenset(
     External(name)
     for name in (
         "types.ModuleType",
@@ -40,8 +40,10 @@ _PLAIN_BASES = frozenset(
         "typing.Protocol",
     )
 )
-OBJECT_HOOK = External("builtins.object.__init__")
-"""Stands for what `object` and `type` do to make an instance or a class: nothing that can fail on import."""
+_INHERITED_HOOKS = {
+    "__call__": External("builtins.type.__call__"),
+    **{f"__{each}__": External(f"builtins.object.__{each}__") for each in ("new", "init", "init_subclass", "setattr")},
+}
 GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
@@ -56,11 +58,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, Instance):
         return _instance_attribute(m, owner, name, line)
     if isinstance(owner, Class):
-        if (inherited := pydantic_models.member(owner, name)) is not UNBOUND:
-            return inherited
-        if _is_enum_member(owner, name):
-            return Instance(owner, Namespace("instance", owner.scope.module, m, is_open=True))
-        return owner.name if name == "__name__" else _bound(m, class_member(m, owner.order, name), owner, None, line)
+        return _class_attribute(m, owner, name, line)
     if isinstance(owner, Super):
         return _super_attribute(m, owner, name, line)
     if isinstance(owner, Items) and (fields := _FIELDS.get(owner.kind)):
@@ -75,7 +73,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
         return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
-    if name in ("f_globals", "f_locals") and m.trace:
+    if name in ("__dict__", "f_globals", "f_locals") and m.trace:
         m.trace.sets_unknown_attributes = True
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
@@ -142,7 +140,7 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
     """The first definition along a method resolution order; UNKNOWN when an outside base may have it."""
     for base in order:
         if not isinstance(base, Class):
-            if base not in _PLAIN_BASES:
+            if base not in PLAIN_BASES:
                 return UNKNOWN
             continue
         value = read(m, base.scope, name)
@@ -154,70 +152,16 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
             return UNKNOWN
         if value is not UNBOUND:
             value = m.force(value)
+            if not isinstance(value, (*CONSTANTS, Items, Table, Instance)):
+                return value
             # Enums, models and dataclasses turn a class's constants into something else.
-            rewritten = isinstance(value, (*CONSTANTS, Items, Table, Instance)) and not _is_plain(base)
-            return UNKNOWN if rewritten else value
+            return value if is_plain(base) and not (isinstance(order[0], Class) and order[0].metaclass) else UNKNOWN
     return UNBOUND
 
 
-def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], keywords: Arguments, line: int) -> Class:
-    for base in bases:
-        reject_placeholder(m, base, "used as a base class", line)
-    made = scope.defines = Class(name, scope, line=line)
-    made.order = [made, *_linearise(bases)]
-    passed = dict(keywords.keywords)
-    if "metaclass" in passed:
-        reject_placeholder(m, m.force(passed["metaclass"]), "used as a metaclass", line)
-    declared = m.force(passed.pop("metaclass", None))
-    candidates = [declared, *(base.metaclass for base in bases if isinstance(base, Class))]
-    made.metaclass = max(
-        (each for each in candidates if isinstance(each, Class)), key=lambda each: len(each.order), default=None
-    )
-    if declared is not None and not made.metaclass and declared not in _PLAIN_BASES:
-        made.order.append(UNKNOWN)
-    header = (name, Items(tuple(bases)), UNKNOWN)
-    if made.metaclass:
-        _call_member(m, made.metaclass.order, "__new__", Arguments((made.metaclass, *header), incomplete=True), line)
-    for member, value in list(scope.variables.items()):
-        if isinstance(value, Instance):
-            _call_member(m, value.of.order, "__set_name__", Arguments((value, made, member)), line)
-    hook = Arguments((made,), tuple(passed.items()), keywords.incomplete or bool(made.metaclass and passed))
-    _call_member(m, made.order[1:], "__init_subclass__", hook, line)
-    if made.metaclass:
-        _call_member(m, made.metaclass.order, "__init__", Arguments((made, *header), incomplete=True), line)
-    return made
-
-
-def instantiate(m: Machine, made: Class, arguments: Arguments, line: int) -> Value:
-    def with_first(first: Value) -> Arguments:
-        return arguments._replace(positional=(first, *arguments.positional))
-
-    if made.metaclass and isinstance(hook := class_member(m, made.metaclass.order, "__call__"), Function):
-        return m.call(hook, with_first(made), line)
-    if is_enum(made):
-        return UNKNOWN
-    instance = Instance(made, Namespace("instance", made.scope.module, m, doubts=m.uncertainty))
-    if isinstance(_call_member(m, made.order, "__new__", with_first(made), line), (*CONSTANTS, Instance)):
-        return UNKNOWN
-    if _call_member(m, made.order, "__init__", with_first(instance), line) is UNBOUND and not _is_plain(made):
-        instance.scope.is_open = True
-        if _generates_init(made.order):
-            run_generated_init(m, Arguments((instance,)), line)
-    return instance
-
-
-def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
-    """The `__init__` of a dataclass, which sets fields that are not followed and then calls `__post_init__`."""
-    instance = arguments.get(0)
-    if isinstance(instance, Instance):
-        instance.scope.is_open |= instance.scope.run is m
-        _call_member(m, instance.of.order, "__post_init__", Arguments((instance,), incomplete=True), line)
-    return None
-
-
-def _generates_init(order: list[Value]) -> bool:
+def generates_init(order: list[Value]) -> bool:
     """Whether the first `__init__` along a method resolution order is that of a dataclass."""
-    for base in (each for each in order if each not in _PLAIN_BASES):
+    for base in (each for each in order if each not in PLAIN_BASES):
         if not isinstance(base, Class) or "__init__" in base.scope.variables:
             return False
         if base.generates_init:
@@ -225,15 +169,16 @@ def _generates_init(order: list[Value]) -> bool:
     return False
 
 
-def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:
-    member = class_member(m, order, name)
-    if isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod"):
-        member = member.arguments[0]
-    return m.call(member, arguments, line) if isinstance(member, Function) else UNBOUND
-
-
 def is_enum(made: Class) -> bool:
     return any(isinstance(base, External) and base.name.startswith("enum.") for base in made.order)
+
+
+def enum_members(m: Machine, made: Class) -> list[Value]:
+    return [_enum_member(m, made) for name in made.scope.variables if _is_enum_member(made, name)]
+
+
+def _enum_member(m: Machine, made: Class) -> Instance:
+    return Instance(made, Namespace("instance", made.scope.module, m, is_open=True))
 
 
 def _is_enum_member(made: Class, name: str) -> bool:
@@ -242,10 +187,10 @@ def _is_enum_member(made: Class, name: str) -> bool:
     return is_data and name[0] != "_" and is_enum(made)
 
 
-def _is_plain(made: Class) -> bool:
+def is_plain(made: Class) -> bool:
     bases = made.order
     return not made.metaclass and all(
-        not base.generates_init if isinstance(base, Class) else base in _PLAIN_BASES for base in bases
+        not base.generates_init if isinstance(base, Class) else base in PLAIN_BASES for base in bases
     )
 
 
@@ -258,6 +203,19 @@ def _external_attribute(m: Machine, owner: External, name: str) -> Value:
     if dotted not in _ALWAYS_THERE:
         m.may_raise()
     return External(dotted)
+
+
+def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
+    if (inherited := pydantic_models.member(made, name)) is not UNBOUND:
+        return inherited
+    if _is_enum_member(made, name):
+        return _enum_member(m, made)
+    if name in ("__name__", "__module__"):
+        return made.name if name == "__name__" else m.force(made.scope.variables.get(name, UNKNOWN))
+    member = class_member(m, made.order, name)
+    if member is UNBOUND and made.metaclass:
+        return _bound(m, class_member(m, made.metaclass.order, name), made.metaclass, made, line)
+    return _bound(m, member, made, None, line)
 
 
 def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:
@@ -274,7 +232,13 @@ def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) ->
         return call_special(m, instance, "__getattr__", (name,), line)
     if isinstance(member, CONSTANTS) and (instance.scope.is_open or instance.scope.run is not m):
         return UNKNOWN
-    return _bound(m, member, instance.of, instance, line)
+    try:
+        return _bound(m, member, instance.of, instance, line)
+    except Raised as raised:
+        is_cycles = raised.cyclic and raised.failure.error == "AttributeError"
+        if is_cycles and isinstance(class_member(m, instance.of.order, "__getattr__"), Function):
+            raise Abandoned(Doubt(Site(m.scope.module, line), "whether `__getattr__` hides an error")) from None
+        raise
 
 
 def _may_lack(m: Machine, instance: Instance, name: str) -> bool:
@@ -307,17 +271,17 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
     if not isinstance(of, Class) or owner.after not in of.order:
         return UNKNOWN
     rest = of.order[of.order.index(owner.after) + 1 :]
-    if name == "__init__" and _generates_init(rest):
+    if name == "__init__" and generates_init(rest):
         return Partial(GENERATED_INIT, (receiver,))
     member = class_member(m, rest, name)
-    if member is UNBOUND and name in ("__new__", "__init__", "__init_subclass__"):
-        return OBJECT_HOOK
+    if member is UNBOUND and (hook := _INHERITED_HOOKS.get(name)):
+        return hook if name == "__new__" else Partial(hook, (receiver,))
     if isinstance(member, Function) and name != "__new__":
         return Partial(member, (receiver,))
     return _bound(m, member, of, None, line)
 
 
-def _bound(m: Machine, member: Value, of: Class, instance: Instance | None, line: int) -> Value:
+def _bound(m: Machine, member: Value, of: Class, instance: Instance | Class | None, line: int) -> Value:
     """What the descriptor protocol makes of a class's member."""
     if isinstance(member, Function):
         return Partial(member, (instance,)) if instance else member
@@ -335,17 +299,3 @@ def _bound(m: Machine, member: Value, of: Class, instance: Instance | None, line
         m.may_raise()
         return UNKNOWN
     return member
-
-
-def _linearise(bases: list[Value]) -> list[Value]:
-    """The C3 order of these bases."""
-    known: list[Value] = [base if isinstance(base, (Class, External)) else UNKNOWN for base in bases]
-    if len(known) == 1:
-        return list(known[0].order) if isinstance(known[0], Class) else known
-    sequences = [*(list(base.order) if isinstance(base, Class) else [base] for base in known), known]
-    order: list[Value] = []
-    while sequences := [sequence for sequence in sequences if sequence]:
-        free = (each[0] for each in sequences if not any(each[0] in other[1:] for other in sequences))
-        order.append(next(free, sequences[0][0]))
-        sequences = [[base for base in sequence if base != order[-1]] for sequence in sequences]
-    return order

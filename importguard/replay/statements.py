@@ -4,19 +4,20 @@ from importguard.facts import ir
 from importguard.replay import budget, containers, handlers, import_statements
 from importguard.replay.branching import Side, on_condition, perhaps, truth
 from importguard.replay.calling import call
+from importguard.replay.classes import create_class
 from importguard.replay.events import Raised
 from importguard.replay.expressions import (
     EXPRESSIONS,
-    LOOP_DOUBT,
     arguments_of,
     assign,
     force,
     make_function,
+    some_turns,
 )
 from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics, Signal
-from importguard.replay.objects import attribute, create_class
+from importguard.replay.objects import attribute
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -86,6 +87,8 @@ def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Val
 
 def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
+    if type(test) is ir.Compare and _is_first_of_memo(m, test, if_true):
+        return m.execute(if_true)
     raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
     if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
         return on_condition(m, node, line, test, lambda: m.execute(if_true), lambda: m.execute(if_false))
@@ -100,8 +103,19 @@ def _if(m: Machine, node: ir.If) -> Signal:
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
 
+def _is_first_of_memo(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
+    """`if cls not in made: made[cls] = ...`. Had another module come first, the body would have done its imports."""
+    match test, body:
+        case ir.Compare(("NotIn",), (ir.Name(key), table)), (ir.Assign((ir.Subscript(_, ir.Name(stored)),)),):
+            if stored == key and isinstance(made := m.peek(test.operands[0]), Class) and made not in m.memoised:
+                m.memoised.add(made)
+                m.peek(table)
+                return True
+    return False
+
+
 def _for(m: Machine, node: ir.For) -> Signal:
-    iterable = m.evaluate(node.source)
+    iterable = containers.iterated(m, m.evaluate(node.source), node.line)
     m.at(node.line)
     # A loop may leave a generator before its end, so only its first stretch is sure to run.
     items = iterable.advance(m, False) if isinstance(iterable, Generator) else containers.iterate(m, iterable)
@@ -112,7 +126,7 @@ def _for(m: Machine, node: ir.For) -> Signal:
         return m.execute(node.body)
 
     if items is None or len(items) > budget.TURNS:
-        return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)))
+        return _unknown_turns(m, node, lambda: turn(containers.any_item(m, iterable)), iterable)
     try:
         for item in items:
             signal = turn(item)
@@ -138,7 +152,7 @@ def _while(m: Machine, node: ir.While) -> Signal:
     return _leave_loop(m, node, depth, _unknown_turns(m, node, lambda: m.execute(node.body)), inside=False)
 
 
-def _unknown_turns(m: Machine, node: ir.For | ir.While, turn: Side) -> Signal:
+def _unknown_turns(m: Machine, node: ir.For | ir.While, turn: Side, source: Value = UNKNOWN) -> Signal:
     """Any number of turns: the variables that the loop assigns may hold anything, before a turn and after."""
 
     def forget() -> None:
@@ -153,7 +167,7 @@ def _unknown_turns(m: Machine, node: ir.For | ir.While, turn: Side) -> Signal:
         forget()
         return signal
 
-    signal = perhaps(m, node, node.line, LOOP_DOUBT, turns)
+    signal = some_turns(m, node, node.line, source, turns)
     if signal or not node.otherwise:
         return signal
     return perhaps(m, node.otherwise, node.line, "whether this loop runs to its end", lambda: m.execute(node.otherwise))

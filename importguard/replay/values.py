@@ -211,6 +211,9 @@ class Arguments(NamedTuple):
     incomplete: bool = False
     """An unknown `*` or `**` argument may add more."""
 
+    def after(self, first: Value) -> Arguments:
+        return Arguments((first, *self.positional), self.keywords, self.incomplete)
+
     def get(self, index: int, name: str = "", default: Value = UNBOUND) -> Value:
         if index < len(self.positional):
             return self.positional[index]

@@ -1,6 +1,7 @@
 """IG004: a name imported only under TYPE_CHECKING is evaluated."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from importguard.facts.kinds import GuardedEvaluations, MissingAtRuntime, OptionalImportLines, RunsOnImport
 from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
@@ -19,7 +20,7 @@ def check(context: Context) -> Iterator[Finding]:
     suspects = [module for module in modules if module.scan.type_only_suspicion >= _lowest_suspicion(module)]
     snapshot.prefetch({module: [GuardedEvaluations()] for module in suspects})
     for module in suspects:
-        yield from _own_evaluations(context, module, module.version < _LAZY_ANNOTATIONS)
+        yield from _own_evaluations(context, module)
     for module in modules:
         if module.scan.flags & RESOLVES_ANNOTATIONS:
             yield from _resolved_by_libraries(context, module)
@@ -32,17 +33,15 @@ def _lowest_suspicion(module: Module) -> int:
     return SUSPECT_ANNOTATIONS if module.version < _LAZY_ANNOTATIONS else SUSPECT_CODE
 
 
-def _own_evaluations(context: Context, module: Module, eager: bool) -> Iterator[Finding]:
+def _own_evaluations(context: Context, module: Module) -> Iterator[Finding]:
     assert module.path
     reported = set()
-    for name, line, column, in_annotation in context.snapshot.fact(module, GuardedEvaluations()) or ():
-        # Importing a submodule, from anywhere, binds its name in the package.
-        if (
-            (in_annotation and not eager)
-            or name in module.children
-            or name in reported
-            or _is_set_from_outside(context, name)
-        ):
+    evaluations = context.snapshot.fact(module, GuardedEvaluations()) or ()
+    for name, line, column, in_annotation, versions, is_caught in sorted(evaluations, key=lambda each: each.is_caught):
+        oldest = max(module.version, (3, versions.since))
+        if oldest >= (3, versions.before) or (in_annotation and oldest >= _LAZY_ANNOTATIONS):
+            continue
+        if name in reported or _may_be_bound(context, module, name):
             continue
         if in_annotation:
             where = "this annotation evaluates it"
@@ -50,11 +49,19 @@ def _own_evaluations(context: Context, module: Module, eager: bool) -> Iterator[
         else:
             where, remedy = "is used at run time", "Import it at run time, inside the function if that avoids a cycle."
         message = f"`{name}` is imported only under TYPE_CHECKING, but {where} (NameError)"
+        message += ", and a handler hides it" * is_caught
         found = context.report(
             "IG004", module.path, name, line, column, message, remedy, starts=_starts(context, module, line)
         )
         reported.update([name] * len(found))
-        yield from found
+        yield from (replace(each, severity="warning") if is_caught else each for each in found)
+
+
+def _may_be_bound(context: Context, module: Module, name: str) -> bool:
+    # Importing a submodule, from anywhere, binds its name in the package.
+    if name in module.children or _is_set_from_outside(context, name):
+        return True
+    return name in context.analysis.selection.traces.trace(module).scope.variables
 
 
 def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding]:

@@ -129,6 +129,9 @@ class References:
             case ast.Try() | ast.TryStar() if any(map(_catches_name_error, node.handlers)):
                 self._push([*node.handlers, *node.orelse, *node.finalbody], place)
                 self._push(node.body, place._replace(catches_name_error=True))
+            case ast.With() if any(map(_suppresses_name_error, node.items)):
+                self._push(node.body, place._replace(catches_name_error=True))
+                self._push(node.items, place)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 self._comprehension(node, place)
             case ast.NamedExpr():
@@ -211,3 +214,10 @@ def _later(place: Place, when: When) -> Place:
 def _catches_name_error(handler: ast.ExceptHandler) -> bool:
     types = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
     return any(kind and dotted_name(kind) == "NameError" for kind in types)
+
+
+def _suppresses_name_error(item: ast.withitem) -> bool:
+    call = item.context_expr
+    if not isinstance(call, ast.Call) or not (dotted_name(call.func) or "").endswith("suppress"):
+        return False
+    return "NameError" in map(dotted_name, call.args)

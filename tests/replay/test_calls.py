@@ -5,6 +5,7 @@ import pytest
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LOAD = "import app.b"
+FUNCTION = f"def it(*arguments):\n    {LOAD}"
 RECORD = f"import dataclasses\n@dataclasses.dataclass\nclass Record:\n    def __post_init__(self):\n        {LOAD}\n"
 WAYS = {
     "__getattr__": (f"class S:\n    def __getattr__(self, name):\n        {LOAD}\nit = S()", "it.DEBUG"),
@@ -53,6 +54,63 @@ WAYS = {
         "    if _one is None:\n        _one = make()\n    return _one",
         "it()",
     ),
+    "singleton": (
+        "class One(type):\n    made = {}\n    def __call__(cls):\n        if cls not in cls.made:\n"
+        "            cls.made[cls] = super().__call__()\n        return cls.made[cls]\n"
+        f"class it(metaclass=One):\n    def __init__(self):\n        {LOAD}",
+        "it()",
+    ),
+    "a subclass that `__new__` picks": (
+        "class it:\n    def __new__(cls):\n        return super().__new__(Real)\n"
+        f"class Real(it):\n    def __init__(self):\n        {LOAD}",
+        "it()",
+    ),
+    "default factory": (
+        f"from dataclasses import dataclass, field\ndef make():\n    {LOAD}\n"
+        "@dataclass\nclass it:\n    part: int = field(default_factory=make)",
+        "it()",
+    ),
+    "making the members of an enum": (
+        FUNCTION,
+        "import enum\nclass Kind(enum.Enum):\n    ONE = 1\n    def __init__(self, value):\n        it()",
+    ),
+    "loop over an enum": (
+        f"import enum\nclass it(enum.Enum):\n    ONE = 1\n    def size(self):\n        {LOAD}",
+        "{each: each.size() for each in it}",
+    ),
+    "property of a metaclass": (
+        f"class M(type):\n    @property\n    def size(cls):\n        {LOAD}\nclass it(metaclass=M): ...",
+        "it.size",
+    ),
+    **{
+        method: (f"class it:\n    def {method}(self, *others):\n        {LOAD}\n        return iter(())", use)
+        for method, use in {
+            "__add__": "it() + 1",
+            "__or__": "it() | it()",
+            "__truediv__": "root = it()\nroot / 'a'",
+            "__contains__": "1 in it()",
+            "__iter__": "for each in it(): ...",
+            "__class_getitem__": "it[int]",
+            "__init_subclass__": "type('Made', (it,), {})",
+        }.items()
+    },
+    **{
+        use: (FUNCTION, use)
+        for use in (
+            "for each in range(3): it()",
+            "[it() for each in {1, 2}]",
+            "list(map(it, [1]))",
+            "found = []\nfound.extend(it() for each in (1, 2))",
+            "for each in enumerate(it() for each in (1, 2)): ...",
+            "def inner(): yield it()\ndef outer(): yield from inner()\ntuple(outer())",
+        )
+    },
+    "`map` of an importer": ("from importlib import import_module as it", "list(map(it, ['app.b']))"),
+    "a field of a pydantic model": (
+        "from pydantic import BaseModel as it",
+        "import app.b0\nclass K(it):\n    later: 'list[Unknown]'\n    size: 'app.b0.Size'\n"
+        "    model_config = {'arbitrary_types_allowed': True}",
+    ),
     "resolve_name": ("from pkgutil import resolve_name as it", "it('app.b:B')"),
     "resolve_name with dots alone": ("from pkgutil import resolve_name as it", "it('app.b.B')"),
     "hints of a class": (
@@ -74,3 +132,35 @@ def test_the_import_is_followed(name, tmp_path):
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+FALLBACK = "    def __getattr__(self, name):\n        return a.A\n"
+LOOKALIKES = {
+    **{
+        f"{setter} stores": f"class S:\n    def __init__(self):\n        {setter}'size', 1)\n{FALLBACK}S().size"
+        for setter in ("object.__setattr__(self, ", "super().__setattr__(")
+    },
+    "`__new__` stores": "class S:\n    def __new__(cls):\n        made = super().__new__(cls)\n"
+    f"        made.size = 1\n        return made\n{FALLBACK}S().size",
+    "`__new__` picks another `__init__`": "class S:\n    def __new__(cls):\n        return super().__new__(T)\n"
+    "    def __init__(self):\n        a.A\nclass T(S):\n    def __init__(self): ...\nS()",
+    "`__getattr__` catches": "class S:\n    @property\n    def size(self):\n        return a.A\n"
+    "    def __getattr__(self, name): ...\nS().size",
+    "no generated `__init__`": "import dataclasses\n@dataclasses.dataclass(init=False)\nclass S:\n"
+    "    def __post_init__(self):\n        a.A\nS()",
+    "a field that is given": "from dataclasses import dataclass, field\n@dataclass\nclass S:\n"
+    "    size: int = field(default_factory=lambda: a.A)\nS(size=1), S(1)",
+    "a metaclass sets a constant": "class M(type):\n    def __new__(cls, name, bases, body):\n"
+    "        return super().__new__(cls, name, bases, {**body, 'ready': True})\nclass B:\n    ready = False\n"
+    "class S(B, metaclass=M): ...\nif not S.ready:\n    a.A",
+    "an empty range": "for each in range(2, 2):\n    a.A",
+    "a `map` that nothing runs": "map(lambda each: a.A, [1])",
+    "pydantic puts the field off": "import pydantic\nclass S(pydantic.BaseModel):\n    size: 'dict[Unknown, a.A]'",
+}
+
+
+@pytest.mark.parametrize("name", LOOKALIKES)
+def test_code_that_does_not_run_raises_no_alarm(name, tmp_path):
+    files = {"app/a.py": "import app.b\nclass A: ...\n", "app/b.py": f"from app import a\n{LOOKALIKES[name]}\n"}
+    write_project(tmp_path, {**files, "app/__init__.py": ""})
+    assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}

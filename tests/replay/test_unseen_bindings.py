@@ -16,8 +16,16 @@ def errors(root):
 
 @pytest.mark.parametrize(
     "code",
-    ["from helper import export\nexport(X=1)\n", "def f(): ...\nf.__globals__['X'] = 1\n", ENUM],
-    ids=["frame", "globals of a function", "global enum"],
+    [
+        "from helper import export\nexport(X=1)\n",
+        "def f(): ...\nf.__globals__['X'] = 1\n",
+        ENUM,
+        ENUM.replace("@enum.global_enum\n", "import sys\n")
+        + "sys.modules[Kind.__module__].__dict__.update(Kind.__members__)\n",
+        "import inspect\ndef f(): ...\nsetattr(inspect.getmodule(f), 'X', f)\n",
+        "def bind(name): globals()[name] = 1\nlist(map(bind, ['X']))\n",
+    ],
+    ids=["frame", "globals of a function", "global enum", "members of an enum", "module of a function", "map"],
 )
 def test_a_name_that_is_bound_from_elsewhere_is_there(tmp_path, code):
     write_project(tmp_path, {**FILES, "app/__init__.py": f"{code}import app.b\n"})
@@ -41,3 +49,22 @@ def test_a_library_that_is_called_for_its_effect_may_bind_a_name(tmp_path):
 def test_a_name_that_is_not_there_yet_still_crashes(tmp_path, code):
     write_project(tmp_path, {**FILES, "app/__init__.py": code})
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_decorator_may_add_to_the_exports(tmp_path):
+    public = "import sys\ndef public(f):\n    vars(sys.modules[f.__module__]).setdefault('__all__', []).append('X')\n"
+    files = {"app/tools.py": "from helper import public\n__all__ = []\n@public\ndef X(): ...\n", "helper.py": public}
+    write_project(tmp_path, {**FILES, **files, "app/__init__.py": "from app.tools import *\nimport app.b\nX = 2\n"})
+    assert cpython_failures(tmp_path) == {}
+    assert errors(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "replacing", ["sys.modules.update({'b': sys})", "mock.patch.dict(sys.modules, {'b': sys}).start()"]
+)
+def test_a_module_that_is_put_in_the_place_of_another_avoids_its_cycle(tmp_path, replacing):
+    user = f"import sys\nfrom unittest import mock\n{replacing}\nimport a\n"
+    write_project(
+        tmp_path, {"a.py": "from b import path\nA = 1\n", "b.py": "from a import A\npath = 1\n", "c.py": user}
+    )
+    assert set(predicted_failures(check_in(tmp_path))) == set(cpython_failures(tmp_path)) == {"a", "b"}

@@ -246,3 +246,35 @@ def test_a_swallowed_error_under_an_unknown_condition_is_not_called_sure(conditi
     (finding,) = checked_in_cycle(tmp_path, source).findings
     assert finding.message.startswith(f"circular import {verb} ImportError")
     assert output_of(tmp_path, "import app.a; print(hasattr(app.b, 'A'))") == f"{verb == 'raises'}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "package"),
+    [
+        ("import sys\nif sys.version_info < (3, 10):\n    A", ""),
+        ("import sys\nif sys.version_info[:2] > (3, 10):\n    pass\nelse:\n    A", ""),
+        ("import sys\nif sys.version_info >= (3, 14):\n    size: A", ""),
+        ("def f():\n    if not TYPE_CHECKING:\n        return\n    A\nf()", ""),
+        ("import contextlib\nwith contextlib.suppress(NameError):\n    A", ""),
+        ("A", "import builtins\ndef install():\n    builtins.A = 1\ninstall()"),
+        ("A", "import builtins\nsetattr(builtins, 'A', 1)"),
+        ("if TYPE_CHECKING:\n    from gettext import gettext as _\n_('a')", "import gettext\ngettext.install('app')"),
+        ("from app import give\ngive(__name__)\nA", "import sys\ndef give(to): setattr(sys.modules[to], 'A', 1)"),
+    ],
+)
+def test_a_guarded_name_that_cannot_raise_is_not_reported(source, package, tmp_path):
+    assert codes(checked(tmp_path, GUARD + source, {"app/__init__.py": f"{package}\n"})) == []
+    assert cpython_failures(tmp_path) == {}
+
+
+@pytest.mark.parametrize("test", [">= (3, 10)", "< (3, 99)", "[:2] != (3, 9)"])
+def test_a_guarded_name_on_a_version_that_is_in_use_is_an_error(test, tmp_path):
+    report = checked(tmp_path, f"{GUARD}import sys\nif sys.version_info {test}:\n    A")
+    assert places(report) == [f"IG004 {each.path}:{each.line}" for each in cpython_failures(tmp_path).values()] != []
+
+
+@pytest.mark.parametrize(("handling", "severity"), [("pass", "warning"), ("raise", "error")])
+def test_a_guarded_name_under_a_broad_handler_is_only_a_warning(handling, severity, tmp_path):
+    (finding,) = checked(tmp_path, f"{GUARD}try:\n    A\nexcept Exception:\n    {handling}").findings
+    assert (finding.code, finding.severity) == ("IG004", severity)
+    assert bool(cpython_failures(tmp_path)) == (severity == "error")

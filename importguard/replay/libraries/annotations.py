@@ -39,13 +39,13 @@ def _resolve(m: Machine, subject: Value, with_strings: bool) -> None:
         found := m.world.snapshot.optional_fact(home.module, AnnotationsOf(subject.line))
     ):
         if is_lazy:
-            _evaluate(m, found.plain, Activation(home, subject.line))
+            evaluate_in(m, found.plain, Activation(home, subject.line))
         if with_strings:
             scope: Namespace = home.globals if isinstance(subject, Function) else home
-            _evaluate(m, found.quoted, Activation(scope, subject.line, hidden=True))
+            evaluate_in(m, found.quoted, Activation(scope, subject.line, hidden=True))
 
 
-def _evaluate(m: Machine, annotations: ir.Expression, frame: Activation) -> None:
+def evaluate_in(m: Machine, annotations: ir.Expression, frame: Activation) -> None:
     m.frames.append(frame)
     try:
         m.peek(annotations)

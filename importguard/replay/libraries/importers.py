@@ -9,7 +9,9 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Items,
+    Made,
     Prefixed,
+    Table,
     Value,
     Variables,
     module_of,
@@ -78,6 +80,20 @@ def _modules_get(m: Machine, arguments: Arguments, line: int) -> Value:
     return containers.loaded_module(m, m.force(arguments.get(0)), arguments.get(1, default=None))
 
 
+def _modules_update(m: Machine, arguments: Arguments, line: int) -> Value:
+    table = m.force(arguments.get(0))
+    for name, value in table.entries.items() if isinstance(table, Table) else ():
+        containers.set_item(m, containers.SYS_MODULES, name, value)
+    return None
+
+
+def _patch_dict(m: Machine, arguments: Arguments, line: int) -> Value:
+    if m.force(arguments.get(0)) in (containers.SYS_MODULES, containers.SYS_MODULES.name):
+        _modules_update(m, Arguments((arguments.get(1, "values"),)), line)
+    call_unknown(m, arguments)
+    return Made("unittest.mock.patch.dict")
+
+
 MODELS: dict[str, Model] = {
     "builtins.__import__": _dunder_import,
     "importlib.__import__": _dunder_import,
@@ -85,4 +101,6 @@ MODELS: dict[str, Model] = {
     "importlib.util.find_spec": _find_spec,
     "pkgutil.resolve_name": _resolve_name,
     "sys.modules.get": _modules_get,
+    "sys.modules.update": _modules_update,
+    "unittest.mock.patch.dict": _patch_dict,
 }

@@ -1,12 +1,11 @@
 """The built-in functions, and their few companions in `enum`, `functools`, `sys` and `typing`."""
 
 from importguard.graph.modules import Module
-from importguard.replay import containers
-from importguard.replay.events import Need, Raised
+from importguard.replay.events import Need
 from importguard.replay.libraries.unknown import Model, call_unknown, open_scope
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import GENERATED_INIT, OBJECT_HOOK, class_member, run_generated_init, set_attribute
+from importguard.replay.objects import class_member, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -15,14 +14,12 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
-    Generator,
     Instance,
     Items,
     Maybe,
     Namespace,
     Partial,
     Sentinel,
-    Super,
     Table,
     Value,
     Variables,
@@ -67,12 +64,13 @@ def _getattr(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
-    if isinstance(name, str):
+    if not isinstance(owner, Instance | Class | Module | Namespace):
+        if m.trace and not isinstance(owner, Function):
+            m.trace.sets_unknown_attributes = True
+    elif isinstance(name, str):
         set_attribute(m, owner, name, arguments.get(2), line)
-    elif isinstance(owner, Instance | Class | Module | Namespace):
+    else:
         open_scope(m, owner.scope if isinstance(owner, Instance | Class) else scope_of(m, owner))
-    elif m.trace:
-        m.trace.sets_unknown_attributes = True
     return None
 
 
@@ -94,23 +92,6 @@ def _global_enum(m: Machine, arguments: Arguments, line: int) -> Value:
     return made
 
 
-def _super(m: Machine, arguments: Arguments, line: int) -> Value:
-    if len(arguments.positional) == 2:
-        after = m.force(arguments.get(0))
-        return Super(after, arguments.get(1)) if isinstance(after, Class) else UNKNOWN
-    function = m.frames[-1].function
-    if not function or not function.home.defines or not function.signature or not function.signature.positional:
-        return UNKNOWN
-    return Super(function.home.defines, m.scope.variables.get(function.signature.positional[0], UNKNOWN))
-
-
-def _type(m: Machine, arguments: Arguments, line: int) -> Value:
-    subject = arguments.get(0)
-    if isinstance(subject, Raised):
-        return subject.kind
-    return subject.of if len(arguments.positional) == 1 and isinstance(subject, Instance) else UNKNOWN
-
-
 def _isinstance(m: Machine, arguments: Arguments, line: int) -> Value:
     subject, kind = m.force(arguments.get(0)), m.force(arguments.get(1))
     if kind == External("builtins.type") and isinstance(subject, (Class, Function, *CONSTANTS)):
@@ -124,24 +105,6 @@ def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
     if arguments.incomplete or not arguments.positional:
         return call_unknown(m, arguments)
     return Partial(arguments.positional[0], arguments.positional[1:], arguments.keywords)
-
-
-def _collect(kind: str) -> Model:
-    def collect(m: Machine, arguments: Arguments, line: int) -> Value:
-        values = containers.iterate(m, m.force(arguments.get(0)))
-        if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
-            return Items(tuple(sorted(values, key=str)), "list")
-        made = "set" if kind == "frozenset" else kind
-        return Items(tuple(values), made) if values and made in ("tuple", "list", "set") else UNKNOWN
-
-    return collect
-
-
-def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
-    if isinstance(generator := arguments.get(0), Generator):
-        generator.advance(m, False)
-    m.may_raise()
-    return UNKNOWN
 
 
 def _len(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -160,8 +123,6 @@ def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
-    OBJECT_HOOK.name: lambda m, arguments, line: UNKNOWN,
-    GENERATED_INIT.name: run_generated_init,
     "builtins.exec": _exec,
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),
@@ -171,13 +132,9 @@ MODELS: dict[str, Model] = {
     "builtins.locals": _vars,
     "builtins.object": lambda m, arguments, line: Sentinel(),
     "builtins.setattr": _setattr,
-    "builtins.super": _super,
-    "builtins.type": _type,
     "builtins.vars": _vars,
     "enum.global_enum": _global_enum,
     "functools.partial": _partial,
     "sys.exit": _exit,
     "typing.cast": lambda m, arguments, line: arguments.get(1, "val", UNKNOWN),
-    **{f"builtins.{kind}": _collect(kind) for kind in ("tuple", "list", "set", "frozenset", "sorted", "dict", "sum")},
-    **dict.fromkeys(("builtins.next", "builtins.any", "builtins.all"), _advance),
 }

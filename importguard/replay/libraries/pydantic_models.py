@@ -1,15 +1,18 @@
-"""pydantic's `model_rebuild()`, which resolves the annotations of a model's fields and of the models in them."""
+"""How pydantic resolves the annotations of a model's fields: when it is made, and in `model_rebuild()`."""
 
 import builtins
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from importguard.facts.kinds import FieldNames
+from importguard.facts import ir
+from importguard.facts.kinds import AnnotationsOf, FieldNames
 from importguard.replay.events import Need
+from importguard.replay.libraries.annotations import evaluate_in
 from importguard.replay.libraries.unknown import Model
-from importguard.replay.machine import Machine
+from importguard.replay.machine import Activation, Machine
 from importguard.replay.namespaces import comes_too_early, explain, is_surely_absent, read
-from importguard.replay.values import UNBOUND, UNKNOWN, Arguments, Class, External, Namespace, Partial, Value
+from importguard.replay.values import UNBOUND, UNKNOWN, Arguments, Class, External, Namespace, Partial, Value, module_of
 
 REBUILD = External("pydantic.BaseModel.model_rebuild")
 
@@ -27,6 +30,34 @@ def member(made: Class, name: str) -> Value:
     is_rebuild = name == "model_rebuild" and any(base in _BASES for base in made.order if isinstance(base, External))
     is_own = is_rebuild and any(name in base.scope.variables for base in made.order if isinstance(base, Class))
     return Partial(REBUILD, (made,)) if is_rebuild and not is_own else UNBOUND
+
+
+def read_fields(m: Machine, made: Class) -> None:
+    """A new model resolves its quoted annotations. It puts off one that raises NameError, but no other error."""
+    home = made.scope.globals
+    if not any(base in _BASES for base in made.order) or not any(map(module_of, home.variables.values())):
+        return
+    found = m.world.snapshot.optional_fact(home.module, AnnotationsOf(made.line))
+    for annotation in found.quoted.parts if found and isinstance(found.quoted, ir.Evaluate) else ():
+        for node in _dotted_names(annotation):
+            head = node
+            while isinstance(head, ir.Attribute) and isinstance(head.owner, ir.Name | ir.Attribute):
+                head = head.owner
+            value = home.variables.get(head.name, UNBOUND)
+            if value is UNBOUND and not hasattr(builtins, head.name):
+                break
+            if module_of(value) and head is not node:
+                evaluate_in(m, node, Activation(made.scope, made.line, hidden=True))
+
+
+def _dotted_names(node: ir.Expression) -> Iterator[ir.Name | ir.Attribute]:
+    match node:
+        case ir.Name() | ir.Attribute():
+            yield node
+        case ir.Subscript(container, key):
+            yield from chain(_dotted_names(container), _dotted_names(key))
+        case ir.Display(parts) | ir.Evaluate(parts):
+            yield from chain.from_iterable(map(_dotted_names, parts))
 
 
 def unresolved(m: Machine, arguments: Arguments) -> Iterator[Unresolved]:

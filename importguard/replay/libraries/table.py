@@ -5,8 +5,10 @@ import builtins
 from importguard.replay import containers
 from importguard.replay.libraries import (
     annotations,
+    class_hooks,
     entry_points,
     importers,
+    iteration,
     language,
     lazy_loader,
     named_objects,
@@ -29,7 +31,9 @@ from importguard.replay.values import (
 
 _MODELS: dict[str, Model] = {
     **annotations.MODELS,
+    **class_hooks.MODELS,
     **importers.MODELS,
+    **iteration.MODELS,
     **language.MODELS,
     **package_walks.MODELS,
     **entry_points.MODELS,
@@ -44,6 +48,8 @@ _TRANSPARENT_DECORATORS = frozenset(
         *("typing.override", "typing.runtime_checkable", "dataclasses.dataclass"),
     }
 )
+_NO_CHANGE = External("typing.final")
+"""Stands for any decorator that gives back its subject."""
 _DECORATOR_FACTORIES = frozenset(
     {
         *("functools.lru_cache", "functools.wraps", "dataclasses.dataclass", "typing.dataclass_transform"),
@@ -65,6 +71,8 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
     name = callee.name if isinstance(callee, External) else callee.maker
     if isinstance(callee, External) and name in _MODELS:
         return _MODELS[name](m, arguments, line)
+    if name == "dataclasses.dataclass" and ("init", False) in arguments.keywords:
+        return arguments.get(0, default=_NO_CHANGE)
     if arguments.positional and (
         name in _TRANSPARENT_DECORATORS if isinstance(callee, External) else name in _DECORATOR_FACTORIES
     ):

@@ -1,0 +1,130 @@
+"""The making of classes and instances."""
+
+from importguard.replay.libraries import pydantic_models
+from importguard.replay.machine import Machine
+from importguard.replay.objects import (
+    PLAIN_BASES,
+    class_member,
+    enum_members,
+    generates_init,
+    is_enum,
+    is_plain,
+    reject_placeholder,
+)
+from importguard.replay.values import (
+    CONSTANTS,
+    UNBOUND,
+    UNKNOWN,
+    Arguments,
+    Class,
+    External,
+    Function,
+    Instance,
+    Items,
+    Made,
+    Namespace,
+    Value,
+)
+
+FIELD = "dataclasses.field"
+
+
+def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], keywords: Arguments, line: int) -> Class:
+    for base in bases:
+        reject_placeholder(m, base, "used as a base class", line)
+    made = scope.defines = Class(name, scope, line=line)
+    made.order = [made, *_linearise(bases)]
+    passed = dict(keywords.keywords)
+    if "metaclass" in passed:
+        reject_placeholder(m, m.force(passed["metaclass"]), "used as a metaclass", line)
+    declared = m.force(passed.pop("metaclass", None))
+    candidates = [declared, *(base.metaclass for base in bases if isinstance(base, Class))]
+    made.metaclass = max(
+        (each for each in candidates if isinstance(each, Class)), key=lambda each: len(each.order), default=None
+    )
+    if declared is not None and not made.metaclass and declared not in PLAIN_BASES:
+        made.order.append(UNKNOWN)
+    header = (name, Items(tuple(bases)), UNKNOWN)
+    if made.metaclass:
+        _call_member(m, made.metaclass.order, "__new__", Arguments((made.metaclass, *header), incomplete=True), line)
+    for member, value in list(scope.variables.items()):
+        if isinstance(value, Instance):
+            _call_member(m, value.of.order, "__set_name__", Arguments((value, made, member)), line)
+    if is_enum(made) and (members := enum_members(m, made)):
+        _call_member(m, made.order, "__new__", Arguments((made,), incomplete=True), line)
+        _call_member(m, made.order, "__init__", Arguments((members[0],), incomplete=True), line)
+    pydantic_models.read_fields(m, made)
+    hook = Arguments((made,), tuple(passed.items()), keywords.incomplete or bool(made.metaclass and passed))
+    _call_member(m, made.order[1:], "__init_subclass__", hook, line)
+    if made.metaclass:
+        _call_member(m, made.metaclass.order, "__init__", Arguments((made, *header), incomplete=True), line)
+    return made
+
+
+def instantiate(m: Machine, made: Class, arguments: Arguments, line: int) -> Value:
+    if made.metaclass and isinstance(hook := class_member(m, made.metaclass.order, "__call__"), Function):
+        return m.call(hook, arguments.after(made), line)
+    return construct(m, made, arguments, line)
+
+
+def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value:
+    """What `type.__call__` does."""
+    if is_enum(made):
+        return UNKNOWN
+    found = _call_member(m, made.order, "__new__", arguments.after(made), line)
+    if isinstance(found, CONSTANTS) or (isinstance(found, Instance) and made not in found.of.order):
+        return UNKNOWN
+    instance = found if isinstance(found, Instance) else new_instance(m, made, is_open=found is not UNBOUND)
+    order, arguments = instance.of.order, arguments.after(instance)
+    if _call_member(m, order, "__init__", arguments, line) is UNBOUND and not is_plain(instance.of):
+        instance.scope.is_open |= instance.scope.run is m
+        if generates_init(order):
+            run_generated_init(m, arguments, line)
+    return instance
+
+
+def new_instance(m: Machine, made: Class, is_open: bool = False) -> Instance:
+    return Instance(made, Namespace("instance", made.scope.module, m, doubts=m.uncertainty, is_open=is_open))
+
+
+def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
+    """The `__init__` of a dataclass, which sets fields that are not followed and then calls `__post_init__`."""
+    instance = arguments.get(0)
+    if isinstance(instance, Instance):
+        instance.scope.is_open |= instance.scope.run is m
+        # The order of the fields is not known, so a positional argument may stand for any.
+        if len(arguments.positional) == 1 and not arguments.incomplete:
+            for factory in _default_factories(instance.of, dict(arguments.keywords)):
+                m.call(factory, Arguments(), line)
+        _call_member(m, instance.of.order, "__post_init__", Arguments((instance,), incomplete=True), line)
+    return None
+
+
+def _default_factories(made: Class, given: dict[str, Value]) -> list[Value]:
+    fields: dict[str, Value] = {}
+    for base in reversed(made.order):
+        if isinstance(base, Class) and base.generates_init:
+            fields |= base.scope.variables
+    declared = (each for each in (fields | given).values() if isinstance(each, Made) and each.maker == FIELD)
+    return [factory for each in declared for factory in each.arguments]
+
+
+def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:
+    member = class_member(m, order, name)
+    if isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod"):
+        member = member.arguments[0]
+    return m.call(member, arguments, line) if isinstance(member, Function) else UNBOUND
+
+
+def _linearise(bases: list[Value]) -> list[Value]:
+    """The C3 order of these bases."""
+    known: list[Value] = [base if isinstance(base, (Class, External)) else UNKNOWN for base in bases]
+    if len(known) == 1:
+        return list(known[0].order) if isinstance(known[0], Class) else known
+    sequences = [*(list(base.order) if isinstance(base, Class) else [base] for base in known), known]
+    order: list[Value] = []
+    while sequences := [sequence for sequence in sequences if sequence]:
+        free = (each[0] for each in sequences if not any(each[0] in other[1:] for other in sequences))
+        order.append(next(free, sequences[0][0]))
+        sequences = [[base for base in sequence if base != order[-1]] for sequence in sequences]
+    return order

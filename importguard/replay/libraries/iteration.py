@@ -1,0 +1,94 @@
+"""The functions that run through an iterable, or wrap one."""
+
+from importguard.replay import budget, containers
+from importguard.replay.libraries.unknown import Model
+from importguard.replay.machine import Machine
+from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Value
+
+_KEPT_KINDS = ("tuple", "list", "set")
+
+
+def _source(m: Machine, arguments: Arguments, index: int, line: int) -> Value:
+    return containers.iterated(m, m.force(arguments.get(index)), line)
+
+
+def _collect(kind: str) -> Model:
+    def collect(m: Machine, arguments: Arguments, line: int) -> Value:
+        values = containers.iterate(m, _source(m, arguments, 0, line))
+        if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
+            return Items(tuple(sorted(values, key=str)), "list")
+        return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else UNKNOWN
+
+    return collect
+
+
+def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
+    if isinstance(generator := arguments.get(0), Generator):
+        generator.advance(m, True)
+    return UNKNOWN
+
+
+def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
+    if isinstance(generator := arguments.get(0), Generator):
+        generator.advance(m, False)
+    m.may_raise()
+    return UNKNOWN
+
+
+def _iter(m: Machine, arguments: Arguments, line: int) -> Value:
+    source = _source(m, arguments, 0, line) if len(arguments.positional) == 1 else UNKNOWN
+    return _without_items(source)
+
+
+def _without_items(source: Value) -> Value:
+    def advance(run: Machine, to_the_end: bool) -> None:
+        if isinstance(source, Generator):
+            source.advance(run, to_the_end)
+
+    return Generator(advance) if isinstance(source, Generator) else UNKNOWN
+
+
+def _enumerate(m: Machine, arguments: Arguments, line: int) -> Value:
+    source, start = _source(m, arguments, 0, line), m.force(arguments.get(1, "start", 0))
+    if isinstance(source, Items) and source.kind != "set" and isinstance(start, int):
+        return Items(tuple(map(Items, enumerate(source.values, start))), "list")
+    return _without_items(source)
+
+
+def _map(m: Machine, arguments: Arguments, line: int) -> Value:
+    if len(arguments.positional) != 2:
+        return UNKNOWN
+    function, source = arguments.get(0), _source(m, arguments, 1, line)
+
+    def advance(run: Machine, to_the_end: bool) -> list[Value] | None:
+        items = source.advance(run, to_the_end) if isinstance(source, Generator) else containers.iterate(run, source)
+        run.may_raise()
+        if items is None or len(items) > budget.TURNS:
+            return None
+        at = run.frames[-1].line
+        results = [run.call(function, Arguments((item,)), at) for item in (items if to_the_end else items[:1])]
+        return results if to_the_end else None
+
+    return Generator(advance)
+
+
+def _range(m: Machine, arguments: Arguments, line: int) -> Value:
+    """Only whether it is empty is kept, since running each turn would cost much and show little."""
+    bounds = [bound for bound in map(m.force, arguments.positional) if isinstance(bound, int)]
+    if len(bounds) == len(arguments.positional) in (1, 2, 3) and not arguments.incomplete and 0 not in bounds[2:]:
+        return containers.SOME_NUMBERS if range(*bounds) else Items(())
+    m.may_raise()
+    return UNKNOWN
+
+
+MODELS: dict[str, Model] = {
+    "builtins.enumerate": _enumerate,
+    "builtins.frozenset": _collect("set"),
+    "builtins.iter": _iter,
+    "builtins.map": _map,
+    "builtins.range": _range,
+    **{f"builtins.{kind}": _collect(kind) for kind in (*_KEPT_KINDS, "sorted")},
+    **{f"builtins.{name}": _exhaust for name in ("dict", "max", "min", "sum")},
+    **{f"collections.{name}": _exhaust for name in ("Counter", "OrderedDict", "deque")},
+    **{f"builtins.{name}": _advance for name in ("all", "any", "next")},
+}
