@@ -62,7 +62,7 @@ _LAMBDA = rf"lambda\b(?<![\w.]lambda)[^:]*+:(?:[^][(){{}},\n]++|[\[({{]{BRACKETE
 _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)")
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
-_CALLING_BUILTIN = re.compile(r"\b(?:(?:map|filter|property)\(\s*+|metaclass *= *)([\w.]++)")
+_CALLING_BUILTIN = re.compile(r"\b(?:(?:map|filter|property)\(\s*+|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)")
 _DEFINITIONS = {word: re.compile(rf"{word}(?<!\w{word}) +\w++(?:\[{bracketed(2)}\])?") for word in ("def", "class")}
 _STORE = re.compile(r"\.(\w++)(?: *:[^=\n]++)? *+=[^=]")
 _FIELD = re.compile(r"\{([^{}]*[.(\[][^{}]*)\}")
@@ -151,7 +151,7 @@ class FootprintReader:
                 self._mention(dotted, Handling.RESULT_CALLED if bracket else Handling.CALLED)
         if "](" in code:
             code = _CALLED_ITEM.sub(r"(\1,", code)
-        if "map(" in code or "filter(" in code or "property(" in code or "metaclass" in code:
+        if "map(" in code or "filter(" in code or "property(" in code or "metaclass" in code or "__new__(" in code:
             code += "".join(f" {name}(" for name in _CALLING_BUILTIN.findall(code))
         if ")(" in code or "](" in code:
             self.attributes.add(ANY_CALL)

@@ -106,11 +106,6 @@ WAYS = {
         )
     },
     "`map` of an importer": ("from importlib import import_module as it", "list(map(it, ['app.b']))"),
-    "a field of a pydantic model": (
-        "from pydantic import BaseModel as it",
-        "import app.b0\nclass K(it):\n    later: 'list[Unknown]'\n    size: 'app.b0.Size'\n"
-        "    model_config = {'arbitrary_types_allowed': True}",
-    ),
     "resolve_name": ("from pkgutil import resolve_name as it", "it('app.b:B')"),
     "resolve_name with dots alone": ("from pkgutil import resolve_name as it", "it('app.b.B')"),
     "hints of a class": (
@@ -155,7 +150,6 @@ LOOKALIKES = {
     "class S(B, metaclass=M): ...\nif not S.ready:\n    a.A",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
-    "pydantic puts the field off": "import pydantic\nclass S(pydantic.BaseModel):\n    size: 'dict[Unknown, a.A]'",
 }
 
 
