@@ -8,6 +8,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import reachable
@@ -17,19 +18,22 @@ from importguard.phrases import listing
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED
 
-_SETS_ENVIRONMENT = r"environ(?:\[[^\]\n]*\] *=[^=]|\.(?:setdefault|update)\()|\b(?:putenv|load_dotenv|setenv)\("
+SETS_ENVIRONMENT = r"environ(?:\[[^\]\n]*\] *=[^=]|\.(?:setdefault|update)\()|\b(?:putenv|load_dotenv|setenv)\("
 _READS_ENVIRONMENT = r"(?m)^(?: {4}\w+(?::[^=\n]*)? = )?(?!from |import )\S.*\b(?:environ|getenv)\b"
 _PREPARES = r"\bsys\.(?:path\.(?:insert|append|extend)\(|path\b.*= |modules\[.*\] = )|addsitedir\(|django\.setup\("
+_SILENCES_LOGGERS = r"\b(?:dict|file)Config\((?![^)]*disable_existing_loggers)"
+_MAKES_LOGGER = r"(?m)^\w+ *=.*\bgetLogger\("
 _SETUP = re.compile(r"^(?:os|sys|site|dotenv)\.|^django\.(?:setup|conf|core\.[aw]sgi)|patch|\.use$")
 _DJANGO_MODELS = re.compile(r"django\.contrib\.[\w.]*models")
 _NEEDS_ALL_MODELS = re.compile(r"get_model|\.objects\.|ModelForm|FilterSet|\breverse$")
 
 
 class EarlyLoading:
-    def __init__(self, meanings: Meanings, effects: Effects, paths: Paths) -> None:
+    def __init__(self, meanings: Meanings, effects: Effects, kept_values: KeptValues, paths: Paths) -> None:
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
+        self._kept_values = kept_values
         self._paths = paths
         self._own_effects = cache(lambda flow, scope: list(effects.in_scope(flow, scope)))
         self._later_state = cache(lambda flow: list(self._of_later_state(flow)))
@@ -44,10 +48,14 @@ class EarlyLoading:
             return
         yield from self._of_requirements(user, gained, before)
         yield from self._of_django(graph, user, gained, before)
-        if line := self._texts.find(user, f"{_PREPARES}|{_SETS_ENVIRONMENT}"):
+        if line := self._texts.find(user, f"{_PREPARES}|{SETS_ENVIRONMENT}"):
             yield _prepares(line)
+        yield from self._of_programs(graph, user, gained)
         for module in gained:
             yield from self._of_environment(graph, user, module)
+            for name, writer in self._kept_values.changes(graph, module, user):
+                keeps = f"keeps the value of `{name}`, which {self._paths.show(writer.path)} changes"
+                yield Reason(f"`{module.name}` would load sooner, and {keeps}", True)
             if flow := self._meanings.flow(module):
                 yield from self._later_state(flow)
             for effect, line in self._effects.on_import(module).items():
@@ -71,6 +79,18 @@ class EarlyLoading:
             earlier = [edge.imported for edge in graph.edges(user) if edge.line < line]
             if not loaded <= reachable([*user.lineage[:-1], *earlier], graph.targets) | {user}:
                 yield _prepares(line)
+
+    def _of_programs(self, graph: ImportTimeGraph, user: Module, gained: list[Module]) -> Iterator[Reason]:
+        """What a program sets up between its imports and its first call."""
+        texts = self._texts
+        for word, pattern, needs in (
+            ("sys.path", _PREPARES, lambda module: module.root is not user.root),
+            ("Config(", _SILENCES_LOGGERS, lambda module: texts.find(module, _MAKES_LOGGER, "getLogger(")),
+        ):
+            for entry in texts.having(word) if any(map(needs, gained)) else ():
+                line = texts.find(entry, pattern, word)
+                if line and entry in graph.loading([user]) - graph.loading(filter(needs, gained)):
+                    yield Reason(f"{self._place(entry, line)} sets the program up, and must come first", True)
 
     def _of_requirements(self, user: Module, gained: list[Module], before: set[Module]) -> Iterator[Reason]:
         modules = self._meanings.snapshot.modules
@@ -113,7 +133,7 @@ class EarlyLoading:
     def _of_environment(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
         if line := self._texts.find(module, _READS_ENVIRONMENT):
             for entry in sorted(graph.loading([user]), key=lambda each: each.index):
-                if setting := self._texts.find(entry, _SETS_ENVIRONMENT):
+                if setting := self._texts.find(entry, SETS_ENVIRONMENT):
                     reading, place = self._place(module, line), self._place(entry, setting)
                     yield Reason(f"{reading} reads the environment on import, and {place} sets it", True)
 

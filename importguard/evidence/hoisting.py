@@ -26,6 +26,8 @@ _SILENCED = re.compile(
     r"#.*(?:noqa\b:?[\w\s,]*?\b(?:PLC0415|F401|E402|I001)\b|noqa(?!:)|isort: *skip"
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
+_EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
+_NEEDS_VARIABLE = r"(?m)^\w+ *(?::[^=\n]+)?=(?!.* if ).*\benviron\["
 
 
 class LocalImport(NamedTuple):
@@ -120,7 +122,10 @@ class Hoisting:
         """A module may check its platform or its surroundings as it loads."""
         traces = self._judge.analysis.selection.traces
         for module in sorted(self._graph.loaded_by(self._target) - self._graph.loaded_by(user), key=str):
-            if self._judge.texts.find(module, r"(?m)^(?:assert| {4}raise) ") and (line := traces.trace(module).refusal):
+            texts, flow = self._judge.texts, self._judge.meanings.flow(module)
+            line = texts.find(module, r"(?m)^(?:assert| {4}raise) ") and traces.trace(module).refusal
+            exits = (call.line for call in (flow.calls_in(0).values() if flow else ()) if _EXITS.search(call.spelling))
+            if line := line or texts.find(module, _NEEDS_VARIABLE, "environ[") or next(exits, None):
                 place = f"{self._judge.paths.show(module.path)}:{line}"
                 yield Reason(f"{place} may refuse to load, and this file would then fail with it", True)
 
@@ -150,6 +155,7 @@ class Hoisting:
             elif "*" in references.module.bound:
                 yield Reason("an `import *` in the file may bind the same name", True)
             yield from self._judge.reexports.overwritten(user, name)
+            yield from self._judge.reexports.listings(user, ("vars(", "dir(", "getmembers("))
             if name in user.children and user.children[name] is not self._target:
                 yield Reason(f"it would hide the submodule `{user.name}.{name}`")
 

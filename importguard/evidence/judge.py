@@ -14,6 +14,7 @@ from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.readers import Readers
 from importguard.evidence.flow.steps import Steps
 from importguard.evidence.flow.tracing import Tracing
+from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.lost_effects import LostEffects
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
@@ -40,7 +41,8 @@ class Judge:
         self.reexports = Reexports(modules, tracing, paths)
         self.effects = Effects(self.meanings, tracing)
         self.lost_effects = LostEffects(analysis, self.meanings, self.effects, paths)
-        self.early_loading = EarlyLoading(self.meanings, self.effects, paths)
+        self.kept_values = KeptValues(self.meanings)
+        self.early_loading = EarlyLoading(self.meanings, self.effects, self.kept_values, paths)
         self._readers = {concern: Readers(modules, tracing, paths, concern) for concern in Concern}
         self._candidates: dict[Module, list[Candidate]] = {}
         self._reasons: dict[int, Reason | None] = {}

@@ -225,7 +225,8 @@ class LostEffects:
 
     def _describe(self, writer: Module, effect: Effect, line: int) -> str:
         verb = "changes" if effect.is_sure else "may change"
-        return f"it {verb} `{effect}` ({self._paths.show(writer.path)}:{line})"
+        thing = effect if " " in effect.name else f"`{effect}`"
+        return f"it {verb} {thing} ({self._paths.show(writer.path)}:{line})"
 
 
 def _index(module: Module) -> int:

@@ -81,6 +81,13 @@ class Reexports:
                 if is_starred and self._texts.find(user, rf"(?<![\w.]){name}\b", name):
                     yield Reason(f"{self._place(user, line)} would get the name by `import *`, and uses it already")
 
+    def listings(self, module: Module, words: tuple[str, ...]) -> Iterator[Reason]:
+        """Every place that goes through the module's names in one of these ways."""
+        for user, spellings in self._handles.of(module).items():
+            lines = (self._texts.find(user, _listing(spellings, word), word) for word in words)
+            if line := next(filter(None, lines), None):
+                yield Reason(f"{self._place(user, line)} may look up any name of `{module.name}`", True)
+
     def _by_import(self, user: Module, module: Module, name: str, seen: frozenset[Module]) -> Iterator[Reason]:
         for record in user.scan.imports:
             line = record.line
@@ -122,10 +129,7 @@ class Reexports:
             beside = rf"\s*,[^()]*?(?:[\"']{name}[\"']|\b{name}=)|\.(?:__name__|__dict__)\b.*\b{name}\b"
             if line := line or self._texts.find(user, rf"{owner}(?:{beside})", name):
                 yield Reason(f"{self._place(user, line)} reaches it through `{module.name}`")
-        for user, spellings in handles.items():
-            lines = (self._texts.find(user, _listing(spellings, word), word) for word in _LISTING)
-            if line := next(filter(None, lines), None):
-                yield Reason(f"{self._place(user, line)} may look up any name of `{module.name}`", True)
+        yield from self.listings(module, _LISTING)
 
     def _by_value(self, module: Module, name: str) -> Iterator[Reason]:
         """The module is passed on or imported by name, and the name is taken from it where it arrives."""

@@ -69,6 +69,8 @@ def is_settled(judge: Judge, module: Module, name: str) -> bool:
     if is_variable and _WRITES_VARIABLES.search(judge.texts.of(module)):
         return False
     lines = [getattr(node, "lineno", 0) for node, _ in bindings]
+    if parsed and (stars := parsed[1].module.bound.get("*")) and len(starred_definers(judge, module, name)) > 1:
+        lines += [getattr(node, "lineno", 0) for node, _ in stars]
     # Another module sees an earlier value only if an import lets it run in between.
     imports = (record for record, _, _ in module.inward if not record.flags & DEFERRED and name not in record.variables)
     return len(lines) < 2 or not any(min(lines) < record.line < max(lines) for record in imports)

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
 
 from importguard.codemod.edits import Edit, MoveImport, RewriteError
 from importguard.evidence.late_loading import against_loading_late
 from importguard.evidence.loading import ImportTimeGraph
-from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.reasons import Reason
 from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
@@ -62,8 +61,9 @@ class Draft:
             self.graph.add(link)
         judge, link = self.case.judge, cure[0].link
         is_heard = self.case.options.kinds and not self.case.is_never_loaded(link.importer)
-        late = against_loading_late(judge, self.graph, link) if is_heard else ()
-        reason = strongest(chain([judge.lost_effects.of_removing(self.graph, link)], late))
+        reason = judge.lost_effects.of_removing(self.graph, link)
+        if is_heard and not reason:
+            reason = against_loading_late(judge, self.graph, link)
         for link in _gains(cure):
             self.graph.retract(link)
         return reason

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import filterfalse
 
 from importguard.codemod.edits import Excerpt
+from importguard.evidence.early_loading import SETS_ENVIRONMENT
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import ImportSites
 from importguard.facts.sites import Binding, ImportSite
@@ -21,6 +22,8 @@ _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
     r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
 )
+_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
+_EXAMPLE = re.compile(r">>> (.*)")
 _NOTES_SUBCLASSES = re.compile(r"__subclasses__|__init_subclass__|\bmetaclass=(?!(?:abc\.)?ABCMeta)")
 
 
@@ -92,6 +95,8 @@ class Piece:
             *self._left_behind,
             *(s.variable for s in self.imports if not self._runs(s) and not s.flags & TYPE_ONLY),
         }
+        setting = self._case.judge.texts.find(self._source, SETS_ENVIRONMENT) or 0
+        at_hand = {*self.names, *(site.variable for site in self.imports)}
         for each in self.moved:
             last = each.node.end_lineno or each.line
             if each.declares_global:
@@ -100,8 +105,14 @@ class Piece:
                 yield f"line {each.line} takes part in defining it"
             if not isinstance(each.node, FunctionNode) and any(len(binding[name]) > 1 for name in each.binds):
                 yield f"line {each.line} is one of several that give a name its value"
-            if tied := _TIED_TO_ITS_MODULE.search("\n".join(lines[last - each.size : last])):
+            text = "\n".join(lines[last - each.size : last])
+            if tied := _TIED_TO_ITS_MODULE.search(text):
                 yield f"line {each.line} depends on its module through `{tied[0]}`"
+            if not isinstance(each.node, FunctionNode) and _ENVIRONMENT.search(text) and 0 < setting < each.line:
+                yield f"line {each.line} reads the environment, which line {setting} sets"
+            in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(text))))
+            if lacking := sorted(in_examples.intersection(binding) - at_hand):
+                yield f"a doctest below line {each.line} uses `{lacking[0]}`"
             if each.types & unbound:
                 yield f"the annotations at line {each.line} name what the new module could not import"
         for each in self._statements.all:

@@ -42,6 +42,7 @@ LOST_TRACKS = {
     "exit stack": f"{READ}import contextlib\nwith contextlib.ExitStack() as s:\n    s.callback(read, run)",
     "setattr": "class Bag: ...\nbag = Bag()\nsetattr(bag, 'work', run)\nhints(bag.work)",
     "exception": "try:\n    raise LookupError(run)\nexcept LookupError as error:\n    hints(error.args[0])",
+    "wrapper": "import functools\ndef g(f):\n    @functools.wraps(f)\n    def inner(): ...\n    hints(inner)\ng(run)",
     "sort key": "sorted([run], key=lambda each: len(hints(each)))",
     "reduce": "import functools\ndef step(_, each): hints(each)\nfunctools.reduce(step, [run], None)",
     "generator": "def sink():\n    hints((yield))\n    yield\ns = sink()\nnext(s)\ns.send(run)",
@@ -140,6 +141,36 @@ EFFECTS = {
         for what, code in {
             "a built-in": "numbers.Number.register(str)",
             "another": "class Kind(abc.ABC): ...\nKind.register(str)\nnumbers.Number.register(Kind)",
+        }.items()
+    },
+    **{
+        what: {
+            "app/known.py": f"import argparse, queue, sqlite3\n{shared}\n",
+            "app/items.py": f"{PROJECT['app/items.py']}from app import known\n{code}\n",
+            "main.py": f"import app.use\nfrom app import known\n{use}",
+        }
+        for what, (shared, code, use) in {
+            "a folder": ("", "import pathlib\nout = pathlib.Path('out')\nout.mkdir()", "import os\nos.rmdir('out')"),
+            "a table": (
+                "db = sqlite3.connect(':memory:')",
+                "cursor = known.db.cursor()\ncursor.execute('create table t(x)')",
+                "known.db.execute('select * from t')",
+            ),
+            "a command": (
+                "parser = argparse.ArgumentParser()\ncommands = parser.add_subparsers()",
+                "run = known.commands.add_parser('run')",
+                "known.commands.choices['run']",
+            ),
+            "a thread": (
+                "done = queue.Queue()",
+                "import threading\nt = threading.Thread(target=known.done.put, args=[1])\nt.start()\nt.join()",
+                "known.done.get_nowait()",
+            ),
+            "a context": (
+                "",
+                "import decimal\ndecimal.getcontext().prec = 3",
+                "import decimal as d\nassert d.getcontext().prec == 3",
+            ),
         }.items()
     },
     "standard registry": {

@@ -101,6 +101,47 @@ HOLDS = {
         "import app.user",
         "app/tools.py:2 may refuse to load",
     ),
+    **{
+        f"a module that {what}": (
+            {"app/tools.py": f"{code}\ndef helper(): ...\n"},
+            "import app.user",
+            "may refuse to load",
+        )
+        for what, code in {
+            "needs a variable": "import os\nKEY = os.environ['NO_SUCH_KEY']",
+            "parses the command line": "import argparse\nargparse.ArgumentParser().parse_args(['--wrong'])",
+            "exits": "import sys\nif len(sys.argv) < 9:\n    sys.exit(1)",
+        }.items()
+    },
+    **{
+        f"settings that {what}": (
+            {
+                "app/settings.py": "import os\nVALUES = {}\n" + filling,
+                "app/tools.py": f"import os\nfrom app.settings import VALUES\nN = {reading}\ndef helper(): return N\n",
+                "main.py": f"import app.user\nfrom app import settings\n{setting}\nprint(app.user.run())\n",
+            },
+            "import main",
+            "would load sooner, and keeps the value",
+        )
+        for what, (filling, reading, setting) in {
+            "a function fills": ("def load():\n    VALUES.update(a=1)\n", "VALUES.get('a')", "settings.load()"),
+            "the program fills": ("", "VALUES.get('a')", "settings.VALUES['a'] = 1"),
+            "go to the environment": ("def load(): os.environ.update(Q='1')\n", "os.getenv('Q')", "settings.load()"),
+        }.items()
+    },
+    "a logger that would be disabled": (
+        {
+            "app/tools.py": "import logging\nlog = logging.getLogger(__name__)\ndef helper(): return log.disabled\n",
+            "main.py": "import app.user, logging.config as c\nc.dictConfig({'version': 1})\nprint(app.user.run())\n",
+        },
+        "import main",
+        "main.py:2 sets the program up",
+    ),
+    "a file whose names are listed": (
+        {"main.py": "from app import user\nprint('helper' in dir(user))\n"},
+        "import main",
+        "may look up any name",
+    ),
     "early return": (
         {
             **UNIMPORTABLE,

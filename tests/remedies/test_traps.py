@@ -10,6 +10,12 @@ USE = "def f():\n    return X\n"
 OTHER = "X = 'c'\n"
 CHANGE = "import app.a, app.c; app.c.change(); print(app.a.f())"
 READ = "import app.a; print(app.a.f())"
+PROGRAMS = {
+    "main.py": "import app.a\nfrom app.c import V\nV[0] = 2\nprint(app.a.f())\n",
+    "patching.py": "import app.a\nfrom unittest.mock import patch\nwith patch('app.c.now', int): print(app.a.f()())\n",
+    "verbose.py": "import app.a, logging\nlogging.getLogger('b').setLevel(10)\nprint(app.a.f().level)\n",
+}
+"""A probe that imports one of these has it in its project."""
 
 # The text of `app.a`, `app.b` and `app.c`, and the probe. `app.b` also imports `app.a`.
 LATER = {
@@ -30,6 +36,21 @@ LATER = {
     "item": (TAKE + USE, "from app import c\nX = c.V[0]", "V = [1]\ndef change():\n    V[0] = 2", CHANGE),
     "environment": (f"import os\n{TAKE}os.environ['Q'] = '2'\n{USE}", "import os\nX = os.getenv('Q')", "", READ),
     "folder": (TAKE + USE, "import os\nX = os.getcwd()", "import os\ndef change(): os.chdir('app')", CHANGE),
+    "item that a program sets": (TAKE + USE, "from app.c import V\nX = V[0]", "V = [1]", "import main"),
+    "clock": (
+        TAKE + USE,
+        "import time\nX = time.monotonic()",
+        "",
+        "import app.a, time; print(time.monotonic() > app.a.f())",
+    ),
+    "connection": (
+        TAKE + USE,
+        "import sqlite3\nX = sqlite3.connect(':memory:')",
+        "",
+        "import app.a, threading; t = threading.Thread(target=app.a.f); t.start(); t.join(); app.a.f().cursor()",
+    ),
+    "first call under a patch": (TAKE + USE, "from app.c import now as X", "def now(): return 1", "import patching"),
+    "level": (TAKE + USE, "import logging\nX = logging.getLogger('b')\nX.setLevel(30)", "", "import verbose"),
     "print": (TAKE + USE, "print('loaded')\nX = 1", "", "import app.a"),
     "path": (f"import sys\nsys.path.append('app')\n{TAKE}sys.path.pop()\n{USE}", "from c import X", OTHER, READ),
     "thread": (
@@ -78,7 +99,8 @@ def holds(root, files, probe, *arguments, **python):
 def test_the_program_does_the_same(tmp_path, name):
     a, b, c, probe = LATER[name]
     back = "import app.a as _a  # importguard: keep\n"
-    holds(tmp_path, {"app/a.py": f"{a}\n", "app/b.py": f"{back}{b}\n", "app/c.py": f"{c}\n"}, probe)
+    programs = {path: text for path, text in PROGRAMS.items() if probe == f"import {path[:-3]}"}
+    holds(tmp_path, {"app/a.py": f"{a}\n", "app/b.py": f"{back}{b}\n", "app/c.py": f"{c}\n", **programs}, probe)
 
 
 def test_a_package_that_rebinds_the_name_of_a_submodule(tmp_path):
@@ -179,3 +201,48 @@ def test_a_star_does_not_pass_on_what_its_source_keeps_out_of_all(tmp_path):
         "app/c.py": f"__all__ = ['Y']\nY = 1\n{OTHER}",
     }
     holds(tmp_path, files, "import app; print(app.a.KIND)")
+
+
+def test_a_name_that_a_later_star_rebinds(tmp_path):
+    files = {
+        "app/__init__.py": "from .b import *\nfrom .a import f\nfrom .c import *\n",
+        "app/a.py": f"from app import X\n{USE}",
+        "app/b.py": "X = 1\n",
+        "app/c.py": OTHER,
+    }
+    holds(tmp_path, files, READ)
+
+
+META = "class M(type):\n    def __new__(cls, name, bases, body):\n        print(body['__annotations__'])\n"
+HOOK = "class B:\n    def __init_subclass__(cls):\n        print({}.get('__annotations__'))\nclass D(B):\n    x: X\n"
+LOOKERS = {
+    "namespace of a metaclass": f"{META}class D(metaclass=M):\n    x: X\n",
+    "__dict__": HOOK.format("cls.__dict__"),
+    "vars": HOOK.format("vars(cls)"),
+    "getfullargspec": "import inspect\ndef f(x: X): ...\nprint(inspect.getfullargspec(f).annotations)\n",
+    "TypedDict": "import typing as t\nclass D(t.TypedDict):\n    x: t.NotRequired[X]\nprint(D.__required_keys__)\n",
+}
+
+
+@pytest.mark.parametrize("name", LOOKERS)
+def test_annotations_that_are_looked_at_get_no_quotes(tmp_path, name):
+    files = {"app/a.py": TAKE + LOOKERS[name], "app/b.py": "class X: ...\n"}
+    holds(tmp_path, files, "import app.a", "--lighten", "app.a")
+
+
+@pytest.mark.parametrize(
+    ("definition", "probe"),
+    [
+        ("import os\nos.environ['Q'] = '1'\nX = os.getenv('Q')", "print(a.X)"),
+        ('class X:\n    """\n    >>> _ = Y\n    """', "print(doctest.testmod(sys.modules[a.X.__module__])[0])"),
+        ("class X:\n    def f(): return vars(int)", "a.vars = str; print(a.X.f())"),
+    ],
+    ids=["environment", "doctest", "patched built-in"],
+)
+def test_extract_leaves_what_needs_its_surroundings(tmp_path, definition, probe):
+    files = {
+        "app/a.py": f"from app.b import W\nY = W\n{definition}\n",
+        "app/b.py": "W = __file__\nfrom app.a import X\nZ = X\n",
+        "main.py": f"import doctest, sys, app.b\nfrom app import a\n{probe}\n",
+    }
+    holds(tmp_path, files, "import main")

@@ -16,6 +16,7 @@ from importguard.sources.standard_library import is_standard
 
 _MAX_CALL_DEPTH = 30
 _REGISTERS = re.compile(r"register|connect")
+_ADDS = re.compile(r"register|\.add_\w+$")
 _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
@@ -133,7 +134,11 @@ class Effects:
                         yield Effect(home.module, home.variable, is_sure)
                 elif isinstance(home, str) and is_own and term[0] == known[0]:
                     yield Effect(None, home, is_sure)
-            if (call := home_flow.call_of(known[0])) and call.spelling == "type" and len(call.arguments) == 1:
+            call = home_flow.call_of(known[0])
+            if call and may_bind and not call.arguments:
+                getters = (each for each in self._meanings.of(home_flow.module, call.callee) if isinstance(each, str))
+                yield from (Effect(None, each, is_sure=False) for each in getters if libraries.GETTERS.match(each))
+            if call and call.spelling == "type" and len(call.arguments) == 1:
                 for instance in call.arguments[0][1]:
                     yield from self._of_parameter(home_flow, (*instance, "__class__", *known[1:]), is_inside, is_sure)
             else:
@@ -195,14 +200,17 @@ class Effects:
                 yield Effect(None, callee)
         elif self._classifies_own_class(flow, call, callee):
             return
-        elif not libraries.is_inert(callee) and (changes or call.kind != "value" or "register" in call.spelling):
+        elif not libraries.is_inert(callee) and (changes or call.kind != "value" or _ADDS.search(call.spelling)):
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
             with_items = not (changes and call.is_on_variable)
             targets = ((*self._root(flow, term), INSIDE) for term in receivers)
             found = [effect for term in targets for effect in self._changing(flow, term, is_sure, with_items)]
             is_method = "()." in callee or not callee
             is_new = not with_items and all(x[0] in flow.sources and x[0] not in flow.aliases for x in receivers)
-            if found or is_method or is_new:
+            reach = libraries.LASTING_METHODS.get(call.spelling.rpartition(".")[2])
+            if reach and is_method and call.kind == "statement":
+                yield from (*found, Effect(None, reach, is_sure=False))
+            elif found or is_method or is_new:
                 yield from found
             else:
                 made = flow.owner_of(call.arguments[0][1][0][0]) if call.kind == "decorator" else None

@@ -133,6 +133,14 @@ SETTERS = _prefixes(
     "dotenv.load_dotenv django.setup django.core.asgi.get_asgi_application django.core.wsgi.get_wsgi_application"
 )
 """They change the state of the process, whatever becomes of their result."""
+LASTING_METHODS = {
+    **dict.fromkeys(("mkdir", "touch", "unlink", "write_bytes", "write_text"), "the file system"),
+    **dict.fromkeys(("create_all", "execute", "executemany", "executescript"), "a database"),
+    "start": "what runs in the background",
+}
+"""Called for their effect, they change more than their object, whoever owns that."""
+GETTERS = re.compile(r"[\w.]*\.(?:get|current_)\w+$")
+"""Given nothing, they hand out something that the whole process shares."""
 ACTS_ON_IMPORT = _prefixes(
     "eventlet gevent.monkey hdf5plugin pint_pandas readline rioxarray rlcompleter setuptools torch_npu"
 )

@@ -21,7 +21,7 @@ from importguard.syntax.scopes import Place, When
 
 _TELLING_ATTRIBUTES = frozenset(
     "__annotations__ __dataclass_fields__ __value__ __bound__ __constraints__ __default__ __subclasses__ "
-    "evaluate_value evaluate_bound annotation return_annotation type".split()
+    "evaluate_value evaluate_bound annotation annotations return_annotation type".split()
 )
 _VISITED = frozenset(
     getattr(ast, name)

@@ -83,6 +83,8 @@ class Passing:
             elif isinstance(callee, str):
                 if callee.endswith("get_annotations") and held.part in (FIELDS, SIGNATURE):
                     yield from self.looked_at(held, flow, call.line)
+                elif callee == "builtins.vars" and held.form == "object" and held.part == FIELDS:
+                    yield from self.namespace_read(held, flow)
                 yield from passed_outside(result, callee, call, slot, what, self._configured.harmless)
             elif callee is not None:
                 for each in (callee, *self._overrides(callee, held)):
@@ -158,6 +160,19 @@ class Passing:
             yield Reason(f"{self._place(flow, line)} looks at the annotations, which would become strings")
         elif not held.is_guess and self._has_namespaces(flow.module):
             yield Reason(f"{self._place(flow, line)} takes the annotations, and may look their names up", True)
+
+    def namespace_read(self, held: Holder, flow: FileFlow) -> Found:
+        """The file has the namespace of a class as a dictionary."""
+        key = "__annotations__"
+        if self._sees_text and (line := self._meanings.texts.find(flow.module, rf"(?:\[|get\(|pop\()[\"']{key}", key)):
+            yield from self.looked_at(held, flow, line)
+
+    def keys_read(self, held: Holder, made: Definition) -> Found:
+        """A `TypedDict` does not see `NotRequired` in a string."""
+        texts = self._meanings.texts
+        for word in ("__required_keys__", "__optional_keys__") if self._sees_text else ():
+            for flow in self._meanings.flows_having(word) if "Required[" in texts.of(made.module) else ():
+                yield from self.looked_at(held, flow, texts.find(flow.module, word, word) or 1)
 
     def _place(self, flow: FileFlow, line: int) -> str:
         return f"{self._paths.show(flow.module.path)}:{line}"

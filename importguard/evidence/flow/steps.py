@@ -31,11 +31,11 @@ from importguard.sources.paths import Paths
 FORCING = ("__value__", "__bound__", "__constraints__", "__default__", "evaluate_value", "evaluate_bound")
 _SAME_THING = frozenset(
     "__func__ __wrapped__ fget func __mro__ __bases__ __type_params__ __args__ parameters annotation return_annotation "
-    "type".split()
+    "annotations type".split()
 )
 _LOOKUPS = libraries.CONTAINER_READS | {"mro"}
 _AS_TEXT = ("__annotations__", "__dataclass_fields__")
-_ONE_ANNOTATION = ("annotation", "return_annotation", "type")
+_ONE_ANNOTATION = ("annotation", "annotations", "return_annotation", "type")
 
 
 class Steps:
@@ -128,6 +128,8 @@ class Steps:
                 for module, number in self._tracing.subclass_lists.get(base, ()) if base is not made else ():
                     yield holder._replace(module=module, variable=f"#{number}")
             else:
+                if base == "typing.TypedDict" and holder.part == FIELDS:
+                    yield from self._passing.keys_read(holder, made)
                 yield from inherited_from_outside(
                     holder, base if isinstance(base, str) else "", what, self._configured.harmless
                 )
@@ -158,6 +160,7 @@ class Steps:
                         yield inside._replace(variable=f"#{number}")
                 for namespace in map(method.local, method.parameters[3:4]):
                     if holder.part == FIELDS:
+                        yield from self._passing.namespace_read(inside, flow)
                         yield inside._replace(variable=namespace, form="text")
                     elif holder.is_method:
                         yield inside._replace(variable=namespace, part=SIGNATURE, is_guess=True)
@@ -195,6 +198,7 @@ class Steps:
             elif name == "__dict__" and held.form == "object" and held.is_method:
                 held = held._replace(part=SIGNATURE, is_guess=True)
             elif name == "__dict__" and held.form == "object" and held.part == FIELDS:
+                yield from self._passing.namespace_read(held, flow)
                 held = held._replace(form="text")
             elif name not in _SAME_THING:
                 return
@@ -208,6 +212,10 @@ class Steps:
             yield from self._passing.stored_outside(held, flow, use)
         elif use.kind == "argument":
             yield from self._passing.passed(held, flow, use)
+        elif use.kind == "called" and held.part == SIGNATURE and flow.call(use.call).spelling.endswith("wraps"):
+            # The wrapper is given the annotations.
+            wrappers = (term for _, terms in flow.call(use.call).arguments[:1] for term in terms)
+            yield from (held._replace(variable=term[0]) for term in wrappers)
         elif use.kind == "called" and held.form == "text":
             yield held._replace(variable=f"#{use.call}")
         elif use.kind == "called" and held.form == "object" and (held.is_method or held.part == FIELDS):

@@ -85,9 +85,10 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         moved = [each for each in statements.all if each.line in remedy.created.excerpt.statements]
         read = {name for each in moved for name in each.reads_later}
         stored = {name for each in moved for name in each.binds} & case.analysis.selection.traces.stored_attributes
-        for name in sorted((read | stored) & statements.binding.keys()):
+        # A test may patch a built-in name into the module too.
+        for name in sorted(read | stored):
             yield from case.judge.reexports.patches(source, name)
-            if not is_settled(case.judge, source, name):
+            if name in statements.binding and not is_settled(case.judge, source, name):
                 yield Reason(f"`{source.name}` may give `{name}` another value later")
         if any(isinstance(each.node, DefinitionNode) for each in moved):
             yield _reader_of_homes(case, source, remedy)
