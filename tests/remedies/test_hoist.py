@@ -294,4 +294,4 @@ def test_holds(tmp_path, files, probe, reason):
     expected = output_of(tmp_path, probe)
     lifted = f"{IMPORT}\n" + before["app/user.py"].decode().replace(IMPORT, "pass")
     write_files(tmp_path, {"app/user.py": lifted})
-    assert output_of(tmp_path, f"try:\n    {probe}\nexcept Exception:\n    print('raised')") != expected
+    assert output_of(tmp_path, f"try:\n    {probe}\nexcept BaseException:\n    print('raised')") != expected

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixing import changed, fix, output_of, snapshot
-from tests.support import python_for, write_project
+from tests.support import cpython_failures, python_for, write_project
 
 TAKE = "from app.b import X\n"
 USE = "def f():\n    return X\n"
@@ -12,8 +12,9 @@ CHANGE = "import app.a, app.c; app.c.change(); print(app.a.f())"
 READ = "import app.a; print(app.a.f())"
 PROGRAMS = {
     "main.py": "import app.a\nfrom app.c import V\nV[0] = 2\nprint(app.a.f())\n",
-    "patching.py": "import app.a\nfrom unittest.mock import patch\nwith patch('app.c.now', int): print(app.a.f()())\n",
-    "verbose.py": "import app.a, logging\nlogging.getLogger('b').setLevel(10)\nprint(app.a.f().level)\n",
+    "patching.py": "import app.a\nfrom unittest.mock import patch\n"
+    "with patch('app.c.now', int): app.a.f()\nprint(app.a.f()())\n",
+    "verbose.py": "import app.a, logging\nlogging.getLogger('app.b').setLevel(10)\nprint(app.a.f().level)\n",
 }
 """A probe that imports one of these has it in its project."""
 
@@ -49,8 +50,13 @@ LATER = {
         "",
         "import app.a, threading; t = threading.Thread(target=app.a.f); t.start(); t.join(); app.a.f().cursor()",
     ),
-    "first call under a patch": (TAKE + USE, "from app.c import now as X", "def now(): return 1", "import patching"),
-    "level": (TAKE + USE, "import logging\nX = logging.getLogger('b')\nX.setLevel(30)", "", "import verbose"),
+    "first call under a patch": (
+        TAKE + USE,
+        "from app.c import now\nX = lambda: now()",
+        "def now(): return 1",
+        "import patching",
+    ),
+    "level": (TAKE + USE, "import logging\nX = logging.getLogger(__name__)\nX.setLevel(30)", "", "import verbose"),
     "print": (TAKE + USE, "print('loaded')\nX = 1", "", "import app.a"),
     "path": (f"import sys\nsys.path.append('app')\n{TAKE}sys.path.pop()\n{USE}", "from c import X", OTHER, READ),
     "thread": (
@@ -88,19 +94,21 @@ LATER = {
 }
 
 
-def holds(root, files, probe, *arguments, **python):
+def holds(root, files, probe, *arguments, kinds="all", **python):
     expected = output_of(write_project(root, {"app/__init__.py": "", **files}), probe, **python)
-    done = fix(root, "--remedies", "all", *arguments)
+    done = fix(root, "--remedies", kinds, *arguments)
     assert done.status in (0, 1), done.err
     assert output_of(root, probe, **python) == expected, done.out
 
 
+@pytest.mark.parametrize("kinds", ["all", "defer"])
 @pytest.mark.parametrize("name", LATER)
-def test_the_program_does_the_same(tmp_path, name):
+def test_the_program_does_the_same(tmp_path, name, kinds):
     a, b, c, probe = LATER[name]
     back = "import app.a as _a  # importguard: keep\n"
     programs = {path: text for path, text in PROGRAMS.items() if probe == f"import {path[:-3]}"}
-    holds(tmp_path, {"app/a.py": f"{a}\n", "app/b.py": f"{back}{b}\n", "app/c.py": f"{c}\n", **programs}, probe)
+    files = {"app/a.py": f"{a}\n", "app/b.py": f"{back}{b}\n", "app/c.py": f"{c}\n", **programs}
+    holds(tmp_path, files, probe, kinds=kinds)
 
 
 def test_a_package_that_rebinds_the_name_of_a_submodule(tmp_path):
@@ -231,18 +239,21 @@ def test_annotations_that_are_looked_at_get_no_quotes(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("definition", "probe"),
+    ("definition", "is_moved"),
     [
-        ("import os\nos.environ['Q'] = '1'\nX = os.getenv('Q')", "print(a.X)"),
-        ('class X:\n    """\n    >>> _ = Y\n    """', "print(doctest.testmod(sys.modules[a.X.__module__])[0])"),
-        ("class X:\n    def f(): return vars(int)", "a.vars = str; print(a.X.f())"),
+        ("import os\nX = os.getenv('Q')", True),
+        ("import os\nos.environ['Q'] = '1'\nX = os.getenv('Q')", False),
+        ('class X:\n    """\n    >>> _ = X\n    """', True),
+        ('class X:\n    """\n    >>> _ = Y\n    """', False),
+        ("class X:\n    def f(): return input()", False),
     ],
-    ids=["environment", "doctest", "patched built-in"],
 )
-def test_extract_leaves_what_needs_its_surroundings(tmp_path, definition, probe):
+def test_extract_leaves_what_needs_its_surroundings(tmp_path, definition, is_moved):
     files = {
+        "app/__init__.py": "",
         "app/a.py": f"from app.b import W\nY = W\n{definition}\n",
-        "app/b.py": "W = __file__\nfrom app.a import X\nZ = X\n",
-        "main.py": f"import doctest, sys, app.b\nfrom app import a\n{probe}\n",
+        "app/b.py": "from app.a import X\nW = X, __file__\n",
+        "main.py": "from app import a\na.input = str\n",
     }
-    holds(tmp_path, files, "import main")
+    fix(write_project(tmp_path, files), "--remedies", "extract")
+    assert (tmp_path / "app/_x.py").exists() == is_moved == (not cpython_failures(tmp_path))
