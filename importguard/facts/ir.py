@@ -89,7 +89,8 @@ class Subscript(Operation, frozen=True):
 
 class Unpack(Operation, frozen=True):
     targets: tuple[Target, ...]
-    starred: bool
+    star: int | None = None
+    """The place of the starred one."""
 
 
 class Slice(Operation, frozen=True):

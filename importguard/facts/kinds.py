@@ -123,9 +123,10 @@ class FunctionCode(Fact[Code], frozen=True):
 
 class AnnotationsOf(Fact[Annotations], frozen=True):
     line: int
+    public_only: bool = False
 
     def take(self, file: SourceFile) -> Annotations:
-        return annotations_of(file.outline, self.line)
+        return annotations_of(file.outline, self.line, self.public_only)
 
 
 class TopLevel(Fact[Definitions], frozen=True):

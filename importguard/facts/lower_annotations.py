@@ -18,7 +18,7 @@ class Annotations(NamedTuple):
     """Those that Python keeps as strings."""
 
 
-def annotations_of(outline: Outline, line: int) -> Annotations:
+def annotations_of(outline: Outline, line: int, public_only: bool) -> Annotations:
     is_nested = any(first < line <= last for first, last in map(outline.lines_of, outline.functions))
     syntax, lowering = outline.syntax if is_nested else outline.top_level, ExpressionLowering()
     lowering.type_variables = frozenset(each.name for found in syntax.type_parameters.values() for each in found)
@@ -27,7 +27,8 @@ def annotations_of(outline: Outline, line: int) -> Annotations:
         if isinstance(node, FunctionNode) and node.lineno == line:
             written += filter(None, [*(each.annotation for each in parameters_of(node.args)), node.returns])
         elif isinstance(node, ast.ClassDef) and node.lineno == line:
-            written += [each.annotation for each in node.body if isinstance(each, ast.AnnAssign)]
+            fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
+            written += [each.annotation for each in fields if not (public_only and ast.unparse(each.target)[0] == "_")]
     inside = [each for annotation in written for each in _unquoted(annotation)]
     if syntax.has_future_annotations:
         return Annotations(None, lowering.effects([*written, *inside]))

@@ -75,10 +75,10 @@ class ExpressionLowering:
             case ast.Subscript():
                 return self._subscript(node)
             case ast.Tuple() | ast.List():
-                starred = any(isinstance(item, ast.Starred) for item in node.elts)
+                star = next((place for place, item in enumerate(node.elts) if isinstance(item, ast.Starred)), None)
                 items = [item.value if isinstance(item, ast.Starred) else item for item in node.elts]
-                return ir.Unpack(tuple(map(self.target, items)), starred)
-        return ir.Unpack((), True)
+                return ir.Unpack(tuple(map(self.target, items)), star)
+        return ir.Unpack(())
 
     def signature(self, arguments: ast.arguments) -> ir.Signature:
         positional = self.parameters((*arguments.posonlyargs, *arguments.args))
@@ -150,8 +150,7 @@ class ExpressionLowering:
             return ir.Add(self.expressions(terms), node.lineno)
         if len(terms) == 2 and isinstance(node.op, ast.Mod):
             return ir.Percent(self.expression(node.left), self.expression(node.right))
-        # Most uses of `|` join types, and reading those would take the replay to the modules that define them.
-        if len(terms) > _MAX_FOLDED_TERMS or (isinstance(node.op, ast.BitOr) and not isinstance(terms[0], ast.Call)):
+        if len(terms) > _MAX_FOLDED_TERMS:
             return self.effects(terms)
         value = self.expression(terms[0])
         for each in reversed(spine):

@@ -23,6 +23,9 @@ ACTS_BEFORE_IMPORTS = 512
 NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE = range(3)
 """Where a file may evaluate a name that it imports for type checkers only."""
 
+ITEMS = "[]"
+"""Follows a name among the `stored_attributes` where an imported container is changed, as by `FLAGS["a"] = 1`."""
+
 
 class Directive(Struct, frozen=True, array_like=True, gc=False):
     """An `# importguard:` comment."""

@@ -10,6 +10,7 @@ from importguard.facts.scan import (
     EDITS_SYS_MODULES,
     EXTENDS_PATH,
     FUTURE_ANNOTATIONS,
+    ITEMS,
     LAZY_IMPORTS,
     MODULE_GETATTR,
     RESOLVES_ANNOTATIONS,
@@ -29,6 +30,9 @@ _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_CONTAINER_CHANGE = re.compile(
+    r"\n[ \t]*+((?:\w++\.)*?\w++)(?:\[[^\n=]*\] *[-+|]?=[^=]| *[+|]=|\.(?:append|extend|insert|remove|update|pop)\()"
+)
 _ANNOTATED = re.compile(r"\n[ \t]*+(?!(?:else|try|except|finally)\b)\w++ *+: *+[\w.]*+")
 _BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
 _TEMPLATE = re.compile(r"t\$(?<![\w.]t\$)")
@@ -47,11 +51,12 @@ def survey(outline: Outline, imports: list[Import]) -> Scan:
     flags, guarded = _flags(outline, imports), guarded_names(imports)
     if "model_rebuild(" in outline.skeleton or (guarded and any(each in outline.code for each in _RESOLVERS)):
         flags |= RESOLVES_ANNOTATIONS
+    stored = _stored_attributes(outline).union(_changed_items(outline, imports), installed_builtins(outline, imports))
     return Scan(
         imports,
         flags,
         _dotted_strings("\n".join(outline.strings)),
-        tuple(sorted(_stored_attributes(outline) | installed_builtins(outline, imports))),
+        tuple(sorted(stored)),
         tuple(guarded),
         suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
         _directives(outline, imports) if "importguard:" in outline.text else [],
@@ -85,6 +90,11 @@ def _stored_attributes(outline: Outline) -> set[str]:
     return {
         each[1] for each in stores if not _ANNOTATED.fullmatch(code, code.rfind("\n", 0, each.start()), each.end(1))
     }
+
+
+def _changed_items(outline: Outline, imports: list[Import]) -> list[str]:
+    changed = _CONTAINER_CHANGE.findall(outline.skeleton, outline.preamble_end)
+    return [f"{dotted.rpartition('.')[2]}{ITEMS}" for dotted in only_imported(changed, imports)]
 
 
 def _flags(outline: Outline, imports: list[Import]) -> int:

@@ -2,13 +2,14 @@
 
 import builtins
 import operator
+import re
 from itertools import takewhile
 
 from importguard.graph.modules import Module
 from importguard.replay.events import Need
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import read
-from importguard.replay.objects import call_special, class_member, enum_members, is_enum
+from importguard.replay.objects import call_special, class_member, enum_members, is_enum, reject_placeholder
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -42,11 +43,12 @@ _ELLIPSIS = External("builtins.Ellipsis")
 _BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
 _DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
 _MAX_TEXT = 1000
+_NUMBERED_FIELD = re.compile(r"\{([0-9])\}")
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 _READING_METHODS = frozenset("copy count difference get index intersection items keys union values".split())
 _STRING_METHODS = frozenset(
-    "endswith lower lstrip partition removeprefix removesuffix rpartition rsplit rstrip split startswith "
-    "strip upper".split()
+    "capitalize endswith find index lower lstrip partition removeprefix removesuffix rfind rindex rpartition rsplit "
+    "rstrip split startswith strip title upper".split()
 )
 
 
@@ -229,6 +231,7 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         return container if is_generic and not (isinstance(container, Class) and is_enum(container)) else UNKNOWN
     if isinstance(container, Instance):
         return call_special(m, container, "__getitem__", (key,), line)
+    reject_placeholder(m, container, "subscripted", line)
     key = m.force(key)
     found: Value = UNKNOWN
     if isinstance(container, Table) and isinstance(key, CONSTANTS):
@@ -269,8 +272,8 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
     elif isinstance(container, Variables):
         if isinstance(key, str):
             m.store(container.scope, key, value)
-        elif container.scope.run is m:
-            container.scope.is_open = True
+        else:
+            m.store_any(container.scope)
     elif container == SYS_MODULES and (module := _project_module(m, key)):
         if m.trace and module not in m.started:
             m.trace.replaced.add(module)
@@ -321,9 +324,14 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
 
 def _string_method(m: Machine, text: str, name: str, values: list[Value]) -> Value:
     if name == "format":
+        places = [int(each) for each in _NUMBERED_FIELD.findall(text)]
+        if places and max(places) < len(values):
+            return fill(_NUMBERED_FIELD.sub("{}", text), "{}", [values[place] for place in places])
         return fill(text, "{}", values)
+    if name == "replace" and len(values) == 2 and isinstance(values[0], str) and values[0]:
+        return _joined(m, values[1], [*text.split(values[0])])
     if name == "join" and values and (parts := iterate(m, values[0])) is not None:
-        return concatenate([piece for part in parts for piece in (text, m.force(part))][1:])
+        return _joined(m, text, parts)
     plain = [value.values if isinstance(value, Items) else value for value in values]
     if name in _STRING_METHODS:
         try:
@@ -332,3 +340,7 @@ def _string_method(m: Machine, text: str, name: str, values: list[Value]) -> Val
             return UNKNOWN
         return Items(tuple(result), type(result).__name__) if isinstance(result, (list, tuple)) else result
     return UNKNOWN
+
+
+def _joined(m: Machine, separator: Value, parts: list[Value]) -> Value:
+    return concatenate([piece for part in parts for piece in (separator, m.force(part))][1:])

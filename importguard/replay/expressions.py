@@ -11,7 +11,7 @@ from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
 from importguard.replay.machine import Activation, Machine, Signal
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
-from importguard.replay.objects import call_special, set_attribute
+from importguard.replay.objects import call_special, reject_placeholder, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -55,7 +55,10 @@ def assign(m: Machine, target: ir.Target, value: Value) -> None:
         containers.set_item(m, container, key, value)
     else:
         values = containers.iterate(m, m.force(value))
-        if target.starred or values is None or len(values) != len(target.targets):
+        if values is not None and (star := target.star) is not None and len(values) >= len(target.targets) - 1:
+            end = star + len(values) - len(target.targets) + 1
+            values = [*values[:star], Items(tuple(values[star:end]), "list"), *values[end:]]
+        if values is None or len(values) != len(target.targets):
             values = [UNBOUND if value is UNBOUND else UNKNOWN for _ in target.targets]
         for inner, each in zip(target.targets, values, strict=True):
             assign(m, inner, each)
@@ -131,7 +134,11 @@ def _add(m: Machine, node: ir.Add) -> Value:
 
 
 def _operate(m: Machine, node: ir.Operate) -> Value:
-    left, right = m.evaluate(node.left), m.peek(node.right)
+    # Most uses of `|` join types, and reading those would take the replay to the modules that define them.
+    is_union = node.method == "__or__"
+    left, right = m.peek(node.left) if is_union else m.evaluate(node.left), m.peek(node.right)
+    if is_union and right is None and isinstance(node.left, ir.Name):
+        reject_placeholder(m, left, "joined with None", node.line)
     return _apply(m, left, node.method, right, node.line) if isinstance(left, Instance) else UNKNOWN
 
 

@@ -6,6 +6,7 @@ from importguard.graph.modules import Module
 from importguard.replay.branching import perhaps
 from importguard.replay.events import Failure, Load, Need, Raised, Undecided
 from importguard.replay.importing import bind, import_dotted, load
+from importguard.replay.libraries.starred_names import starred_names
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, find_attribute, is_followed, missing, read, scope_of, stands_in
 from importguard.replay.values import (
@@ -178,7 +179,7 @@ def star_statement(m: Machine, node: ir.ImportStar) -> None:
     line, dotted = node.line, node.module
     source = import_dotted(m, m.scope.module, dotted, line)
     if not isinstance(source, (Module, Namespace)):
-        m.scope.is_open = True
+        _star_from_outside(m, source)
         return
     scope = scope_of(m, source)
     m.record(Need(scope.module, "*"))
@@ -196,6 +197,16 @@ def star_statement(m: Machine, node: ir.ImportStar) -> None:
         _load_if_submodule(m, source, name, line)
     for name in names:
         bind(m, name, m.attribute(source, name, line))
+
+
+def _star_from_outside(m: Machine, source: Value) -> None:
+    names = starred_names(source.name) if isinstance(source, External) else None
+    if names is None or not isinstance(source, External):
+        m.scope.is_open = True
+        return
+    for name in names:
+        value = join(m.scope.variables.get(name, UNBOUND), External(f"{source.name}.{name}"))
+        bind(m, name, False if name == "TYPE_CHECKING" else value)
 
 
 def _copy_public_names(m: Machine, scope: Namespace, surely: bool) -> None:

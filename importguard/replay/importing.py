@@ -172,6 +172,8 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
         if not absent:
             return loaded
     head = dotted.partition(".")[0]
+    if not head and not importer.package and m.attempts:
+        m.fail("ImportError", line, "a relative import outside a package", None, cyclic=False)
     present = None if module else is_present(head, importer.version)
     if present is False and m.attempts:
         m.fail("ModuleNotFoundError", line, f"no module named '{head}'", None, cyclic=False)

@@ -26,6 +26,7 @@ from importguard.replay.events import (
 )
 from importguard.replay.scenarios import Scenario
 from importguard.replay.values import (
+    CONSTANTS,
     UNBOUND,
     UNKNOWN,
     UNSETTLED,
@@ -270,6 +271,14 @@ class Machine:
             self.trace.last_change[name] = Change(
                 events, self.frames[0].line, earlier.first_events if earlier else events
             )
+
+    def store_any(self, scope: Namespace) -> None:
+        """A write under a name that is not known may bind a new variable, or change a setting."""
+        if scope.run is self:
+            scope.is_open = True
+            for name, value in scope.variables.items():
+                if isinstance(value, CONSTANTS) and name[:2] != "__" and name != "TYPE_CHECKING":
+                    scope.variables[name] = UNKNOWN
 
     def record(self, event: Load | Need) -> None:
         if self.trace:

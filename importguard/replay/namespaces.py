@@ -5,6 +5,7 @@ from itertools import takewhile
 from types import NoneType
 
 from importguard.facts import ir
+from importguard.facts.scan import ITEMS
 from importguard.graph.modules import Module
 from importguard.replay.events import Need, Raised, Site, Trace
 from importguard.replay.machine import Machine
@@ -14,10 +15,13 @@ from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
     Arguments,
+    Class,
     External,
     Imported,
+    Instance,
     Items,
     Lazy,
+    Made,
     Maybe,
     Namespace,
     Sentinel,
@@ -48,13 +52,15 @@ def read(m: Machine, scope: Namespace, name: str) -> Value:
         return m.overlay[scope, name]
     value = scope.variables.get(name, UNBOUND)
     if scope.kind != "module":
-        return UNKNOWN if isinstance(value, (int, NoneType, Sentinel)) else value
+        is_set_elsewhere = isinstance(value, str) and name in m.world.stored_attributes and name[:2] != "__"
+        return UNKNOWN if is_set_elsewhere or isinstance(value, (int, NoneType, Sentinel)) else value
     if m.trace and scope.running and m.trace.scope is not scope and value is UNBOUND:
         # That module's own trace is waiting for this one.
         m.trace.irregular = True
         return UNKNOWN
     is_data = value is UNBOUND or isinstance(value, (*CONSTANTS, Items, Table))
     changes = name in scope.code.globals or (is_data and name in m.world.stored_attributes)
+    changes = changes or (isinstance(value, (Items, Table)) and name + ITEMS in m.world.stored_attributes)
     return UNKNOWN if changes and not (name.startswith("__") and name.endswith("__")) else value
 
 
@@ -147,6 +153,8 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
     # What a package takes from itself is the same in every order of imports.
     if child and scope.running and scope is not m.scope and module_of(value) is child and stands_in(m, child):
         m.stand_ins.add(child)
+    if value is None and scope.running and scope is not m.running[-1] and not m.trace:
+        _note_placeholder(m, scope, name, line)
     if value is not UNBOUND and not (child in m.live and scope.run is not m and value is child):
         return _usable(m, scope, name, value, line) if isinstance(value, (Maybe, Lazy)) else value
     if name == "__dict__":
@@ -172,6 +180,13 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
         m.trace.read_unbound.add(name)
     # Whether a finished module has imported this submodule is not followed.
     return child if child and not importing and not is_followed(m, scope, child) else UNBOUND
+
+
+def _note_placeholder(m: Machine, scope: Namespace, name: str, line: int) -> None:
+    """`app = None`, and further down `app = make_app()`."""
+    final = m.world.trace(scope.module).scope.variables.get(name)
+    if isinstance(final, (Instance, Made, Class)) and not m.uncertainty:
+        m.disturb(line, f"'{name}' was taken from {scope.module.name} while it was still None", scope.module)
 
 
 def is_followed(m: Machine, package: Namespace, child: Module) -> bool:

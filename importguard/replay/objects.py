@@ -3,6 +3,7 @@
 from importguard.graph.modules import Module
 from importguard.replay.events import Abandoned, Doubt, Raised, Site
 from importguard.replay.libraries import pydantic_models
+from importguard.replay.libraries.package_walks import path_attribute
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, module_attribute, read, scope_of, stands_in
 from importguard.replay.values import (
@@ -71,6 +72,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         if name == "__globals__":
             return Variables(owner.home.globals)
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
+    if isinstance(owner, Made) and owner.maker == "__file__":
+        return path_attribute(owner, name)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
         return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
     if name in ("__dict__", "f_globals", "f_locals") and m.trace:
@@ -96,25 +99,26 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
 
 
 def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:
-    """Run the code that an assignment runs. True if a property takes the value, and so the instance does not."""
+    """Run the code that an assignment runs. True if that code takes the value, and so the instance does not."""
     order = instance.of.order
     bases = [base.scope.variables for base in order if isinstance(base, Class)]
     if value is UNBOUND or not any(name in each or "__setattr__" in each for each in bases):
         return False
-    if not any(frame.function and frame.function.name == "__setattr__" for frame in m.frames):
-        _call_hook(m, instance, "__setattr__", (name, value), line)
+    is_inside = any(frame.function and frame.function.name == "__setattr__" for frame in m.frames)
+    is_taken = not is_inside and _call_hook(m, instance, "__setattr__", (name, value), line)
     member = class_member(m, order, name)
     if isinstance(member, Instance):
-        _call_hook(m, member, "__set__", (instance, value), line)
+        is_taken |= _call_hook(m, member, "__set__", (instance, value), line)
     if isinstance(member, Made) and member.maker == "builtins.property":
         m.call(member.arguments[1], Arguments((instance, value)), line)
         return True
-    return False
+    return is_taken
 
 
-def _call_hook(m: Machine, instance: Instance, name: str, arguments: tuple[Value, ...], line: int) -> None:
-    if isinstance(class_member(m, instance.of.order, name), Function):
+def _call_hook(m: Machine, instance: Instance, name: str, arguments: tuple[Value, ...], line: int) -> bool:
+    if has_hook := isinstance(class_member(m, instance.of.order, name), Function):
         call_special(m, instance, name, arguments, line)
+    return has_hook
 
 
 def fail_if_disturbed(m: Machine, error: str, what: str, line: int) -> None:

@@ -18,6 +18,7 @@ from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics, Signal
 from importguard.replay.objects import attribute
+from importguard.replay.singletons import is_first_instance
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -87,7 +88,7 @@ def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Val
 
 def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
-    if type(test) is ir.Compare and _is_first_of_memo(m, test, if_true):
+    if type(test) is ir.Compare and is_first_instance(m, test, if_true):
         return m.execute(if_true)
     raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
     if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
@@ -101,17 +102,6 @@ def _if(m: Machine, node: ir.If) -> Signal:
         if m.trace and len(m.frames) == 1:
             m.trace.refusal = m.trace.refusal or line
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
-
-
-def _is_first_of_memo(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
-    """`if cls not in made: made[cls] = ...`. Had another module come first, the body would have done its imports."""
-    match test, body:
-        case ir.Compare(("NotIn",), (ir.Name(key), table)), (ir.Assign((ir.Subscript(_, ir.Name(stored)),)),):
-            if stored == key and isinstance(made := m.peek(test.operands[0]), Class) and made not in m.memoised:
-                m.memoised.add(made)
-                m.peek(table)
-                return True
-    return False
 
 
 def _for(m: Machine, node: ir.For) -> Signal:

@@ -106,6 +106,21 @@ WAYS = {
         )
     },
     "`map` of an importer": ("from importlib import import_module as it", "list(map(it, ['app.b']))"),
+    **{
+        f"a loader that uses {what}": (
+            f"from importlib import import_module\ndef it(path):\n    {body}",
+            "it('app.b.B')",
+        )
+        for what, body in {
+            "rindex": "import_module(path[: path.rindex('.')])",
+            "a starred target": "*parts, name = path.split('.')\n    import_module('.'.join(parts))",
+            "replace": "import_module(path.replace('.B', ''))",
+            "numbered fields": "import_module('{1}.{0}'.format('b', 'app'))",
+            "zip": "for name, _ in zip(['app.b'], 'x'): import_module(name)",
+            "dict": "import_module(dict(B='app.b')['B'])",
+            "a sorted set": "for name in sorted(frozenset({'app.b', 'app'})): import_module(name)",
+        }.items()
+    },
     "resolve_name": ("from pkgutil import resolve_name as it", "it('app.b:B')"),
     "resolve_name with dots alone": ("from pkgutil import resolve_name as it", "it('app.b.B')"),
     "hints of a class": (
@@ -148,6 +163,11 @@ LOOKALIKES = {
     "a metaclass sets a constant": "class M(type):\n    def __new__(cls, name, bases, body):\n"
     "        return super().__new__(cls, name, bases, {**body, 'ready': True})\nclass B:\n    ready = False\n"
     "class S(B, metaclass=M): ...\nif not S.ready:\n    a.A",
+    "settings that are overwritten by name": "import os\nclass S: ...\ns = S()\ns.eager = True\n"
+    "for name in os.getenv('NAMES', 'eager').split():\n    setattr(s, name, False)\nif s.eager:\n    a.A",
+    "`__setattr__` converts": "class S:\n    def __setattr__(self, name, value):\n"
+    "        object.__setattr__(self, name, value.lower())\ns = S()\ns.mode = 'LAZY'\nif s.mode != 'lazy':\n    a.A",
+    "a table that is filled already": "T = {}\nclass K: ...\nT[K] = 1\nif K not in T:\n    T[K] = a.A",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
 }
@@ -158,3 +178,64 @@ def test_code_that_does_not_run_raises_no_alarm(name, tmp_path):
     files = {"app/a.py": "import app.b\nclass A: ...\n", "app/b.py": f"from app import a\n{LOOKALIKES[name]}\n"}
     write_project(tmp_path, {**files, "app/__init__.py": ""})
     assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    ("setting", "change", "test"),
+    [
+        ("FLAGS = {'eager': True}", "conf.FLAGS['eager'] = False", "conf.FLAGS['eager']"),
+        ("APPS = ['a']", "from conf import *\nAPPS += ['b']", "'b' not in conf.APPS"),
+        ("class Conf:\n    MODE = 'eager'", "conf.Conf.MODE = 'lazy'", "conf.Conf.MODE == 'eager'"),
+    ],
+)
+def test_a_setting_that_another_module_changes_is_not_trusted(tmp_path, setting, change, test):
+    a = f"import conf, local\nif {test}:\n    import b\nA = 1\n"
+    files = {"conf.py": f"{setting}\n", "local.py": f"import conf\n{change}\n", "a.py": a, "b.py": "from a import A\n"}
+    assert predicted_failures(check_in(write_project(tmp_path, files))) == cpython_failures(tmp_path) == {}
+
+
+LOADER = "import importlib, os, pathlib, pkgutil\nfor each in pkgutil.iter_modules([{}]):\n"
+LOADER += "    importlib.import_module('.' + each.name, __name__)\nA = 1\n"
+CYCLES = {
+    "a star from the standard library": {
+        "a.py": "from typing import *\nfrom b import B\nclass A: ...\nif TYPE_CHECKING:\n    B.absent\n",
+        "b.py": "from math import *\nfrom a import A\nclass B: ...\n",
+    },
+    "a star that does give the name": {
+        "a.py": "from math import *\nfrom b import B\ndef floor(): ...\n",
+        "b.py": "from a import floor\nclass B: ...\n",
+    },
+    "a relative import that is tried first": {
+        "a.py": "try:\n    from .b import B\nexcept ImportError:\n    from b import B\nA = 1\n",
+        "b.py": "try:\n    from .a import A\nexcept ImportError:\n    from a import A\nB = 1\n",
+    },
+    "None until later": {
+        "a.py": "db = None\nimport b\nclass Db:\n    Model = object\ndb = Db()\n",
+        "b.py": "from a import db\nclass M(db.Model): ...\n",
+    },
+    "a submodule in the place of a table": {
+        "app/__init__.py": "from .main import name\nfrom .config import config\n",
+        "app/config.py": "config = {'name': 1}\n",
+        "app/main.py": "from app import config\nname = config['name']\n",
+    },
+    "a fallback in a union": {
+        "a.py": "from b import B\nclass A: ...\n",
+        "b.py": "try:\n    from a import A\nexcept ImportError:\n    A = None\nB = A | None\n",
+    },
+    **{
+        f"plug-ins in {folder}": {"app/__init__.py": LOADER.format(folder), "app/one.py": "from app import A\n"}
+        for folder in ("os.path.dirname(os.path.abspath(__file__))", "str(pathlib.Path(__file__).resolve().parent)")
+    },
+}
+
+
+@pytest.mark.parametrize("name", CYCLES)
+def test_the_crash_is_found(name, tmp_path):
+    write_project(tmp_path, CYCLES[name])
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_handler_that_exits_is_a_crash(tmp_path):
+    handler = "import sys\ntry:\n    from a import A\nexcept ImportError:\n    sys.exit(1)\nB = 1\n"
+    write_project(tmp_path, {"a.py": "from b import B\nA = 1\n", "b.py": handler})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}

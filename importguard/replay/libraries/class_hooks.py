@@ -2,7 +2,7 @@
 
 from importguard.replay.classes import FIELD, construct, create_class, new_instance, run_generated_init
 from importguard.replay.events import Raised
-from importguard.replay.libraries.unknown import Model, open_scope
+from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.objects import GENERATED_INIT
 from importguard.replay.values import (
@@ -62,7 +62,7 @@ def _store(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(owner, Instance | Class) and isinstance(name, str):
         m.store(owner.scope, name, arguments.get(2, default=UNKNOWN))
     elif isinstance(owner, Instance | Class):
-        open_scope(m, owner.scope)
+        m.store_any(owner.scope)
     return None
 
 

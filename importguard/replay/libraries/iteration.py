@@ -3,7 +3,7 @@
 from importguard.replay import budget, containers
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Value
+from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Table, Value
 
 _KEPT_KINDS = ("tuple", "list", "set")
 
@@ -14,9 +14,12 @@ def _source(m: Machine, arguments: Arguments, index: int, line: int) -> Value:
 
 def _collect(kind: str) -> Model:
     def collect(m: Machine, arguments: Arguments, line: int) -> Value:
-        values = containers.iterate(m, _source(m, arguments, 0, line))
+        source = _source(m, arguments, 0, line)
+        is_unordered = kind in ("set", "sorted")
+        values = list(source.values) if isinstance(source, Items) and is_unordered else containers.iterate(m, source)
+        is_set = isinstance(source, Items) and source.kind == "set"
         if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
-            return Items(tuple(sorted(values, key=str)), "list")
+            return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
         return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else UNKNOWN
 
     return collect
@@ -26,6 +29,23 @@ def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(generator := arguments.get(0), Generator):
         generator.advance(m, True)
     return UNKNOWN
+
+
+def _dict(m: Machine, arguments: Arguments, line: int) -> Value:
+    source = m.force(arguments.get(0, default=Table({})))
+    if not isinstance(source, Table) or arguments.incomplete:
+        return _exhaust(m, arguments, line)
+    # An empty one is there to be filled.
+    return Table({**source.entries, **dict(arguments.keywords)}) if source.entries or arguments.keywords else UNKNOWN
+
+
+def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
+    sources = [m.force(each) for each in arguments.positional]
+    columns = [containers.iterate(m, each) if isinstance(each, (Items, str)) else None for each in sources]
+    known = [column for column in columns if column is not None]
+    if not known or len(known) < len(columns) or arguments.incomplete:
+        return UNKNOWN
+    return Items(tuple(map(Items, zip(*known, strict=False))), "list")
 
 
 def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -82,13 +102,16 @@ def _range(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    "builtins.dict": _dict,
     "builtins.enumerate": _enumerate,
     "builtins.frozenset": _collect("set"),
     "builtins.iter": _iter,
     "builtins.map": _map,
     "builtins.range": _range,
+    "builtins.zip": _zip,
+    "types.MappingProxyType": lambda m, arguments, line: arguments.get(0, default=UNKNOWN),
     **{f"builtins.{kind}": _collect(kind) for kind in (*_KEPT_KINDS, "sorted")},
-    **{f"builtins.{name}": _exhaust for name in ("dict", "max", "min", "sum")},
+    **{f"builtins.{name}": _exhaust for name in ("max", "min", "sum")},
     **{f"collections.{name}": _exhaust for name in ("Counter", "OrderedDict", "deque")},
     **{f"builtins.{name}": _advance for name in ("all", "any", "next")},
 }

@@ -2,7 +2,7 @@
 
 from importguard.graph.modules import Module
 from importguard.replay.events import Need
-from importguard.replay.libraries.unknown import Model, call_unknown, open_scope
+from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
 from importguard.replay.objects import class_member, set_attribute
@@ -70,7 +70,7 @@ def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     elif isinstance(name, str):
         set_attribute(m, owner, name, arguments.get(2), line)
     else:
-        open_scope(m, owner.scope if isinstance(owner, Instance | Class) else scope_of(m, owner))
+        m.store_any(owner.scope if isinstance(owner, Instance | Class) else scope_of(m, owner))
     return None
 
 
@@ -119,6 +119,9 @@ def _len(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
+    if m.handling and m.handling[-1].cyclic:
+        cause = m.handling[-1].failure
+        m.fail("SystemExit", line, f"raised because {cause.detail}", cause.victim)
     m.fail("SystemExit", line, "the program exits", None, cyclic=False)
 
 

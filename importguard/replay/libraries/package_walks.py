@@ -1,4 +1,4 @@
-"""`pkgutil`, which lists the modules of a package."""
+"""`pkgutil`, which lists the modules of a package, and the paths that name a package's folder."""
 
 from collections.abc import Iterator
 
@@ -9,16 +9,47 @@ from importguard.replay.machine import Machine
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,
+    External,
     Items,
     Made,
+    Partial,
     Value,
 )
+
+_FOLDER = "folder"
+
+
+def path_attribute(file: Made, name: str) -> Value:
+    """Of a module's `__file__`, as a `Path`."""
+    if name in ("absolute", "resolve"):
+        return Partial(External("os.path.abspath"), (file,))
+    module = file.arguments[0]
+    return Made(_FOLDER, (module.package,)) if name == "parent" and isinstance(module, Module) else UNKNOWN
+
+
+def _same_path(name: str) -> Model:
+    def convert(m: Machine, arguments: Arguments, line: int) -> Value:
+        path = arguments.get(0)
+        if len(arguments.positional) == 1 and isinstance(path, Made) and path.maker in ("__file__", _FOLDER):
+            return path
+        m.may_raise()
+        return Made(name)
+
+    return convert
+
+
+def _dirname(m: Machine, arguments: Arguments, line: int) -> Value:
+    path = arguments.get(0)
+    return path_attribute(path, "parent") if isinstance(path, Made) and path.maker == "__file__" else UNKNOWN
 
 
 def _lister(descends: bool) -> Model:
     def list_modules(m: Machine, arguments: Arguments, line: int) -> Value:
         path, prefix = m.force(arguments.get(0, "path")), m.force(arguments.get(1, "prefix", ""))
-        package = path.arguments[0] if isinstance(path, Made) and path.maker == "__path__" else None
+        folder = m.force(path.values[0]) if isinstance(path, Items) and len(path.values) == 1 else None
+        is_path = isinstance(path, Made) and path.maker == "__path__"
+        known = path if is_path else folder if isinstance(folder, Made) and folder.maker == _FOLDER else None
+        package = known.arguments[0] if isinstance(known, Made) else None
         if not (isinstance(package, Module) and isinstance(prefix, str)):
             return UNKNOWN
         # `walk_packages` gets into a subpackage only by importing it under the prefix.
@@ -35,4 +66,9 @@ def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:
             yield from _below(child, f"{prefix}{name}.", descends) if descends else ()
 
 
-MODELS: dict[str, Model] = {"pkgutil.iter_modules": _lister(False), "pkgutil.walk_packages": _lister(True)}
+MODELS: dict[str, Model] = {
+    "os.path.dirname": _dirname,
+    "pkgutil.iter_modules": _lister(False),
+    "pkgutil.walk_packages": _lister(True),
+    **{name: _same_path(name) for name in ("builtins.str", "os.path.abspath", "os.path.realpath", "pathlib.Path")},
+}

@@ -37,7 +37,7 @@ def read_fields(m: Machine, made: Class) -> None:
     home = made.scope.globals
     if not any(base in _BASES for base in made.order) or not any(map(module_of, home.variables.values())):
         return
-    found = m.world.snapshot.optional_fact(home.module, AnnotationsOf(made.line))
+    found = m.world.snapshot.optional_fact(home.module, AnnotationsOf(made.line, public_only=True))
     for annotation in found.quoted.parts if found and isinstance(found.quoted, ir.Evaluate) else ():
         for node in _dotted_names(annotation):
             head = node
