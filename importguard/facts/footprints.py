@@ -155,6 +155,7 @@ class FootprintReader:
             code += "".join(f" {name}(" for name in _CALLING_BUILTIN.findall(code))
         if ")(" in code or "](" in code:
             self.attributes.add(ANY_CALL)
+        self.unsure |= ".from_object($" in code
         self.stored.update(_STORE.findall(code))
         if "attr(" in code:
             self._access_by_string(code)

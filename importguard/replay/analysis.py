@@ -136,6 +136,8 @@ class Analysis:
         for cycle in cycles:
             if cycle.crashes and not (cycle.start_crashes or cycle.start_risks) and starts.averts(cycle.modules):
                 cycle.crashes, cycle.averted = {}, cycle.crashes
+            elif cycle.crashes and not cycle.start_crashes and starts.may_avert(cycle.modules):
+                cycle.crashes, cycle.possible = {}, cycle.possible | cycle.crashes
             doubts = (doubt for module in cycle.modules for doubt in verdicts.doubts.get(module, ()))
             cycle.doubts = sorted(dict.fromkeys(doubts), key=lambda doubt: doubt.what != budget.OUT_OF_WORK)
         return cycles

@@ -72,6 +72,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         if name == "__globals__":
             return Variables(owner.home.globals)
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
+    if isinstance(owner, Made) and (owner.maker, name) == ("flask.Flask", "config"):
+        return External("flask.Config")
     if isinstance(owner, Made) and owner.maker == "__file__":
         return path_attribute(owner, name)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
+from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.replay.analysis import loop_of
 from importguard.replay.events import Site
 from importguard.replay.starts.shadows import Shadow
@@ -41,7 +42,9 @@ def _finding(context: Context, shadow: Shadow) -> Finding | None:
         for entry, failure in context.analysis.verdicts.crashes.items()
         if shadow.takes_imports and any(edge.importer is module for edge in loop_of(failure))
     }
-    is_error = bool(shadow.crashes or entries)
+    # A script that works when it is run is not broken by the fact that it cannot be imported.
+    scripts = [module] if module.scan.flags & TESTS_FOR_MAIN else []
+    is_error = bool(shadow.crashes or entries.keys() - scripts)
     subject = f"{shadow.name} crashes" if is_error else shadow.name
     if context.known.has_problem("IG007", module.path, subject) or not any(
         map(context.paths.covers, (module.path, site.module.path))

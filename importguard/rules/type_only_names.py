@@ -66,12 +66,20 @@ def _may_be_bound(context: Context, module: Module, name: str) -> bool:
 
 def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding]:
     for name, home, (caller, line, _), reader in guarded_reads(context.analysis.selection.traces, module):
+        if reader == "model_rebuild" and _is_rebuilt_with(context, name):
+            continue
         if caller.path and _is_absent(context, home, name) and not _is_set_from_outside(context, name):
             owner = "" if home is caller else f" in `{home.name}`"
             message = f"`{name}` is imported only under TYPE_CHECKING{owner}, but `{reader}()` evaluates it (NameError)"
             remedy = "Import it at run time, before this call."
             column, starts = context.column(caller, line), context.analysis.starts.loading(module)
             yield from context.report("IG004", caller.path, name, line, column, message, remedy, starts=starts)
+
+
+def _is_rebuilt_with(context: Context, name: str) -> bool:
+    """Whether some file that resolves annotations has the name, and so may have completed the model before."""
+    resolvers = (each for each in context.snapshot.modules.all if each.scan.flags & RESOLVES_ANNOTATIONS)
+    return any(name in context.analysis.selection.traces.trace(each).scope.variables for each in resolvers)
 
 
 def _starts(context: Context, module: Module, line: int) -> tuple[str, ...]:

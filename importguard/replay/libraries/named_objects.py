@@ -76,6 +76,7 @@ def _include(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    "flask.Config.from_object": _import_string,
     "logging.config.dictConfig": _dict_config,
     **dict.fromkeys(("django.urls.include", "django.conf.urls.include"), _include),
     **dict.fromkeys(("django.utils.module_loading.import_string", "werkzeug.utils.import_string"), _import_string),

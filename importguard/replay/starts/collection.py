@@ -8,14 +8,22 @@ from os.path import normcase
 from typing import NamedTuple
 
 from importguard.facts import ir
-from importguard.facts.kinds import ModuleCode
+from importguard.facts.kinds import ModuleCode, TopLevel
+from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
-from importguard.replay.starts.commands import module_from
+from importguard.replay.events import Failure
+from importguard.replay.starts.commands import module_from, option
 from importguard.replay.starts.start import Start, folder_of
 from importguard.sources.tables import pairs_at, parse_toml
 
-_SECTIONS = {"pytest.ini": "pytest", "pyproject.toml": "", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+_SECTIONS = {
+    **dict.fromkeys(("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"), "pytest"),
+    "pyproject.toml": "tool.pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_FIRST_HOOKS = ("pytest_addoption", "pytest_configure", "pytest_sessionstart")
 _SKIPPED_FOLDERS = "*.egg .* _darcs build CVS dist node_modules venv"
 _SKIPPING_OPTIONS = ("--ignore", "--pyargs", "--doctest-modules", "--noconftest", "--confcutdir")
 _SKIPPING_HOOKS = frozenset({"collect_ignore", "collect_ignore_glob", "pytest_ignore_collect"})
@@ -26,15 +34,27 @@ class Collection(NamedTuple):
     is_complete: bool
     """Otherwise an option or a hook decides what follows them."""
     django_settings: str
+    hooks: dict[Module, list[str]]
+    """The functions of the conftests that run before any test file is imported."""
 
 
 def collect(snapshot: Snapshot, start: Start) -> Collection:
     if start.test_pattern:
-        return Collection(_discovered(snapshot, start), True, "")
+        return Collection(_discovered(snapshot, start), True, "", {})
     collector = _Collector(snapshot, start)
     modules = list(dict.fromkeys(collector.modules()))
-    settings = collector.options.get("django_settings_module", [""])
-    return Collection(modules, collector.is_complete, start.django_settings or "".join(settings))
+    settings = option(collector.words, "--ds") or "".join(collector.options.get("django_settings_module", ()))
+    return Collection(modules, collector.is_complete, start.django_settings or settings, collector.hooks)
+
+
+def may_be_avoided(snapshot: Snapshot, start: Start, failure: Failure) -> bool:
+    """Whether the test file may skip itself before it fails, or a conftest may put a mock in a module's place."""
+    files = [site.module for site in failure.sites if site.module.path]
+    top = snapshot.optional_fact(files[0], TopLevel()) if files else None
+    used = (each.dotted.lstrip(".") for each in (top.on_import.references if top else ()) if each.source == "pytest")
+    conftests = (each for each in collect(snapshot, start).modules if each.name.endswith("conftest"))
+    is_mocked = any(each.scan.flags & EDITS_SYS_MODULES for each in conftests)
+    return is_mocked or not {"importorskip", "skip"}.isdisjoint(used)
 
 
 def _discovered(snapshot: Snapshot, start: Start) -> list[Module]:
@@ -59,8 +79,9 @@ class _Collector:
         self._snapshot = snapshot
         self._folder = start.working_folder
         self.options = self._read_options()
-        self._words = [*self.options.get("addopts", ()), *start.arguments]
-        self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self._words)
+        self.words = [*self.options.get("addopts", ()), *start.arguments]
+        self.hooks: dict[Module, list[str]] = {}
+        self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self.words)
         listed = [self._folder + path.removeprefix("./").strip("/.") for path in self.options.get("testpaths", ())]
         self._anchors = [path.rstrip("/") for path in start.tests or listed or [self._folder]]
         self._test_file = _any_of(self.options.get("python_files", ("test_*.py", "*_test.py")))
@@ -71,9 +92,7 @@ class _Collector:
         points = (
             point for each in self._snapshot.sources.distributions if each.is_member for point in each.entry_points
         )
-        yield from self._plugins(
-            [name for flag, name in zip(self._words, self._words[1:], strict=False) if flag == "-p"]
-        )
+        yield from self._plugins([name for flag, name in zip(self.words, self.words[1:], strict=False) if flag == "-p"])
         yield from self._plugins([point.target.partition(":")[0] for point in points if point.group == "pytest11"])
         files = self._snapshot.modules.by_path
         conftests = [path for path in files if path.rpartition("/")[2] == "conftest.py"]
@@ -92,7 +111,8 @@ class _Collector:
                 yield files[path]
 
     def _is_collected(self, path: str, folder: str) -> bool:
-        if not (path.startswith(folder) and self._test_file.match(normcase(path[path.rfind("/") + 1 :]))):
+        name = path[path.rfind("/") + 1 :]
+        if not (path.startswith(folder) and (name == "conftest.py" or self._test_file.match(normcase(name)))):
             return False
         return not any(map(self._skipped.match, map(normcase, path[len(folder) :].split("/")[:-1])))
 
@@ -101,6 +121,7 @@ class _Collector:
             if conftest := self._snapshot.modules.by_path.get(f"{folder}conftest.py"):
                 yield conftest
                 code = self._snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE
+                self.hooks[conftest] = [hook for hook in _FIRST_HOOKS if hook in code.locals]
                 self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
                 yield from self._plugins(_listed_plugins(code)) if "pytest_plugins" in code.locals else ()
 
@@ -113,10 +134,10 @@ class _Collector:
             if data is None:
                 continue
             try:
-                pairs = _ini_pairs(data, section) if section else _toml_pairs(data)
+                pairs = (_toml_pairs if name.endswith(".toml") else _ini_pairs)(data, section)
             except (ValueError, configparser.Error):
                 continue
-            if pairs or name == "pytest.ini":
+            if pairs or "pytest" in name:
                 return {key.lower(): _words(value) for key, value in pairs}
         return {}
 
@@ -125,8 +146,8 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(translate(normcase(each)) for each in patterns) or "(?!)")
 
 
-def _toml_pairs(data: bytes) -> list[tuple[str, object]]:
-    return pairs_at(parse_toml(data)[1], "tool.pytest", "tool.pytest.ini_options")
+def _toml_pairs(data: bytes, table: str) -> list[tuple[str, object]]:
+    return pairs_at(parse_toml(data)[1], table, f"{table}.ini_options")
 
 
 def _ini_pairs(data: bytes, section: str) -> list[tuple[str, object]]:

@@ -63,6 +63,8 @@ _MODULES_WITH_MODELS = frozenset(
         "sites.models",
     )
 )
+ASKING_FOR_THE_USER = frozenset(f"django.contrib.auth.{name}" for name in ("admin", "backends", "forms", "views"))
+"""They call `get_user_model()` as they load."""
 
 
 def module_with_models(source: str, taken: Iterable[str]) -> str | None:

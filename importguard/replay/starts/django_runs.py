@@ -12,7 +12,7 @@ from importguard.graph.snapshot import Snapshot
 from importguard.replay.events import Run
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.starts.commands import module_from
-from importguard.replay.starts.django_names import module_with_models
+from importguard.replay.starts.django_names import ASKING_FOR_THE_USER, module_with_models
 from importguard.replay.starts.django_settings import SettingLists
 from importguard.replay.starts.django_site import DjangoSite, Phase
 from importguard.replay.starts.running import Program, program_of, runs_of
@@ -126,10 +126,12 @@ def _needed_closely(snapshot: Snapshot, graph: Graph, run: Run, site: DjangoSite
 
 def _is_suspect(snapshot: Snapshot, module: Module, phase: Phase, serves_user_model: bool) -> bool:
     records = [each for each in module.scan.imports if each.module.startswith("django") and not each.flags & TYPE_ONLY]
-    if phase <= Phase.APPS and any(module_with_models(record.module, record.names) for record in records):
+    with_models = {module_with_models(record.module, record.names) for record in records} - {None}
+    is_before_user = phase is Phase.MODELS and serves_user_model
+    if (phase <= Phase.APPS and with_models) or (is_before_user and with_models & ASKING_FOR_THE_USER):
         return True
     early = {name for name, last in _TOO_EARLY_UNTIL.items() if phase <= last}
-    early.update(["get_user_model"] * (phase is Phase.MODELS and serves_user_model))
+    early.update(["get_user_model"] * is_before_user)
     # Only a file that names such a thing, or takes a function from one that does, is worth reading.
     words = early | {holder for holder, name in _HOLDERS if name in early}
     near = [module, *(holder for record, holder, _ in module.inward if record.names and not record.flags & DEFERRED)]

@@ -66,6 +66,13 @@ class DjangoSite:
     def labels(self) -> dict[Module, str]:
         return {app.package: app.label for app in self._apps if app.package}
 
+    def unsure_imports(self) -> list[Module]:
+        """What the set-up may or may not load. If it could not be followed to its end, that is any app's models."""
+        if self._phase is Phase.RUNNING:
+            return [step.target for step in self.steps_to_set_up if step.tried or not step.certain]
+        is_begun = self._phase is not Phase.BEFORE or self._settings_name is not UNBOUND
+        return [each for each in self._traces.snapshot.modules.all if is_begun and each.name.endswith(".models")]
+
     def set_up(self, m: Machine, line: int) -> None:
         """`django.setup()`."""
         if self._phase in (Phase.APPS, Phase.MODELS, Phase.READY):
@@ -76,7 +83,8 @@ class DjangoSite:
             raise Abandoned
         settings = self._load_settings(m, line)
         self._enter(m, Phase.SETTINGS)
-        m.call(External("logging.config.dictConfig"), Arguments((self._setting(m, "LOGGING", line),)), line)
+        if "LOGGING_CONFIG" not in scope_of(m, settings).variables:
+            m.call(External("logging.config.dictConfig"), Arguments((self._setting(m, "LOGGING", line),)), line)
         self._enter(m, Phase.APPS)
         self._apps = [App(entry) for entry in self._lists.installed_apps(settings)]
         self._for_each_app(m, line, self._create)
@@ -311,6 +319,8 @@ class DjangoSite:
         taken = [name for name, _ in node.names] if isinstance(node, ir.ImportFrom) else []
         if (found := names.module_with_models(node.module, taken)) and not getattr(node, "lazy", False):
             self._need(m, Phase.MODELS, node.line, f"{found} defines models")
+            if found in names.ASKING_FOR_THE_USER and self._phase is Phase.MODELS:
+                self._get_user_model(m, node.line)
         return self._language.statements[type(node)](m, node)
 
 

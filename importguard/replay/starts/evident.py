@@ -48,11 +48,12 @@ class Evident:
         if module in self._imported and stem not in PROGRAM_NAMES:
             return None
         imports_own_name = any(record.module.partition(".")[0] == stem for record in module.scan.imports)
-        return self._start_of(module) if is_likely or imports_own_name or self._does_work(module) else None
+        return self._start_of(module) if is_likely or self._does_work(module, imports_own_name) else None
 
-    def _does_work(self, module: Module) -> bool:
+    def _does_work(self, module: Module, counts_assignments: bool) -> bool:
         code = self._snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE
         acts = any(isinstance(node, ir.Evaluate | ir.For | ir.While | ir.With) for node in code.body)
+        acts = acts or (counts_assignments and any(isinstance(node, ir.Assign | ir.If | ir.Try) for node in code.body))
         return acts or self._snapshot.source_line(module, 1).startswith("#!")
 
     def _start_of(self, module: Module) -> Start:

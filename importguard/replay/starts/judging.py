@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
+from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import Abandoned, Failure, Run
 from importguard.replay.importing import load
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.selection import Selection
-from importguard.replay.starts.collection import Collection, collect
+from importguard.replay.starts.collection import Collection, collect, may_be_avoided
 from importguard.replay.starts.conditions import Conditions
 from importguard.replay.starts.django_runs import django_runs, launchers
 from importguard.replay.starts.django_site import DjangoSite
@@ -17,7 +18,7 @@ from importguard.replay.starts.runners import with_runners
 from importguard.replay.starts.running import in_files, launched, leading_to, run_start, runs_of
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
-from importguard.replay.values import Imported, Value
+from importguard.replay.values import Arguments, Imported, Value
 from importguard.replay.verdicts import Verdicts
 
 
@@ -30,6 +31,8 @@ class Outcome:
     """The members of hazardous tangles that it is sure to load."""
     set_up: frozenset[Module] = frozenset()
     """Those that `django.setup()` loads, if none of them fails."""
+    set_up_perhaps: frozenset[Module] = frozenset()
+    """The modules that it may load there by an import of which it is not known if, or when, it runs."""
     uses_django: bool = False
     labels: dict[Module, str] = field(default_factory=dict)
     """Those of Django's apps."""
@@ -52,12 +55,16 @@ class StartJudge:
         outcome = Outcome(uses_django=bool(site), labels=site.labels if site else {})
         if site and not (set_up := self._verdicts.follow(site.steps_to_set_up, ())).failure:
             outcome.set_up = set_up.loaded
+        if site and self._verdicts.crashes:
+            outcome.set_up_perhaps = frozenset(reachable(site.unsure_imports(), self._selection.graph.__getitem__))
         if not failure:
             outcome.is_sure = not any(run.abandoned for run in runs)
             outcome.loaded = frozenset.intersection(*(course.loaded for _, course in pairs))
             return outcome
         settled = failure if all(sure) else None
-        if not settled and not site:
+        if start.tests is not None and may_be_avoided(self._snapshot, start, failure):
+            settled = None
+        elif not settled and not site:
             first = [*start.imports, *(step.target for step in runs[0].steps)]
             settled = self._conditions.failure_of(lambda m: run_start(m, start), first, failure)
         outcome.failure, outcome.is_sure = in_files(settled or failure, self._snapshot.modules.by_path), bool(settled)
@@ -131,5 +138,7 @@ def _collect(m: Machine, site: DjangoSite | None, start: Start, collection: Coll
             site.set_up(m, 0)
         for module in collection.modules:
             load(m, module, 0)
+            for hook in collection.hooks.get(module, ()):
+                m.call(m.attribute(module, hook, 0), Arguments(incomplete=True), 0)
         if not collection.is_complete:
             raise Abandoned

@@ -14,7 +14,7 @@ from importguard.replay.events import Failure, Load
 from importguard.replay.selection import Selection
 from importguard.replay.starts.commands import parse_start
 from importguard.replay.starts.conditions import Conditions
-from importguard.replay.starts.django_runs import needs_set_up
+from importguard.replay.starts.django_runs import launchers, needs_set_up
 from importguard.replay.starts.evident import (
     PROGRAM_NAMES,
     Evident,
@@ -46,7 +46,7 @@ class Starts:
         """A start may name a file that an earlier revision lacks, so only the caller knows if that is an error."""
         self._gather()
         self.shadows = find_shadows(selection.traces, self._evident, self.all)
-        self.outcomes = dict(self._outcomes())
+        self.outcomes = {command: each for command, each in self._outcomes() if not self._lacks_django(each)}
         self.crashes = {name: each.failure for name, each in self.outcomes.items() if each.failure and each.is_sure}
         """The sure failures that a cycle causes. Those of shadowed modules are in `shadows`."""
         self.risks = {name: each.failure for name, each in self.outcomes.items() if each.failure and not each.is_sure}
@@ -89,8 +89,19 @@ class Starts:
         is_loaded = any(each.set_up.issuperset(members) for each in self.outcomes.values())
         return is_loaded and not self.is_doubted(members) and needs_set_up(self._snapshot, members)
 
+    def may_avert(self, members: list[Module]) -> bool:
+        """Whether Django may load the tangle from a safe side, by settings or code that could not be followed."""
+        safe = [each for each in members if each not in self._verdicts.crashes]
+        is_reached = any(not each.set_up_perhaps.isdisjoint(safe) for each in self.outcomes.values())
+        return is_reached and needs_set_up(self._snapshot, members)
+
     def is_doubted(self, members: list[Module]) -> bool:
         return any(self._verdicts.doubts.get(each) for each in members if each not in self._verdicts.crashes)
+
+    def _lacks_django(self, outcome: Outcome) -> bool:
+        """A start that fails among models has had Django set up in some way that was not seen, or never gets there."""
+        victim = outcome.failure and not outcome.uses_django and outcome.failure.victim
+        return bool(victim and needs_set_up(self._snapshot, [victim]))
 
     def _gather(self) -> None:
         for command, folder in self._snapshot.config.starts:
@@ -121,6 +132,8 @@ class Starts:
                 yield command, self._judge.outcome(start)
             elif not (verdicts.crashes or verdicts.possible):
                 continue
+            elif script and script in verdicts.crashes and launchers(self._snapshot, start):
+                yield command, self._judge.outcome(start)
             elif script and script in verdicts.crashes and script not in verdicts.hazardous:
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
             elif not script or is_program(start):

@@ -13,7 +13,7 @@ from importguard.replay.machine import Machine, Signal
 from importguard.replay.starts.running import runs_of
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.traces import Traces
-from importguard.replay.values import UNKNOWN, Arguments, External, Items, Namespace, Value, module_of
+from importguard.replay.values import UNKNOWN, Arguments, External, Namespace, Value, module_of
 from importguard.syntax.placement import UNSURE
 
 
@@ -99,8 +99,6 @@ class _Observer:
         callee = m.force(callee)
         if shadowed := self._shadowed(callee):
             self._record(m, line, shadowed, (shadowed,), "TypeError")
-        if callee == External("builtins.range") and _has_items(arguments):
-            return Items((UNKNOWN,))
         return SEMANTICS.call(m, callee, arguments, line)
 
     def _name(self, m: Machine, node: ir.Name) -> Value:
@@ -108,11 +106,6 @@ class _Observer:
         if is_alone and not hasattr(builtins, node.name) and not _may_bind(m.scope, node.name):
             self._record(m, node.line, self._starred[0], (node.name,), "NameError")
         return SEMANTICS.expressions[ir.Name](m, node)
-
-
-def _has_items(bounds: Arguments) -> bool:
-    numbers = [each for each in bounds.positional if isinstance(each, int)]
-    return 0 < len(numbers) == len(bounds.positional) < 3 and not bounds.incomplete and bool(range(*numbers))
 
 
 def _imports_itself(module: Module, name: str) -> bool:

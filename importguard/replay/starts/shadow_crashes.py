@@ -41,6 +41,8 @@ class ShadowCrashes:
         folder = self._folder
         if module not in self._uses:
             is_near = any(folder.suspect(record.module) for record in module.scan.imports)
+            # A neighbour may be there to set up `sys.path`.
+            is_near |= module in folder.entries.values() and any(each.module == "sys" for each in module.scan.imports)
             self._uses[module] = (
                 observed_uses(folder.traces, module, folder.suspects) if is_near else scanned_uses(module)
             )
