@@ -102,6 +102,8 @@ class Judge:
         if candidate.type_uses:
             yield from self._hooks.covering(module)
         for use in candidate.type_uses:
+            if use.maker and self._is_only_loader(candidate.link) and self._is_relationship(candidate, use):
+                yield Reason(f"the relationship at line {use.line} needs the class, and nothing else loads its file")
             reason = self._reader(candidate, use, Concern.RESOLVING)
             # Whatever might resolve these annotations would fail already.
             yield None if reason and reason.overridable and use.is_unresolvable else reason
@@ -141,6 +143,9 @@ class Judge:
         is_relationship = self._is_relationship(candidate, use)
         starts = (start for part in parts for start in holders_of(owner, part))
         return strongest(readers.of_holder(start._replace(is_relationship=is_relationship)) for start in starts)
+
+    def _is_only_loader(self, link: Link) -> bool:
+        return self.texts.importers.get(link.named) == [link.importer]
 
     def _is_relationship(self, candidate: Candidate, use: TypeUse) -> bool:
         """Whether the name is that of the only such class, in the annotation of an SQLAlchemy relationship."""

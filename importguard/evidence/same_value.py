@@ -12,7 +12,7 @@ from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as, starred
+from importguard.graph.origins import Origin, imported_as, starred
 from importguard.syntax.parsing import written_module
 from importguard.syntax.placement import DEFERRED
 from importguard.syntax.scopes import When
@@ -55,6 +55,20 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
         if parsed and any(not isinstance(node, ast.alias) for node, _ in parsed[1].module.bound.get(name, ())):
             found.add(each)
     return found
+
+
+def star_may_change(judge: Judge, module: Module, name: str) -> bool:
+    """Whether an `import *` of the module may give the name a value other than the module's own."""
+    modules = judge.analysis.snapshot.modules
+    own = {Origin(module, name), *imported_as(modules, module, name)}
+    for each in reachable([module], lambda user: filter(None, starred(modules, user))):
+        if None in starred(modules, each) or each.opaque:
+            return True
+        if each is not module and (
+            _WRITES_VARIABLES.search(judge.texts.of(each)) or {*imported_as(modules, each, name)} - own
+        ):
+            return True
+    return bool(starred_definers(judge, module, name))
 
 
 def is_settled(judge: Judge, module: Module, name: str) -> bool:

@@ -72,7 +72,10 @@ class Choices:
         return not is_blocked and self._draft.has_room_for(remedy)
 
     def weight(self, cure: Cure) -> int:
-        return lines_changed(cure) + _DOUBT_WEIGHT * any(map(self._reason, cure))
+        return lines_changed(cure) + _DOUBT_WEIGHT * self.is_doubted(cure)
+
+    def is_doubted(self, cure: Cure) -> bool:
+        return any(map(self._reason, cure))
 
     def take(self, cure: Cure) -> bool:
         """Ask the whole project, and add the cure to the draft. False when something new turned up against it."""

@@ -1,6 +1,7 @@
 """Some definitions of a module, with all that they need, as a piece that could stand in a module of its own."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
@@ -8,14 +9,17 @@ from itertools import filterfalse
 from importguard.codemod.edits import Excerpt
 from importguard.evidence.early_loading import SETS_ENVIRONMENT
 from importguard.evidence.reasons import Reason
+from importguard.evidence.same_value import star_may_change
 from importguard.facts.kinds import ImportSites
+from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
 from importguard.remedies.statements import Statement, Statements
-from importguard.syntax.parsing import FunctionNode
+from importguard.replay.starts.evident import PROGRAM_NAMES, stem_of
+from importguard.syntax.parsing import FunctionNode, dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _MOST_LINES = 150
@@ -34,10 +38,15 @@ class Piece:
         self._statements = statements
         starts = (each for name in wanted for each in statements.binding[name])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
-        self.names = sorted({name for each in self.moved for name in each.binds})
+        self._loggers = [each for each in self.moved if _is_logger(each) and each.binds.isdisjoint(wanted)]
+        """Both modules get one."""
+        own = {name for each in self.moved for name in each.binds}
+        self.names = sorted(own.difference(*(each.binds for each in self._loggers)))
+        self.lines = tuple(each.line for each in statements.with_docstrings(self.moved))
+        self.removed_lines = [line for line in self.lines if all(line != each.line for each in self._loggers)]
         self.size = sum(each.size for each in self.moved)
         self._read = {name for each in self.moved for name in (*each.reads_now, *each.reads_later)}
-        named = _named(self.moved).difference(self.names)
+        named = _named(self.moved) - own
         self._sites = case.snapshot.fact(source, ImportSites()) or []
         self.imports = [site for site in self._sites if not site.scope and site.variable in named]
         """The file's imports that the piece needs."""
@@ -75,11 +84,21 @@ class Piece:
         guarded = [binding(site) for site in self.imports if not self._runs(site)]
         guarded += [Binding(self._source.name, name) for name in self._left_behind]
         running = tuple(binding(site) for site in self.imports if self._runs(site))
-        return Excerpt(docstring, running, tuple(guarded), tuple(each.line for each in self.moved))
+        return Excerpt(docstring, running, tuple(guarded), self.lines)
+
+    def taken_back(self, spelling: str, importer: Module) -> Iterator[Binding]:
+        """`import X as X` tells linters and type checkers that the old module goes on offering the name."""
+        judge, exports = self._case.judge, self._case.exports(self._source)
+        for name in self.names:
+            is_taken = any(each not in (importer, self._source) for each in judge.meanings.users(self._source, name))
+            is_marked = is_taken and name not in exports.listed
+            yield Binding(spelling, name, name if is_marked else None)
 
     def left_unused(self) -> Iterator[ImportSite]:
         """The imports of libraries that only the piece used, and that the file itself gives no reason to keep."""
-        unused = _named(self.moved) - _named(each for each in self._statements.all if each not in self.moved)
+        unused = _named(self.moved) - _named(
+            each for each in self._statements.all if each.line not in self.removed_lines
+        )
         for candidate in self._case.judge.candidates(self._source):
             is_unused = candidate.site.variable in unused and candidate.link.named.is_library
             if is_unused and not (candidate.offered or candidate.reason):
@@ -89,13 +108,14 @@ class Piece:
         if self.size > _MOST_LINES:
             yield f"more than {_MOST_LINES} lines would move"
         binding, lines = self._statements.binding, self._case.text(self._source).split("\n")
-        if "*" in binding:
+        if "*" in binding and any(map(self._may_be_starred, {*self.names, *_named(self.moved)})):
             yield "the file has an `import *`, so the names that it needs are not known"
         unbound = {
             *self._left_behind,
             *(s.variable for s in self.imports if not self._runs(s) and not s.flags & TYPE_ONLY),
         }
-        setting = self._case.judge.texts.find(self._source, SETS_ENVIRONMENT) or 0
+        acting = (each.line for each in self._statements.all if each.calls and not each.is_definition)
+        setting = self._case.judge.texts.find(self._source, SETS_ENVIRONMENT) or next(acting, 0)
         at_hand = {*self.names, *(site.variable for site in self.imports)}
         for each in self.moved:
             last = each.node.end_lineno or each.line
@@ -106,10 +126,10 @@ class Piece:
             if not isinstance(each.node, FunctionNode) and any(len(binding[name]) > 1 for name in each.binds):
                 yield f"line {each.line} is one of several that give a name its value"
             text = "\n".join(lines[last - each.size : last])
-            if tied := _TIED_TO_ITS_MODULE.search(text):
+            if each not in self._loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
                 yield f"line {each.line} depends on its module through `{tied[0]}`"
             if not isinstance(each.node, FunctionNode) and _ENVIRONMENT.search(text) and 0 < setting < each.line:
-                yield f"line {each.line} reads the environment, which line {setting} sets"
+                yield f"line {each.line} reads the environment, which line {setting} may set"
             in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(text))))
             if lacking := sorted(in_examples.intersection(binding) - at_hand):
                 yield f"a doctest below line {each.line} uses `{lacking[0]}`"
@@ -118,12 +138,18 @@ class Piece:
         for each in self._statements.all:
             if early := [name for name in sorted(each.reads_now & {*self.names}) if each.line < binding[name][0].line]:
                 yield f"line {each.line} means something else by `{early[0]}`"
+            is_change = not (each.is_definition or each.is_import or each in self.moved)
+            for name in sorted(each.reads_now & {*self.names}) if is_change else ():
+                if any(name in later.reads_now for later in self.moved if later.line > each.line):
+                    yield f"line {each.line} may change `{name}` before the moved code reads it"
         for site in self.imports:
             if site.flags and site.variable in self._read:
                 yield f"it needs `{site.variable}`, which is imported under a condition"
 
     def doubt(self, importer: Module) -> Reason | None:
         """Whoever imports the new module alone no longer runs the rest of the old one."""
+        if lost := self._loses_registrations(importer):
+            return lost
         text = self._case.text(self._source)
         mutable = {name for each in self.moved if not _is_constant(each, text) for name in each.binds}
         is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in self._case.text(importer)
@@ -143,7 +169,22 @@ class Piece:
             is_active = each.calls or isinstance(each.node, ast.Assign | ast.AugAssign)
             if is_active and not each.is_definition and each.line < last:
                 return Reason(f"line {each.line} would no longer run before the moved code", True)
-        return None
+        return Reason("the moved code would log under another name", True) if self._loggers else None
+
+    def _may_be_starred(self, name: str) -> bool:
+        is_known = name in self._statements.binding or hasattr(builtins, name)
+        return not is_known or star_may_change(self._case.judge, self._source, name)
+
+    def _loses_registrations(self, importer: Module) -> Reason | None:
+        """The functions that a moved router decorates stay in a file that nothing else loads."""
+        source, judge = self._source, self._case.judge
+        is_run = source.scan.flags & TESTS_FOR_MAIN or stem_of(source) in PROGRAM_NAMES or source.folder is not None
+        if is_run or any(each is not importer for each in judge.texts.importers.get(source, ())):
+            return None
+        left = (each for each in self._statements.all if each not in self.moved and each.decorated_by & {*self.names})
+        return next(
+            (Reason(f"line {each.line} would no longer run, since nothing would load its file") for each in left), None
+        )
 
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads_now | statement.reads_later | statement.binds:
@@ -173,6 +214,13 @@ def _is_constant(statement: Statement, text: str) -> bool:
     node = statement.node
     is_function = isinstance(node, FunctionNode) and not node.decorator_list and f"{node.name}." not in text
     return is_function or isinstance(getattr(node, "value", None), ast.Constant)
+
+
+def _is_logger(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Assign([ast.Name()], ast.Call(maker, [ast.Name("__name__")], [])):
+            return (dotted_name(maker) or "").replace("_", "").lower().endswith("getlogger")
+    return False
 
 
 def _is_main_block(statement: Statement) -> bool:

@@ -158,7 +158,11 @@ class _Repair:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
                 for cure in (*(each for link in links for each in self._removals(link)), *others):
-                    if cure not in self._draft.cures and all(map(self._choices.is_open, cure)):
+                    if (
+                        cure not in self._draft.cures
+                        and all(map(self._choices.is_open, cure))
+                        and not self._waits(cure)
+                    ):
                         served.setdefault(cure, []).append(index)
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
             if not best:
@@ -166,6 +170,11 @@ class _Repair:
             if self._choices.take(best):
                 self._serving[best] = set().union(*(pending[index].entries for index in served[best]))
                 pending = [each for index, each in enumerate(pending) if index not in served[best]]
+
+    def _waits(self, cure: Cure) -> bool:
+        """Once a definition has left a file, the next round may have a remedy with no doubt for its other takers."""
+        is_split = any(each.created and each.created.source is cure[0].link.named for x in self._serving for each in x)
+        return is_split and cure[0].kind != "extract" and self._choices.is_doubted(cure)
 
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""

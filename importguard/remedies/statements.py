@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from importguard.graph.components import reachable
 from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, quoted_expression
@@ -39,7 +40,8 @@ class Statement:
         """Whether it does nothing but give values to names."""
         node = self.node
         if isinstance(node, ast.Assign):
-            return all(isinstance(target, ast.Name) for target in node.targets)
+            parts = (each for target in node.targets for each in getattr(target, "elts", [target]))
+            return all(isinstance(each, ast.Name) for each in parts)
         return isinstance(node, FunctionNode | ast.ClassDef) or (
             isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
         )
@@ -47,6 +49,14 @@ class Statement:
     @property
     def is_assignment(self) -> bool:
         return isinstance(self.node, ast.Assign | ast.AnnAssign)
+
+    @property
+    def decorated_by(self) -> set[str]:
+        """The variables whose methods decorate it, as `app` does in `@app.route("/")`."""
+        decorators = (getattr(each, "func", each) for each in getattr(self.node, "decorator_list", ()))
+        return {
+            each.value.id for each in decorators if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
+        }
 
     @property
     def is_import(self) -> bool:
@@ -74,6 +84,15 @@ class Statements:
 
     def at(self, line: int) -> Statement | None:
         return next((each for each in self.all if each.line <= line <= (each.node.end_lineno or 0)), None)
+
+    def with_docstrings(self, chosen: Iterable[Statement]) -> list[Statement]:
+        """In order, each assignment with the string below it."""
+        found = set(chosen)
+        for above, below in pairwise(self.all):
+            is_text = isinstance(below.node, ast.Expr) and isinstance(below.node.value, ast.Constant)
+            if is_text and above.is_assignment and above in found:
+                found.add(below)
+        return sorted(found, key=lambda each: each.line)
 
     def needed_to_run(self, statement: Statement) -> set[str]:
         """The variables that may be read while it runs, through the file's own functions too."""

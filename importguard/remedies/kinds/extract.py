@@ -52,8 +52,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         return
     path = f"{home.folder if home else source.root.folder}{stem}.py"
     about = f"{listing(wanted)}, apart from `{source.name}` to avoid an import cycle."
-    edits: list[Edit] = [RemoveStatement(each.line) for each in piece.moved]
-    edits += [AddImport(Binding(back, name)) for name in piece.names]
+    edits: list[Edit] = [RemoveStatement(line) for line in piece.removed_lines]
+    edits += map(AddImport, piece.taken_back(back, importer))
     own: Iterable[Edit] = [MoveImport(site, ("here",), site.binding._replace(module=forth))]
     if found:
         own = found.edits(site, {path: Binding(forth, name) for path, (_, name) in found.takes.items()})
@@ -128,7 +128,8 @@ def _new_stem(case: Case, source: Module, home: Module | None, name: str) -> str
     statements = case.statements(home) if home else None
     taken = {*(home.children if home else source.root.modules), *(statements.binding if statements else ())}
     stem = "_" + re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower().strip("_")
-    stem = stem if home else source.name + stem
+    if not home:
+        stem = stem[1:] if f"{stem}_".startswith(f"_{source.name}_") else source.name + stem
     while stem in taken:
         stem += "_base"
     return stem

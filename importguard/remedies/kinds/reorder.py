@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import takewhile
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
+from importguard.evidence.same_value import star_may_change
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.phrases import listing
@@ -31,16 +31,31 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     late = [each for name in wanted for each in statements.binding[name] if each.line > line]
     # The module may make the name on demand, once it has got that far.
     late = late or [each for each in statements.binding.get("__getattr__", ()) if each.line > line]
-    if late and all(
-        len(set(statements.binding[name])) == 1 for each in late for name in each.binds if each.is_assignment
-    ):
-        last = max(late, key=lambda each: each.line)
-        setup = list(takewhile(lambda each: _sets_up(each, last), statements.all[statements.all.index(last) + 1 :]))
-        if setup and (after_setup := list(_import_down(case, statements, running, last, setup[-1], names))):
+    is_rebound = any(
+        len(set(statements.binding[name])) > 1 for each in late if each.is_assignment for name in each.binds
+    )
+    if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
+        return
+    # If the reader is what this line imports, the line fails whenever it loads anything, so no order is at stake.
+    is_idle = all(each.link.named is reader for each in names)
+    last = max(late, key=lambda each: each.line)
+    for setup in reversed([each for each in statements.all if each.line > last.line and _sets_up(each, last)]):
+        if after_setup := list(_import_down(statements, running, last, setup, names, is_idle)):
             yield from after_setup
             return
-        yield from _definitions_up(statements, running, late, names[0])
-        yield from _import_down(case, statements, running, last, last, names)
+    yield from _definitions_up(case, statements, running, late, names[0])
+    yield from _import_down(statements, running, last, last, names, is_idle)
+
+
+def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Statement], reader: Module) -> bool:
+    """As a router is by `app.include_router(router)`, if that runs before the functions that `router` decorates."""
+    decorating = {name for each in statements.all for name in each.decorated_by}
+    filled = {name for each in late for name in each.binds} & decorating
+    others = case.statements(reader) if filled else None
+    calls = (each.node.value for each in (others.all if others else ()) if isinstance(each.node, ast.Expr))
+    passed = (dotted_name(argument) or "" for call in calls if isinstance(call, ast.Call) for argument in call.args)
+    aliases = {each.site.variable for each in case.judge.candidates(reader) if each.site.binding.name in filled}
+    return any(each.rpartition(".")[2] in filled | aliases for each in passed)
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
@@ -49,7 +64,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 
 
 def _definitions_up(
-    statements: Statements, running: Statement, late: list[Statement], first: Candidate
+    case: Case, statements: Statements, running: Statement, late: list[Statement], first: Candidate
 ) -> Iterator[Cure]:
     def needs(statement: Statement) -> list[Statement]:
         names = statements.needed_to_run(statement)
@@ -59,15 +74,24 @@ def _definitions_up(
     passed = [each for each in statements.all if running.line <= each.line < moved[-1].line and each not in moved]
     bound = {name for each in moved for name in each.binds}
     needed = {name for each in moved for name in each.reads_now}
-    if not all(each.is_definition for each in moved) or any("*" in each.binds for each in passed):
+    if not all(each.is_definition for each in moved):
+        return
+    passes_star = any("*" in each.binds for each in passed)
+    if passes_star and any(star_may_change(case.judge, first.link.importer, name) for name in bound | needed):
+        return
+    # A value may be computed from what a call such as `load_dotenv()` prepares.
+    is_computed = any(each.is_assignment and (each.calls or each.reads_now - bound) for each in moved)
+    if is_computed and any(each.calls and not each.is_definition for each in passed):
         return
     if any(each.binds & bound or (not each.is_definition and each.reads_now & (bound | needed)) for each in passed):
         return
     doubt = Reason(f"line {moved[0].line} would run before the imports that it now follows", True)
-    edits = tuple((first.link.importer, MoveStatement(each.line, running.line)) for each in moved)
+    edits = tuple(
+        (first.link.importer, MoveStatement(each.line, running.line)) for each in statements.with_docstrings(moved)
+    )
     action = f"define {listing(sorted(bound))} above the import of {{}}"
     lines = 2 * sum(each.size for each in moved)
-    risk = doubt if any(each.calls or (each.is_assignment and each.reads_now - bound) for each in moved) else None
+    risk = doubt if is_computed or any(each.calls for each in moved) else None
     yield (Remedy("reorder", first.link, first.site, action, edits, other_lines=lines, caution=_CAUTION, doubt=risk),)
 
 
@@ -80,7 +104,12 @@ def _sets_up(statement: Statement, definition: Statement) -> bool:
 
 
 def _import_down(
-    case: Case, statements: Statements, running: Statement, needed: Statement, last: Statement, names: list[Candidate]
+    statements: Statements,
+    running: Statement,
+    needed: Statement,
+    last: Statement,
+    names: list[Candidate],
+    is_idle: bool,
 ) -> Iterator[Cure]:
     passed = [each for each in statements.all if running.line < each.line <= last.line]
     touched = set().union(*(each.binds | statements.needed_to_run(each) for each in passed))
@@ -93,6 +122,9 @@ def _import_down(
         or len(names) != len(getattr(running.node, "names", ()))
     ):
         return
+    # A `TypedDict` does not see these inside a string.
+    if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
+        return
     active = next((each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef)), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
@@ -100,7 +132,7 @@ def _import_down(
     doubt = None
     if annotated:
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
-    elif active:
+    elif active and not is_idle:
         doubt = Reason(f"line {active.line} would run before the import that it now follows", True)
     action = f"import {{}} below the definition of {listing(sorted(needed.binds))}"
     yield tuple(

@@ -1,0 +1,130 @@
+"""Crashing programs that must do what their author meant once they are repaired. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import as_script, fix, outcome_of, output_of
+from tests.support import cpython_failures, write_project
+
+FRAMEWORK = """import os
+class App:
+    def __init__(self, name=""):
+        self.config, self.routes = {}, []
+    def route(self, function):
+        self.routes.append(function.__name__)
+    def include(self, other):
+        self.routes += other.routes
+def load_settings():
+    os.environ["URL"] = "real"
+"""
+SHOW = "from app import app\nprint(app.routes)\n"
+SETTINGS = "import os, fw\nfrom db import Db\nfw.load_settings()\nURL = os.getenv('URL')\ndb = Db()\n"
+
+# The files, and what `python main.py` has to print.
+PROGRAMS = {
+    "routes above the application": (
+        {
+            "app.py": "from fw import App\nimport routes\napp = App(__name__)\n",
+            "routes.py": "from app import app\n@app.route\ndef home(): ...\n",
+            "main.py": SHOW,
+        },
+        "['home']",
+    ),
+    "a value that a call prepares": (
+        {
+            "app.py": SETTINGS,
+            "db.py": "from app import URL\nclass Db:\n    url = URL\n",
+            "main.py": "import app\nprint(app.db.url)\n",
+        },
+        "real",
+    ),
+    "settings further down": (
+        {
+            "app.py": "from fw import App\nimport routes\napp = App(__name__)\ncache = {}\napp.config['PAGE'] = 50\n",
+            "routes.py": "from app import app\nPAGE = app.config.get('PAGE')\n",
+            "main.py": "import app\nprint(app.routes.PAGE)\n",
+        },
+        "50",
+    ),
+    "a router that must be filled": (
+        {
+            "app.py": "from fw import App\nfrom users import router\nsizes = {}\nsizes.update(page=1)\n"
+            "PAGE = sizes['page']\napp = App()\napp.include(router)\n",
+            "users.py": "from fw import App\nfrom app import PAGE\nrouter = App()\n"
+            "@router.route\ndef users(n=PAGE): ...\n",
+            "main.py": SHOW,
+        },
+        "['users']",
+    ),
+    "a table that is filled before it is read": (
+        {
+            "a.py": "from b import B\nT = {}\nT['a'] = 1\nclass A:\n    names = list(T)\nONE = B()\n",
+            "b.py": "from a import A\nclass B(A): ...\n",
+            "main.py": "import a\nprint(a.ONE.names)\n",
+        },
+        "['a']",
+    ),
+    "a star that has no part in it": (
+        {
+            "app/__init__.py": "from .core import AGENT\nfrom .errors import *\n__version__ = '1.0'\nNAME = AGENT\n",
+            "app/core.py": "from . import __version__\nAGENT = 'app/' + __version__\n",
+            "app/errors.py": "class Error(Exception): ...\n",
+            "main.py": "import app\nprint(app.NAME)\n",
+        },
+        "app/1.0",
+    ),
+    "the variables of a script": (
+        {
+            "main.py": "from player import draw\nfrom enemy import hit\nW, H = 8, 6\nscreen = []\nhits = []\n"
+            "if __name__ == '__main__':\n    draw(), hit()\n    print(screen, hits)\n",
+            "player.py": "import os\nfrom main import W, screen\ndef draw(): screen.append(W)\n",
+            "enemy.py": "from main import hits\ndef hit(): hits.append(1)\n",
+        },
+        "[8] [1]",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_program_does_what_it_says(name, tmp_path):
+    files, printed = PROGRAMS[name]
+    assert outcome_of(write_project(tmp_path, {**files, "fw.py": FRAMEWORK}), as_script("main.py")).raised
+    done = fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == f"{printed}\n", done.out
+
+
+def test_a_router_is_not_handed_over_before_its_routes(tmp_path):
+    files = {
+        "fw.py": FRAMEWORK,
+        "app.py": "from fw import App\nfrom admin import part\napp = App(__name__)\n"
+        "def check(f): return app and f\napp.include(part)\n",
+        "admin.py": "from fw import App\nfrom app import check\npart = App(__name__)\n"
+        "@part.route\n@check\ndef home(): ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, SHOW) == "['home']\n"
+    assert outcome_of(tmp_path, f"import admin\n{SHOW}").printed in ("", "['home']\n")
+
+
+def test_an_optional_key_gets_no_quotes(tmp_path):
+    a = "from typing import NotRequired, TypedDict\nfrom b import B\nclass A(TypedDict):\n    b: NotRequired[B]\n"
+    fix(
+        write_project(tmp_path, {"a.py": a, "b.py": "from a import A\nclass B:\n    kind = A\n"}),
+        "--remedies",
+        "reorder",
+    )
+    assert (tmp_path / "a.py").read_text() == a
+
+
+def test_what_moves_takes_its_logger_and_its_docstring_along(tmp_path):
+    files = {
+        "base.py": "import logging\nfrom kinds import Json\nlog = logging.getLogger(__name__)\n"
+        'SIZE = 1\n"""In bytes."""\n'
+        "class Base:\n    def run(self): return log.name, SIZE\nKINDS = [Json]\n",
+        "kinds.py": "from base import Base\nclass Json(Base): ...\n",
+        "other.py": "from base import Base\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "extract")
+    assert not cpython_failures(tmp_path)
+    assert output_of(tmp_path, "import base; print(base.log.name, *base.Base().run())") == "base base_base 1\n"
+    assert "In bytes" in (tmp_path / "base_base.py").read_text()
+    assert "Base as Base" in (tmp_path / "base.py").read_text()
