@@ -22,14 +22,14 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Re
     try:
         late = judge.lost_effects.within_limit(link, before - graph.loaded_by(link.importer))
         for module in sorted(late, key=str):
-            for doing in _doings(judge, graph, module, link.importer):
-                return Reason(f"`{module.name}` would load later, and {doing}", True)
+            for difference in _differences(judge, graph, module, link.importer):
+                return Reason(f"`{module.name}` would load later, and {difference}", True)
         return None
     finally:
         graph.restore([link])
 
 
-def _doings(judge: Judge, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[str]:
+def _differences(judge: Judge, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[str]:
     kept, show = judge.kept_values, judge.paths.show
     if line := judge.texts.find(module, r"(?m)^print\(", "print("):
         yield f"prints as it loads ({show(module.path)}:{line})"

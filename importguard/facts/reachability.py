@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Collection, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from importguard.syntax.parsing import blocks_of, dotted_name
@@ -22,19 +23,25 @@ class Versions(NamedTuple):
 _ALL, _NONE = Versions(), Versions(0, 0)
 
 
-def versions_at(block: list[ast.stmt], line: int, aliases: Collection[str]) -> Versions:
-    """`aliases` are the file's other names for `TYPE_CHECKING`."""
-    versions = _ALL
+def limited_lines(block: list[ast.stmt], aliases: Collection[str]) -> Iterator[tuple[range, Versions]]:
+    """The stretches that cannot run on every version. `aliases` are the file's other names for `TYPE_CHECKING`."""
     for statement in block:
         sides = list(_sides(statement, aliases))
-        if line <= (statement.end_lineno or 0):
-            for inner, when in sides:
-                if inner and inner[0].lineno <= line <= (inner[-1].end_lineno or 0):
-                    return versions.within(when).within(versions_at(inner, line, aliases))
-            break
-        if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return | ast.Raise):
-            versions = versions.within(sides[1][1])
-    return versions
+        for inner, versions in sides:
+            if inner and versions != _ALL:
+                yield range(inner[0].lineno, _after(inner[-1])), versions
+            yield from limited_lines(inner, aliases)
+        is_left = isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return | ast.Raise)
+        if is_left and sides[1][1] != _ALL:
+            yield range(_after(statement), _after(block[-1])), sides[1][1]
+
+
+def versions_at(limits: list[tuple[range, Versions]], line: int) -> Versions:
+    return reduce(Versions.within, (versions for lines, versions in limits if line in lines), _ALL)
+
+
+def _after(statement: ast.stmt) -> int:
+    return (statement.end_lineno or statement.lineno) + 1
 
 
 def _sides(statement: ast.stmt, aliases: Collection[str]) -> Iterator[tuple[list[ast.stmt], Versions]]:
@@ -52,7 +59,9 @@ def _by_version(test: ast.expr) -> tuple[Versions, Versions]:
         case ast.Compare(subject, [operator], [ast.Tuple([ast.Constant(3), ast.Constant(int(minor)), *micro])]):
             is_cut = isinstance(subject, ast.Subscript) and isinstance(subject.slice, ast.Slice)
             name = dotted_name(subject.value if isinstance(subject, ast.Subscript) and is_cut else subject) or ""
-            if name.endswith("version_info") and isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE):
+            if name.lstrip("_") in ("sys.version_info", "version_info") and isinstance(
+                operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE
+            ):
                 # Whole, the version is greater than its first two numbers.
                 minor += is_cut and not micro and isinstance(operator, ast.LtE | ast.Gt)
                 older, newer = Versions(0, minor + bool(micro)), Versions(minor)

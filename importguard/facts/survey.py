@@ -31,7 +31,8 @@ _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
 _CONTAINER_CHANGE = re.compile(
-    r"\n[ \t]*+((?:\w++\.)*?\w++)(?:\[[^\n=]*\] *[-+|]?=[^=]| *[+|]=|\.(?:append|extend|insert|remove|update|pop)\()"
+    r"\n[ \t]*+((?:\w++\.)*?\w++)(?:\[[^\n=]*\] *[-+|]?=[^=]| *[+|]="
+    r"|\.(?:append|extend|insert|remove|update|pop|setdefault)\()"
 )
 _ANNOTATED = re.compile(r"\n[ \t]*+(?!(?:else|try|except|finally)\b)\w++ *+: *+[\w.]*+")
 _BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
@@ -94,7 +95,9 @@ def _stored_attributes(outline: Outline) -> set[str]:
 
 def _changed_items(outline: Outline, imports: list[Import]) -> list[str]:
     changed = _CONTAINER_CHANGE.findall(outline.skeleton, outline.preamble_end)
-    return [f"{dotted.rpartition('.')[2]}{ITEMS}" for dotted in only_imported(changed, imports)]
+    changed = only_imported(changed, imports)
+    originals = {variable: name for record in imports for name, variable in record.taken} if changed else {}
+    return [originals.get(dotted, dotted.rpartition(".")[2]) + ITEMS for dotted in changed]
 
 
 def _flags(outline: Outline, imports: list[Import]) -> int:

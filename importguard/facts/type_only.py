@@ -7,13 +7,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from importguard.facts.imports import Import, type_checking_aliases
-from importguard.facts.reachability import Versions, versions_at
+from importguard.facts.reachability import Versions, limited_lines, versions_at
 from importguard.facts.scan import NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.syntax.mentions import mentions_of, only_annotates_inner_functions, word_offsets
 from importguard.syntax.outline import Outline, Span
 from importguard.syntax.parsing import Syntax, dotted_name
 from importguard.syntax.placement import IN_CLASS, LOCAL, TYPE_ONLY
-from importguard.syntax.scopes import Place, References, When
+from importguard.syntax.scopes import References, Scope, When
 
 _REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
 _INSTALLED = r"""builtins(?:\.(\w+) *=[^=]|(?:,|(?:\.__dict__|__|\))\[) *["'](\w+)["'](?:,|\] *=[^=]))"""
@@ -75,32 +75,43 @@ def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]
     references = References(syntax, aliases)
     names = {name for name in _never_bound(references, outline, imports) if not hasattr(builtins, name)}
     evaluated = (When.RUNTIME,) if syntax.has_future_annotations else (When.RUNTIME, When.ANNOTATION)
+    limits, hidden = list(limited_lines(syntax.tree.body, aliases)), _hidden_lines(references)
     return [
         Evaluation(
             node.id,
             node.lineno,
             _column(outline, node),
             place.when is When.ANNOTATION,
-            versions_at(syntax.tree.body, node.lineno, aliases),
-            _is_caught(references, node, place),
+            versions_at(limits, node.lineno),
+            any(node.lineno in lines for lines in hidden.get(_running_in(place.scope), ())),
         )
         for node, place, certain in references.to(names)
         if certain and place.when in evaluated and not place.catches_name_error
     ]
 
 
-def _is_caught(references: References, node: ast.Name, place: Place) -> bool:
-    for attempt, around in references.nodes:
-        if isinstance(attempt, ast.Try) and around.owners == place.owners:
-            is_inside = attempt.lineno <= node.lineno <= (attempt.body[-1].end_lineno or 0)
-            if is_inside and any(map(_hides_any_error, attempt.handlers)):
-                return True
-    return False
+def _hidden_lines(references: References) -> dict[Scope, list[range]]:
+    """Those whose every error a handler hides, by function."""
+    found: dict[Scope, list[range]] = {}
+    for node, place in references.nodes:
+        if isinstance(node, ast.Try) and any(map(_hides_any_error, node.handlers)):
+            found.setdefault(_running_in(place.scope), []).append(range(node.lineno, node.handlers[0].lineno))
+    return found
+
+
+def _running_in(scope: Scope) -> Scope:
+    while scope.parent and scope.kind is not ast.FunctionDef:
+        scope = scope.parent
+    return scope
 
 
 def _hides_any_error(handler: ast.ExceptHandler) -> bool:
-    is_broad = not handler.type or dotted_name(handler.type) in ("Exception", "BaseException")
-    return is_broad and not isinstance(handler.body[-1], ast.Raise)
+    match handler.body[-1]:
+        case ast.Raise():
+            return False
+        case ast.Expr(ast.Call(callee)) if (dotted_name(callee) or "").endswith("exit"):
+            return False
+    return not handler.type or dotted_name(handler.type) in ("Exception", "BaseException")
 
 
 def installed_builtins(outline: Outline, imports: Collection[Import]) -> set[str]:

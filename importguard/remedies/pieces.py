@@ -26,7 +26,7 @@ _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
     r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
 )
-_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
+_NAMES_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
 _EXAMPLE = re.compile(r">>> (.*)")
 _NOTES_SUBCLASSES = re.compile(r"__subclasses__|__init_subclass__|\bmetaclass=(?!(?:abc\.)?ABCMeta)")
 
@@ -116,7 +116,7 @@ class Piece:
         }
         acting = (each.line for each in self._statements.all if each.calls and not each.is_definition)
         setting = self._case.judge.texts.find(self._source, SETS_ENVIRONMENT) or next(acting, 0)
-        at_hand = {*self.names, *(site.variable for site in self.imports)}
+        mutable = self._mutable()
         for each in self.moved:
             last = each.node.end_lineno or each.line
             if each.declares_global:
@@ -128,18 +128,19 @@ class Piece:
             text = "\n".join(lines[last - each.size : last])
             if each not in self._loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
                 yield f"line {each.line} depends on its module through `{tied[0]}`"
-            if not isinstance(each.node, FunctionNode) and _ENVIRONMENT.search(text) and 0 < setting < each.line:
+            if (
+                each.reads_now & {"environ", "getenv", "os"}
+                and _NAMES_ENVIRONMENT.search(text)
+                and 0 < setting < each.line
+            ):
                 yield f"line {each.line} reads the environment, which line {setting} may set"
-            in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(text))))
-            if lacking := sorted(in_examples.intersection(binding) - at_hand):
-                yield f"a doctest below line {each.line} uses `{lacking[0]}`"
             if each.types & unbound:
                 yield f"the annotations at line {each.line} name what the new module could not import"
         for each in self._statements.all:
             if early := [name for name in sorted(each.reads_now & {*self.names}) if each.line < binding[name][0].line]:
                 yield f"line {each.line} means something else by `{early[0]}`"
             is_change = not (each.is_definition or each.is_import or each in self.moved)
-            for name in sorted(each.reads_now & {*self.names}) if is_change else ():
+            for name in sorted(each.reads_now & mutable) if is_change else ():
                 if any(name in later.reads_now for later in self.moved if later.line > each.line):
                     yield f"line {each.line} may change `{name}` before the moved code reads it"
         for site in self.imports:
@@ -151,7 +152,7 @@ class Piece:
         if lost := self._loses_registrations(importer):
             return lost
         text = self._case.text(self._source)
-        mutable = {name for each in self.moved if not _is_constant(each, text) for name in each.binds}
+        mutable = self._mutable()
         is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in self._case.text(importer)
         last = max([0, *(each.line for each in self.moved if each.calls or (each.is_assignment and each.reads_now))])
         for candidate in self._case.judge.candidates(self._source):
@@ -169,7 +170,16 @@ class Piece:
             is_active = each.calls or isinstance(each.node, ast.Assign | ast.AugAssign)
             if is_active and not each.is_definition and each.line < last:
                 return Reason(f"line {each.line} would no longer run before the moved code", True)
+        lines, at_hand = text.split("\n"), {*self.names, *(site.variable for site in self.imports)}
+        moved = "\n".join(line for each in self.moved for line in lines[each.line - 1 : each.node.end_lineno])
+        in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(moved))))
+        if lacking := sorted(in_examples.intersection(self._statements.binding) - at_hand):
+            return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
         return Reason("the moved code would log under another name", True) if self._loggers else None
+
+    def _mutable(self) -> set[str]:
+        text = self._case.text(self._source)
+        return {name for each in self.moved if not _is_constant(each, text) for name in each.binds}
 
     def _may_be_starred(self, name: str) -> bool:
         is_known = name in self._statements.binding or hasattr(builtins, name)

@@ -5,11 +5,13 @@ from importguard.replay.machine import Machine
 from importguard.replay.objects import (
     PLAIN_BASES,
     class_member,
-    enum_members,
     generates_init,
     is_enum,
     is_plain,
+    new_instance,
+    plain_function,
     reject_placeholder,
+    some_enum_member,
 )
 from importguard.replay.values import (
     CONSTANTS,
@@ -50,9 +52,9 @@ def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], ke
     for member, value in list(scope.variables.items()):
         if isinstance(value, Instance):
             _call_member(m, value.of.order, "__set_name__", Arguments((value, made, member)), line)
-    if is_enum(made) and (members := enum_members(m, made)):
+    if example := some_enum_member(m, made):
         _call_member(m, made.order, "__new__", Arguments((made,), incomplete=True), line)
-        _call_member(m, made.order, "__init__", Arguments((members[0],), incomplete=True), line)
+        _call_member(m, made.order, "__init__", Arguments((example,), incomplete=True), line)
     pydantic_models.read_fields(m, made)
     hook = Arguments((made,), tuple(passed.items()), keywords.incomplete or bool(made.metaclass and passed))
     _call_member(m, made.order[1:], "__init_subclass__", hook, line)
@@ -83,10 +85,6 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
     return instance
 
 
-def new_instance(m: Machine, made: Class, is_open: bool = False) -> Instance:
-    return Instance(made, Namespace("instance", made.scope.module, m, doubts=m.uncertainty, is_open=is_open))
-
-
 def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
     """The `__init__` of a dataclass, which sets fields that are not followed and then calls `__post_init__`."""
     instance = arguments.get(0)
@@ -110,10 +108,8 @@ def _default_factories(made: Class, given: dict[str, Value]) -> list[Value]:
 
 
 def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:
-    member = class_member(m, order, name)
-    if isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod"):
-        member = member.arguments[0]
-    return m.call(member, arguments, line) if isinstance(member, Function) else UNBOUND
+    function = plain_function(class_member(m, order, name))
+    return m.call(function, arguments, line) if function else UNBOUND
 
 
 def _linearise(bases: list[Value]) -> list[Value]:

@@ -9,7 +9,14 @@ from importguard.graph.modules import Module
 from importguard.replay.events import Need
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import read
-from importguard.replay.objects import call_special, class_member, enum_members, is_enum, reject_placeholder
+from importguard.replay.objects import (
+    call_special,
+    class_member,
+    is_enum,
+    plain_function,
+    reject_placeholder,
+    some_enum_member,
+)
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -36,9 +43,12 @@ from importguard.replay.values import (
 )
 
 SYS_MODULES = External("sys.modules")
+ITERATOR = "iterator"
+"""The kind of `Items` that can be gone through only once, and so are not kept in a variable."""
 SOME_NUMBERS = Made("builtins.range", (True,))
 """A range that is not empty."""
 
+_ENUM_MEMBERS = "members of an enum"
 _ELLIPSIS = External("builtins.Ellipsis")
 _BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
 _DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
@@ -56,15 +66,17 @@ def iterated(m: Machine, value: Value, line: int) -> Value:
     """What gives the items of a loop over this value."""
     if isinstance(value, Instance):
         return m.force(call_special(m, value, "__iter__", (), line))
-    if isinstance(value, Class) and is_enum(value) and enum_members(m, value):
-        return Made("members", (value,))
+    if isinstance(value, Class) and (member := some_enum_member(m, value)):
+        # A flag leaves some of its members out.
+        is_flag = any(isinstance(base, External) and base.name.endswith("Flag") for base in value.order)
+        return value if is_flag else Made(_ENUM_MEMBERS, (member,))
     return value
 
 
 def has_items(value: Value) -> bool:
     """Whether something that `iterate` cannot list, or that is too long, is sure to have an item."""
     if isinstance(value, Made):
-        return value == SOME_NUMBERS or value.maker == "members"
+        return value == SOME_NUMBERS or value.maker == _ENUM_MEMBERS
     return bool(value.values if isinstance(value, Items) else isinstance(value, Table) and value.entries)
 
 
@@ -77,12 +89,12 @@ def iterate(m: Machine, value: Value) -> list[Value] | None:
     return value.advance(m, True) if isinstance(value, Generator) else None
 
 
-def any_item(m: Machine, value: Value) -> Value:
+def any_item(value: Value) -> Value:
     """What is known of every item of something that `iterate` cannot list."""
     if isinstance(value, Made) and value.maker == "plugins" and isinstance(prefix := value.arguments[0], str):
         return Items((UNKNOWN, Prefixed(prefix), UNKNOWN), "module info")
-    if isinstance(value, Made) and value.maker == "members" and isinstance(kind := value.arguments[0], Class):
-        return enum_members(m, kind)[0]
+    if isinstance(value, Made) and value.maker == _ENUM_MEMBERS:
+        return value.arguments[0]
     return UNKNOWN
 
 
@@ -219,10 +231,8 @@ def _variable(m: Machine, namespace: Value, name: Value) -> Value:
 
 def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     """`container[key]`."""
-    if isinstance(container, Class) and (hook := class_member(m, container.order, "__class_getitem__")) is not UNBOUND:
-        function = hook.arguments[0] if isinstance(hook, Made) and hook.maker == "builtins.classmethod" else hook
-        if isinstance(function, Function):
-            m.call(function, Arguments((container, key)), line)
+    if isinstance(container, Class) and (hook := plain_function(class_member(m, container.order, "__class_getitem__"))):
+        m.call(hook, Arguments((container, key)), line)
     if isinstance(container, (Class, External)) and container != SYS_MODULES:
         if isinstance(container, External) and not container.name.startswith("typing."):
             m.may_raise()

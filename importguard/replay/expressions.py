@@ -294,7 +294,9 @@ def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
 
 def some_turns(m: Machine, node: object, line: int, source: Value, turns: Side) -> Signal:
     """A loop over items that are not known one by one."""
-    return turns() if containers.has_items(source) else perhaps(m, node, line, "whether this loop has any items", turns)
+    if not containers.has_items(source):
+        return perhaps(m, node, line, "whether this loop has any items", turns)
+    return turns() or perhaps(m, node, line, "how often this loop runs", turns)
 
 
 def _clauses(
@@ -319,7 +321,7 @@ def _clauses(
 
     items = containers.iterate(m, source)
     if items is None or len(items) + len(results) > 10 * budget.TURNS:
-        some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(m, source)))
+        some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(source)))
         return False
     m.spend(len(items))
     for item in items if to_the_end else items[:1]:

@@ -200,8 +200,7 @@ def star_statement(m: Machine, node: ir.ImportStar) -> None:
 
 
 def _star_from_outside(m: Machine, source: Value) -> None:
-    names = starred_names(source.name) if isinstance(source, External) else None
-    if names is None or not isinstance(source, External):
+    if not isinstance(source, External) or (names := starred_names(source.name)) is None:
         m.scope.is_open = True
         return
     for name in names:

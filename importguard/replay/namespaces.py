@@ -210,8 +210,8 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
         m.fail(error, line, detail, victim)
     is_suspended = not m.trace and scope.running and scope is not m.running[-1]
     # Below a root that is only guessed, as in `examples/flask/`, the import may well mean a library.
-    is_meant = scope.module.parent or scope.module.root.shared or not scope.module.root.folder
-    is_fatal = is_suspended and is_meant and not (m.attempts or m.outer_attempts or m.uncertainty)
+    is_surely_own = scope.module.parent or scope.module.root.shared or not scope.module.root.folder
+    is_fatal = is_suspended and is_surely_own and not (m.attempts or m.outer_attempts or m.uncertainty)
     if is_fatal and is_surely_absent(m, scope, name) and not m.world.trace(scope.module).sets_unknown_attributes:
         m.fail(error, line, f"{detail}, and does not define it later either", victim)
     if m.attempts and is_surely_absent(m, scope, name):

@@ -179,18 +179,26 @@ def is_enum(made: Class) -> bool:
     return any(isinstance(base, External) and base.name.startswith("enum.") for base in made.order)
 
 
-def enum_members(m: Machine, made: Class) -> list[Value]:
-    return [_enum_member(m, made) for name in made.scope.variables if _is_enum_member(made, name)]
+def some_enum_member(m: Machine, made: Class) -> Instance | None:
+    has_members = is_enum(made) and any(_is_enum_member(made, name) for name in made.scope.variables)
+    return new_instance(m, made, is_open=True) if has_members else None
 
 
-def _enum_member(m: Machine, made: Class) -> Instance:
-    return Instance(made, Namespace("instance", made.scope.module, m, is_open=True))
+def new_instance(m: Machine, made: Class, is_open: bool = False) -> Instance:
+    return Instance(made, Namespace("instance", made.scope.module, m, doubts=m.uncertainty, is_open=is_open))
+
+
+def plain_function(member: Value) -> Function | None:
+    """The function of a class's member, be it a class method or a static one."""
+    is_wrapped = isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod")
+    function = member.arguments[0] if isinstance(member, Made) and is_wrapped else member
+    return function if isinstance(function, Function) else None
 
 
 def _is_enum_member(made: Class, name: str) -> bool:
     value = made.scope.variables.get(name, UNBOUND)
     is_data = isinstance(value, (*CONSTANTS, Items)) or (isinstance(value, Made) and value.maker == "enum.auto")
-    return is_data and name[0] != "_" and is_enum(made)
+    return is_data and name[:1] != "_" and is_enum(made)
 
 
 def is_plain(made: Class) -> bool:
@@ -215,7 +223,7 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     if (inherited := pydantic_models.member(made, name)) is not UNBOUND:
         return inherited
     if _is_enum_member(made, name):
-        return _enum_member(m, made)
+        return new_instance(m, made, is_open=True)
     if name in ("__name__", "__module__"):
         return made.name if name == "__name__" else m.force(made.scope.variables.get(name, UNKNOWN))
     member = class_member(m, made.order, name)
@@ -241,8 +249,8 @@ def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) ->
     try:
         return _bound(m, member, instance.of, instance, line)
     except Raised as raised:
-        is_cycles = raised.cyclic and raised.failure.error == "AttributeError"
-        if is_cycles and isinstance(class_member(m, instance.of.order, "__getattr__"), Function):
+        is_from_cycle = raised.cyclic and raised.failure.error == "AttributeError"
+        if is_from_cycle and isinstance(class_member(m, instance.of.order, "__getattr__"), Function):
             raise Abandoned(Doubt(Site(m.scope.module, line), "whether `__getattr__` hides an error")) from None
         raise
 

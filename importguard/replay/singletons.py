@@ -7,17 +7,16 @@ from importguard.replay.objects import class_member
 from importguard.replay.values import Class, Function
 
 
-def is_first_instance(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
+def claims_first_instance(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
     """`if cls not in made: made[cls] = ...`. An earlier call elsewhere would have done the same imports."""
     match test, body, m.frames[-1].function:
         case (
-            ir.Compare(("NotIn",), (ir.Name(key) as subject, table)),
+            ir.Compare(("NotIn",), (ir.Name(key) as subject, _)),
             (ir.Assign((ir.Subscript(_, ir.Name(stored)),)),),
             Function(name="__call__"),
         ) if stored == key:
             if isinstance(made := m.peek(subject), Class) and made not in m.memoised and _takes_nothing(m, made):
                 m.memoised.add(made)
-                m.peek(table)
                 return True
     return False
 

@@ -18,7 +18,7 @@ from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics, Signal
 from importguard.replay.objects import attribute
-from importguard.replay.singletons import is_first_instance
+from importguard.replay.singletons import claims_first_instance
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -26,6 +26,7 @@ from importguard.replay.values import (
     Class,
     Function,
     Generator,
+    Items,
     Made,
     Namespace,
     Unknown,
@@ -39,6 +40,8 @@ def _assign(m: Machine, node: ir.Assign) -> None:
     value = m.peek(node.value)
     if value is UNKNOWN and m.scope.running and isinstance(node.value, (ir.Invoke, ir.Compare, ir.Boolean, ir.Not)):
         value = Unknown()
+    elif type(value) is Items and value.kind == containers.ITERATOR:
+        value = UNKNOWN
     for target in node.targets:
         assign(m, target, value)
 
@@ -88,7 +91,7 @@ def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Val
 
 def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
-    if type(test) is ir.Compare and is_first_instance(m, test, if_true):
+    if type(test) is ir.Compare and claims_first_instance(m, test, if_true):
         return m.execute(if_true)
     raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
     if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
@@ -116,7 +119,7 @@ def _for(m: Machine, node: ir.For) -> Signal:
         return m.execute(node.body)
 
     if items is None or len(items) > budget.TURNS:
-        return _unknown_turns(m, node, lambda: turn(containers.any_item(m, iterable)), iterable)
+        return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)), iterable)
     try:
         for item in items:
             signal = turn(item)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from importguard.facts.kinds import GuardedEvaluations, MissingAtRuntime, OptionalImportLines, RunsOnImport
 from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
+from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.replay.guarded_reads import guarded_reads
 from importguard.results import Finding
@@ -66,7 +67,7 @@ def _may_be_bound(context: Context, module: Module, name: str) -> bool:
 
 def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding]:
     for name, home, (caller, line, _), reader in guarded_reads(context.analysis.selection.traces, module):
-        if reader == "model_rebuild" and _is_rebuilt_with(context, name):
+        if reader == "model_rebuild" and _is_rebuilt_before(context, module, home, name):
             continue
         if caller.path and _is_absent(context, home, name) and not _is_set_from_outside(context, name):
             owner = "" if home is caller else f" in `{home.name}`"
@@ -76,10 +77,14 @@ def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding
             yield from context.report("IG004", caller.path, name, line, column, message, remedy, starts=starts)
 
 
-def _is_rebuilt_with(context: Context, name: str) -> bool:
-    """Whether some file that resolves annotations has the name, and so may have completed the model before."""
-    resolvers = (each for each in context.snapshot.modules.all if each.scan.flags & RESOLVES_ANNOTATIONS)
-    return any(name in context.analysis.selection.traces.trace(each).scope.variables for each in resolvers)
+def _is_rebuilt_before(context: Context, caller: Module, home: Module, name: str) -> bool:
+    """Whether a file that the caller loads resolves annotations, and has both the name and something of its home."""
+    selection = context.analysis.selection
+    for each in reachable(caller.lineage, selection.static.__getitem__) - {caller}:
+        may_rebuild = each.scan.flags & RESOLVES_ANNOTATIONS and home in selection.static[each]
+        if may_rebuild and name in selection.traces.trace(each).scope.variables:
+            return True
+    return False
 
 
 def _starts(context: Context, module: Module, line: int) -> tuple[str, ...]:

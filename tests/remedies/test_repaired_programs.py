@@ -128,3 +128,21 @@ def test_what_moves_takes_its_logger_and_its_docstring_along(tmp_path):
     assert output_of(tmp_path, "import base; print(base.log.name, *base.Base().run())") == "base base_base 1\n"
     assert "In bytes" in (tmp_path / "base_base.py").read_text()
     assert "Base as Base" in (tmp_path / "base.py").read_text()
+
+
+def test_an_import_stays_above_a_call_that_needs_what_it_registers(tmp_path):
+    files = {
+        "fw.py": FRAMEWORK,
+        "app.py": "import fw\nimport routes\napp = fw.App(__name__)\napp.config['a'] = 1\napp.routes.pop()\n",
+        "routes.py": "from app import app\n@app.route\ndef home(): ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    assert output_of(tmp_path, "import app; print(app.app.routes)") == "[]\n"
+
+
+def test_a_doctest_that_would_lose_a_name_is_reported(tmp_path):
+    a = 'from b import W\nY = W\nclass X:\n    """\n    >>> _ = Y\n    """\n'
+    done = fix(
+        write_project(tmp_path, {"a.py": a, "b.py": "from a import X\nW = X, __file__\n"}), "--remedies", "extract"
+    )
+    assert "a doctest in the moved code uses `Y`" in done.out

@@ -243,8 +243,8 @@ def test_annotations_that_are_looked_at_get_no_quotes(tmp_path, name):
     [
         ("import os\nX = os.getenv('Q')", True),
         ("import os\nos.environ['Q'] = '1'\nX = os.getenv('Q')", False),
-        ('class X:\n    """\n    >>> _ = X\n    """', True),
-        ('class X:\n    """\n    >>> _ = Y\n    """', False),
+        ("import os\nprint()\nclass X:\n    def f(): return os.getenv('Q')", True),
+        ("N = 3\nassert N\nclass X:\n    n = N", True),
         ("class X:\n    def f(): return input()", False),
     ],
 )

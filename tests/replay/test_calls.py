@@ -168,6 +168,10 @@ LOOKALIKES = {
     "`__setattr__` converts": "class S:\n    def __setattr__(self, name, value):\n"
     "        object.__setattr__(self, name, value.lower())\ns = S()\ns.mode = 'LAZY'\nif s.mode != 'lazy':\n    a.A",
     "a table that is filled already": "T = {}\nclass K: ...\nT[K] = 1\nif K not in T:\n    T[K] = a.A",
+    "an iterator that is used up": "rows = enumerate(['head'])\nnext(rows)\nfor each in rows:\n    a.A",
+    "`iter` may raise": "try:\n    iter(1)\nexcept TypeError:\n    pass\nelse:\n    a.A",
+    "a loop that needs two turns": "class C:\n    n = 0\nfor each in range(5):\n    C.n += 1\nif C.n == 1:\n    a.A",
+    "a flag with no member": "import enum\nclass F(enum.Flag):\n    NONE = 0\nfor each in F:\n    a.A",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
 }
@@ -184,6 +188,7 @@ def test_code_that_does_not_run_raises_no_alarm(name, tmp_path):
     ("setting", "change", "test"),
     [
         ("FLAGS = {'eager': True}", "conf.FLAGS['eager'] = False", "conf.FLAGS['eager']"),
+        ("FLAGS = dict(a=1)", "from conf import FLAGS as F\nF.setdefault('b', 1)", "'b' not in conf.FLAGS"),
         ("APPS = ['a']", "from conf import *\nAPPS += ['b']", "'b' not in conf.APPS"),
         ("class Conf:\n    MODE = 'eager'", "conf.Conf.MODE = 'lazy'", "conf.Conf.MODE == 'eager'"),
     ],

@@ -273,8 +273,15 @@ def test_a_guarded_name_on_a_version_that_is_in_use_is_an_error(test, tmp_path):
     assert places(report) == [f"IG004 {each.path}:{each.line}" for each in cpython_failures(tmp_path).values()] != []
 
 
-@pytest.mark.parametrize(("handling", "severity"), [("pass", "warning"), ("raise", "error")])
+@pytest.mark.parametrize(
+    ("handling", "severity"), [("pass", "warning"), ("raise", "error"), ("from sys import exit; exit(1)", "error")]
+)
 def test_a_guarded_name_under_a_broad_handler_is_only_a_warning(handling, severity, tmp_path):
     (finding,) = checked(tmp_path, f"{GUARD}try:\n    A\nexcept Exception:\n    {handling}").findings
     assert (finding.code, finding.severity) == ("IG004", severity)
     assert bool(cpython_failures(tmp_path)) == (severity == "error")
+
+
+def test_the_version_of_a_library_is_not_that_of_python(tmp_path):
+    report = checked(tmp_path, f"{GUARD}import sqlite3\nif sqlite3.sqlite_version_info >= (3, 20):\n    size: A")
+    assert places(report) == [f"IG004 {each.path}:{each.line}" for each in cpython_failures(tmp_path).values()] != []

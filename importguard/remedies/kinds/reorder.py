@@ -1,7 +1,9 @@
 """Let a module define a name before the import that leads back to it."""
 
 import ast
+import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
@@ -16,6 +18,7 @@ from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
 from importguard.syntax.parsing import dotted_name
 
+_CONFIGURES = re.compile(r"\w+\.(?:conf|config|options|settings)\.")
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
 
 
@@ -36,15 +39,18 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     )
     if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
         return
-    # If the reader is what this line imports, the line fails whenever it loads anything, so no order is at stake.
-    is_idle = all(each.link.named is reader for each in names)
+    # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
+    always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
-    for setup in reversed([each for each in statements.all if each.line > last.line and _sets_up(each, last)]):
-        if after_setup := list(_import_down(statements, running, last, setup, names, is_idle)):
+    following = takewhile(
+        lambda each: each.is_definition or _sets_up(each, last), statements.all[statements.all.index(last) :]
+    )
+    for setup in reversed([each for each in following if not each.is_definition]):
+        if after_setup := list(_import_down(statements, running, last, setup, names, always_fails)):
             yield from after_setup
             return
     yield from _definitions_up(case, statements, running, late, names[0])
-    yield from _import_down(statements, running, last, last, names, is_idle)
+    yield from _import_down(statements, running, last, last, names, always_fails)
 
 
 def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Statement], reader: Module) -> bool:
@@ -100,7 +106,7 @@ def _sets_up(statement: Statement, definition: Statement) -> bool:
     node = statement.node
     called = dotted_name(node.value.func) if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
     is_store = isinstance(node, ast.Assign) and not statement.is_definition
-    return (is_store or (called or "").count(".") > 1) and bool(statement.reads_now & definition.binds)
+    return (is_store or bool(_CONFIGURES.match(called or ""))) and bool(statement.reads_now & definition.binds)
 
 
 def _import_down(
@@ -109,7 +115,7 @@ def _import_down(
     needed: Statement,
     last: Statement,
     names: list[Candidate],
-    is_idle: bool,
+    always_fails: bool,
 ) -> Iterator[Cure]:
     passed = [each for each in statements.all if running.line < each.line <= last.line]
     touched = set().union(*(each.binds | statements.needed_to_run(each) for each in passed))
@@ -125,14 +131,15 @@ def _import_down(
     # A `TypedDict` does not see these inside a string.
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
         return
-    active = next((each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef)), None)
+    acting = (each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef))
+    active = next((each for each in acting if not (always_fails and (each is needed or _sets_up(each, needed)))), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
     )
     doubt = None
     if annotated:
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
-    elif active and not is_idle:
+    elif active:
         doubt = Reason(f"line {active.line} would run before the import that it now follows", True)
     action = f"import {{}} below the definition of {listing(sorted(needed.binds))}"
     yield tuple(

@@ -1,10 +1,10 @@
 """`type`, `super`, and what classes inherit from `object`, `type` and `dataclass`."""
 
-from importguard.replay.classes import FIELD, construct, create_class, new_instance, run_generated_init
+from importguard.replay.classes import FIELD, construct, create_class, run_generated_init
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import GENERATED_INIT
+from importguard.replay.objects import GENERATED_INIT, new_instance
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,

@@ -28,6 +28,7 @@ def _collect(kind: str) -> Model:
 def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(generator := arguments.get(0), Generator):
         generator.advance(m, True)
+    m.may_raise()
     return UNKNOWN
 
 
@@ -43,9 +44,10 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
     sources = [m.force(each) for each in arguments.positional]
     columns = [containers.iterate(m, each) if isinstance(each, (Items, str)) else None for each in sources]
     known = [column for column in columns if column is not None]
+    m.may_raise()
     if not known or len(known) < len(columns) or arguments.incomplete:
         return UNKNOWN
-    return Items(tuple(map(Items, zip(*known, strict=False))), "list")
+    return Items(tuple(map(Items, zip(*known, strict=False))), containers.ITERATOR)
 
 
 def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -56,26 +58,29 @@ def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _iter(m: Machine, arguments: Arguments, line: int) -> Value:
-    source = _source(m, arguments, 0, line) if len(arguments.positional) == 1 else UNKNOWN
-    return _without_items(source)
+    return _without_items(m, _source(m, arguments, 0, line) if len(arguments.positional) == 1 else UNKNOWN)
 
 
-def _without_items(source: Value) -> Value:
+def _without_items(m: Machine, source: Value) -> Value:
+    m.may_raise()
+    if not isinstance(source, Generator):
+        return UNKNOWN
+
     def advance(run: Machine, to_the_end: bool) -> None:
-        if isinstance(source, Generator):
-            source.advance(run, to_the_end)
+        source.advance(run, to_the_end)
 
-    return Generator(advance) if isinstance(source, Generator) else UNKNOWN
+    return Generator(advance)
 
 
 def _enumerate(m: Machine, arguments: Arguments, line: int) -> Value:
     source, start = _source(m, arguments, 0, line), m.force(arguments.get(1, "start", 0))
     if isinstance(source, Items) and source.kind != "set" and isinstance(start, int):
-        return Items(tuple(map(Items, enumerate(source.values, start))), "list")
-    return _without_items(source)
+        return Items(tuple(map(Items, enumerate(source.values, start))), containers.ITERATOR)
+    return _without_items(m, source)
 
 
 def _map(m: Machine, arguments: Arguments, line: int) -> Value:
+    m.may_raise()
     if len(arguments.positional) != 2:
         return UNKNOWN
     function, source = arguments.get(0), _source(m, arguments, 1, line)

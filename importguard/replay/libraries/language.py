@@ -87,7 +87,7 @@ def _global_enum(m: Machine, arguments: Arguments, line: int) -> Value:
     if not isinstance(made, Class):
         return call_unknown(m, Arguments((Variables(m.scope.globals),)))
     for name, value in list(made.scope.variables.items()):
-        if name[0] != "_" and not isinstance(value, Function):
+        if name[:1] != "_" and not isinstance(value, Function):
             m.store(scope_of(m, made.scope.module), name, UNKNOWN)
     return made
 
@@ -119,7 +119,7 @@ def _len(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
-    if m.handling and m.handling[-1].cyclic:
+    if m.handling and m.handling[-1].cyclic and arguments.get(0, default=None) not in (None, 0):
         cause = m.handling[-1].failure
         m.fail("SystemExit", line, f"raised because {cause.detail}", cause.victim)
     m.fail("SystemExit", line, "the program exits", None, cyclic=False)

@@ -23,7 +23,6 @@ _SECTIONS = {
     "tox.ini": "pytest",
     "setup.cfg": "tool:pytest",
 }
-_FIRST_HOOKS = ("pytest_addoption", "pytest_configure", "pytest_sessionstart")
 _SKIPPED_FOLDERS = "*.egg .* _darcs build CVS dist node_modules venv"
 _SKIPPING_OPTIONS = ("--ignore", "--pyargs", "--doctest-modules", "--noconftest", "--confcutdir")
 _SKIPPING_HOOKS = frozenset({"collect_ignore", "collect_ignore_glob", "pytest_ignore_collect"})
@@ -81,6 +80,7 @@ class _Collector:
         self.options = self._read_options()
         self.words = [*self.options.get("addopts", ()), *start.arguments]
         self.hooks: dict[Module, list[str]] = {}
+        self._due_hooks = ["pytest_addoption", "pytest_configure", "pytest_sessionstart"]
         self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self.words)
         listed = [self._folder + path.removeprefix("./").strip("/.") for path in self.options.get("testpaths", ())]
         self._anchors = [path.rstrip("/") for path in start.tests or listed or [self._folder]]
@@ -102,6 +102,7 @@ class _Collector:
                 above, _, name = folder_of(path)[:-1].rpartition("/")
                 if above == anchor and name.startswith("test"):
                     yield from self._conftests(path)
+        self._due_hooks.remove("pytest_sessionstart")
         for anchor in self._anchors:
             below = (path for path in files if path == anchor or self._is_collected(path, anchor and f"{anchor}/"))
             for path in sorted(below, key=_place):
@@ -121,7 +122,7 @@ class _Collector:
             if conftest := self._snapshot.modules.by_path.get(f"{folder}conftest.py"):
                 yield conftest
                 code = self._snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE
-                self.hooks[conftest] = [hook for hook in _FIRST_HOOKS if hook in code.locals]
+                self.hooks.setdefault(conftest, [hook for hook in self._due_hooks if hook in code.locals])
                 self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
                 yield from self._plugins(_listed_plugins(code)) if "pytest_plugins" in code.locals else ()
 

@@ -83,8 +83,9 @@ class DjangoSite:
             raise Abandoned
         settings = self._load_settings(m, line)
         self._enter(m, Phase.SETTINGS)
-        if "LOGGING_CONFIG" not in scope_of(m, settings).variables:
-            m.call(External("logging.config.dictConfig"), Arguments((self._setting(m, "LOGGING", line),)), line)
+        configure = "logging.config.dictConfig"
+        if scope_of(m, settings).variables.get("LOGGING_CONFIG", configure) == configure:
+            m.call(External(configure), Arguments((self._setting(m, "LOGGING", line),)), line)
         self._enter(m, Phase.APPS)
         self._apps = [App(entry) for entry in self._lists.installed_apps(settings)]
         self._for_each_app(m, line, self._create)

@@ -46,7 +46,7 @@ class Starts:
         """A start may name a file that an earlier revision lacks, so only the caller knows if that is an error."""
         self._gather()
         self.shadows = find_shadows(selection.traces, self._evident, self.all)
-        self.outcomes = {command: each for command, each in self._outcomes() if not self._lacks_django(each)}
+        self.outcomes = {command: each for command, each in self._outcomes() if not self._fails_without_django(each)}
         self.crashes = {name: each.failure for name, each in self.outcomes.items() if each.failure and each.is_sure}
         """The sure failures that a cycle causes. Those of shadowed modules are in `shadows`."""
         self.risks = {name: each.failure for name, each in self.outcomes.items() if each.failure and not each.is_sure}
@@ -98,7 +98,7 @@ class Starts:
     def is_doubted(self, members: list[Module]) -> bool:
         return any(self._verdicts.doubts.get(each) for each in members if each not in self._verdicts.crashes)
 
-    def _lacks_django(self, outcome: Outcome) -> bool:
+    def _fails_without_django(self, outcome: Outcome) -> bool:
         """A start that fails among models has had Django set up in some way that was not seen, or never gets there."""
         victim = outcome.failure and not outcome.uses_django and outcome.failure.victim
         return bool(victim and needs_set_up(self._snapshot, [victim]))
