@@ -143,6 +143,9 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
 
 
 def _apply(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
+    if isinstance(right, Instance) and left.of in right.of.order[1:]:
+        # The reflected method of a subclass comes first.
+        return UNKNOWN
     result = call_special(m, left, method, (right,), line)
     return result if isinstance(result, Instance) else UNKNOWN
 

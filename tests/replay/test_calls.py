@@ -172,6 +172,9 @@ LOOKALIKES = {
     "`iter` may raise": "try:\n    iter(1)\nexcept TypeError:\n    pass\nelse:\n    a.A",
     "a loop that needs two turns": "class C:\n    n = 0\nfor each in range(5):\n    C.n += 1\nif C.n == 1:\n    a.A",
     "a flag with no member": "import enum\nclass F(enum.Flag):\n    NONE = 0\nfor each in F:\n    a.A",
+    "a list that a library empties": "import heapq\nrest = [1]\nheapq.heappop(rest)\nif rest:\n    a.A",
+    "a reflected operator": "class S:\n    def __or__(self, other):\n        a.A\n"
+    "class T(S):\n    def __ror__(self, other): ...\nS() | T()",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
 }

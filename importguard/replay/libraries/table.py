@@ -24,6 +24,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     External,
+    Items,
     Made,
     Method,
     Value,
@@ -61,6 +62,7 @@ _DESCRIPTORS = frozenset(
 )
 _ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswith("Error") and "Unicode" not in name)
 """Making one cannot fail."""
+_CHANGING_A_LIST = ("bisect.insort", "heapq.heap", "random.shuffle")
 _ONLY_READING = ("builtins.", "inspect.", "typing.", "logging.", "functools.")
 
 
@@ -85,6 +87,8 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
         return call_unknown(m, arguments)
     if name in _DESCRIPTORS:
         return Made(name, (arguments.get(0, "fget", UNKNOWN), arguments.get(1, "fset", UNKNOWN)))
+    if name.startswith(_CHANGING_A_LIST) and isinstance(changed := arguments.get(0), Items):
+        changed.is_stale = True
     if name in _ERRORS:
         return Made(name)
     if name.startswith(_ONLY_READING) or name == "contextlib.suppress":
