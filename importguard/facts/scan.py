@@ -44,7 +44,10 @@ class Scan(Struct, frozen=True, array_like=True, gc=False):
     dotted_strings: tuple[str, ...] = ()
     """Its strings that could be the name of a module, or of something in one."""
     stored_attributes: tuple[str, ...] = ()
-    """Names that running the module may assign on some other object, as in `settings.DEBUG = True`."""
+    """Names that running the module may assign on some other object, as in `settings.DEBUG = True`.
+
+    Where that object is imported, `settings.DEBUG` is listed too, by the last part of the owner's own name.
+    """
     guarded: tuple[str, ...] = ()
     """Names that it imports under `TYPE_CHECKING` only."""
     type_only_suspicion: int = NO_SUSPECTS

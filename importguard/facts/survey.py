@@ -30,6 +30,9 @@ _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_OWNER = re.compile(r"(?<![\w.])[\w.]++$")
+_LONGEST_OWNER = 200
+_SETATTR = re.compile(r"setattr\((?<![\w.]setattr\()([\w.]++), *+[\"'](\w++)[\"']")
 _CONTAINER_CHANGE = re.compile(
     r"\n[ \t]*+((?:\w++\.)*?\w++)(?:\[[^\n=]*\] *[-+|]?=[^=]| *[+|]="
     r"|\.(?:append|extend|insert|remove|update|pop|setdefault)\()"
@@ -52,7 +55,9 @@ def survey(outline: Outline, imports: list[Import]) -> Scan:
     flags, guarded = _flags(outline, imports), guarded_names(imports)
     if "model_rebuild(" in outline.skeleton or (guarded and any(each in outline.code for each in _RESOLVERS)):
         flags |= RESOLVES_ANNOTATIONS
-    stored = _stored_attributes(outline).union(_changed_items(outline, imports), installed_builtins(outline, imports))
+    stores = _attribute_stores(outline)
+    stored = {name for _, name in stores}
+    stored.update(_patches(stores, imports), _changed_items(outline, imports), installed_builtins(outline, imports))
     return Scan(
         imports,
         flags,
@@ -84,13 +89,27 @@ def _calls_importer(outline: Outline, imports: list[Import]) -> bool:
     return may_import and bool(_IMPORTER.search(code))
 
 
-def _stored_attributes(outline: Outline) -> set[str]:
-    """`size: units.Length = 1` stores no `Length`."""
-    code = outline.skeleton
-    stores = _ATTRIBUTE_STORE.finditer(code, outline.preamble_end)
-    return {
-        each[1] for each in stores if not _ANNOTATED.fullmatch(code, code.rfind("\n", 0, each.start()), each.end(1))
-    }
+def _attribute_stores(outline: Outline) -> list[tuple[str, str]]:
+    """Each owner, where it is a dotted name, with the attribute. `size: units.Length = 1` stores no `Length`."""
+    code, stores = outline.skeleton, []
+    for each in _ATTRIBUTE_STORE.finditer(code, outline.preamble_end):
+        line = code.rfind("\n", 0, each.start())
+        if not _ANNOTATED.fullmatch(code, line, each.end(1)):
+            owner = _OWNER.search(code, max(line, each.start() - _LONGEST_OWNER), each.start())
+            stores.append((owner[0] if owner else "", each[1]))
+    if "setattr(" in code:
+        stores += [(owner, name) for owner, name in _SETATTR.findall(outline.text) if f"setattr({owner}," in code]
+    return stores
+
+
+def _patches(stores: list[tuple[str, str]], imports: list[Import]) -> list[str]:
+    """`hooks.load` for `h.load = ...` after `import app.hooks as h`."""
+    patched = only_imported([f"{owner}.{name}" for owner, name in stores if owner], imports)
+    if not patched:
+        return patched
+    originals = {variable: name or module for record in imports for variable, module, name in record.sources}
+    parts = (dotted.rpartition(".") for dotted in patched)
+    return [f"{originals.get(owner, owner).rpartition('.')[2]}.{name}" for owner, _, name in parts]
 
 
 def _changed_items(outline: Outline, imports: list[Import]) -> list[str]:

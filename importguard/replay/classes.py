@@ -78,8 +78,9 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
         return UNKNOWN
     instance = found if isinstance(found, Instance) else new_instance(m, made, is_open=found is not UNBOUND)
     order, arguments = instance.of.order, arguments.after(instance)
-    if _call_member(m, order, "__init__", arguments, line) is UNBOUND and not is_plain(instance.of):
-        instance.scope.is_open |= instance.scope.run is m
+    if _call_member(m, order, "__init__", arguments, line) is UNBOUND:
+        is_bare = is_plain(instance.of) and class_member(m, order, "__init__") is UNBOUND
+        instance.scope.is_open |= instance.scope.run is m and not is_bare
         if generates_init(order):
             run_generated_init(m, arguments, line)
     return instance

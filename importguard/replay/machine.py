@@ -50,6 +50,7 @@ class World(Protocol):
 
     snapshot: Snapshot
     stored_attributes: frozenset[str]
+    patches: dict[str, set[str]]
     names_sought: Sought
 
     def code_of(self, module: Module) -> ir.Code: ...

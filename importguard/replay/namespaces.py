@@ -17,6 +17,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     External,
+    Function,
     Imported,
     Instance,
     Items,
@@ -24,6 +25,7 @@ from importguard.replay.values import (
     Made,
     Maybe,
     Namespace,
+    Partial,
     Sentinel,
     Table,
     Value,
@@ -51,6 +53,8 @@ def read(m: Machine, scope: Namespace, name: str) -> Value:
     if m.overlay and (scope, name) in m.overlay:
         return m.overlay[scope, name]
     value = scope.variables.get(name, UNBOUND)
+    if name in m.world.stored_attributes and _is_patched(m, scope, name, value):
+        return UNKNOWN
     if scope.kind != "module":
         is_set_elsewhere = isinstance(value, str) and name in m.world.stored_attributes and name[:2] != "__"
         return UNKNOWN if is_set_elsewhere or isinstance(value, (int, NoneType, Sentinel)) else value
@@ -58,10 +62,23 @@ def read(m: Machine, scope: Namespace, name: str) -> Value:
         # That module's own trace is waiting for this one.
         m.trace.irregular = True
         return UNKNOWN
+    if isinstance(value, Instance):
+        # An instance does not know the name by which others patch it.
+        for patched in m.world.patches.get(name, ()):
+            m.overlay.setdefault((value.scope, patched), UNKNOWN)
     is_data = value is UNBOUND or isinstance(value, (*CONSTANTS, Items, Table))
     changes = name in scope.code.globals or (is_data and name in m.world.stored_attributes)
     changes = changes or (isinstance(value, (Items, Table)) and name + ITEMS in m.world.stored_attributes)
     return UNKNOWN if changes and not (name.startswith("__") and name.endswith("__")) else value
+
+
+def _is_patched(m: Machine, scope: Namespace, name: str, value: Value) -> bool:
+    """Whether some module puts other code in the place of this."""
+    if not isinstance(value, (Function, Class, Instance, Imported, Made, Partial)):
+        return False
+    if scope.kind == "module":
+        return name in m.world.patches.get(scope.module.name.rpartition(".")[2], ())
+    return bool(scope.defines and name in m.world.patches.get(scope.defines.name, ()))
 
 
 def global_variable(m: Machine, scope: Namespace, name: str, line: int) -> Value:

@@ -43,7 +43,10 @@ PLAIN_BASES = frozenset(
 )
 _INHERITED_HOOKS = {
     "__call__": External("builtins.type.__call__"),
-    **{f"__{each}__": External(f"builtins.object.__{each}__") for each in ("new", "init", "init_subclass", "setattr")},
+    **{
+        name: External(f"builtins.object.{name}")
+        for name in ("__new__", "__init__", "__init_subclass__", "__getattribute__", "__setattr__")
+    },
 }
 GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
@@ -57,7 +60,9 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, (Module, Namespace)):
         return module_attribute(m, owner, name, line)
     if isinstance(owner, Instance):
-        return _instance_attribute(m, owner, name, line)
+        if _intercepts_reads(owner.of):
+            return call_special(m, owner, "__getattribute__", (name,), line)
+        return instance_attribute(m, owner, name, line)
     if isinstance(owner, Class):
         return _class_attribute(m, owner, name, line)
     if isinstance(owner, Super):
@@ -232,7 +237,12 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     return _bound(m, member, made, None, line)
 
 
-def _instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:
+def _intercepts_reads(made: Class) -> bool:
+    return any(isinstance(base, Class) and "__getattribute__" in base.scope.variables for base in made.order)
+
+
+def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:
+    """What `object.__getattribute__` finds, or else `__getattr__`."""
     if name == "__class__":
         return instance.of
     if name == "__dict__":

@@ -42,6 +42,11 @@ class Traces:
         self.stored_attributes = frozenset(
             name for each in snapshot.modules.all for name in each.scan.stored_attributes
         )
+        self.patches: dict[str, set[str]] = {}
+        """The attributes that importers assign, by the name of the module, class or variable that has them."""
+        for owner, dot, name in (each.partition(".") for each in self.stored_attributes):
+            if dot:
+                self.patches.setdefault(owner, set()).add(name)
         self.names_sought = snapshot.reads.names
         self.static = static = import_time_graph(snapshot.modules)
         """The edges of the import statements that run on import."""

@@ -4,7 +4,7 @@ from importguard.replay.classes import FIELD, construct, create_class, run_gener
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import GENERATED_INIT, new_instance
+from importguard.replay.objects import GENERATED_INIT, instance_attribute, new_instance
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,
@@ -57,6 +57,14 @@ def _call(m: Machine, arguments: Arguments, line: int) -> Value:
     return construct(m, made, rest, line) if isinstance(made, Class) else UNKNOWN
 
 
+def _load(m: Machine, arguments: Arguments, line: int) -> Value:
+    owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
+    if isinstance(owner, Instance) and isinstance(name, str):
+        return instance_attribute(m, owner, name, line)
+    m.may_raise()
+    return UNKNOWN
+
+
 def _store(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
     if isinstance(owner, Instance | Class) and isinstance(name, str):
@@ -73,6 +81,7 @@ def _field(m: Machine, arguments: Arguments, line: int) -> Value:
 MODELS: dict[str, Model] = {
     FIELD: _field,
     GENERATED_INIT.name: run_generated_init,
+    "builtins.object.__getattribute__": _load,
     "builtins.object.__init__": lambda m, arguments, line: None,
     "builtins.object.__init_subclass__": lambda m, arguments, line: None,
     "builtins.object.__new__": _new,
