@@ -48,7 +48,7 @@ class Neighbourhood(msgspec.Struct, array_like=True):
         static, potential = selection.static, selection.potential
         tangled = {module for tangle in analysis.cycles() for module in tangle.modules}
         imported = set().union(*static.values())
-        odd = {each for each in modules if each.opaque or each.scan.flags & _UNUSUAL}
+        odd = {each for each in modules if each.opaque or each.scan.flags & _UNUSUAL} | analysis.confirmation.executed
         is_all_touchy = bool(analysis.starts.shadows)
         touchy = (
             each

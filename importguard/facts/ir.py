@@ -123,6 +123,8 @@ class Mutable(Operation, frozen=True):
     """A value that the file changes somewhere, so that its contents are unknown if it is a container."""
 
     value: Expression
+    is_followed: bool = False
+    """It is a table that only the module's own statements change, so the replay can do the same."""
 
 
 class Evaluate(Operation, frozen=True):

@@ -9,18 +9,11 @@ from importguard.facts import ir
 from importguard.facts.headers import idle_headers
 from importguard.facts.imports import Import
 from importguard.facts.lower_expressions import ExpressionLowering, effects_of
+from importguard.facts.mutations import mutated_names
 from importguard.facts.scanner import scan_imports
-from importguard.syntax.mentions import word_offsets
-from importguard.syntax.outline import Outline, offsets_of
+from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, Syntax, parameters_of, written_module
 
-_MUTATION = re.compile(
-    r"\.(?:append|extend|insert|add|update|setdefault|remove|discard|pop|popitem|clear|sort|reverse)\b"
-    r"|\[[^\n]*\] *[-+|]?=[^=]| *[-+|*]="
-)
-_MUTATED_NAME = re.compile(rf"\b(\w++)(?={_MUTATION.pattern})")
-_SEARCHES_PER_INDEX = 25
-"""One pass with `_MUTATED_NAME` costs about as much as searching for this many names."""
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
 _MATCH_SUBJECT = "<subject>"
@@ -72,7 +65,6 @@ class _Lowering(ExpressionLowering):
         self._outline = outline
         self._in_function = in_function
         self._in_class = False
-        self._searches = 0
         self._postponed = syntax.has_future_annotations or (in_function and "import annotations" in outline.code)
 
     def block(self, statements: list[ast.stmt]) -> ir.Block:
@@ -129,10 +121,13 @@ class _Lowering(ExpressionLowering):
     def _assignment(self, targets: list[ast.expr], value: ast.expr | None) -> ir.Assign:
         lowered = self.expression(value)
         names = [target.id if isinstance(target, ast.Name) else getattr(target, "attr", "") for target in targets]
-        if names == ["__all__"] and not self._changes_exports_in_a_function():
+        if names == ["__all__"] and "__all__" not in self._mutated_by_functions:
             lowered = ir.Display((), "list") if isinstance(value, ast.List) and not value.elts else lowered
-        elif isinstance(value, _MUTABLE) and any(map(self._is_mutated, filter(None, names))):
-            lowered = ir.Mutable(lowered)
+        elif isinstance(value, _MUTABLE) and not self._mutated.isdisjoint(filter(None, names)):
+            is_global_table = isinstance(value, ast.Dict) and not (self._in_function or self._in_class)
+            is_followed = is_global_table and self._mutated_by_functions.isdisjoint(names)
+            is_empty = isinstance(value, ast.Dict) and not value.keys
+            lowered = ir.Mutable(ir.DictDisplay((), ()) if is_followed and is_empty else lowered, is_followed)
         return ir.Assign(tuple([self.target(target) for target in targets]), lowered)
 
     def _annotated(self, node: ast.AnnAssign) -> list[ir.Statement]:
@@ -142,27 +137,16 @@ class _Lowering(ExpressionLowering):
             lowered.append(ir.Annotate(annotation))
         return lowered
 
-    def _changes_exports_in_a_function(self) -> bool:
-        outline = self._outline
-        offsets = (offset for offset in word_offsets(outline.code, "__all__") if outline.function_at(offset))
-        return any(_MUTATION.match(outline.code, offset + len("__all__")) for offset in offsets)
-
-    def _is_mutated(self, name: str) -> bool:
-        """The replay's containers are constants, so one that the file changes anywhere has unknown contents."""
-        self._searches += 1
-        if self._searches > _SEARCHES_PER_INDEX:
-            return name in self._mutated
-        code = self._outline.code
-        return any(
-            _MUTATION.match(code, offset + len(name)) or "del " in code[code.rfind("\n", 0, offset) : offset]
-            for offset in word_offsets(code, name)
-        )
-
     @cached_property
     def _mutated(self) -> set[str]:
-        code = self._outline.code
-        deleted = (code[offset + len("del ") : code.find("\n", offset)] for offset in offsets_of(code, "del "))
-        return {*_MUTATED_NAME.findall(code), *re.findall(r"\w+", " ".join(deleted))}
+        return mutated_names(self._outline.code)
+
+    @cached_property
+    def _mutated_by_functions(self) -> set[str]:
+        code, spans = self._outline.code, self._outline.functions
+        if not self._outline.regular:
+            return self._mutated
+        return mutated_names("".join(code[span.header_end : span.end] for span in spans))
 
     def _expression_statement(self, node: ast.expr) -> list[ir.Statement]:
         match node:

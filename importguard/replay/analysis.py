@@ -18,6 +18,7 @@ from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Site
 from importguard.replay.selection import Selection
 from importguard.replay.starts.conditions import Conditions
+from importguard.replay.starts.confirmation import Confirmation
 from importguard.replay.starts.outcomes import Starts
 from importguard.replay.traces import Traces
 from importguard.replay.verdicts import Verdicts, replay
@@ -67,12 +68,14 @@ class Analysis:
             failing, self.verdicts.exposed
         ):
             self.verdicts = replay(snapshot, self.selection)
+        self.confirmation = Confirmation(self.selection)
+        self.confirmation.review(self.verdicts)
         self.conditions = Conditions(self.selection)
         self.conditions.settle(self.verdicts)
 
     @cached_property
     def starts(self) -> Starts:
-        return Starts(self.snapshot, self.selection, self.verdicts, self.conditions)
+        return Starts(self.snapshot, self.selection, self.verdicts, self.conditions, self.confirmation)
 
     def cycles(
         self,

@@ -41,6 +41,8 @@ MODULES_PER_START = 80
 """For replaying a start or an entry statement by statement, to settle a handler or a condition."""
 WORK_ON_CONDITIONS = 8_000
 """For the whole project: replaying possible crashes on each platform, and with libraries installed."""
+WORK_ON_CONFIRMING = 8_000
+"""For the whole project: replaying crashes with every module that may patch or configure what they call."""
 ENTRIES_PER_CONDITION = 12
 BYTES_PER_FOUND_START = 40_000
 """Of the files whose functions and values the run looks into. A start that the user gives has no such limit."""

@@ -26,6 +26,7 @@ from importguard.replay.values import (
     Made,
     Namespace,
     Value,
+    Variables,
 )
 
 FIELD = "dataclasses.field"
@@ -46,9 +47,7 @@ def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], ke
     )
     if declared is not None and not made.metaclass and declared not in PLAIN_BASES:
         made.order.append(UNKNOWN)
-    header = (name, Items(tuple(bases)), UNKNOWN)
-    if made.metaclass:
-        _call_member(m, made.metaclass.order, "__new__", Arguments((made.metaclass, *header), incomplete=True), line)
+    _call_metaclass(m, made, "__new__", made.metaclass, bases)
     for member, value in list(scope.variables.items()):
         if isinstance(value, Instance):
             _call_member(m, value.of.order, "__set_name__", Arguments((value, made, member)), line)
@@ -58,9 +57,18 @@ def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], ke
     pydantic_models.read_fields(m, made)
     hook = Arguments((made,), tuple(passed.items()), keywords.incomplete or bool(made.metaclass and passed))
     _call_member(m, made.order[1:], "__init_subclass__", hook, line)
-    if made.metaclass:
-        _call_member(m, made.metaclass.order, "__init__", Arguments((made, *header), incomplete=True), line)
+    _call_metaclass(m, made, "__init__", made, bases)
     return made
+
+
+def _call_metaclass(m: Machine, made: Class, hook: str, receiver: Value, bases: list[Value]) -> None:
+    """A member that it sets by name is replaced. Those that it goes through unnamed are taken to be only wrapped."""
+    if made.metaclass:
+        order, was_open = made.metaclass.order, made.scope.is_open
+        is_prepared = isinstance(plain_function(class_member(m, order, "__prepare__")), Function)
+        header = (made.name, Items(tuple(bases)), UNKNOWN if is_prepared else Variables(made.scope))
+        _call_member(m, order, hook, Arguments((receiver, *header), incomplete=True), made.line)
+        made.scope.is_open = was_open
 
 
 def instantiate(m: Machine, made: Class, arguments: Arguments, line: int) -> Value:

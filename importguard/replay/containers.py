@@ -273,7 +273,9 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
 
 
 def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
-    if isinstance(container, (Items, Table)):
+    if isinstance(container, Table) and _is_filling(m, container) and isinstance(key, str) and value is not UNBOUND:
+        container.entries[key] = value
+    elif isinstance(container, (Items, Table)):
         container.is_stale = True
     elif isinstance(container, Instance):
         call_special(
@@ -294,6 +296,18 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
             m.started[module] = m.world.trace(module).scope
 
 
+def _is_filling(m: Machine, table: Table) -> bool:
+    return table.filler is m.scope and m.uncertainty == m.scope.doubts
+
+
+def _update(m: Machine, receiver: Table | Variables, values: list[Value], arguments: Arguments) -> None:
+    tables = [value for value in values if isinstance(value, Table)]
+    pairs = [*(pair for table in tables for pair in table.entries.items()), *arguments.keywords]
+    is_known = not arguments.incomplete and len(tables) == len(values)
+    for key, value in pairs if is_known else [(UNKNOWN, UNKNOWN)]:
+        set_item(m, receiver, key, value)
+
+
 def _project_module(m: Machine, name: Value) -> Module | None:
     return m.world.snapshot.modules.find(m.scope.module, name) if isinstance(name, str) and name.strip(".") else None
 
@@ -308,6 +322,9 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             if not arguments.keywords and not arguments.incomplete
             else UNKNOWN
         )
+    if name == "update" and (isinstance(receiver, Variables) or (isinstance(receiver, Table) and receiver.filler)):
+        _update(m, receiver, values, arguments)
+        return None
     if isinstance(receiver, (Items, Table)) and name not in _READING_METHODS:
         receiver.is_stale = True
     elif isinstance(receiver, Table):
@@ -322,11 +339,6 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             return arguments.get(1, default=None) if found is UNBOUND else found
         if name == "setdefault" and values and (found := _variable(m, receiver, values[0])) not in (UNBOUND, UNKNOWN):
             return found
-        tables = [value for value in values if isinstance(value, Table)]
-        if name == "update" and not arguments.incomplete and len(tables) == len(values):
-            for key, value in (*(pair for table in tables for pair in table.entries.items()), *arguments.keywords):
-                set_item(m, receiver, key, value)
-            return None
         if name not in ("keys", "values", "items", "copy"):
             set_item(m, receiver, UNKNOWN, UNKNOWN)
     return UNBOUND

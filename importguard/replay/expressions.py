@@ -158,6 +158,8 @@ def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:
 
 def _mutable(m: Machine, node: ir.Mutable) -> Value:
     value = m.peek(node.value)
+    if node.is_followed and isinstance(value, Table):
+        return Table(value.entries, filler=m.scope)
     return UNKNOWN if isinstance(value, (Items, Table)) else value
 
 

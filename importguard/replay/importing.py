@@ -175,7 +175,7 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
     if not head and not importer.package and m.attempts:
         m.fail("ImportError", line, "a relative import outside a package", None, cyclic=False)
     present = None if module else is_present(head, importer.version)
-    if present is False and m.attempts:
+    if m.attempts and not module and not present and (present is False or m.world.means_sibling(importer, head)):
         m.fail("ModuleNotFoundError", line, f"no module named '{head}'", None, cyclic=False)
     if not present:
         m.may_raise(is_import=True)

@@ -251,6 +251,18 @@ class Traces:
             self._sure[module] = [*module.lineage, *loaded], libraries
         return self._sure[module]
 
+    def means_sibling(self, importer: Module, name: str) -> bool:
+        """Whether a tried `import name` is for the file next door, as a script would find it, and for no library.
+
+        That file then tries the same with its own neighbours, which a bundled copy of a library does not.
+        """
+        siblings = importer.package.children if importer.package else {}
+        if (sibling := siblings.get(name, importer)) is importer:
+            return False
+        self._basis.files.add(sibling)
+        tried = {record.module.partition(".")[0] for record in sibling.scan.imports if record.flags & TRIED}
+        return any(each in siblings and not is_standard(each, importer.version) for each in tried - {name})
+
     def may_load(self, starts: Iterable[Module], goal: Module) -> bool:
         self._basis.is_bounded = False
         return any(goal in each.lineage for each in reachable(starts, self.possible.__getitem__))

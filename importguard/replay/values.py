@@ -107,6 +107,8 @@ class Items:
 class Table:
     entries: dict[Value, Value]
     is_stale: bool = False
+    filler: Namespace | None = None
+    """The module whose own statements add to it. Any other change makes it stale."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,6 +78,13 @@ WAYS = {
         f"import enum\nclass it(enum.Enum):\n    ONE = 1\n    def size(self):\n        {LOAD}",
         "{each: each.size() for each in it}",
     ),
+    "method of a metaclass, on the class that it makes": (
+        "class M(type):\n    def __new__(cls, name, bases, members):\n"
+        "        made = super().__new__(cls, name, bases, members)\n        if 'size' in members:\n"
+        f"            made.prepare()\n        return made\n    def prepare(cls):\n        {LOAD}\n"
+        "class it(metaclass=M): ...",
+        "class Model(it):\n    size = 1",
+    ),
     "property of a metaclass": (
         f"class M(type):\n    @property\n    def size(cls):\n        {LOAD}\nclass it(metaclass=M): ...",
         "it.size",

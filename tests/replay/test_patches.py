@@ -41,6 +41,12 @@ def project(folder, patch, use, hooks=HOOKS):
         (f"from hooks import loader\nloader.load = {NOTHING}", "hooks.loader.load()"),
         ("import hooks\nhooks.Loader = hooks.Other", "hooks.Loader().load()"),
         ("import hooks\nhooks.loader = hooks.Other()", "hooks.loader.load()"),
+        (f"import hooks\ndef install():\n    hooks.load = {NOTHING}\ninstall()", "hooks.load()"),
+        (f"import hooks\ntarget = hooks\ntarget.load = {NOTHING}", "hooks.load()"),
+        (f"import hooks\nfor name in ['load']:\n    setattr(hooks, name, {NOTHING})", "hooks.load()"),
+        (f"import hooks\nvars(hooks).update(load={NOTHING})", "hooks.load()"),
+        (f"import hooks\nfor each in [hooks.Loader]:\n    each.load = {NOTHING}", "hooks.Loader().load()"),
+        ("import hooks\nfrom unittest import mock\nmock.patch.object(hooks, 'load').start()", "hooks.load()"),
     ],
 )
 def test_what_another_module_replaces_raises_no_alarm(tmp_path, patch, use):
@@ -53,6 +59,7 @@ def test_what_another_module_replaces_raises_no_alarm(tmp_path, patch, use):
     [
         (f"import hooks\nhooks.Other.load = {NOTHING}", "hooks.load()"),
         (f"import hooks\nhooks.load = {NOTHING}", "hooks.Loader().load()"),
+        (f"import hooks\ndef never_called():\n    hooks.load = {NOTHING}", "hooks.load()"),
         (f"import json\njson.load = {NOTHING}", "hooks.load()"),
         (f"from hooks import Other\nother = Other()\nother.load = {NOTHING}", "hooks.loader.load()"),
     ],
@@ -79,3 +86,67 @@ def test_an_initialiser_that_is_not_followed_may_set_anything(tmp_path):
     hooks = "class Loader:\n    mode = 'eager'\n    def __init__(self): ...\n"
     project(tmp_path, patch, "if hooks.Loader().mode == 'eager':\n    import b", hooks)
     assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}
+
+
+SETTINGS = """\
+class Settings:
+    def __init__(self):
+        self.mode = 'eager'
+    def choose(self, mode):
+        self.mode = mode
+    def update(self, **values):
+        self.__dict__.update(values)
+settings = Settings()
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "crashes"), [("choose('lazy')", False), ("update(mode='lazy')", False), ("choose('eager')", True)]
+)
+def test_a_setting_that_another_module_changes_through_a_method(tmp_path, change, crashes):
+    use = "if hooks.settings.mode == 'eager':\n    import b"
+    project(tmp_path, f"import hooks\nhooks.settings.{change}", use, SETTINGS)
+    expected = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == expected
+    assert bool(expected) == crashes
+
+
+def test_only_the_entries_and_starts_that_patch_are_spared(tmp_path):
+    files = {
+        "hooks.py": HOOKS,
+        "a.py": "import hooks\nhooks.load()\nA = 1\n",
+        "b.py": "from a import A\n",
+        "patching.py": f"import hooks\ndef install():\n    hooks.load = {NOTHING}\ninstall()\nimport a\n",
+        "plain.py": "import a\n",
+    }
+    write_project(tmp_path, files)
+    report = check_in(tmp_path, starts=["python patching.py", "python plain.py"])
+    assert set(predicted_failures(report)) == set(cpython_failures(tmp_path)) == {"a", "plain"}
+    assert "python plain.py" in report.findings[0].starts
+    assert "python patching.py" not in report.findings[0].starts
+
+
+def test_a_cached_crash_goes_when_a_patch_is_imported(tmp_path):
+    project(tmp_path, "", "hooks.load()")
+    write_project(tmp_path, {"patch.py": f"import hooks\ndef go():\n    hooks.load = {NOTHING}\ngo()\n"})
+    write_project(tmp_path, {"user.py": "import patch\n"})
+    assert set(predicted_failures(check_in(tmp_path, cache=True))) == {"a"}
+    write_project(tmp_path, {"local.py": "import patch\n"})
+    assert predicted_failures(check_in(tmp_path, cache=True)) == cpython_failures(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    ("body", "crashes"),
+    [
+        (f"members['load'] = {NOTHING}\n        return super().__new__(cls, name, bases, members)", False),
+        (f"made = type.__new__(cls, name, bases, members)\n        made.load = {NOTHING}\n        return made", False),
+        ("members.update({key: members[key] for key in members})\n        return type(name, bases, members)", True),
+    ],
+)
+def test_a_metaclass_may_replace_a_method(tmp_path, body, crashes):
+    meta = f"class Meta(type):\n    def __new__(cls, name, bases, members):\n        {body}\n"
+    loader = "class Loader(metaclass=Meta):\n    def load(self):\n        import b\n"
+    project(tmp_path, "", "hooks.Loader().load()", meta + loader)
+    expected = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == expected
+    assert bool(expected) == crashes

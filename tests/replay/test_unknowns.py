@@ -296,3 +296,20 @@ def test_a_name_that_a_helper_may_set_is_not_called_missing(tmp_path):
         "app/tools.py": "import inspect\ndef publish(c):\n    setattr(inspect.getmodule(c), 'made'.swapcase(), 1)\n",
     }
     assert predicted_failures(check_in(write_project(tmp_path, files))) == cpython_failures(tmp_path) == {}
+
+
+def test_a_bare_import_of_a_neighbour_falls_back_to_the_relative_one(tmp_path):
+    text = "try:\n    from {0} import {1}\nexcept ImportError:\n    from .{0} import {1}\nclass {2}: ...\n"
+    files = {"app/__init__.py": "", "app/a.py": text.format(*"bBA"), "app/b.py": text.format(*"aAB")}
+    predicted = predicted_failures(check_in(write_project(tmp_path, files)))
+    assert failure_places(predicted) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_fallback_for_a_library_may_never_run(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": "try:\n    from click import B\nexcept ImportError:\n    from .click import B\nclass A: ...\n",
+        "app/click.py": "from app.a import A\nclass B: ...\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert finding.message.endswith("could not decide whether it crashes")

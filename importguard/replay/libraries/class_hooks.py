@@ -17,6 +17,7 @@ from importguard.replay.values import (
     Super,
     Table,
     Value,
+    Variables,
 )
 
 _METACLASSES = (External("builtins.type"), External("abc.ABCMeta"))
@@ -48,6 +49,8 @@ def _type(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _new(m: Machine, arguments: Arguments, line: int) -> Value:
     made = m.force(arguments.get(0))
+    if isinstance(body := arguments.get(3), Variables) and body.scope.defines:
+        return body.scope.defines
     is_ordinary = isinstance(made, Class) and not any(base in _METACLASSES for base in made.order)
     return new_instance(m, made) if isinstance(made, Class) and is_ordinary else UNKNOWN
 
@@ -89,4 +92,5 @@ MODELS: dict[str, Model] = {
     "builtins.super": _super,
     "builtins.type": _type,
     "builtins.type.__call__": _call,
+    "builtins.type.__new__": _new,
 }

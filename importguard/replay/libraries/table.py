@@ -27,6 +27,7 @@ from importguard.replay.values import (
     Items,
     Made,
     Method,
+    Table,
     Value,
 )
 
@@ -62,7 +63,7 @@ _DESCRIPTORS = frozenset(
 )
 _ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswith("Error") and "Unicode" not in name)
 """Making one cannot fail."""
-_CHANGING_A_LIST = ("bisect.insort", "heapq.heap", "random.shuffle")
+_CHANGING_A_CONTAINER = ("bisect.insort", "builtins.dict.update", "builtins.list.", "heapq.heap", "random.shuffle")
 _ONLY_READING = ("builtins.", "inspect.", "typing.", "logging.", "functools.")
 
 
@@ -87,7 +88,7 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
         return call_unknown(m, arguments)
     if name in _DESCRIPTORS:
         return Made(name, (arguments.get(0, "fget", UNKNOWN), arguments.get(1, "fset", UNKNOWN)))
-    if name.startswith(_CHANGING_A_LIST) and isinstance(changed := arguments.get(0), Items):
+    if name.startswith(_CHANGING_A_CONTAINER) and isinstance(changed := arguments.get(0), (Items, Table)):
         changed.is_stale = True
     if name in _ERRORS:
         return Made(name)

@@ -11,6 +11,7 @@ from importguard.replay.machine import Machine, Semantics
 from importguard.replay.selection import Selection
 from importguard.replay.starts.collection import Collection, collect, may_be_avoided
 from importguard.replay.starts.conditions import Conditions
+from importguard.replay.starts.confirmation import Confirmation
 from importguard.replay.starts.django_runs import django_runs, launchers
 from importguard.replay.starts.django_site import DjangoSite
 from importguard.replay.starts.main_names import knowing_main, takers
@@ -39,12 +40,15 @@ class Outcome:
 
 
 class StartJudge:
-    def __init__(self, selection: Selection, verdicts: Verdicts, conditions: Conditions) -> None:
+    def __init__(
+        self, selection: Selection, verdicts: Verdicts, conditions: Conditions, confirmation: Confirmation
+    ) -> None:
         self._selection = selection
         self._traces = selection.traces
         self._snapshot = selection.traces.snapshot
         self._verdicts = verdicts
         self._conditions = conditions
+        self._confirmation = confirmation
 
     def outcome(self, start: Start) -> Outcome:
         runs, site = self.runs(start)
@@ -62,13 +66,21 @@ class StartJudge:
             outcome.loaded = frozenset.intersection(*(course.loaded for _, course in pairs))
             return outcome
         settled = failure if all(sure) else None
-        if start.tests is not None and may_be_avoided(self._snapshot, start, failure):
+        first = [*start.imports, *(step.target for step in runs[0].steps)]
+        if self._may_be_avoided(start, first, failure, is_plain=bool(settled) and not site):
             settled = None
         elif not settled and not site:
-            first = [*start.imports, *(step.target for step in runs[0].steps)]
             settled = self._conditions.failure_of(lambda m: run_start(m, start), first, failure)
         outcome.failure, outcome.is_sure = in_files(settled or failure, self._snapshot.modules.by_path), bool(settled)
         return outcome
+
+    def _may_be_avoided(self, start: Start, first: list[Module], failure: Failure, is_plain: bool) -> bool:
+        if self._confirmation.has_refuted(failure):
+            return True
+        if start.tests is not None:
+            return may_be_avoided(self._snapshot, start, failure)
+        semantics = knowing_main(with_runners(SEMANTICS), start)
+        return is_plain and self._confirmation.refutes(start, semantics, first, failure)
 
     def runs(self, start: Start) -> tuple[list[Run], DjangoSite | None]:
         traces, graph = self._traces, self._selection.graph

@@ -14,6 +14,7 @@ from importguard.replay.events import Failure, Load
 from importguard.replay.selection import Selection
 from importguard.replay.starts.commands import parse_start
 from importguard.replay.starts.conditions import Conditions
+from importguard.replay.starts.confirmation import Confirmation
 from importguard.replay.starts.django_runs import launchers, needs_set_up
 from importguard.replay.starts.evident import (
     PROGRAM_NAMES,
@@ -36,11 +37,18 @@ from importguard.syntax.placement import LOCAL, SCRIPT_ONLY
 class Starts:
     """Everything is keyed by the command, which stays the same when files are edited."""
 
-    def __init__(self, snapshot: Snapshot, selection: Selection, verdicts: Verdicts, conditions: Conditions) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        selection: Selection,
+        verdicts: Verdicts,
+        conditions: Conditions,
+        confirmation: Confirmation,
+    ) -> None:
         self._snapshot = snapshot
         self._selection = selection
         self._verdicts = verdicts
-        self._judge = StartJudge(selection, verdicts, conditions)
+        self._judge = StartJudge(selection, verdicts, conditions, confirmation)
         self.all: dict[str, Start] = {}
         self.not_understood: list[ImportGuardError] = []
         """A start may name a file that an earlier revision lacks, so only the caller knows if that is an error."""
@@ -152,7 +160,7 @@ class Starts:
         assert start.script and start.script.path
         snapshot = self._snapshot.rooted_at(folder_of(start.script.path))
         selection = Selection(Traces(snapshot), snapshot.modules.by_path.values())
-        judge = StartJudge(selection, replay(snapshot, selection), Conditions(selection))
+        judge = StartJudge(selection, replay(snapshot, selection), Conditions(selection), Confirmation(selection))
         inner = judge.outcome(replace(start, script=snapshot.modules.by_path[start.script.path]))
         if not inner.failure or not inner.is_sure:
             return Outcome()

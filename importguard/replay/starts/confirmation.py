@@ -1,0 +1,83 @@
+"""Try again, on the whole program, the crashes that depend on what other modules may have changed.
+
+A tangle is replayed against traces, and a trace shows a module as it was before anyone patched or configured it.
+"""
+
+from collections.abc import Iterable
+
+from importguard.graph.modules import Module
+from importguard.replay import budget
+from importguard.replay.events import Doubt, Failure, Site
+from importguard.replay.machine import Machine, Semantics
+from importguard.replay.scenarios import Explorer
+from importguard.replay.selection import Selection
+from importguard.replay.starts.running import run_start, runs_of
+from importguard.replay.starts.start import Start
+from importguard.replay.statements import SEMANTICS
+from importguard.replay.verdicts import Verdicts
+from importguard.syntax.placement import CONDITIONAL, DEFERRED
+
+_WHAT = "what this line runs once other modules have changed it"
+
+
+class Confirmation:
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._explorer = Explorer(budget.WORK_ON_CONFIRMING)
+        self._refuted: set[tuple[Site, ...]] = set()
+        self.executed: set[Module] = set()
+        """An import that is added to one of these may change a verdict."""
+
+    def review(self, verdicts: Verdicts) -> None:
+        """Move the entries that do not prove sure from `crashes` to `possible`."""
+        hinging = [(entry, each, site) for entry, each in verdicts.crashes.items() if (site := _hinge(each))]
+        for entry, failure, site in sorted(hinging, key=lambda each: (len(each[1].sites), each[0].index)):
+            if self.has_refuted(failure) or self.refutes(Start("", imports=(entry,)), SEMANTICS, [entry], failure):
+                self._refuted.add(failure.sites)
+                verdicts.possible[entry] = verdicts.crashes.pop(entry)
+                doubts = verdicts.doubts.setdefault(failure.victim or site.module, [])
+                doubts += {Doubt(site, _WHAT)}.difference(doubts)
+
+    def has_refuted(self, failure: Failure) -> bool:
+        """What an entry changes on its way, it changes for whoever imports it."""
+        return any(failure.sites[start:] in self._refuted for start in range(len(failure.sites)))
+
+    def refutes(self, start: Start, semantics: Semantics, first: Iterable[Module], failure: Failure) -> bool:
+        """Whether a start, which imports these modules, may get past its failure."""
+        if self._explorer.is_exhausted or not _hinge(failure):
+            return False
+        files = self._selection.traces.snapshot.modules.by_path
+        on_the_way = (files[site.module.path] for site in failure.sites if site.module.path)
+        if not (live := self._loaded_by([*first, *on_the_way])):
+            return False
+        self.executed |= live
+        survivors: list[Machine] = []
+
+        def until_one_survives(m: Machine) -> None:
+            if not survivors:
+                run_start(m, start)
+                survivors.append(m)
+
+        runs_of(self._selection.traces, live, lambda: (semantics, until_one_survives), self._explorer)
+        return bool(survivors)
+
+    def _loaded_by(self, first: Iterable[Module]) -> set[Module]:
+        """Empty when that is too much to execute."""
+        pending = list(first)
+        found = set(pending)
+        for module in pending:
+            added = self._selection.graph[module].union(module.lineage) - found
+            found |= added
+            pending += added
+            if len(found) > budget.MODULES_PER_START:
+                return set()
+        return {module for module in found if module.path}
+
+
+def _hinge(failure: Failure) -> Site | None:
+    """The first step of a traceback that is more than an import which always runs."""
+    for site in failure.sites:
+        records = [each for each in site.module.scan.imports if each.line == site.line]
+        if site.module.path and (not records or records[0].flags & (DEFERRED | CONDITIONAL)):
+            return site
+    return None
