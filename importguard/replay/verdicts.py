@@ -364,7 +364,8 @@ class _Walker:
             swallowed += outcome.swallowed
             if outcome.states:
                 swallowed += run.swallowed
-            failure = failure or outcome.failure or run.failure
+            # The run's own failure comes before one that an earlier import meets on some paths only.
+            failure = failure or (run.failure if outcome.states else None) or outcome.failure
             if run.abandoned and outcome.states:
                 states.add(state | self._reach[way])
             elif not run.failure:

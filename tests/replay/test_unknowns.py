@@ -313,3 +313,15 @@ def test_a_fallback_for_a_library_may_never_run(tmp_path):
     }
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert finding.message.endswith("could not decide whether it crashes")
+
+
+def test_a_sure_crash_is_reported_before_a_possible_one_on_its_way(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": "import app.risky\nimport app.b\nA = 1\n",
+        "app/b.py": "from app.a import A\n",
+        "app/risky.py": "import os\nif os.environ.get('NO_SUCH_VARIABLE'):\n    import app.taker\nR = 1\n",
+        "app/taker.py": "from app.risky import R\n",
+    }
+    predicted = predicted_failures(check_in(write_project(tmp_path, files)))
+    assert failure_places(predicted) == failure_places(cpython_failures(tmp_path)) != {}
