@@ -11,6 +11,8 @@ class InFunction:
     """At the start of the body of the function whose `def` stands on this line, after its docstring."""
 
     line: int
+    below: int = 0
+    """Or below the `if` statement of that body which starts on this line."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,12 @@ class ImportRun:
         elif sections and parcel.module != "__future__":
             _insert_above(with_comments(next(iter(sections)))[0], [*rows, Row.of()])
         else:
-            insert_paragraph(self.block, self.start, rows, is_set_apart=not self.block.owner)
+            insert_paragraph(
+                self.block,
+                self.start,
+                rows,
+                is_set_apart=not self.block.owner or bool(self.start and self.start.blocks),
+            )
 
     def _merge(self, parcel: Parcel) -> bool:
         row = next((row for row in self.rows() if self._can_merge(parcel, row)), None)

@@ -64,7 +64,7 @@ class Request:
         for binding in sorted(self.bound_for("top") & self.bound_for("guarded"), key=str):
             raise RewriteError(f"`{binding}` cannot be both guarded and hoisted")
         self.hosts: dict[Destination, ast.stmt] = {}
-        """The function or the top-level statement that a destination names."""
+        """The function or the statement that a destination names."""
         self.statements: dict[ImportStatement, None] = {}
         """The imports that lose a name, in source order."""
         self._find_statements()
@@ -91,7 +91,11 @@ class Request:
             elif isinstance(to, InFunction):
                 if to.line not in functions:
                     raise RewriteError(f"no function is defined on line {to.line}")
-                self.hosts[to] = functions[to.line]
+                host = functions[to.line]
+                tests = [node for node in host.body if isinstance(node, ast.If) and node.lineno == to.below]
+                if to.below and not tests:
+                    raise RewriteError(f"the function on line {to.line} has no `if` on line {to.below}")
+                self.hosts[to] = tests[0] if tests else host
 
     def _move_import(self, edit: edits.MoveImport) -> None:
         if edit.site not in self._original.aliases:

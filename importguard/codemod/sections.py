@@ -51,13 +51,10 @@ class Sections:
     def guarded_rows(self) -> list[Row]:
         return [row for guard in self.guards if guard in self.module.rows for row in guard.blocks[0].code]
 
-    def in_function(self, function: ast.stmt) -> ImportRun:
-        (block,) = self.module.row_of(function).blocks
-        start = None
-        while (row := first_code(block.after(start))) and (row is block.docstring or _declares(row)):
-            start = _on_its_own(row)
-        # A type comment for the signature must stay first.
-        start = [start, *takewhile(is_directive, block.after(start))][-1]
+    def in_function(self, host: ast.stmt) -> ImportRun:
+        """At the start of a function, or below one of its statements."""
+        row = self.module.row_of(host)
+        block, start = _opening(row) if isinstance(host, FunctionNode) else (row.block, row)
         return ImportRun(
             block, self.habits, start, lambda: _imports_after(block, start), lambda: _imports_after(block, start)
         )
@@ -148,6 +145,16 @@ def is_metadata(row: Row) -> bool:
     target = node.targets[0] if isinstance(node, ast.Assign) else node.target
     is_special = isinstance(target, ast.Name) and target.id.startswith("__") and target.id.endswith("__")
     return is_special and not any(isinstance(part, ast.Call) for part in ast.walk(node))
+
+
+def _opening(function: Row) -> tuple[Block, Row | None]:
+    """Its body, and the last row that has to stay above the imports."""
+    (block,) = function.blocks
+    start = None
+    while (row := first_code(block.after(start))) and (row is block.docstring or _declares(row)):
+        start = _on_its_own(row)
+    # A type comment for the signature must stay first.
+    return block, [start, *takewhile(is_directive, block.after(start))][-1]
 
 
 def _imports_after(block: Block, start: Row | None) -> list[Row]:

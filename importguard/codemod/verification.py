@@ -98,8 +98,8 @@ class _Comparison:
         for to, binding, is_lazy in request.arrivals:
             if host := request.hosts.get(to):
                 places, arriving = self._after, _Arriving(_Imported(binding, is_lazy))
-                if not isinstance(to, Below):
-                    body: list[ast.stmt] = getattr(host, "body", [])
+                if not isinstance(to, Below) and isinstance(host, FunctionNode):
+                    body = host.body
                     count = int(_has_docstring(host))
                     count += len(
                         list(takewhile(lambda node: isinstance(node, ast.Global | ast.Nonlocal), body[count:]))

@@ -1,9 +1,11 @@
 """Move an import into the functions that use it."""
 
+import ast
 import re
 from collections.abc import Iterator
 
 from importguard.codemod.edits import Destination, InFunction, MoveImport
+from importguard.codemod.original import first_line
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import against_importing_in, is_called_on_import
 from importguard.evidence.reads import Function
@@ -15,6 +17,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
+from importguard.syntax.parsing import FunctionNode
 
 _MOST_FUNCTIONS = 5
 
@@ -30,7 +33,9 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         yield Reason(f"line {outside.line} uses it {where}")
         return
     functions = _functions(candidate)
-    places: list[Destination] = [InFunction(function.line) for function in functions]
+    places: list[Destination] = [
+        InFunction(function.line, _early_return(case, candidate, function)) for function in functions
+    ]
     action = f"import {{}} inside {listing(f'{function.name}()' for function in functions)}"
     ways, lines = [guard.Postponement()], 0
     if quoted or (candidate.is_typed and _is_named_outside(case, candidate, functions)):
@@ -82,6 +87,21 @@ def _functions(candidate: Candidate) -> list[Function]:
     nests = [read.functions for read in candidate.reads if read.functions]
     innermost = {nest[-1] for nest in nests}
     return list(dict.fromkeys(nest[-1] for nest in nests if innermost.isdisjoint(nest[:-1])))
+
+
+def _early_return(case: Case, candidate: Candidate, function: Function) -> int:
+    """The line of the last `if ...: return` above every use. A call that leaves there may come too early to import."""
+    module, word = candidate.link.importer, re.compile(rf"\b{candidate.site.variable}\b")
+    parsed, lines = case.parsed(module), case.text(module).split("\n")
+    nodes = (node for node, _ in (parsed[1].nodes if parsed else ()) if isinstance(node, FunctionNode))
+    found = 0
+    for node in (statement for own in nodes if own.lineno == function.line for statement in own.body):
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if not is_docstring and any(map(word.search, lines[first_line(node) - 1 : node.end_lineno])):
+            return found
+        if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return) and not node.orelse:
+            found = node.lineno
+    return 0
 
 
 def _is_named_outside(case: Case, candidate: Candidate, functions: list[Function]) -> bool:
