@@ -101,7 +101,8 @@ class Request:
         if edit.site not in self._original.aliases:
             raise RewriteError(f"line {edit.site.line} has no `{edit.site.binding}`")
         alias, site = self._original.aliases[edit.site]
-        if site.binding.module == "__future__" or (site.binding.name == "*" and set(edit.to) - {"here"}):
+        leaves_top_level = any(to != "here" and not isinstance(to, Below) for to in edit.to)
+        if site.binding.module == "__future__" or (site.binding.name == "*" and leaves_top_level):
             raise RewriteError(f"`{site.binding}` cannot be moved")
         if set(edit.to) - {"here"} and site.flags & ~(LAZY | TYPE_ONLY) and not site.flags & LOCAL:
             raise RewriteError(f"`{site.binding}` stands neither directly at module level nor in a function")

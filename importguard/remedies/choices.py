@@ -9,7 +9,7 @@ from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds import defer, drop, extract, guard, lazy, qualify, redirect, reorder
+from importguard.remedies.kinds import defer, drop, extract, guard, lazy, qualify, redirect
 from importguard.remedies.remedy import Cure, Remedy, lines_changed
 from importguard.results import KINDS, Kind
 
@@ -29,9 +29,9 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
     "lazy": lazy.objections,
     "defer": defer.objections,
     "extract": extract.objections,
-    "reorder": reorder.objections,
     "qualify": qualify.objections,
 }
+"""No name comes or goes in a `reorder`, so its file and the replay say all that there is."""
 _DOUBT_WEIGHT = 200
 """In lines: any remedy that nothing speaks against comes first."""
 _LEAST_EXTRACTION = 6
@@ -138,7 +138,7 @@ class Choices:
         return strongest([remedy.doubt, self._against.get(remedy), self._losses.get(remedy)])
 
     def _examine(self, remedy: Remedy) -> None:
-        if remedy not in self._against:
+        if remedy not in self._against and remedy.kind in _OBJECTIONS:
             candidate = next(each for each in self._case.judge.names_of(remedy.link) if each.site == remedy.site)
             self._against[remedy] = strongest(_OBJECTIONS[remedy.kind](self._case, candidate, remedy))
 

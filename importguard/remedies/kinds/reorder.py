@@ -9,10 +9,13 @@ from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnn
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import star_may_change
+from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
+from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.remedies.case import Case
+from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
@@ -26,6 +29,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     """The failure's lines must be those of the case's own version of the two files."""
     line = next((site.line for site in failure.sites if site.module.path == victim.path), 0)
     names = [each for each in case.judge.candidates(victim) if each.site.line == line]
+    names = names or list(_star_at(case, victim, line, reader))
     statements = case.statements(victim)
     running = statements.at(line) if statements else None
     if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
@@ -46,11 +50,11 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
         lambda each: each.is_definition or _sets_up(each, last), statements.all[statements.all.index(last) :]
     )
     for setup in reversed([each for each in following if not each.is_definition]):
-        if after_setup := list(_import_down(statements, running, last, setup, names, always_fails)):
+        if after_setup := list(_import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
             return
     yield from _definitions_up(case, statements, running, late, names[0])
-    yield from _import_down(statements, running, last, last, names, always_fails)
+    yield from _import_down(case, statements, running, last, last, names, always_fails)
 
 
 def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Statement], reader: Module) -> bool:
@@ -64,9 +68,21 @@ def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Stat
     return any(each.rpartition(".")[2] in filled | aliases for each in passed)
 
 
-def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    """No name comes or goes, so the file and the replay say all that there is."""
-    return iter(())
+def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:
+    """An `import *` of the module that fails, which so has never given the lines below it a name."""
+    is_kept = any(each.codes is None and each.line == line for each in victim.scan.directives)
+    link = Link(victim, line, reader)
+    # Where it can be spelled out, other remedies may end the cycle.
+    for site in () if is_kept or spelled_out(case, link) else case.snapshot.fact(victim, ImportSites()) or ():
+        is_star = site.line == line and site.binding.name == "*" and not site.flags
+        if is_star and case.modules.find(victim, site.binding.module or "") is reader:
+            yield Candidate(site, link)
+
+
+def _star_may_matter(case: Case, module: Module, statements: Statements, passed: list[Statement]) -> bool:
+    """Whether one of the module's stars may give a name that these statements bind or need."""
+    names = (name for each in passed for name in (*each.binds, *statements.needed_to_run(each)))
+    return any(star_may_change(case.judge, module, name) for name in names)
 
 
 def _definitions_up(
@@ -110,6 +126,7 @@ def _sets_up(statement: Statement, definition: Statement) -> bool:
 
 
 def _import_down(
+    case: Case,
     statements: Statements,
     running: Statement,
     needed: Statement,
@@ -127,6 +144,8 @@ def _import_down(
         or "*" in touched
         or len(names) != len(getattr(running.node, "names", ()))
     ):
+        return
+    if "*" in running.binds and _star_may_matter(case, names[0].link.importer, statements, passed):
         return
     # A `TypedDict` does not see these inside a string.
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
