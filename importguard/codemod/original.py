@@ -112,10 +112,6 @@ class Original:
             raise RewriteError(f"the edited lines cannot be written in its encoding, {self._encoding}") from None
 
 
-def first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-
-
 def is_string(node: ast.stmt) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str)
 

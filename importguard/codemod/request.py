@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from importguard.codemod import edits
 from importguard.codemod.edits import Below, Destination, Edit, InFunction, RewriteError
-from importguard.codemod.original import Original, first_line
+from importguard.codemod.original import Original
 from importguard.facts.sites import Binding
-from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, parameters_of
+from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, first_line, parameters_of
 from importguard.syntax.placement import LAZY, LOCAL, TYPE_ONLY, placed_statements
 from importguard.syntax.scopes import When
 

@@ -11,9 +11,9 @@ from itertools import islice, takewhile
 import libcst as cst
 
 from importguard.codemod.namelist import ImportNode, bindings_of, is_lazy
-from importguard.codemod.original import Original, first_line, is_string
+from importguard.codemod.original import Original, is_string
 from importguard.facts.sites import Binding
-from importguard.syntax.parsing import blocks_of
+from importguard.syntax.parsing import blocks_of, first_line
 
 Statement = cst.SimpleStatementLine | cst.BaseCompoundStatement
 

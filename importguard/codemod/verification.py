@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from importguard.codemod.edits import Below, Excerpt, RewriteError
 from importguard.codemod.flags import FLAG, TYPING_MODULES, Flags, bindings_in
-from importguard.codemod.original import Original, first_line, is_string
+from importguard.codemod.original import Original, is_string
 from importguard.codemod.pragmas import pragmas_in, prose_in
 from importguard.codemod.request import Request, top_level
 from importguard.facts.sites import Binding
 from importguard.sources.decoding import encoding_of
 from importguard.syntax.lexer import literals
-from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, quoted_expression
+from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, first_line, quoted_expression
 
 
 class _Imported(NamedTuple):

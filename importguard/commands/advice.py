@@ -32,13 +32,19 @@ def advise(
     plain = options_for(checker)
     judge = Judge(checker.analysis, checker.workspace.paths, Texts(checker.analysis.snapshot, for_report=True))
     guidance = {tangle.modules[0]: Guidance() for tangle in tangles}
-    offer, most = None, 0
+    paths = codes_by_path(tangles)
+
+    def chosen(analysis: Analysis) -> list[Tangle]:
+        found = reported_tangles(checker, analysis)
+        return [each for each in found if any(module.path in paths for module in each.modules)]
+
+    offer, most = None, (0, 0)
     for options in dict.fromkeys(
         [plain, plain._replace(kinds=KINDS, crashes_only=crashes_only)] if every_kind else [plain]
     ):
         if all(each.is_enough for each in guidance.values()):
             break
-        made = plan(Case(judge, options), lambda each: reported_tangles(checker, each))
+        made = plan(Case(judge, options), chosen)
         command = command_line(
             checker, *([] if options == plain else ["--remedies", "all", *["--crashes-only"] * crashes_only])
         )
@@ -51,8 +57,9 @@ def advise(
                 remedies = dict(_remedies(checker, parts, tangle, command, is_enough))
                 obstacles = dict(_obstacles(checker.analysis, parts, tangle))
                 guidance[first] = Guidance(remedies, obstacles, is_enough and options == plain, is_enough)
-        if len(repaired) > most:
-            offer, most = Offer(command=command, benefit=f"repair {len(repaired):,}"), len(repaired)
+        gain = sum(bool(each.failures) for each in tangles if each.modules[0] in repaired), len(repaired)
+        if gain > most:
+            offer, most = Offer(command=command, benefit=f"repair {len(repaired):,}"), gain
         elif made.rounds and not offer:
             offer = Offer(command=command, benefit="repair part of it")
     return guidance, offer

@@ -32,8 +32,10 @@ Effort = Literal["none", "bounded", "full"]
 
 _PLANNED_TANGLES = 100
 """Each costs some milliseconds to plan, however small it is."""
-_PLANNED_BYTES = {"IG001": (3_000_000, 500_000), "IG002": (1_000_000, 150_000), "IG003": (1_000_000, 150_000)}
-"""Up to this size of the project and of its tangles, planning takes about a second. Crashes are worth more."""
+_QUICK_TO_UNTANGLE = (1_000_000, 150_000)
+"""Up to this many bytes in the project and in its tangles, planning takes about a second."""
+_QUICK_TO_REPAIR = (3_000_000, 500_000)
+"""The same for stopping the crashes alone."""
 
 
 class Checker:
@@ -126,12 +128,17 @@ class Checker:
             return None
         from importguard.commands.planning import command_line
 
-        is_quick, offer = _is_quick_to_plan(context.snapshot, tangles), None
-        crashes_only = not is_quick and effort == "full" and any(tangle.failures for tangle in tangles)
-        if is_quick or crashes_only or any(seems_guardable(context.snapshot, tangle) for tangle in tangles):
+        snapshot, offer = context.snapshot, None
+        crashing = [tangle for tangle in tangles if tangle.failures]
+        is_quick = _is_within(snapshot, tangles, _QUICK_TO_UNTANGLE)
+        repairs = bool(crashing) and (effort == "full" or _is_within(snapshot, crashing, _QUICK_TO_REPAIR))
+        planned = [
+            each for each in tangles if is_quick or (repairs and each.failures) or seems_guardable(snapshot, each)
+        ]
+        if planned:
             from importguard.commands.advice import advise
 
-            context.guidance, offer = advise(self, tangles, is_quick or crashes_only, crashes_only)
+            context.guidance, offer = advise(self, planned, is_quick or repairs, crashes_only=not is_quick)
         if offer or is_quick:
             return offer
         command = command_line(self, "--remedies", "all")
@@ -172,8 +179,8 @@ class Checker:
         self.store.save(self.workspace.sources, lambda: self._keepsake.encoded() if "analysis" in vars(self) else "")
 
 
-def _is_quick_to_plan(snapshot: Snapshot, tangles: list[Tangle]) -> bool:
-    size, (whole, tangled) = snapshot.sources.size, _PLANNED_BYTES[min(tangle.code for tangle in tangles)]
+def _is_within(snapshot: Snapshot, tangles: list[Tangle], limits: tuple[int, int]) -> bool:
+    size, (whole, tangled) = snapshot.sources.size, limits
     members = (module.path or "" for tangle in tangles for module in tangle.modules)
     if len(tangles) > _PLANNED_TANGLES:
         return False

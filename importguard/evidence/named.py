@@ -8,7 +8,7 @@ from functools import cached_property
 from importguard.evidence.flow.libraries import TAKERS_OF_LABELS
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.reasons import Reason
-from importguard.evidence.texts import first_line
+from importguard.evidence.texts import line_matching
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
@@ -58,12 +58,12 @@ class NamedInText:
             code += [rf"(?<![\w.]){alias or stem}\.{name}\b" for alias in (*aliases, *taken)]
             code += [rf"(?<![\w.]){name}\b"] * (f"from {module.name} import *" in text)
             whole = rf"(?<![\w.]){dotted}[.:]{name}\b"
-            if line := first_line(text, "|".join(code)):
+            if line := line_matching(text, "|".join(code)):
                 yield Reason(f"{shown}:{line} takes it from `{module.name}`")
-            elif line := first_line(text, whole):
-                is_prose = path.endswith(_PROSE) and not first_line(text, rf"(?:>>>|\.\.\.) .*{whole}")
+            elif line := line_matching(text, whole):
+                is_prose = path.endswith(_PROSE) and not line_matching(text, rf"(?:>>>|\.\.\.) .*{whole}")
                 yield Reason(f"{shown}:{line} names it through `{module.name}`", is_prose)
-            elif line := first_line(text, _in_one_entry(dotted, name)):
+            elif line := line_matching(text, _in_one_entry(dotted, name)):
                 yield Reason(f"{shown}:{line} names it beside `{module.name}`", True)
 
     def is_patching(self, user: Module) -> bool:

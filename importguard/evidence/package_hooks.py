@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.reasons import Reason
-from importguard.evidence.texts import Texts, first_line
+from importguard.evidence.texts import Texts, line_matching
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
@@ -61,6 +61,6 @@ class PackageHooks:
     def _settings(self) -> Iterator[_Hook]:
         for path, text in self._texts.others.items():
             for word in libraries.HOOK_SETTINGS:
-                if word in text and (line := first_line(text, word)):
+                if word in text and (line := line_matching(text, word)):
                     value = text.partition(word)[2][:_LONGEST_SETTING].replace("\n", " ")
                     yield _Hook(None, value, Reason(f"{self._paths.show(path)}:{line} {_CHECKS}"))

@@ -212,7 +212,7 @@ class Texts:
 
     def find(self, module: Module, pattern: str, near: str = "") -> int | None:
         """The first line on which the pattern matches outside a comment. Every match must hold the text `near`."""
-        return self.derived(module, pattern, lambda: first_line(self.of(module), pattern, near))
+        return self.derived(module, pattern, lambda: line_matching(self.of(module), pattern, near))
 
     def find_store(self, module: Module, target: str, near: str) -> int | None:
         """The first line that assigns to what the pattern matches, or deletes it."""
@@ -274,7 +274,7 @@ def _with_globals(outline: Outline) -> Syntax:
     return outline.parse_keeping({x for x in outline.functions if outline.code.find("global", x.start, x.end) >= 0})
 
 
-def first_line(text: str, pattern: str, near: str = "") -> int | None:
+def line_matching(text: str, pattern: str, near: str = "") -> int | None:
     for start in _matches(text, pattern, near):
         if not text[text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#"):
             return text.count("\n", 0, start) + 1
@@ -282,7 +282,7 @@ def first_line(text: str, pattern: str, near: str = "") -> int | None:
 
 
 def code_line(text: str, pattern: str, near: str = "") -> int | None:
-    """`first_line`, which also passes over the lines that start an import."""
+    """`line_matching`, which also passes over the lines that start an import."""
     for start in _matches(text, pattern, near):
         if not _NO_CODE.match(text, text.rfind("\n", 0, start) + 1):
             return text.count("\n", 0, start) + 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from importguard.graph.components import reachable
-from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, quoted_expression
+from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, first_line, quoted_expression
 from importguard.syntax.scopes import Place, References, Scope, When
 
 _CALLS = ast.Call | ast.With | ast.For | ast.Await
@@ -32,7 +32,7 @@ class Statement:
 
     @property
     def size(self) -> int:
-        first = min(each.lineno for each in (self.node, *getattr(self.node, "decorator_list", ())))
+        first = first_line(self.node)
         return (self.node.end_lineno or first) - first + 1
 
     @property

@@ -29,6 +29,8 @@ CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200
 BRANCHES_AROUND_A_CALL = 3
 """Under more undecided branches than this, calls are followed only two deep."""
+STATEMENTS_PER_CALL = 5
+"""A run of a function costs the calls that it makes, or its statements at this rate."""
 CHEAP_CALLS = 4
 WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""

@@ -70,12 +70,13 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
     code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
     if not deferred:
-        fuel, targets = m.fuel, len(m.targets)
+        fuel, targets, spent = m.fuel, len(m.targets), m.meter.spent
         result = _run_body(m, function, code, variables)
         if is_aside and len(m.targets) == targets:
             m.fruitless.add(function)
-        if len(m.targets) == targets and fuel - m.fuel > budget.CHEAP_CALLS:
-            m.wasted[function] = m.wasted.get(function, 0) + fuel - m.fuel
+        cost = max(fuel - m.fuel, (m.meter.spent - spent) // budget.STATEMENTS_PER_CALL)
+        if len(m.targets) == targets and cost > budget.CHEAP_CALLS:
+            m.wasted[function] = m.wasted.get(function, 0) + cost
         return result
     if deferred == "coroutine":
         return call_unknown(m, Arguments((function,)))

@@ -124,7 +124,7 @@ def test_what_was_not_verified_is_only_suggested(tmp_path):
 
 
 def test_a_large_project_gets_suggestions_on_the_crashing_chain(tmp_path, monkeypatch):
-    monkeypatch.setattr("importguard.commands.check._PLANNED_BYTES", {"IG001": (0, 0)})
+    monkeypatch.setattr("importguard.commands.check._is_within", lambda *arguments: False)
     files = {**DEFERRABLE, "app/b.py": DEFERRABLE["app/b.py"] + "import app.c\n", "app/c.py": "import app.b\n"}
     report = check_in(write_project(tmp_path, files))
     assert [(cut.path, cut.remedy.kind, cut.remedy.verified) for cut in report.findings[0].cuts] == [
@@ -198,7 +198,7 @@ def test_says_when_the_search_for_remedies_ran_out(tmp_path, monkeypatch):
     ],
 )
 def test_only_a_name_in_an_annotation_is_suggested_for_a_guard(tmp_path, monkeypatch, text, kind):
-    monkeypatch.setattr("importguard.commands.check._PLANNED_BYTES", {"IG001": (0, 0), "IG002": (0, 0)})
+    monkeypatch.setattr("importguard.commands.check._is_within", lambda *arguments: False)
     files = {"app/__init__.py": "import app.a\n", "app/a.py": "A = 1\nimport app.b\napp.b.x = 1\n", "app/b.py": text}
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert [cut.remedy and cut.remedy.kind for cut in finding.cuts] == [kind]
@@ -248,3 +248,16 @@ def test_a_crash_is_cut_where_one_import_is_enough(tmp_path, monkeypatch, files)
     assert changed(before, tmp_path) == ["app/compat.py"]
     assert snapshot(tmp_path).keys() == before.keys()
     assert not cpython_failures(tmp_path)
+
+
+def test_a_project_too_large_to_untangle_still_gets_its_crash_repaired(tmp_path, monkeypatch):
+    monkeypatch.setattr("importguard.commands.check._QUICK_TO_UNTANGLE", (0, 0))
+    typed = "from __future__ import annotations\nfrom app.{0} import T\nclass {1}:\n    it: T\n"
+    files = {**DEFERRABLE, "app/e.py": "import app.f\n", "app/f.py": "import app.e\n"}
+    for one, other in ("pq", "rs"):
+        files[f"app/{one}.py"] = f"class T: ...\nimport app.{other}\n"
+        files[f"app/{other}.py"] = typed.format(one, "U")
+    report = check_in(write_project(tmp_path, files))
+    verified = {each.path: any(cut.remedy and cut.remedy.verified for cut in each.cuts) for each in report.findings}
+    assert sorted(path for path in verified if not verified[path]) in (["app/e.py"], ["app/f.py"])
+    assert report.offer.command == "importguard fix --remedies all --crashes-only"

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from importguard.codemod.edits import Destination, InFunction, MoveImport
-from importguard.codemod.original import first_line
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import against_importing_in, is_called_on_import
 from importguard.evidence.reads import Function
@@ -17,7 +16,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import FunctionNode
+from importguard.syntax.parsing import FunctionNode, first_line
 
 _MOST_FUNCTIONS = 5
 
