@@ -64,6 +64,7 @@ _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
 _CALLING_BUILTIN = re.compile(r"\b(?:(?:map|filter|property)\(\s*+|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)")
 _DEFINITIONS = {word: re.compile(rf"{word}(?<!\w{word}) +\w++(?:\[{bracketed(2)}\])?") for word in ("def", "class")}
+_LOOP_TARGET = re.compile(r" for ([^\n]*?) in ")
 _STORE = re.compile(r"\.(\w++)(?: *:[^=\n]++)? *+=[^=]")
 _FIELD = re.compile(r"\{([^{}]*[.(\[][^{}]*)\}")
 _INTERPOLATED = re.compile(r"\$(?<=[fFrRtT]\$)")
@@ -161,6 +162,9 @@ class FootprintReader:
             self._access_by_string(code)
         imports_by_name = bool(("import" in code or "find_spec" in code) and self._import_by_string(code))
         imported, own = self._names.imported, self._names.own
+        if "*" in imported and " for " in code:
+            # A comprehension's variable would pass for a name that the star gives.
+            self._shadowed = {*self._shadowed, *_DOTTED.findall(" ".join(_LOOP_TARGET.findall(code)))}
         for chain in set(_CHAIN.findall(code)):
             if chain[-1] == "(":
                 self._mention(chain[:-1].rstrip(), Handling.CALLED, imports_by_name)

@@ -120,7 +120,7 @@ class DictDisplay(Operation, frozen=True):
 
 
 class Mutable(Operation, frozen=True):
-    """A value that the file changes somewhere, so that its contents are unknown if it is a container."""
+    """A value that the file changes somewhere, so that its contents are not all known if it is a container."""
 
     value: Expression
     is_followed: bool = False

@@ -53,6 +53,12 @@ def _function_code(
     )
 
 
+def _empty_container(node: ast.expr | None) -> ir.Expression:
+    if isinstance(node, ast.Dict) and not node.keys:
+        return ir.DictDisplay((), ())
+    return ir.Display((), "list") if isinstance(node, ast.List) and not node.elts else None
+
+
 class _Lowering(ExpressionLowering):
     def __init__(self, outline: Outline, syntax: Syntax, in_function: bool) -> None:
         super().__init__()
@@ -122,12 +128,11 @@ class _Lowering(ExpressionLowering):
         lowered = self.expression(value)
         names = [target.id if isinstance(target, ast.Name) else getattr(target, "attr", "") for target in targets]
         if names == ["__all__"] and "__all__" not in self._mutated_by_functions:
-            lowered = ir.Display((), "list") if isinstance(value, ast.List) and not value.elts else lowered
+            lowered = _empty_container(value) or lowered
         elif isinstance(value, _MUTABLE) and not self._mutated.isdisjoint(filter(None, names)):
             is_global_table = isinstance(value, ast.Dict) and not (self._in_function or self._in_class)
             is_followed = is_global_table and self._mutated_by_functions.isdisjoint(names)
-            is_empty = isinstance(value, ast.Dict) and not value.keys
-            lowered = ir.Mutable(ir.DictDisplay((), ()) if is_followed and is_empty else lowered, is_followed)
+            lowered = ir.Mutable(_empty_container(value) or lowered, is_followed)
         return ir.Assign(tuple([self.target(target) for target in targets]), lowered)
 
     def _annotated(self, node: ast.AnnAssign) -> list[ir.Statement]:

@@ -35,6 +35,8 @@ CHEAP_CALLS = 4
 WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""
 TURNS = 100
+REGISTERED = 30
+"""Of a list or dictionary that functions add to. Later items are unknown."""
 LISTED_MODULES = 40
 """Of a package that `pkgutil` lists. Beyond it, the names are unknown."""
 

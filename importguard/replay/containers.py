@@ -17,6 +17,7 @@ from importguard.replay.objects import (
     reject_placeholder,
     some_enum_member,
 )
+from importguard.replay.registries import call_registry, look_up, put
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -34,6 +35,7 @@ from importguard.replay.values import (
     Namespace,
     Partial,
     Prefixed,
+    Registry,
     Sentinel,
     Table,
     Unknown,
@@ -199,6 +201,8 @@ def _contains(m: Machine, container: Value, item: Value) -> bool | None:
         return None
     if isinstance(container, Table):
         return item in container.entries
+    if isinstance(container, Registry):
+        return look_up(m, container, item) is not UNBOUND or None
     if isinstance(container, str):
         return item in container if isinstance(item, str) else None
     found = loaded_module(m, item) if container == SYS_MODULES else _variable(m, container, item)
@@ -261,6 +265,8 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
             return Items(container.values[key], "list" if container.kind == "list" else "tuple")
         if isinstance(key, int) and -len(values) <= key < len(values):
             return values[key]
+    elif isinstance(container, Registry):
+        found = look_up(m, container, key)
     elif container == SYS_MODULES:
         found = loaded_module(m, key, UNKNOWN)
         # A lookup that does not raise finds the module.
@@ -277,6 +283,8 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
         container.entries[key] = value
     elif isinstance(container, (Items, Table)):
         container.is_stale = True
+    elif isinstance(container, Registry):
+        put(m, container, key, value)
     elif isinstance(container, Instance):
         call_special(
             m, container, "__setitem__" if value is not UNBOUND else "__delitem__", (key, value), m.frames[-1].line
@@ -315,6 +323,8 @@ def _project_module(m: Machine, name: Value) -> Module | None:
 def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> Value:
     """UNBOUND for a method that is not modelled."""
     receiver, name = method.receiver, method.name
+    if isinstance(receiver, Registry):
+        return call_registry(m, receiver, name, arguments)
     values = [m.force(value) for value in arguments.positional]
     if isinstance(receiver, str):
         return (

@@ -12,6 +12,7 @@ from importguard.replay.importing import bind
 from importguard.replay.machine import Activation, Machine, Signal
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import call_special, reject_placeholder, set_attribute
+from importguard.replay.registries import first_items, new_registry
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -160,7 +161,10 @@ def _mutable(m: Machine, node: ir.Mutable) -> Value:
     value = m.peek(node.value)
     if node.is_followed and isinstance(value, Table):
         return Table(value.entries, filler=m.scope)
-    return UNKNOWN if isinstance(value, (Items, Table)) else value
+    if isinstance(value, Table) or (isinstance(value, Items) and value.kind == "list"):
+        # Anything but a display may be known by another name too, and changed through that.
+        return new_registry(m, value) if isinstance(node.value, (ir.Display, ir.DictDisplay)) else UNKNOWN
+    return UNKNOWN if isinstance(value, Items) else value
 
 
 def _sequence(m: Machine, node: ir.Display) -> Value:
@@ -326,6 +330,8 @@ def _clauses(
 
     items = containers.iterate(m, source)
     if items is None or len(items) + len(results) > 10 * budget.TURNS:
+        for item in first_items(m, source)[: None if to_the_end else 1]:
+            turn(item)
         some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(source)))
         return False
     m.spend(len(items))

@@ -26,6 +26,7 @@ from importguard.replay.values import (
     Maybe,
     Namespace,
     Partial,
+    Registry,
     Sentinel,
     Table,
     Value,
@@ -66,9 +67,9 @@ def read(m: Machine, scope: Namespace, name: str) -> Value:
         # An instance does not know the name by which others patch it.
         for patched in m.world.patches.get(name, ()):
             m.overlay.setdefault((value.scope, patched), UNKNOWN)
-    is_data = value is UNBOUND or isinstance(value, (*CONSTANTS, Items, Table))
+    is_data = value is UNBOUND or isinstance(value, (*CONSTANTS, Items, Table, Registry))
     changes = name in scope.code.globals or (is_data and name in m.world.stored_attributes)
-    changes = changes or (isinstance(value, (Items, Table)) and name + ITEMS in m.world.stored_attributes)
+    changes = changes or (isinstance(value, (Items, Table, Registry)) and name + ITEMS in m.world.stored_attributes)
     return UNKNOWN if changes and not (name.startswith("__") and name.endswith("__")) else value
 
 

@@ -21,6 +21,7 @@ from importguard.replay.values import (
     Method,
     Namespace,
     Partial,
+    Registry,
     Super,
     Table,
     Value,
@@ -69,7 +70,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return _super_attribute(m, owner, name, line)
     if isinstance(owner, Items) and (fields := _FIELDS.get(owner.kind)):
         return owner.values[fields.index(name)] if name in fields else UNKNOWN
-    if isinstance(owner, (str, Items, Table, Variables)):
+    if isinstance(owner, (str, Items, Table, Registry, Variables)):
         return Method(owner, name)
     if isinstance(owner, Function):
         if name == "__annotations__":

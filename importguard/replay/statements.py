@@ -18,6 +18,7 @@ from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics, Signal
 from importguard.replay.objects import attribute
+from importguard.replay.registries import first_items
 from importguard.replay.singletons import claims_first_instance
 from importguard.replay.values import (
     UNBOUND,
@@ -118,14 +119,19 @@ def _for(m: Machine, node: ir.For) -> Signal:
         assign(m, node.target, item)
         return m.execute(node.body)
 
-    if items is None or len(items) > budget.TURNS:
+    def further_turns() -> Signal:
         return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)), iterable)
+
+    known = first_items(m, iterable) if items is None else items if len(items) <= budget.TURNS else []
+    if known is not items and not known:
+        return further_turns()
     try:
-        for item in items:
+        for item in known:
             signal = turn(item)
             if signal in ("break", "return"):
                 return _leave_loop(m, node, depth, signal)
-        return _leave_loop(m, node, depth, m.execute(node.otherwise), inside=False)
+        signal = m.execute(node.otherwise) if known is items else further_turns()
+        return _leave_loop(m, node, depth, signal, inside=False)
     except Raised as raised:
         if raised.cyclic or raised.handler or len(m.branches) == depth or not m.frames[-1].has_jumped:
             raise

@@ -112,6 +112,13 @@ class Table:
 
 
 @dataclass(frozen=True, slots=True)
+class Registry:
+    """A list or dictionary of which only some items are known; see `registries.py`."""
+
+    scope: Namespace
+
+
+@dataclass(frozen=True, slots=True)
 class Variables:
     """A scope seen as a dictionary, as `globals()` gives it."""
 
@@ -199,7 +206,7 @@ class Generator:
 Value: TypeAlias = (
     (Unknown | Unbound | Maybe | str | int | slice | Prefixed | Items | Table | External | Made | Method | Exception)
     | (Module | Namespace | Variables | Imported | Lazy | Function | Class | Instance | Partial | Super | Generator)
-    | (Sentinel | None)
+    | (Registry | Sentinel | None)
 )
 
 

@@ -3,7 +3,8 @@
 from importguard.replay import budget, containers
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Table, Value
+from importguard.replay.registries import first_items, new_registry
+from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Registry, Table, Value
 
 _KEPT_KINDS = ("tuple", "list", "set")
 
@@ -15,6 +16,8 @@ def _source(m: Machine, arguments: Arguments, index: int, line: int) -> Value:
 def _collect(kind: str) -> Model:
     def collect(m: Machine, arguments: Arguments, line: int) -> Value:
         source = _source(m, arguments, 0, line)
+        if isinstance(source, Registry) and kind in ("list", "tuple"):
+            return new_registry(m, Items(tuple(first_items(m, source)), "list"))
         is_unordered = kind in ("set", "sorted")
         values = list(source.values) if isinstance(source, Items) and is_unordered else containers.iterate(m, source)
         is_set = isinstance(source, Items) and source.kind == "set"

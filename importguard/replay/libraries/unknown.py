@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from importguard.replay.machine import Machine
+from importguard.replay.registries import forget
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -11,6 +12,7 @@ from importguard.replay.values import (
     Function,
     Instance,
     Namespace,
+    Registry,
     Table,
     Value,
     Variables,
@@ -30,6 +32,8 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             open_scope(m, value.scope)
         elif isinstance(value, Table) and value.filler is m.scope:
             value.is_stale = True
+        elif isinstance(value, Registry):
+            forget(m, value)
         elif isinstance(value, Function) and (scope := value.home.globals).run is m:
             for name in scope.code.globals:
                 known = scope.variables.get(name, UNBOUND)

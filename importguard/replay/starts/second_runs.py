@@ -1,6 +1,6 @@
 """Scripts that some import runs a second time, under their own name."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -29,15 +29,14 @@ class SecondRun(NamedTuple):
     """The objects and classes of which there are then two."""
 
 
-def second_runs(selection: Selection, starts: Iterable[Start], chosen: Iterable[Module]) -> Iterator[SecondRun]:
+def second_runs(selection: Selection, starts: Iterable[Start], chosen: Collection[Module]) -> Iterator[SecondRun]:
     """Of the scripts that one of the `chosen` modules imports."""
     traces = selection.traces
     scripts = [each for each in starts if each.script and not each.script.scan.flags & EDITS_SYS_MODULES]
-    imported = _importers(chosen, {each.script for each in scripts if each.script})
-    importers = _importers(traces.snapshot.modules.by_path.values(), set(imported))
+    importers = _importers(traces.snapshot.modules.all, {each.script for each in scripts if each.script})
     for start in scripts:
         script = start.script
-        if not script or script not in importers or not is_importable(script):
+        if not script or script not in importers or importers[script].isdisjoint(chosen) or not is_importable(script):
             continue
         if not start.given and start.runs_module and script.lineage[0].children.get(MAIN, script) is not script:
             # The package is started by its own `__main__.py`.

@@ -1,0 +1,85 @@
+"""Lists and dictionaries that functions add to. What this run has seen go in is known, and more may be there."""
+
+from importguard.replay import budget
+from importguard.replay.machine import Machine
+from importguard.replay.values import (
+    CONSTANTS,
+    UNBOUND,
+    UNKNOWN,
+    Arguments,
+    Items,
+    Namespace,
+    Registry,
+    Table,
+    Value,
+)
+
+_CONTENTS = "<contents>"
+_KEEPING = frozenset({"count", "extend", "index", "keys"})
+"""The methods that leave every known item in its place."""
+
+
+def new_registry(m: Machine, contents: Items | Table) -> Registry:
+    return Registry(Namespace("instance", m.scope.module, m, {_CONTENTS: contents}, doubts=m.uncertainty))
+
+
+def first_items(m: Machine, value: Value) -> list[Value]:
+    """Those that a loop over a registry begins with."""
+    contents = _contents(m, value) if isinstance(value, Registry) else UNKNOWN
+    known = contents.values if isinstance(contents, Items) else contents.entries if isinstance(contents, Table) else ()
+    return list(known) if len(known) <= budget.REGISTERED else []
+
+
+def look_up(m: Machine, registry: Registry, key: Value) -> Value:
+    """UNBOUND where it is not known whether the key is there."""
+    contents = _contents(m, registry)
+    return contents.entries.get(key, UNBOUND) if isinstance(contents, Table) and isinstance(key, CONSTANTS) else UNBOUND
+
+
+def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
+    """`registry[key] = value`; UNBOUND deletes it."""
+    contents = _contents(m, registry)
+    if not isinstance(contents, Table) or not isinstance(key, CONSTANTS) or value is UNBOUND:
+        forget(m, registry)
+    elif _is_sure(m, registry) and len(contents.entries) < budget.REGISTERED:
+        _keep(m, registry, Table({**contents.entries, key: value}))
+    elif key in contents.entries:
+        _keep(m, registry, Table({**contents.entries, key: UNKNOWN}))
+
+
+def call_registry(m: Machine, registry: Registry, name: str, arguments: Arguments) -> Value:
+    """UNBOUND for a method whose result is not known."""
+    contents = _contents(m, registry)
+    if isinstance(contents, Items) and name == "append":
+        if _is_sure(m, registry) and len(contents.values) < budget.REGISTERED:
+            _keep(m, registry, Items((*contents.values, arguments.get(0, default=UNKNOWN)), "list"))
+        return None
+    if name == "get":
+        return look_up(m, registry, m.force(arguments.get(0)))
+    if isinstance(contents, Table) and name in ("values", "items"):
+        items = contents.entries.values() if name == "values" else map(Items, contents.entries.items())
+        return new_registry(m, Items(tuple(items), "list"))
+    if isinstance(contents, (Items, Table)) and name == "copy":
+        return new_registry(m, contents)
+    if name not in _KEEPING:
+        forget(m, registry)
+    return UNBOUND
+
+
+def forget(m: Machine, registry: Registry) -> None:
+    _keep(m, registry, UNKNOWN)
+
+
+def _is_sure(m: Machine, registry: Registry) -> bool:
+    return m.uncertainty <= (registry.scope.doubts if registry.scope.run is m else 0)
+
+
+def _contents(m: Machine, registry: Registry) -> Value:
+    return m.overlay.get((registry.scope, _CONTENTS), registry.scope.variables[_CONTENTS])
+
+
+def _keep(m: Machine, registry: Registry, contents: Value) -> None:
+    if registry.scope.run is m:
+        registry.scope.variables[_CONTENTS] = contents
+    else:
+        m.overlay[registry.scope, _CONTENTS] = contents
