@@ -23,7 +23,9 @@ ROUNDS = 6
 MEMBERS_IN_ONE_RUN = 20
 """Up to this size, a tangle in which a package is left with gaps is run afresh for each submodule."""
 JOINING_MODULES = 20
-"""So many may always join a tangle to settle a handler or a gap. More may if their runs fit the easy work."""
+"""So many may join a tangle to settle a handler or a gap. More may if their runs fit the easy work."""
+WORK_ON_JOINING = 100_000
+"""Where more than that many ask to, fewer join if their runs would cost more than this."""
 
 CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200

@@ -218,12 +218,21 @@ def _copy_public_names(m: Machine, scope: Namespace, surely: bool) -> None:
             value = read(m, scope, name)
             if isinstance(value, Lazy) and surely:
                 value = m.attribute(scope, name, m.frames[-1].line)
+            if not surely and name in target.module.children and _is_another_import(value):
+                # No `__all__` passes on an import that would hide the package's own submodule.
+                continue
             certain = surely and not isinstance(value, Maybe)
             bind(m, name, value if certain else join(target.variables.get(name, UNBOUND), value))
     for name, child in scope.module.children.items():
         finished = not is_followed(m, scope, child) or (child in m.started and not m.started[child].running)
         if name not in scope.variables and name not in target.variables and finished:
             bind(m, name, Maybe(child))
+
+
+def _is_another_import(value: Value) -> bool:
+    value = value.value if isinstance(value, Maybe) else value
+    is_submodule = isinstance(value, Imported) and value.name in value.module.children
+    return is_submodule or isinstance(value, (External, Module, Namespace))
 
 
 def load_lazily_imported(m: Machine, lazy: Lazy) -> Value:

@@ -45,7 +45,8 @@ class Joining:
 
     def _nearest(self, applicants: set[Module], leading: set[Module], tangle: WaysIn) -> set[Module]:
         """As many as fit, each with those of the `leading` modules that lie between it and the tangle."""
-        room = max(budget.JOINING_MODULES, budget.EASY_WORK_PER_TANGLE // max(tangle.work_of_a_way(), 1))
+        work = max(tangle.work_of_a_way(), 1)
+        room = max(min(budget.JOINING_MODULES, budget.WORK_ON_JOINING // work), budget.EASY_WORK_PER_TANGLE // work, 1)
         between = {each: reachable([each], lambda module: self._graph[module] & leading) for each in applicants}
         joined: set[Module] = set()
         for module in sorted(between, key=lambda each: (len(between[each]), each.index)):

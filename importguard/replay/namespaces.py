@@ -270,7 +270,7 @@ def stands_in(m: Machine, module: Module) -> bool:
     if m.trace or not module.parent or module.parent not in m.started:
         return False
     meant = m.world.trace(module.parent).scope.variables.get(module.name.rpartition(".")[2], module)
-    return module_of(meant) is not module
+    return module_of(meant.value if isinstance(meant, Maybe) else meant) is not module
 
 
 def explain(m: Machine, scope: Namespace) -> str:

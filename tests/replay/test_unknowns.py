@@ -325,3 +325,18 @@ def test_a_sure_crash_is_reported_before_a_possible_one_on_its_way(tmp_path):
     }
     predicted = predicted_failures(check_in(write_project(tmp_path, files)))
     assert failure_places(predicted) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_star_with_a_computed_all_leaves_the_submodules_alone(tmp_path, monkeypatch):
+    """Taking them for lost would replay all their users with the tangle, and here find no room for them."""
+    monkeypatch.setattr(budget, "JOINING_MODULES", 0)
+    monkeypatch.setattr(budget, "EASY_WORK_PER_TANGLE", 0)
+    files = {
+        "app/__init__.py": "N = 1\nfrom app import math\nfrom app.ops import *\n",
+        "app/math.py": "PI = 3\n",
+        "app/ops.py": "import os\nfrom app import N, math\ndef op(): ...\n__all__ = [os.fspath('op')]\nTAU = math.PI\n",
+        **{f"user{number}.py": "from app.ops import math\n" for number in range(3)},
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert not cpython_failures(tmp_path)
+    assert finding.message.endswith("no crash found")
