@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+UNDECIDED = "could not decide whether it crashes"
+
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -29,7 +29,7 @@ _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasTyp
 _OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
 _HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])")
 _HANDLES_NAMESPACES = re.compile(r"\b(?:globals|vars|locals|eval|exec)\(|sys\.modules|__annotations__|import_module")
-_NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
+NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.With)
 _NOT_IN_TYPES = (ast.Sub, ast.Compare, ast.BoolOp, ast.Div)
 _FORCES = re.compile(r"\.(?:__bound__|__constraints__|__default__|evaluate_bound|evaluate_constraints)\b")
@@ -121,7 +121,7 @@ class FileStudy:
                     self._strings.append((node, node.value, place))
                     asked.add(place.statement)
             elif type(node) is ast.Call:
-                if isinstance(node.func, ast.Name) and node.func.id in _NAMESPACE_CALLS and place.when is When.RUNTIME:
+                if isinstance(node.func, ast.Name) and node.func.id in NAMESPACE_CALLS and place.when is When.RUNTIME:
                     self._calls.append((node, node.func.id, place))
                     asked.add(place.statement)
             elif type(node) in _BRANCHING:

@@ -12,9 +12,9 @@ from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
-from importguard.graph.origins import Origin, imported_as
+from importguard.graph.origins import Origin, imported_as, starred, way_to_origin
 from importguard.sources.paths import Paths
-from importguard.syntax.placement import DEFERRED, TYPE_ONLY
+from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 _LISTING = ("vars(", "dir(", "getmembers(", "getattr(", ".__dict__")
 _REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
@@ -104,6 +104,8 @@ class Reexports:
                     continue
                 if first and name not in self._texts.bindings(user):
                     yield Reason(f"{self._place(user, line)} gets it by `import *` and uses it")
+                elif self._has_it_anyway(user, name, module):
+                    continue
                 elif user.folder is not None and exports_of(self._texts, user).may_offer(name):
                     yield Reason(f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})")
                 else:
@@ -115,6 +117,17 @@ class Reexports:
             return False
         parsed = (self._texts.parsed(each, whole=False) for each in (module, user))
         return all(each and len(each[1].module.bound.get(name, ())) == 1 for each in parsed)
+
+    def _has_it_anyway(self, user: Module, name: str, module: Module) -> bool:
+        """Whether another of the user's stars gives the same object, straight from where it is defined."""
+        snapshot = self._meanings.snapshot
+        home, original = way_to_origin(snapshot, Origin(user, name))[-1]
+        stars = starred(snapshot.modules, user, UNSURE)
+        if original != name or home in (user, module) or home not in stars:
+            return False
+        exports, parsed = exports_of(self._texts, home), self._texts.parsed(home, whole=False)
+        is_offered = name in exports.listed if exports.is_complete else not exports.is_declared
+        return bool(is_offered and parsed and len(parsed[1].module.bound.get(name, ())) == 1)
 
     def _by_handle(self, module: Module, name: str) -> Iterator[Reason]:
         handles = self._handles.of(module)

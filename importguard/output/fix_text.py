@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from importguard.output.escaping import printable
 from importguard.output.text import BOLD, GREEN, YELLOW, headline, paint, tally
-from importguard.phrases import count, listing
+from importguard.phrases import UNDECIDED, count, listing
 from importguard.results import FileChange, Finding, FixPlan
 
 MOST_HOLDS = 200
@@ -55,6 +55,8 @@ def what_went(finding: Finding, plan: FixPlan) -> str:
         # A guarded name may fail on the way, which the replay does not count as a crash.
         spared = [f"it no longer crashes {listing([*repaired, *started])}"] * bool(repaired or started)
         return "; ".join([f"{cycle} {outcome}", *spared])
+    if (repaired or started) and any(each.code == "IG003" or UNDECIDED in each.message for each in left):
+        return f"{cycle} {outcome}; it is no longer sure to crash {listing([*repaired, *started])}"
     gains = [f"{listing(repaired)} can now be imported first"] * bool(repaired)
     return "; ".join([f"{cycle} {outcome}", *gains, *[f"{listing(started)} can now start"] * bool(started)])
 

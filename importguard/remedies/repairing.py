@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
@@ -15,7 +15,7 @@ from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import reorder
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.untangling import tangled
-from importguard.remedies.verifier import crashes_of, take_back_setbacks
+from importguard.remedies.verifier import at_risk, crashes_of, take_back_setbacks
 from importguard.replay.analysis import Tangle, loop_of
 from importguard.replay.events import Failure
 from importguard.results import Kind
@@ -115,21 +115,27 @@ class _Repair:
         return len(self._draft.cures) > count
 
     def _try_single_cures(self, failures: dict[str, Failure]) -> dict[str, Failure]:
-        """Each cure of a chain was the cheapest in its turn, yet one that seemed too dear may beat their sum."""
+        """Each cure of a chain was the cheapest in its turn, yet one that seemed too dear may beat their sum.
+
+        So may one that leaves no doubt, where the chain only turns a sure crash into a possible one.
+        """
         trials = 0
         for first, (links, entries) in list(self._shared.items()):
             tangle, is_working = self._home[first], entries.isdisjoint(failures)
             chain = {cure: self._draft.cures[cure] for cure in self._chain(tangle)}
-            if (is_working and len(chain) < 2) or trials == _MOST_SECOND_THOUGHTS:
+            risks = self._risks(tangle) if is_working and chain else 0
+            if (is_working and not risks and len(chain) < 2) or trials == _MOST_SECOND_THOUGHTS:
                 continue
             self._draft.withdraw(chain)
-            limit = sum(map(self._choices.weight, chain)) if is_working else math.inf
-            if single := self._take_single(tangle, links, limit):
+            cost = sum(map(self._choices.weight, chain)) if is_working else math.inf
+            single = self._take_single(tangle, links, math.inf if risks else cost)
+            if single := single or (self._take_other(links, chain) if risks else None):
                 del self._shared[first]
                 trials += 1
                 take_back_setbacks(self._draft)
                 left = crashes_of(self._draft.outcome()).keys() & self._wanted
-                if single in self._draft.cures and left <= failures.keys() - entries:
+                is_better = not risks or (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
+                if single in self._draft.cures and left <= failures.keys() - entries and is_better:
                     self._serving[single] = entries
                     failures = self._failures()
                     continue
@@ -137,6 +143,9 @@ class _Repair:
             for cure, doubt in chain.items():
                 self._draft.add(cure, doubt)
         return failures
+
+    def _risks(self, tangle: Tangle) -> int:
+        return len(at_risk(self._draft.outcome()).intersection(module.path for module in tangle.modules))
 
     def _chain(self, tangle: Tangle) -> list[Cure]:
         return [cure for cure in self._draft.cures_of(tangle.modules) if cure in self._serving]
@@ -152,6 +161,10 @@ class _Repair:
                 return None
             if self._choices.take(best):
                 return best
+
+    def _take_other(self, links: list[Link], chain: Collection[Cure]) -> Cure | None:
+        others = [cure for link in links for cure in self._removals(link) if cure not in chain]
+        return next(filter(self._choices.take, sorted(others, key=self._choices.weight)), None)
 
     def _serve(self, pending: list[_Loop]) -> None:
         while pending:

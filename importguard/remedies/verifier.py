@@ -41,13 +41,17 @@ def burden(analysis: Analysis) -> tuple[int, int]:
     return len(crashes_of(analysis)), sum(len(tangle.modules) for tangle in analysis.cycles())
 
 
+def at_risk(analysis: Analysis) -> set[str | None]:
+    """The paths of the entries that may crash, or take a fallback."""
+    return {entry.path for entry in (*analysis.verdicts.possible, *analysis.verdicts.swallowed)}
+
+
 def is_better(after: Analysis, before: Analysis) -> bool:
     """For edits that were not verified step by step."""
 
     def risks(analysis: Analysis) -> set[str | None]:
-        entries = (*analysis.verdicts.possible, *analysis.verdicts.swallowed)
         doubted = (module for tangle in analysis.cycles() if tangle.doubts for module in tangle.modules)
-        return {*(each.path for each in (*entries, *doubted)), *analysis.starts.risks}
+        return {*at_risk(analysis), *(each.path for each in doubted), *analysis.starts.risks}
 
     is_no_worse = crashes_of(after).keys() <= crashes_of(before).keys() and risks(after) <= risks(before)
     return is_no_worse and burden(after) < burden(before)

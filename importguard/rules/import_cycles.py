@@ -7,7 +7,7 @@ from importguard.graph.components import shortest_path
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge
 from importguard.graph.modules import Module
-from importguard.phrases import count, listing
+from importguard.phrases import UNDECIDED, count, listing
 from importguard.replay.analysis import Tangle, loop_of
 from importguard.replay.budget import OUT_OF_WORK
 from importguard.replay.events import Failure, Site
@@ -79,7 +79,7 @@ def _message(cycle: Tangle, starts: list[str], crashes: tuple[Crash, ...], swall
     if cycle.averted:
         return f"import cycle between {names}; it works only in the order in which Django loads it"
     if cycle.possible or cycle.start_risks or cycle.doubts:
-        return f"import cycle between {names}; could not decide whether it crashes"
+        return f"import cycle between {names}; {UNDECIDED}"
     return f"import cycle between {names}; no crash found"
 
 

@@ -261,3 +261,25 @@ def test_a_project_too_large_to_untangle_still_gets_its_crash_repaired(tmp_path,
     verified = {each.path: any(cut.remedy and cut.remedy.verified for cut in each.cuts) for each in report.findings}
     assert sorted(path for path in verified if not verified[path]) in (["app/e.py"], ["app/f.py"])
     assert report.offer.command == "importguard fix --remedies all --crashes-only"
+
+
+RISKY = {
+    "app/__init__.py": "from app.a import A\nfrom app.names import X, Y\n",
+    "app/names.py": "X = Y = 1\n",
+    "app/a.py": "from app.b import B\nclass A:\n" + "".join(f"    def {n}(self):\n        return B\n" for n in "fghi"),
+    "app/b.py": "import os\nfrom app import X\nif os.sep:\n    from app import Y\nB = X\n",
+}
+
+
+def test_a_cure_that_leaves_no_doubt_beats_a_shorter_one_that_does(tmp_path):
+    root = write_project(tmp_path, RISKY)
+    done = fix(root, "--remedies", "all", "--crashes-only")
+    assert not cpython_failures(root), done.out
+    assert "can now be imported first" in done.out
+
+
+def test_a_crash_that_is_still_possible_is_not_called_gone(tmp_path):
+    root = write_project(tmp_path, RISKY)
+    done = fix(root, "--remedies", "redirect", "--crashes-only")
+    assert cpython_failures(root)
+    assert "no longer sure to crash" in done.out

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from importguard.codemod.edits import MoveImport
-from importguard.evidence.candidates import Candidate
+from importguard.evidence.candidates import NAMESPACE_CALLS, Candidate
 from importguard.evidence.reasons import Reason
+from importguard.facts.kinds import TopLevelWords
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.case import Case
@@ -15,20 +16,38 @@ from importguard.syntax.parsing import FunctionNode
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site = candidate.link.importer, candidate.site
-    if candidate.is_typed or candidate.reads:
+    removal = ((module, MoveImport(site)),)
+    if _is_redefined(case, candidate) and not is_module(case, candidate):
+        yield Remedy("drop", candidate.link, site, "remove the import of {}, which the file redefines", removal)
+    elif candidate.is_typed or candidate.reads:
         return
-    if reason := case.keeps_variable(candidate):
+    elif reason := case.keeps_variable(candidate):
         yield reason
     elif is_module(case, candidate):
         yield Reason("a module that is imported and never used is there for its effect")
     elif not _defines_anything(case, module):
         yield Reason("the file defines nothing itself, so it imports for others")
     else:
-        yield Remedy("drop", candidate.link, site, "remove the unused import of {}", ((module, MoveImport(site)),))
+        yield Remedy("drop", candidate.link, site, "remove the unused import of {}", removal)
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    yield case.judge.against_unbinding(candidate)
+    if not _is_redefined(case, candidate):
+        yield case.judge.against_unbinding(candidate)
+
+
+def _is_redefined(case: Case, candidate: Candidate) -> bool:
+    """Whether a function or class takes the name before anything can have read the imported value."""
+    module, name, line = candidate.link.importer, candidate.site.variable, candidate.site.line
+    is_bound = name in (case.snapshot.optional_fact(module, TopLevelWords()) or ())
+    if not is_bound or not (statements := case.statements(module)):
+        return False
+    later = next((each for each in statements.binding.get(name, ()) if each.line > line), None)
+    if not later or not isinstance(later.node, FunctionNode | ast.ClassDef) or later.node.name != name:
+        return False
+    between = [each for each in statements.all if line < each.line <= later.line]
+    needed = set().union(*map(statements.needed_to_run, between), *(each.types for each in between if each.calls))
+    return needed.isdisjoint({name, *NAMESPACE_CALLS})
 
 
 def is_module(case: Case, candidate: Candidate) -> bool:
