@@ -38,7 +38,7 @@ _STATEMENT = rf"\n(?:[^][(){{}}\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+"
 _CLASS = re.compile(rf"\n([ \t]*+)class +(\w++)(?:\[{bracketed(4)}\])? *(?:\(({bracketed(6)})\))?")
 _BASE = re.compile(rf"\[{bracketed(2)}\]|(\w++ *=)? *([A-Za-z_][\w.]*+)(\(?)")
 _CONSTANT = r" *+(?:\w?\$|-?\d[\w.]*+|True|False|auto\(\))[ \t]*+\n"
-_ANNOTATED = rf" *+:[^=\n]*+(?=\n|=(?!{_CONSTANT}))"
+_ANNOTATED = rf" *+:[^=\n]*+(?=\n|\Z|=(?!{_CONSTANT}))"
 # `name=value,` is a keyword argument.
 _BOUND = re.compile(rf"\n[ \t]*+(\w++)(?:{_ANNOTATED}| ++=(?!{_CONSTANT})|=(?![^\n]*[,(\[{{]\n|{_CONSTANT}))")
 _BOUND_OTHERWISE = re.compile(

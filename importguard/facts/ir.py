@@ -258,6 +258,8 @@ class ClassDef(Operation, frozen=True):
     bases: tuple[Expression, ...]
     keywords: tuple[Keyword, ...]
     code: Code
+    fields: tuple[str, ...] = ()
+    """Its annotated names in order, up to the first that a dataclass would treat specially."""
 
 
 class If(Operation, frozen=True):

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection
 from functools import cached_property
+from itertools import takewhile
 
 from importguard.facts import ir
 from importguard.facts.headers import idle_headers
@@ -12,10 +13,11 @@ from importguard.facts.lower_expressions import ExpressionLowering, effects_of
 from importguard.facts.mutations import mutated_names
 from importguard.facts.scanner import scan_imports
 from importguard.syntax.outline import Outline
-from importguard.syntax.parsing import FunctionNode, Syntax, parameters_of, written_module
+from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name, parameters_of, written_module
 
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
+_DICTIONARIES = ("dict", "OrderedDict", "defaultdict", "collections.OrderedDict", "collections.defaultdict")
 _MATCH_SUBJECT = "<subject>"
 
 
@@ -54,9 +56,26 @@ def _function_code(
 
 
 def _empty_container(node: ast.expr | None) -> ir.Expression:
-    if isinstance(node, ast.Dict) and not node.keys:
-        return ir.DictDisplay((), ())
-    return ir.Display((), "list") if isinstance(node, ast.List) and not node.elts else None
+    match node:
+        case ast.List([]) | ast.Call(ast.Name("list"), [], []):
+            return ir.Display((), "list")
+        case ast.Dict([]):
+            return ir.DictDisplay((), ())
+        case ast.Call(maker, [] | [ast.Name("list" | "dict")], []) if dotted_name(maker) in _DICTIONARIES:
+            return ir.DictDisplay((), ())
+    return None
+
+
+def _fields(node: ast.ClassDef) -> tuple[str, ...]:
+    declared = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    plain = takewhile(lambda each: not _is_special_field(each.annotation), declared)
+    return tuple([each.target.id for each in plain if isinstance(each.target, ast.Name)])
+
+
+def _is_special_field(annotation: ast.expr) -> bool:
+    head = annotation.value if isinstance(annotation, ast.Subscript) else annotation
+    text = str(head.value) if isinstance(head, ast.Constant) else dotted_name(head) or ""
+    return any(marker in text for marker in ("ClassVar", "InitVar", "KW_ONLY"))
 
 
 class _Lowering(ExpressionLowering):
@@ -221,7 +240,7 @@ class _Lowering(ExpressionLowering):
         self.class_name = enclosing
         code = ir.Code(body, (), self.globals, self.nonlocals)
         self.type_variables, self.bound, self.globals, self.nonlocals, self._in_class = outer
-        return ir.ClassDef(node.lineno, name, decorators, bases, keywords, code)
+        return ir.ClassDef(node.lineno, name, decorators, bases, keywords, code, _fields(node))
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> ir.Statement:
         before = len(self.bound)

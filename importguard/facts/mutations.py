@@ -5,7 +5,7 @@ import re
 # Finding the change, and reading back to the name, is five times faster than trying every name.
 _CHANGES = (
     re.compile(r"\.(?:append|extend|insert|add|update|setdefault|remove|discard|pop|popitem|clear|sort|reverse)\b"),
-    re.compile(r"\[(?=[^\n]*\] *[-+|]?=[^=])"),
+    re.compile(r"\[(?=[^\n]*\](?: *[-+|]?=[^=]|\.append\())"),
     re.compile(r"=(?<=[-+|*]=)"),
 )
 _NAME_BACKWARDS = re.compile(r"(?:[-+|*] *)?(\w*+)")

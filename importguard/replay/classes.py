@@ -1,5 +1,7 @@
 """The making of classes and instances."""
 
+from itertools import takewhile
+
 from importguard.replay.libraries import pydantic_models
 from importguard.replay.machine import Machine
 from importguard.replay.objects import (
@@ -13,6 +15,7 @@ from importguard.replay.objects import (
     reject_placeholder,
     some_enum_member,
 )
+from importguard.replay.registries import new_registry
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -25,11 +28,13 @@ from importguard.replay.values import (
     Items,
     Made,
     Namespace,
+    Table,
     Value,
     Variables,
 )
 
 FIELD = "dataclasses.field"
+_NAMED_TUPLE = External("typing.NamedTuple")
 
 
 def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], keywords: Arguments, line: int) -> Class:
@@ -91,29 +96,62 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
         instance.scope.is_open |= instance.scope.run is m and not is_bare
         if generates_init(order):
             run_generated_init(m, arguments, line)
+        elif order[1:] == [_NAMED_TUPLE]:
+            _set_fields(m, instance, _given_fields(instance.of, arguments))
     return instance
 
 
 def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
-    """The `__init__` of a dataclass, which sets fields that are not followed and then calls `__post_init__`."""
+    """The `__init__` of a dataclass, which sets its fields and then calls `__post_init__`."""
     instance = arguments.get(0)
     if isinstance(instance, Instance):
         instance.scope.is_open |= instance.scope.run is m
-        # The order of the fields is not known, so a positional argument may stand for any.
-        if len(arguments.positional) == 1 and not arguments.incomplete:
-            for factory in _default_factories(instance.of, dict(arguments.keywords)):
-                m.call(factory, Arguments(), line)
+        fields = _given_fields(instance.of, arguments)
+        # An argument that is not placed may stand for any field.
+        if len(fields) == len(arguments.positional) - 1 + len(arguments.keywords) and not arguments.incomplete:
+            for name, factory in _default_factories(instance.of).items():
+                if name not in fields:
+                    fields[name] = _default(m, factory, line)
+        _set_fields(m, instance, fields)
         _call_member(m, instance.of.order, "__post_init__", Arguments((instance,), incomplete=True), line)
     return None
 
 
-def _default_factories(made: Class, given: dict[str, Value]) -> list[Value]:
+def _given_fields(made: Class, arguments: Arguments) -> dict[str, Value]:
+    """Positions are known only among the plain fields of a class that inherits none."""
+    owners = [base for base in made.order if isinstance(base, Class) and base.generates_init] or [made]
+    declared = owners[0].scope.variables
+    names = takewhile(lambda name: not _is_field(declared.get(name)), owners[0].fields if len(owners) == 1 else ())
+    return dict(zip(names, arguments.positional[1:], strict=False)) | dict(arguments.keywords)
+
+
+def _set_fields(m: Machine, instance: Instance, fields: dict[str, Value]) -> None:
+    """But for those that a descriptor or `__setattr__` may take."""
+    bases = [base for base in instance.of.order if isinstance(base, Class)]
+    for name in () if any("__setattr__" in base.scope.variables for base in bases) else fields:
+        members = (base.scope.variables.get(name) for base in bases)
+        is_intercepted = any(isinstance(each, (Instance, Made)) and not _is_field(each) for each in members)
+        if not is_intercepted and any(name in base.fields for base in bases):
+            m.store(instance.scope, name, fields[name])
+
+
+def _default_factories(made: Class) -> dict[str, Value]:
     fields: dict[str, Value] = {}
     for base in reversed(made.order):
         if isinstance(base, Class) and base.generates_init:
             fields |= base.scope.variables
-    declared = (each for each in (fields | given).values() if isinstance(each, Made) and each.maker == FIELD)
-    return [factory for each in declared for factory in each.arguments]
+    declared = {name: each for name, each in fields.items() if isinstance(each, Made) and each.maker == FIELD}
+    return {name: factory for name, each in declared.items() for factory in each.arguments}
+
+
+def _default(m: Machine, factory: Value, line: int) -> Value:
+    if factory in (External("builtins.list"), External("builtins.dict")):
+        return new_registry(m, Table({}) if factory == External("builtins.dict") else Items((), "list"))
+    return m.call(factory, Arguments(), line)
+
+
+def _is_field(value: Value) -> bool:
+    return isinstance(value, Made) and value.maker == FIELD
 
 
 def _call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:

@@ -17,7 +17,7 @@ from importguard.replay.objects import (
     reject_placeholder,
     some_enum_member,
 )
-from importguard.replay.registries import call_registry, look_up, put
+from importguard.replay.registries import call_registry, entry, look_up, put
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -266,7 +266,7 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         if isinstance(key, int) and -len(values) <= key < len(values):
             return values[key]
     elif isinstance(container, Registry):
-        found = look_up(m, container, key)
+        found = look_up(m, container, key) if m.attempts else entry(m, container, key)
     elif container == SYS_MODULES:
         found = loaded_module(m, key, UNKNOWN)
         # A lookup that does not raise finds the module.

@@ -15,6 +15,8 @@ from importguard.replay.values import (
 )
 
 _CONTENTS = "<contents>"
+_HAS_GAPS = "<gaps>"
+"""Set once the run has seen something go in that it could not keep."""
 _KEEPING = frozenset({"count", "extend", "index", "keys"})
 """The methods that leave every known item in its place."""
 
@@ -45,6 +47,22 @@ def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
         _keep(m, registry, Table({**contents.entries, key: value}))
     elif key in contents.entries:
         _keep(m, registry, Table({**contents.entries, key: UNKNOWN}))
+    else:
+        _keep(m, registry, True, _HAS_GAPS)
+
+
+def is_unseen(m: Machine, registry: Registry, key: Value) -> bool:
+    """Whether only a module that this run does not execute could have put the key there."""
+    contents = _contents(m, registry)
+    is_whole = isinstance(contents, Table) and _contents(m, registry, _HAS_GAPS) is UNBOUND
+    return is_whole and isinstance(key, CONSTANTS) and look_up(m, registry, key) is UNBOUND
+
+
+def entry(m: Machine, registry: Registry, key: Value) -> Value:
+    """What a key that has to be there leads to. If that is not known it may still be a list, and be added to."""
+    if is_unseen(m, registry, key) and _is_sure(m, registry):
+        put(m, registry, key, new_registry(m, Items((), "list")))
+    return look_up(m, registry, key)
 
 
 def call_registry(m: Machine, registry: Registry, name: str, arguments: Arguments) -> Value:
@@ -56,6 +74,8 @@ def call_registry(m: Machine, registry: Registry, name: str, arguments: Argument
         return None
     if name == "get":
         return look_up(m, registry, m.force(arguments.get(0)))
+    if name == "setdefault" and (found := entry(m, registry, m.force(arguments.get(0)))) is not UNBOUND:
+        return found
     if isinstance(contents, Table) and name in ("values", "items"):
         items = contents.entries.values() if name == "values" else map(Items, contents.entries.items())
         return new_registry(m, Items(tuple(items), "list"))
@@ -74,12 +94,12 @@ def _is_sure(m: Machine, registry: Registry) -> bool:
     return m.uncertainty <= (registry.scope.doubts if registry.scope.run is m else 0)
 
 
-def _contents(m: Machine, registry: Registry) -> Value:
-    return m.overlay.get((registry.scope, _CONTENTS), registry.scope.variables[_CONTENTS])
+def _contents(m: Machine, registry: Registry, part: str = _CONTENTS) -> Value:
+    return m.overlay.get((registry.scope, part), registry.scope.variables.get(part, UNBOUND))
 
 
-def _keep(m: Machine, registry: Registry, contents: Value) -> None:
+def _keep(m: Machine, registry: Registry, contents: Value, part: str = _CONTENTS) -> None:
     if registry.scope.run is m:
-        registry.scope.variables[_CONTENTS] = contents
+        registry.scope.variables[part] = contents
     else:
-        m.overlay[registry.scope, _CONTENTS] = contents
+        m.overlay[registry.scope, part] = contents

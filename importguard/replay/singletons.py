@@ -1,24 +1,35 @@
-"""The table in which a metaclass keeps the one instance of each class."""
+"""Tables that keep what was made on first use: by name, or in a metaclass the one instance of each class."""
 
 from importguard.facts import ir
 from importguard.replay.calling import read_body
 from importguard.replay.machine import Machine
 from importguard.replay.objects import class_member
-from importguard.replay.values import Class, Function
+from importguard.replay.registries import is_unseen
+from importguard.replay.values import Class, Function, Registry
 
 
-def claims_first_instance(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
-    """`if cls not in made: made[cls] = ...`. An earlier call elsewhere would have done the same imports."""
-    match test, body, m.frames[-1].function:
+def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
+    """`if key not in made: made[key] = ...`. An earlier call elsewhere would have done the same imports."""
+    match test, body:
         case (
-            ir.Compare(("NotIn",), (ir.Name(key) as subject, _)),
-            (ir.Assign((ir.Subscript(_, ir.Name(stored)),)),),
-            Function(name="__call__"),
-        ) if stored == key:
-            if isinstance(made := m.peek(subject), Class) and made not in m.memoised and _takes_nothing(m, made):
-                m.memoised.add(made)
-                return True
+            ir.Compare(("NotIn",), (ir.Name() | ir.Constant() as subject, table)),
+            (*_, ir.Assign((ir.Subscript(filled, stored),))),
+        ) if _spelling(stored) == _spelling(subject) and _spelling(filled) == _spelling(table) != "":
+            key, function = m.peek(subject), m.frames[-1].function
+            if function and isinstance(key, Class) and function.name == "__call__":
+                is_first = key not in m.memoised and _takes_nothing(m, key)
+                m.memoised.add(key)
+                return is_first
+            made = m.evaluate(table) if function and isinstance(key, str) else None
+            return isinstance(made, Registry) and is_unseen(m, made, key)
     return False
+
+
+def _spelling(node: ir.Expression) -> str:
+    """Empty for anything but a constant or a dotted name."""
+    if isinstance(node, ir.Attribute):
+        return (owner := _spelling(node.owner)) and f"{owner}.{node.name}"
+    return node.name if isinstance(node, ir.Name) else repr(node.value) if isinstance(node, ir.Constant) else ""
 
 
 def _takes_nothing(m: Machine, made: Class) -> bool:

@@ -19,7 +19,7 @@ from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics, Signal
 from importguard.replay.objects import attribute
 from importguard.replay.registries import first_items
-from importguard.replay.singletons import claims_first_instance
+from importguard.replay.singletons import is_first_use
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -80,7 +80,9 @@ def _class(m: Machine, node: ir.ClassDef) -> None:
         m.execute(node.code.body)
     finally:
         m.frames.pop()
-    bind(m, node.name, _decorated(m, create_class(m, node.name, scope, bases, header, node.line), applied))
+    made = create_class(m, node.name, scope, bases, header, node.line)
+    made.fields = node.fields
+    bind(m, node.name, _decorated(m, made, applied))
 
 
 def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Value, int]]) -> Value:
@@ -92,7 +94,7 @@ def _decorated(m: Machine, subject: Function | Class, decorators: list[tuple[Val
 
 def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
-    if type(test) is ir.Compare and claims_first_instance(m, test, if_true):
+    if type(test) is ir.Compare and is_first_use(m, test, if_true):
         return m.execute(if_true)
     raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
     if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:

@@ -163,6 +163,7 @@ class Class:
     """The method resolution order. Bases outside the project are in it too."""
     metaclass: Class | None = None
     generates_init: bool = False
+    fields: tuple[str, ...] = ()
     line: int = 0
 
 

@@ -85,6 +85,7 @@ WAYS = {
         "class it(metaclass=M): ...",
         "class Model(it):\n    size = 1",
     ),
+    "__len__": (f"class it:\n    def __len__(self):\n        {LOAD}\n        return 1", "len(it())"),
     "property of a metaclass": (
         f"class M(type):\n    @property\n    def size(cls):\n        {LOAD}\nclass it(metaclass=M): ...",
         "it.size",

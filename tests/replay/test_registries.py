@@ -37,6 +37,19 @@ class App:
     def start(self):
         return [function() for function in self.hooks]
 
+import collections
+by_event = collections.defaultdict(list)
+by_topic = dict()
+def on(event, function):
+    by_event[event].append(function)
+    by_topic.setdefault(event, []).append(function)
+
+made = {}
+def get(name):
+    if name not in made:
+        made[name] = load()
+    return made[name]
+
 class Plugin:
     known = {}
     def __init_subclass__(cls):
@@ -66,6 +79,9 @@ def project(folder, at_home, elsewhere, use):
         ("register('db')(load)", "for name, each in named.items(): each()"),
         ("app = App()\napp.on_start(load)", "app.start()"),
         ("app = App()", "app.on_start(load)\napp.start()"),
+        ("on('start', load)", "for each in by_event['start']: each()"),
+        ("on('start', load)", "for each in by_topic.get('start', ()): each()"),
+        ("", "get('db')"),
         (PLUGIN, "Plugin.known['Csv']()"),
         (PLUGIN, "made = [each() for each in Plugin.known.values()]"),
     ],
@@ -92,6 +108,12 @@ def test_a_registered_function_is_followed(tmp_path, at_home, use):
         ("register('db')(load)", "hooks.register('db')(hooks.nothing)", "named['db']()"),
         ("register('db')(load)", "import os\nhooks.register(os.fspath('db'))(hooks.nothing)", "named['db']()"),
         ("register('db')(load)", "hooks.named.update(db=hooks.nothing)", "named['db']()"),
+        ("on('stop', load)", "", "for each in by_event['start']: each()"),
+        ("made['db'] = 1", "", "get('db')"),
+        ("import os\nif os.sep: made['db'] = 1", "", "get('db')"),
+        ("import os\nmade[os.fspath('db')] = 1", "", "get('db')"),
+        ("", "def seed(): hooks.made['db'] = 1\nseed()", "get('db')"),
+        ("", "def seed(): hooks.made.setdefault('db', 1)\nseed()", "get('db')"),
         ("", "hooks.listen(hooks.nothing)", "if not listed: load()"),
         ("", "hooks.register('db')(hooks.nothing)", "if 'db' not in named: load()"),
     ],

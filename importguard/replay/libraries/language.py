@@ -5,7 +5,7 @@ from importguard.replay.events import Need
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import class_member, set_attribute
+from importguard.replay.objects import call_special, class_member, set_attribute
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -109,6 +109,8 @@ def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _len(m: Machine, arguments: Arguments, line: int) -> Value:
     subject = m.force(arguments.get(0))
+    if isinstance(subject, Instance):
+        call_special(m, subject, "__len__", (), line)
     return (
         len(subject.values)
         if isinstance(subject, Items) and subject.kind != "set"
