@@ -17,8 +17,7 @@ from importguard.replay.values import (
 _CONTENTS = "<contents>"
 _HAS_GAPS = "<gaps>"
 """Set once the run has seen something go in that it could not keep."""
-_KEEPING = frozenset({"count", "extend", "index", "keys"})
-"""The methods that leave every known item in its place."""
+_READING = frozenset({"copy", "count", "index", "items", "keys", "values"})
 
 
 def new_registry(m: Machine, contents: Items | Table) -> Registry:
@@ -27,9 +26,13 @@ def new_registry(m: Machine, contents: Items | Table) -> Registry:
 
 def first_items(m: Machine, value: Value) -> list[Value]:
     """Those that a loop over a registry begins with."""
-    contents = _contents(m, value) if isinstance(value, Registry) else UNKNOWN
-    known = contents.values if isinstance(contents, Items) else contents.entries if isinstance(contents, Table) else ()
-    return list(known) if len(known) <= budget.REGISTERED else []
+    if not isinstance(value, Registry):
+        return []
+    contents = _contents(m, value)
+    known = list(contents.values) if isinstance(contents, Items) else []
+    if isinstance(contents, Table) and not _has_gaps(m, value):
+        known = list(contents.entries)
+    return known if len(known) <= budget.REGISTERED else []
 
 
 def look_up(m: Machine, registry: Registry, key: Value) -> Value:
@@ -54,7 +57,7 @@ def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
 def is_unseen(m: Machine, registry: Registry, key: Value) -> bool:
     """Whether only a module that this run does not execute could have put the key there."""
     contents = _contents(m, registry)
-    is_whole = isinstance(contents, Table) and _contents(m, registry, _HAS_GAPS) is UNBOUND
+    is_whole = isinstance(contents, Table) and not _has_gaps(m, registry)
     return is_whole and isinstance(key, CONSTANTS) and look_up(m, registry, key) is UNBOUND
 
 
@@ -69,25 +72,33 @@ def call_registry(m: Machine, registry: Registry, name: str, arguments: Argument
     """UNBOUND for a method whose result is not known."""
     contents = _contents(m, registry)
     if isinstance(contents, Items) and name == "append":
-        if _is_sure(m, registry) and len(contents.values) < budget.REGISTERED:
+        if _is_sure(m, registry) and len(contents.values) < budget.REGISTERED and not _has_gaps(m, registry):
             _keep(m, registry, Items((*contents.values, arguments.get(0, default=UNKNOWN)), "list"))
+        else:
+            _keep(m, registry, True, _HAS_GAPS)
         return None
     if name == "get":
         return look_up(m, registry, m.force(arguments.get(0)))
     if name == "setdefault" and (found := entry(m, registry, m.force(arguments.get(0)))) is not UNBOUND:
         return found
-    if isinstance(contents, Table) and name in ("values", "items"):
+    if isinstance(contents, Table) and name in ("values", "items") and not _has_gaps(m, registry):
         items = contents.entries.values() if name == "values" else map(Items, contents.entries.items())
         return new_registry(m, Items(tuple(items), "list"))
-    if isinstance(contents, (Items, Table)) and name == "copy":
+    if isinstance(contents, (Items, Table)) and name == "copy" and not _has_gaps(m, registry):
         return new_registry(m, contents)
-    if name not in _KEEPING:
+    if name == "extend":
+        _keep(m, registry, True, _HAS_GAPS)
+    elif name not in _READING:
         forget(m, registry)
     return UNBOUND
 
 
 def forget(m: Machine, registry: Registry) -> None:
     _keep(m, registry, UNKNOWN)
+
+
+def _has_gaps(m: Machine, registry: Registry) -> bool:
+    return _contents(m, registry, _HAS_GAPS) is True
 
 
 def _is_sure(m: Machine, registry: Registry) -> bool:

@@ -98,6 +98,8 @@ def test_a_registered_function_is_followed(tmp_path, at_home, use):
         ("", "", "App().on_start(load)\nApp().start()"),
         ("import os\nif os.environ.get('NO_SUCH_VARIABLE'): listen(load)", "", "fire()"),
         ("listen(stop)\nlisten(load)", "", "fire()"),
+        ("import os\nif os.sep: listen(stop)\nlisten(load)", "", "fire()"),
+        ("listed.extend([stop])\nlisten(load)", "", "fire()"),
         ("", "hooks.listen(hooks.stop)", "listen(load)\nfire()"),
         ("listen(load)", "hooks.unlisten(hooks.load)", "fire()"),
         ("listen(load)", "hooks.listed.clear()", "fire()"),
