@@ -34,9 +34,9 @@ class Potential:
 
     def near_loaders(self) -> set[Module]:
         """Those that may hand the parts of a name to a function that imports it, or read a package's attributes."""
-        # A module that nothing names lies on no cycle.
+        # A module that nothing names lies on no cycle. The name of one in no package needs no dot, and so goes unseen.
         named = set().union(*self.graph.values())
-        users = (module for module in self._static if module in named or module.children)
+        users = (module for module in self._static if module in named or module.children or not module.parent)
         return self.loaders.union(
             each for each in users if not self.loaders.isdisjoint(self.graph[each]) or any(bound_packages(each))
         )

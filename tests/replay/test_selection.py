@@ -172,3 +172,12 @@ def test_no_way_of_calling_hides_a_module_from_the_replay(name, tmp_path):
     assert "app.a" in cpython_failures(write_project(tmp_path, {**files, "app/b.py": "from app.a import A\n"}))
     selection = Checker(open_workspace(tmp_path, Overrides(), cache=False)).analysis.selection
     assert "app.a" in {module.name for module in selection.traced}
+
+
+def test_a_top_level_module_that_only_a_string_names(tmp_path):
+    files = {
+        "main.py": "import tools\ntools.load()\nREADY = 1\n",
+        "tools.py": "import importlib\ndef load():\n    return importlib.import_module('main').READY\n",
+    }
+    predicted = predicted_failures(check_in(write_project(tmp_path, files)))
+    assert failure_places(predicted) == failure_places(cpython_failures(tmp_path)) != {}
