@@ -3,14 +3,12 @@
 import ast
 import re
 from collections.abc import Collection
-from functools import cached_property
 from itertools import takewhile
 
 from importguard.facts import ir
 from importguard.facts.headers import idle_headers
 from importguard.facts.imports import Import
 from importguard.facts.lower_expressions import ExpressionLowering, effects_of
-from importguard.facts.mutations import mutated_names
 from importguard.facts.scanner import scan_imports
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name, parameters_of, written_module
@@ -146,11 +144,11 @@ class _Lowering(ExpressionLowering):
     def _assignment(self, targets: list[ast.expr], value: ast.expr | None) -> ir.Assign:
         lowered = self.expression(value)
         names = [target.id if isinstance(target, ast.Name) else getattr(target, "attr", "") for target in targets]
-        if names == ["__all__"] and "__all__" not in self._mutated_by_functions:
+        if names == ["__all__"] and "__all__" not in self._outline.mutated_by_functions:
             lowered = _empty_container(value) or lowered
-        elif isinstance(value, _MUTABLE) and not self._mutated.isdisjoint(filter(None, names)):
+        elif isinstance(value, _MUTABLE) and not self._outline.mutated.isdisjoint(filter(None, names)):
             is_global_table = isinstance(value, ast.Dict) and not (self._in_function or self._in_class)
-            is_followed = is_global_table and self._mutated_by_functions.isdisjoint(names)
+            is_followed = is_global_table and self._outline.mutated_by_functions.isdisjoint(names)
             lowered = ir.Mutable(_empty_container(value) or lowered, is_followed)
         return ir.Assign(tuple([self.target(target) for target in targets]), lowered)
 
@@ -160,17 +158,6 @@ class _Lowering(ExpressionLowering):
         if evaluated and (annotation := self.expression(node.annotation)):
             lowered.append(ir.Annotate(annotation))
         return lowered
-
-    @cached_property
-    def _mutated(self) -> set[str]:
-        return mutated_names(self._outline.code)
-
-    @cached_property
-    def _mutated_by_functions(self) -> set[str]:
-        code, spans = self._outline.code, self._outline.functions
-        if not self._outline.regular:
-            return self._mutated
-        return mutated_names("".join(code[span.header_end : span.end] for span in spans))
 
     def _expression_statement(self, node: ast.expr) -> list[ir.Statement]:
         match node:

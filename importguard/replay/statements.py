@@ -124,15 +124,18 @@ def _for(m: Machine, node: ir.For) -> Signal:
     def further_turns() -> Signal:
         return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)), iterable)
 
-    known = first_items(m, iterable) if items is None else items if len(items) <= budget.TURNS else []
-    if known is not items and not known:
+    if items is not None and len(items) <= budget.TURNS:
+        known, is_whole = items, True
+    elif known := first_items(m, iterable):
+        is_whole = False
+    else:
         return further_turns()
     try:
         for item in known:
             signal = turn(item)
             if signal in ("break", "return"):
                 return _leave_loop(m, node, depth, signal)
-        signal = m.execute(node.otherwise) if known is items else further_turns()
+        signal = m.execute(node.otherwise) if is_whole else further_turns()
         return _leave_loop(m, node, depth, signal, inside=False)
     except Raised as raised:
         if raised.cyclic or raised.handler or len(m.branches) == depth or not m.frames[-1].has_jumped:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from importguard.errors import UnreadableSourceError
 from importguard.syntax.lexer import STRAY_QUOTE, mask
+from importguard.syntax.mutations import mutated_names
 from importguard.syntax.parsing import FunctionNode, Syntax, blocks_of, parse
 
 
@@ -81,6 +82,17 @@ class Outline:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
+
+    @cached_property
+    def mutated(self) -> set[str]:
+        """The names of the containers that the file changes."""
+        return mutated_names(self.code)
+
+    @cached_property
+    def mutated_by_functions(self) -> set[str]:
+        if not self.regular:
+            return self.mutated
+        return mutated_names("".join(self.code[span.header_end : span.end] for span in self.functions))
 
     @cached_property
     def syntax(self) -> Syntax:

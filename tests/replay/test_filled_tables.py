@@ -2,7 +2,7 @@
 
 import pytest
 
-from importguard.facts.mutations import mutated_names
+from importguard.syntax.mutations import mutated_names
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 HOOK = """\

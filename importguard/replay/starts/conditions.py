@@ -15,7 +15,7 @@ from importguard.replay.events import Failure
 from importguard.replay.machine import Machine, Semantics, Signal
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
-from importguard.replay.starts.running import Program, in_files, leading_to, run_start, runs_of
+from importguard.replay.starts.running import Program, in_files, leading_to, run_start, until_one_survives
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.values import Arguments, External, Items, Value
@@ -117,14 +117,7 @@ class Conditions:
         live = self._live(first, victim)
         if not live:
             return None
-        survivors: list[Machine] = []
-
-        def until_one_survives(m: Machine) -> None:
-            if not survivors:
-                program(m)
-                survivors.append(m)
-
-        runs = runs_of(self._selection.traces, live, lambda: (assumed.semantics, until_one_survives), explorer)
+        runs, _ = until_one_survives(self._selection.traces, live, assumed.semantics, program, explorer)
         return runs[0].failure if all(run.failure for run in runs) else None
 
     def _live(self, first: Iterable[Module], victim: Module) -> set[Module]:

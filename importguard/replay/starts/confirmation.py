@@ -4,14 +4,15 @@ A tangle is replayed against traces, and a trace shows a module as it was before
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Site
-from importguard.replay.machine import Machine, Semantics
+from importguard.replay.machine import Semantics
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
-from importguard.replay.starts.running import run_start, runs_of
+from importguard.replay.starts.running import run_start, until_one_survives
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.verdicts import Verdicts
@@ -51,15 +52,9 @@ class Confirmation:
         if not (live := self._loaded_by([*first, *on_the_way])):
             return False
         self.executed |= live
-        survivors: list[Machine] = []
-
-        def until_one_survives(m: Machine) -> None:
-            if not survivors:
-                run_start(m, start)
-                survivors.append(m)
-
-        runs_of(self._selection.traces, live, lambda: (semantics, until_one_survives), self._explorer)
-        return bool(survivors)
+        program = partial(run_start, start=start)
+        _, survives = until_one_survives(self._selection.traces, live, semantics, program, self._explorer)
+        return survives
 
     def _loaded_by(self, first: Iterable[Module]) -> set[Module]:
         """Empty when that is too much to execute."""

@@ -53,6 +53,20 @@ def runs_of(
     return (explorer or Explorer(budget.WORK_PER_START)).runs(play)
 
 
+def until_one_survives(
+    traces: Traces, live: Collection[Module], semantics: Semantics, program: Program, explorer: Explorer
+) -> tuple[list[Run], bool]:
+    """The courses of a program, and whether one got to its end. Those after that one are not executed."""
+    survivors: list[Machine] = []
+
+    def attempt(m: Machine) -> None:
+        if not survivors:
+            program(m)
+            survivors.append(m)
+
+    return runs_of(traces, live, lambda: (semantics, attempt), explorer), bool(survivors)
+
+
 def leading_to(victim: Module, first: Iterable[Module], graph: Mapping[Module, set[Module]]) -> set[Module]:
     """What importing these modules may run on the way to another. Empty when that is too much to execute."""
     loaded = reachable(first, lambda module: (*graph[module], *module.lineage))
