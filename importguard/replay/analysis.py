@@ -70,7 +70,7 @@ class Analysis:
             self.verdicts = replay(snapshot, self.selection)
         self.confirmation = Confirmation(self.selection)
         self.confirmation.review(self.verdicts)
-        self.conditions = Conditions(self.selection)
+        self.conditions = Conditions(self.selection, self.confirmation)
         self.conditions.settle(self.verdicts)
 
     @cached_property

@@ -36,6 +36,8 @@ class Yielded(Exception):
 def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     m.at(line)
     callee = m.force(callee)
+    if m.patched and isinstance(callee, (Function, Class)) and callee.name in m.patched:
+        return call_unknown(m, arguments)
     if isinstance(callee, Function):
         return _call_function(m, callee, arguments)
     if isinstance(callee, Partial):

@@ -7,6 +7,7 @@ from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
     Arguments,
+    Class,
     Items,
     Namespace,
     Registry,
@@ -17,6 +18,7 @@ from importguard.replay.values import (
 _CONTENTS = "<contents>"
 _HAS_GAPS = "<gaps>"
 """Set once the run has seen something go in that it could not keep."""
+_KEYS = (*CONSTANTS, Class)
 _READING = frozenset({"copy", "count", "index", "items", "keys", "values"})
 
 
@@ -38,13 +40,13 @@ def first_items(m: Machine, value: Value) -> list[Value]:
 def look_up(m: Machine, registry: Registry, key: Value) -> Value:
     """UNBOUND where it is not known whether the key is there."""
     contents = _contents(m, registry)
-    return contents.entries.get(key, UNBOUND) if isinstance(contents, Table) and isinstance(key, CONSTANTS) else UNBOUND
+    return contents.entries.get(key, UNBOUND) if isinstance(contents, Table) and isinstance(key, _KEYS) else UNBOUND
 
 
 def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
     """`registry[key] = value`; UNBOUND deletes it."""
     contents = _contents(m, registry)
-    if not isinstance(contents, Table) or not isinstance(key, CONSTANTS) or value is UNBOUND:
+    if not isinstance(contents, Table) or not isinstance(key, _KEYS) or value is UNBOUND:
         forget(m, registry)
     elif _is_sure(m, registry) and len(contents.entries) < budget.REGISTERED:
         _keep(m, registry, Table({**contents.entries, key: value}))
@@ -58,7 +60,7 @@ def is_unseen(m: Machine, registry: Registry, key: Value) -> bool:
     """Whether only a module that this run does not execute could have put the key there."""
     contents = _contents(m, registry)
     is_whole = isinstance(contents, Table) and not _has_gaps(m, registry)
-    return is_whole and isinstance(key, CONSTANTS) and look_up(m, registry, key) is UNBOUND
+    return is_whole and isinstance(key, _KEYS) and look_up(m, registry, key) is UNBOUND
 
 
 def entry(m: Machine, registry: Registry, key: Value) -> Value:

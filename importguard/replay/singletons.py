@@ -4,8 +4,8 @@ from importguard.facts import ir
 from importguard.replay.calling import read_body
 from importguard.replay.machine import Machine
 from importguard.replay.objects import class_member
-from importguard.replay.registries import is_unseen
-from importguard.replay.values import Class, Function, Registry
+from importguard.replay.registries import is_unseen, look_up
+from importguard.replay.values import UNBOUND, Class, Function, Registry
 
 
 def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
@@ -17,7 +17,8 @@ def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
         ) if _spelling(stored) == _spelling(subject) and _spelling(filled) == _spelling(table) != "":
             key, function = m.peek(subject), m.frames[-1].function
             if function and isinstance(key, Class) and function.name == "__call__":
-                is_first = key not in m.memoised and _takes_nothing(m, key)
+                is_seeded = isinstance(made := m.evaluate(table), Registry) and look_up(m, made, key) is not UNBOUND
+                is_first = not is_seeded and key not in m.memoised and _takes_nothing(m, key)
                 m.memoised.add(key)
                 return is_first
             made = m.evaluate(table) if function and isinstance(key, str) else None

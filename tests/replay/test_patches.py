@@ -2,6 +2,7 @@
 
 import pytest
 
+from importguard.replay import budget
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 HOOKS = """\
@@ -47,6 +48,13 @@ def project(folder, patch, use, hooks=HOOKS):
         (f"import hooks\nvars(hooks).update(load={NOTHING})", "hooks.load()"),
         (f"import hooks\nfor each in [hooks.Loader]:\n    each.load = {NOTHING}", "hooks.Loader().load()"),
         ("import hooks\nfrom unittest import mock\nmock.patch.object(hooks, 'load').start()", "hooks.load()"),
+        ("from unittest import mock\nmock.patch('hooks.load').start()", "hooks.run()"),
+        ("from unittest import mock\nmock.patch('hooks.Loader.load').start()", "hooks.loader.load()"),
+        ("from unittest import mock\nmock.patch('hooks.Loader').start()", "hooks.Loader().load()"),
+        (f"from unittest import mock\nmock.patch.multiple('hooks', load={NOTHING}).start()", "hooks.load()"),
+        ("", "from unittest import mock\nwith mock.patch('hooks.load'):\n    hooks.load()"),
+        ("", f"from unittest import mock\nwith mock.patch.multiple(hooks, load={NOTHING}):\n    hooks.load()"),
+        ("import sys, types\nsys.modules.setdefault('b', types.ModuleType('b'))", "hooks.load()"),
     ],
 )
 def test_what_another_module_replaces_raises_no_alarm(tmp_path, patch, use):
@@ -60,6 +68,7 @@ def test_what_another_module_replaces_raises_no_alarm(tmp_path, patch, use):
         (f"import hooks\nhooks.Other.load = {NOTHING}", "hooks.load()"),
         (f"import hooks\nhooks.load = {NOTHING}", "hooks.Loader().load()"),
         (f"import hooks\ndef never_called():\n    hooks.load = {NOTHING}", "hooks.load()"),
+        ("import json\njson.dumps('hooks.other')\njson.dumps('load')", "hooks.load()"),
         (f"import json\njson.load = {NOTHING}", "hooks.load()"),
         (f"from hooks import Other\nother = Other()\nother.load = {NOTHING}", "hooks.loader.load()"),
     ],
@@ -150,3 +159,32 @@ def test_a_metaclass_may_replace_a_method(tmp_path, body, crashes):
     expected = failure_places(cpython_failures(tmp_path))
     assert failure_places(predicted_failures(check_in(tmp_path))) == expected
     assert bool(expected) == crashes
+
+
+SWAP = f"import hooks\ndef swap(owner, name):\n    setattr(owner, name, {NOTHING})\nswap(hooks.Loader, 'load')"
+
+
+@pytest.mark.parametrize(("patch", "crashes"), [(SWAP, False), ("", True)])
+def test_a_patch_counts_where_a_library_is_taken_to_be_installed(tmp_path, patch, crashes):
+    project(tmp_path, patch, "try:\n    import ssl\nexcept ImportError:\n    pass\nelse:\n    hooks.loader.load()")
+    expected = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == expected
+    assert bool(expected) == crashes
+
+
+def test_a_patch_counts_in_an_entry_that_loads_too_much_to_run(tmp_path):
+    parts = [f"part{number}" for number in range(budget.MODULES_PER_START)]
+    project(tmp_path, SWAP, "import many\nhooks.loader.load()")
+    write_project(tmp_path, {"many.py": f"import {', '.join(parts)}\n", **{f"{each}.py": "" for each in parts}})
+    assert predicted_failures(check_in(tmp_path)) == {}
+    assert cpython_failures(tmp_path, ["a", "b"]) == {}
+
+
+def test_a_singleton_that_another_module_supplies_is_not_made(tmp_path):
+    hooks = (
+        "class One(type):\n    made = {}\n    def __call__(cls):\n        if cls not in cls.made:\n"
+        "            cls.made[cls] = super().__call__()\n        return cls.made[cls]\n"
+        "class Loader(metaclass=One):\n    def __init__(self):\n        import b\n"
+    )
+    project(tmp_path, "import hooks\nhooks.One.made[hooks.Loader] = object()", "hooks.Loader()", hooks)
+    assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}

@@ -6,6 +6,7 @@ from importguard.replay.importing import import_by_name
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
+    UNBOUND,
     UNKNOWN,
     Arguments,
     Items,
@@ -87,6 +88,14 @@ def _modules_update(m: Machine, arguments: Arguments, line: int) -> Value:
     return None
 
 
+def _modules_setdefault(m: Machine, arguments: Arguments, line: int) -> Value:
+    name, default = m.force(arguments.get(0)), arguments.get(1, default=None)
+    found = containers.loaded_module(m, name)
+    if found is UNBOUND or found is UNKNOWN:
+        containers.set_item(m, containers.SYS_MODULES, name, default)
+    return default if found is UNBOUND else found
+
+
 def _patch_dict(m: Machine, arguments: Arguments, line: int) -> Value:
     if m.force(arguments.get(0)) in (containers.SYS_MODULES, containers.SYS_MODULES.name):
         _modules_update(m, Arguments((arguments.get(1, "values"),)), line)
@@ -101,6 +110,7 @@ MODELS: dict[str, Model] = {
     "importlib.util.find_spec": _find_spec,
     "pkgutil.resolve_name": _resolve_name,
     "sys.modules.get": _modules_get,
+    "sys.modules.setdefault": _modules_setdefault,
     "sys.modules.update": _modules_update,
     "unittest.mock.patch.dict": _patch_dict,
 }

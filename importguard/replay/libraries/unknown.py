@@ -10,6 +10,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     Function,
+    Imported,
     Instance,
     Namespace,
     Registry,
@@ -38,17 +39,26 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             for name in scope.code.globals:
                 known = scope.variables.get(name, UNBOUND)
                 m.store(scope, name, join(known, UNKNOWN))
-    if len(arguments.positional) > 1 and isinstance(member := arguments.positional[1], str):
-        _may_replace(m, arguments.positional[0], member)
+    if arguments.positional and type(arguments.positional[0]) in (str, Class, Namespace):
+        _may_patch(m, arguments)
     m.may_raise()
     return UNKNOWN
 
 
-def _may_replace(m: Machine, owner: Value, name: str) -> None:
-    """Code that is given an object and the name of one of its functions may patch it."""
-    scope = owner.scope if isinstance(owner, Class) else owner
-    if isinstance(scope, Namespace) and isinstance(scope.variables.get(name), Function):
-        m.store(scope, name, UNKNOWN)
+def _may_patch(m: Machine, arguments: Arguments) -> None:
+    """Code that is told where a function is, by its owner and its name or by one dotted name, may replace it."""
+    owner, member = arguments.get(0), arguments.get(1)
+    names = [name for name in (member, *dict(arguments.keywords)) if isinstance(name, str)]
+    if isinstance(owner, (Class, Namespace)):
+        scope = owner.scope if isinstance(owner, Class) else owner
+        for name in names:
+            if isinstance(scope.variables.get(name), (Function, Class, Imported)):
+                m.store(scope, name, UNKNOWN)
+    elif isinstance(owner, str) and not m.trace and all(map(str.isidentifier, parts := owner.split("."))):
+        module, _ = m.world.snapshot.modules.resolve(m.scope.module, owner)
+        if module and module.path:
+            paths = [inner] if (inner := parts[len(module.lineage) :]) else [[name] for name in names]
+            m.patched.update(path[-1] for path in paths if path[0] in m.world.code_of(module).locals)
 
 
 def open_scope(m: Machine, scope: Namespace) -> None:

@@ -1,9 +1,8 @@
 """Crashes that hang on the platform, or on a library being installed, and are sure all the same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -15,7 +14,8 @@ from importguard.replay.events import Failure
 from importguard.replay.machine import Machine, Semantics, Signal
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
-from importguard.replay.starts.running import Program, in_files, leading_to, run_start, until_one_survives
+from importguard.replay.starts.confirmation import Confirmation
+from importguard.replay.starts.running import in_files, leading_to, until_one_survives
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.values import Arguments, External, Items, Value
@@ -49,8 +49,9 @@ class Condition(NamedTuple):
 class Conditions:
     """Takes the failures that happen on some paths only, and replays them with those conditions decided."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, confirmation: Confirmation) -> None:
         self._selection = selection
+        self._confirmation = confirmation
         self._explorer = Explorer(budget.WORK_ON_CONDITIONS)
         self.by_victim: dict[Module, Condition] = {}
 
@@ -73,19 +74,18 @@ class Conditions:
                 verdicts.crashes[entry] = failure
                 del verdicts.possible[entry]
 
-    def failure_of(self, program: Program, first: Iterable[Module], risk: Failure) -> Failure | None:
+    def failure_of(self, start: Start, first: Collection[Module], risk: Failure) -> Failure | None:
         """The failure of a start, under the condition that made its risk a crash for some entry."""
         if not risk.victim or risk.victim not in self.by_victim:
             return None
         assumed = _Assumed(self.by_victim[risk.victim].platform)
-        return self._crash(program, first, risk.victim, assumed, Explorer(budget.WORK_ON_CONDITIONS))
+        return self._crash(start, first, risk.victim, assumed, Explorer(budget.WORK_ON_CONDITIONS))
 
     def _settle(self, entries: list[Module], victim: Module) -> dict[Module, Failure]:
         def crashes(assumed: _Assumed) -> dict[Module, Failure]:
             found = {}
             for entry in entries:
-                program = partial(run_start, start=Start("", imports=(entry,)))
-                if failure := self._crash(program, [entry], victim, assumed, self._explorer):
+                if failure := self._crash(Start("", imports=(entry,)), [entry], victim, assumed, self._explorer):
                     found[entry] = in_files(failure, self._selection.traces.snapshot.modules.by_path)
                 elif not (assumed.asks_platform or assumed.installed):
                     break
@@ -112,18 +112,21 @@ class Conditions:
         return found
 
     def _crash(
-        self, program: Program, first: Iterable[Module], victim: Module, assumed: "_Assumed", explorer: Explorer
+        self, start: Start, first: Collection[Module], victim: Module, assumed: "_Assumed", explorer: Explorer
     ) -> Failure | None:
         live = self._live(first, victim)
         if not live:
             return None
-        runs, _ = until_one_survives(self._selection.traces, live, assumed.semantics, program, explorer)
-        return runs[0].failure if all(run.failure for run in runs) else None
+        runs, _ = until_one_survives(self._selection.traces, live, assumed.semantics, start, explorer)
+        failure = runs[0].failure if all(run.failure for run in runs) else None
+        if not failure or self._confirmation.has_refuted(failure):
+            return None
+        return None if self._confirmation.refutes(start, assumed.semantics, first, failure) else failure
 
     def _live(self, first: Iterable[Module], victim: Module) -> set[Module]:
         """All that leads to the victim, and the small modules that answer its questions. Empty if none is asked."""
         graph = self._selection.graph
-        live = leading_to(victim, first, graph)
+        live = leading_to([victim], first, graph)
         live |= {each for module in live for each in graph[module] if not graph[each] and _asks(each)}
         flags = (
             holder for module in live for record, holder, _ in module.inward if any(map(_FLAG.match, record.names))

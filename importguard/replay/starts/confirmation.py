@@ -4,7 +4,6 @@ A tangle is replayed against traces, and a trace shows a module as it was before
 """
 
 from collections.abc import Iterable
-from functools import partial
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
@@ -12,7 +11,7 @@ from importguard.replay.events import Doubt, Failure, Site
 from importguard.replay.machine import Semantics
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
-from importguard.replay.starts.running import run_start, until_one_survives
+from importguard.replay.starts.running import leading_to, until_one_survives
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.verdicts import Verdicts
@@ -48,12 +47,14 @@ class Confirmation:
         if self._explorer.is_exhausted or not _hinge(failure):
             return False
         files = self._selection.traces.snapshot.modules.by_path
-        on_the_way = (files[site.module.path] for site in failure.sites if site.module.path)
-        if not (live := self._loaded_by([*first, *on_the_way])):
+        on_the_way = [files[site.module.path] for site in failure.sites if site.module.path]
+        loaded = [*first, *on_the_way]
+        # Where all is too much, those remain that can get at the code on the way.
+        live = self._loaded_by(loaded) or leading_to(on_the_way, loaded, self._selection.graph)
+        if not live:
             return False
         self.executed |= live
-        program = partial(run_start, start=start)
-        _, survives = until_one_survives(self._selection.traces, live, semantics, program, self._explorer)
+        _, survives = until_one_survives(self._selection.traces, live, semantics, start, self._explorer)
         return survives
 
     def _loaded_by(self, first: Iterable[Module]) -> set[Module]:

@@ -70,7 +70,7 @@ class StartJudge:
         if self._may_be_avoided(start, first, failure, is_plain=bool(settled) and not site):
             settled = None
         elif not settled and not site:
-            settled = self._conditions.failure_of(lambda m: run_start(m, start), first, failure)
+            settled = self._conditions.failure_of(start, first, failure)
         outcome.failure, outcome.is_sure = in_files(settled or failure, self._snapshot.modules.by_path), bool(settled)
         return outcome
 
@@ -94,7 +94,7 @@ class StartJudge:
             return django_runs(traces, graph, start, lambda m, site: run_start(m, start))
         first = start.script.lineage if start.script else ()
         on_the_way = (
-            leading_to(taker, first, self._selection.potential.graph) for taker in takers(self._snapshot, start)
+            leading_to([taker], first, self._selection.potential.graph) for taker in takers(self._snapshot, start)
         )
         return self._plain_runs(start, set().union(*on_the_way)), None
 
@@ -115,7 +115,7 @@ class StartJudge:
             return runs
         failure = self._verdicts.follow([step._replace(tried=False) for step in steps], ()).failure
         victim = failure and failure.victim
-        live = leading_to(victim, (step.target for step in steps), self._selection.graph) if victim else set()
+        live = leading_to([victim], (step.target for step in steps), self._selection.graph) if victim else set()
         return self._plain_runs(start, live) if live else runs
 
 

@@ -160,7 +160,8 @@ class Starts:
         assert start.script and start.script.path
         snapshot = self._snapshot.rooted_at(folder_of(start.script.path))
         selection = Selection(Traces(snapshot), snapshot.modules.by_path.values())
-        judge = StartJudge(selection, replay(snapshot, selection), Conditions(selection), Confirmation(selection))
+        confirmation = Confirmation(selection)
+        judge = StartJudge(selection, replay(snapshot, selection), Conditions(selection, confirmation), confirmation)
         inner = judge.outcome(replace(start, script=snapshot.modules.by_path[start.script.path]))
         if not inner.failure or not inner.is_sure:
             return Outcome()

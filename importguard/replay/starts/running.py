@@ -54,24 +54,24 @@ def runs_of(
 
 
 def until_one_survives(
-    traces: Traces, live: Collection[Module], semantics: Semantics, program: Program, explorer: Explorer
+    traces: Traces, live: Collection[Module], semantics: Semantics, start: Start, explorer: Explorer
 ) -> tuple[list[Run], bool]:
-    """The courses of a program, and whether one got to its end. Those after that one are not executed."""
+    """The courses of a start, and whether one got to its end. Those after that one are not executed."""
     survivors: list[Machine] = []
 
     def attempt(m: Machine) -> None:
         if not survivors:
-            program(m)
+            run_start(m, start)
             survivors.append(m)
 
     return runs_of(traces, live, lambda: (semantics, attempt), explorer), bool(survivors)
 
 
-def leading_to(victim: Module, first: Iterable[Module], graph: Mapping[Module, set[Module]]) -> set[Module]:
-    """What importing these modules may run on the way to another. Empty when that is too much to execute."""
+def leading_to(goals: Iterable[Module], first: Iterable[Module], graph: Mapping[Module, set[Module]]) -> set[Module]:
+    """What importing these modules may run on the way to the goals. Empty when that is too much to execute."""
     loaded = reachable(first, lambda module: (*graph[module], *module.lineage))
     importers = reversed_graph({module: graph[module] for module in loaded})
-    found = reachable([victim], importers.__getitem__)
+    found = reachable(goals, importers.__getitem__)
     return found if len(found) <= budget.MODULES_PER_START else set()
 
 
