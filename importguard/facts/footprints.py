@@ -62,7 +62,13 @@ _LAMBDA = rf"lambda\b(?<![\w.]lambda)[^:]*+:(?:[^][(){{}},\n]++|[\[({{]{BRACKETE
 _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)")
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
-_CALLING_BUILTIN = re.compile(r"\b(?:(?:map|filter|property)\(\s*+|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)")
+_CALLING = ("map(", "filter(", "reduce(", "property(", "metaclass", "__new__(")
+_CALLED_LAMBDA = re.compile(r"(?:(?:map|filter|reduce|property)\(\s*+|key=)lambda")
+_KEYED_CALL = rf"\b(?:sorted|max|min)\({BRACKETED}\)"
+_KEY_FUNCTION = re.compile(r"\bkey=(?!lambda)([\w.]++)")
+_CALLING_BUILTIN = re.compile(
+    r"\b(?:(?:map|filter|reduce|property)\(\s*+|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)"
+)
 _DEFINITIONS = {word: re.compile(rf"{word}(?<!\w{word}) +\w++(?:\[{bracketed(2)}\])?") for word in ("def", "class")}
 _LOOP_TARGET = re.compile(r" for ([^\n]*?) in ")
 _STORE = re.compile(r"\.(\w++)(?: *:[^=\n]++)? *+=[^=]")
@@ -142,7 +148,7 @@ class FootprintReader:
         code = _IMPORT.sub("", code) if "import " in code else code
         for word, definition in _DEFINITIONS.items():
             code = definition.sub(";", code) if word in code else code
-        if "lambda" in code and not (with_lambdas or "property(lambda" in code or "map(lambda" in code):
+        if "lambda" in code and not (with_lambdas or _CALLED_LAMBDA.search(code)):
             code = re.sub(_LAMBDA, "0", code)
         if self._names.outline.interpolated and _INTERPOLATED.search(code):
             strings = (text for text in self._names.outline.interpolated if text in self._text)
@@ -152,7 +158,11 @@ class FootprintReader:
                 self._mention(dotted, Handling.RESULT_CALLED if bracket else Handling.CALLED)
         if "](" in code:
             code = _CALLED_ITEM.sub(r"(\1,", code)
-        if "map(" in code or "filter(" in code or "property(" in code or "metaclass" in code or "__new__(" in code:
+        if "key=" in code:
+            code += "".join(f" {name}(" for name in _KEY_FUNCTION.findall(" ".join(re.findall(_KEYED_CALL, code))))
+        if "repr(" in code:
+            self.attributes.add("__repr__")
+        if any(map(code.__contains__, _CALLING)):
             code += "".join(f" {name}(" for name in _CALLING_BUILTIN.findall(code))
         if ")(" in code or "](" in code:
             self.attributes.add(ANY_CALL)
@@ -211,7 +221,7 @@ class FootprintReader:
         self.attributes.update(named)
         if "setattr(" in code:
             self.stored.update(named)
-        if code.count("attr(") > len(named) and "getattr(" in code:
+        if code.count("attr(") > len(named) and ("getattr(" in code or "hasattr(" in code):
             self.attributes.add(ANY_ATTRIBUTE)
 
     def _import_by_string(self, code: str) -> bool:

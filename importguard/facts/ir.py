@@ -153,8 +153,17 @@ class Percent(Operation, frozen=True):
     values: Expression
 
 
+class Unary(Operation, frozen=True):
+    """`-x`, `+x` or `~x`, by the name of its method."""
+
+    method: str
+    operand: Expression
+    line: int
+
+
 class Interpolate(Operation, frozen=True):
     parts: tuple[Expression, ...]
+    line: int
 
 
 class Not(Operation, frozen=True):
@@ -318,7 +327,7 @@ class Jump(Operation, frozen=True):
 Target: TypeAlias = Name | Attribute | Subscript | Unpack
 Expression: TypeAlias = (
     (Constant | Name | Attribute | Subscript | Slice | Invoke | Starred | Display | DictDisplay | Mutable | Evaluate)
-    | (Add | Operate | Percent | Interpolate | Not | Boolean | Compare | Choose | Yield | Walrus | Lambda)
+    | (Add | Operate | Unary | Percent | Interpolate | Not | Boolean | Compare | Choose | Yield | Walrus | Lambda)
     | (Comprehension | None)
 )
 Statement: TypeAlias = (

@@ -16,6 +16,7 @@ _OPERATORS: dict[type, str] = {
     **{ast.Add: "__add__", ast.Sub: "__sub__", ast.Mult: "__mul__", ast.MatMult: "__matmul__", ast.Pow: "__pow__"},
     **{ast.Div: "__truediv__", ast.FloorDiv: "__floordiv__", ast.Mod: "__mod__", ast.LShift: "__lshift__"},
     **{ast.RShift: "__rshift__", ast.BitOr: "__or__", ast.BitAnd: "__and__", ast.BitXor: "__xor__"},
+    **{ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"},
 }
 _COMPREHENSIONS: dict[type, Literal["list", "set", "dict", "generator"]] = {
     ast.ListComp: "list",
@@ -152,10 +153,12 @@ class ExpressionLowering:
             return ir.Percent(self.expression(node.left), self.expression(node.right))
         if len(terms) > _MAX_FOLDED_TERMS:
             return self.effects(terms)
-        value = self.expression(terms[0])
+        # Any number leaves the operator to the other side, so an integer can stand for it.
+        value = ir.Constant(1) if isinstance(getattr(terms[0], "value", None), float) else self.expression(terms[0])
         for each in reversed(spine):
             right = self.expression(each.right)
-            if value is None or isinstance(value, (ir.Constant, ir.Evaluate)):
+            is_literal = isinstance(value, ir.Constant) and (right is None or isinstance(right, ir.Constant))
+            if is_literal or value is None or isinstance(value, ir.Evaluate):
                 value = effects_of([value, right])
             else:
                 value = ir.Operate(_OPERATORS[type(each.op)], value, right, each.lineno)
@@ -167,6 +170,8 @@ class ExpressionLowering:
             return ir.Not(operand)
         if isinstance(node.op, ast.USub) and isinstance(operand, ir.Constant) and isinstance(operand.value, int):
             return ir.Constant(-operand.value)
+        if isinstance(operand, (ir.Name, ir.Attribute, ir.Invoke)):
+            return ir.Unary(_OPERATORS[type(node.op)], operand, node.lineno)
         return effects_of([operand])
 
     def _boolean(self, node: ast.BoolOp) -> ir.Expression:
@@ -181,7 +186,7 @@ class ExpressionLowering:
         return ir.Choose(test, if_true, if_false, node.lineno)
 
     def _joined(self, node: ast.JoinedStr) -> ir.Expression:
-        return ir.Interpolate(self.expressions(node.values))
+        return ir.Interpolate(self.expressions(node.values), node.lineno)
 
     def _formatted(self, node: ast.FormattedValue) -> ir.Expression:
         plain = node.conversion == -1 and not node.format_spec

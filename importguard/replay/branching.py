@@ -7,6 +7,7 @@ from importguard.graph.modules import Module
 from importguard.replay.events import Branch, Raised
 from importguard.replay.machine import Machine, Signal
 from importguard.replay.objects import class_member
+from importguard.replay.operators import convert
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -51,6 +52,7 @@ def on_condition(m: Machine, node: object, line: int, test: ir.Expression, if_tr
 def on_value(m: Machine, node: object, line: int, value: Value, if_true: Side, if_false: Side) -> Signal:
     known = truth(m, value)
     if known is None:
+        convert(m, value, "__bool__", line)
         m.end_probe()
         choice, branch = m.decide(node, line, 2, "which way this condition goes")
         if choice is None:

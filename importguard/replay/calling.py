@@ -116,6 +116,9 @@ def _run_body(
     m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], stops_at_yield: bool = False
 ) -> Value:
     scope = Namespace("function", function.home.module, m, variables, code, function.home, m.uncertainty)
+    double_star = function.signature and not code.deferred and function.signature.double_star
+    if double_star and isinstance(keywords := variables[double_star], Table):
+        keywords.filler = scope
     frame = Activation(scope, function.line, function=function, stops_at_yield=stops_at_yield)
     depth = len(m.branches)
     m.frames.append(frame)

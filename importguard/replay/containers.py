@@ -12,11 +12,13 @@ from importguard.replay.namespaces import read
 from importguard.replay.objects import (
     call_special,
     class_member,
+    has_special,
     is_enum,
     plain_function,
     reject_placeholder,
     some_enum_member,
 )
+from importguard.replay.operators import apply_comparison
 from importguard.replay.registries import call_registry, entry, look_up, put
 from importguard.replay.values import (
     CONSTANTS,
@@ -66,7 +68,7 @@ _STRING_METHODS = frozenset(
 
 def iterated(m: Machine, value: Value, line: int) -> Value:
     """What gives the items of a loop over this value."""
-    if isinstance(value, Instance):
+    if isinstance(value, Instance) or (isinstance(value, Class) and has_special(m, value, "__iter__")):
         return m.force(call_special(m, value, "__iter__", (), line))
     if isinstance(value, Class) and (member := some_enum_member(m, value)):
         # A flag leaves some of its members out.
@@ -147,7 +149,9 @@ def equal(left: Value, right: Value) -> bool | None:
             return False
         parts = set(map(equal, left.values, right.values))
         return False if False in parts else None if None in parts else True
-    return identical(left, right) if not isinstance(left, Instance) and not isinstance(right, Instance) else None
+    instances = [side for side in (left, right) if isinstance(side, Instance)]
+    is_plain = len(instances) != 1 and all(each.member and not _customises(each.of, "__eq__") for each in instances)
+    return identical(left, right) if is_plain else None
 
 
 def identical(left: Value, right: Value) -> bool | None:
@@ -156,9 +160,25 @@ def identical(left: Value, right: Value) -> bool | None:
         return type(left) is type(right) and left == right if is_known else None
     if any(_is_builtin_type(one) and isinstance(other, _DEFINITE) for one, other in ((left, right), (right, left))):
         return False
+    if isinstance(left, Instance) and isinstance(right, Instance) and left.member and right.member:
+        return _is_same_member(left, right)
     if module_of(left) and module_of(right):
         return module_of(left) is module_of(right)
     return True if left is right and isinstance(left, (Function, Class, Instance)) else None
+
+
+def _is_same_member(left: Instance, right: Instance) -> bool | None:
+    """Two names of an enum that have one value are one member. An enum's own `__new__` may give any value."""
+    if left.of is not right.of or _customises(left.of, "__new__", "_generate_next_value_"):
+        return None
+    values = [left.of.scope.variables.get(each.member) for each in (left, right)]
+    if left.member == right.member or all(isinstance(each, Made) for each in values):
+        return left.member == right.member
+    return equal(*values)
+
+
+def _customises(made: Class, *methods: str) -> bool:
+    return any(isinstance(base, Class) and not base.scope.variables.keys().isdisjoint(methods) for base in made.order)
 
 
 def _is_builtin_type(value: Value) -> bool:
@@ -170,6 +190,7 @@ def _is_singleton(value: Value) -> bool:
 
 
 def compare(m: Machine, operation: str, left: Value, right: Value, line: int) -> bool | None:
+    apply_comparison(m, left, operation, right, line)
     if operation in ("In", "NotIn") and isinstance(right, Instance):
         answer = call_special(m, right, "__contains__", (left,), line)
         result = answer if isinstance(answer, bool) and not right.scope.is_open else None
@@ -235,6 +256,8 @@ def _variable(m: Machine, namespace: Value, name: Value) -> Value:
 
 def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     """`container[key]`."""
+    if isinstance(container, Class) and has_special(m, container, "__getitem__"):
+        return call_special(m, container, "__getitem__", (key,), line)
     if isinstance(container, Class) and (hook := plain_function(class_member(m, container.order, "__class_getitem__"))):
         m.call(hook, Arguments((container, key)), line)
     if isinstance(container, (Class, External)) and container != SYS_MODULES:
@@ -335,6 +358,11 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     if name == "update" and (isinstance(receiver, Variables) or (isinstance(receiver, Table) and receiver.filler)):
         _update(m, receiver, values, arguments)
         return None
+    if isinstance(receiver, Table) and _is_filling(m, receiver) and values and isinstance(key := values[0], str):
+        if name == "pop" and (key in receiver.entries or len(values) > 1):
+            return receiver.entries.pop(key, values[-1])
+        if name == "setdefault":
+            return receiver.entries.setdefault(key, arguments.get(1, default=None))
     if isinstance(receiver, (Items, Table)) and name not in _READING_METHODS:
         receiver.is_stale = True
     elif isinstance(receiver, Table):

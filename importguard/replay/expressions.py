@@ -11,7 +11,8 @@ from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
 from importguard.replay.machine import Activation, Machine, Signal
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
-from importguard.replay.objects import call_special, reject_placeholder, set_attribute
+from importguard.replay.objects import has_special, reject_placeholder, set_attribute
+from importguard.replay.operators import apply_binary, apply_unary, convert
 from importguard.replay.registries import first_items, new_registry
 from importguard.replay.values import (
     CONSTANTS,
@@ -129,9 +130,13 @@ def _call(m: Machine, node: ir.Invoke) -> Value:
 
 def _add(m: Machine, node: ir.Add) -> Value:
     terms = [m.evaluate(term) for term in node.terms]
-    while node.line and len(terms) > 1 and isinstance(terms[0], Instance):
-        terms[:2] = [_apply(m, terms[0], "__add__", terms[1], node.line)]
+    while node.line and len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
+        terms[:2] = [apply_binary(m, terms[0], "__add__", terms[1], node.line)]
     return terms[0] if len(terms) == 1 else containers.add(terms)
+
+
+def _adds_itself(m: Machine, right: Value) -> bool:
+    return isinstance(right, Instance) and has_special(m, right, "__radd__")
 
 
 def _operate(m: Machine, node: ir.Operate) -> Value:
@@ -140,15 +145,15 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
     left, right = m.peek(node.left) if is_union else m.evaluate(node.left), m.peek(node.right)
     if is_union and right is None and isinstance(node.left, ir.Name):
         reject_placeholder(m, left, "joined with None", node.line)
-    return _apply(m, left, node.method, right, node.line) if isinstance(left, Instance) else UNKNOWN
+    return UNKNOWN if is_union and left is None else apply_binary(m, left, node.method, right, node.line)
 
 
-def _apply(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
-    if isinstance(right, Instance) and left.of in right.of.order[1:]:
-        # The reflected method of a subclass comes first.
-        return UNKNOWN
-    result = call_special(m, left, method, (right,), line)
-    return result if isinstance(result, Instance) else UNKNOWN
+def _interpolate(m: Machine, node: ir.Interpolate) -> Value:
+    parts = []
+    for part in node.parts:
+        parts.append(m.evaluate(part))
+        convert(m, parts[-1], "__format__", node.line)
+    return containers.concatenate(parts)
 
 
 def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:
@@ -351,7 +356,7 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.DictDisplay: _table,
     ir.Display: _sequence,
     ir.Evaluate: lambda m, node: _effects(m, node.parts),
-    ir.Interpolate: lambda m, node: containers.concatenate([m.evaluate(part) for part in node.parts]),
+    ir.Interpolate: _interpolate,
     ir.Invoke: _call,
     ir.Lambda: lambda m, node: make_function(m, node.signature, node.code, node.line),
     ir.Mutable: _mutable,
@@ -362,6 +367,7 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Slice: _slice,
     ir.Starred: lambda m, node: _effects(m, (node.value,)),
     ir.Subscript: lambda m, node: containers.item(m, m.evaluate(node.container), m.peek(node.key), node.line),
+    ir.Unary: lambda m, node: apply_unary(m, m.evaluate(node.operand), node.method, node.line),
     ir.Walrus: _walrus,
     ir.Yield: _yield,
 }

@@ -114,17 +114,20 @@ def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line:
         return False
     is_inside = any(frame.function and frame.function.name == "__setattr__" for frame in m.frames)
     is_taken = not is_inside and _call_hook(m, instance, "__setattr__", (name, value), line)
-    member = class_member(m, order, name)
-    if isinstance(member, Instance):
-        is_taken |= _call_hook(m, member, "__set__", (instance, value), line)
+    return is_taken or calls_descriptor(m, instance, name, value, line)
+
+
+def calls_descriptor(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:
+    """The part of an assignment that is left to `object.__setattr__`."""
+    member = class_member(m, instance.of.order, name)
     if isinstance(member, Made) and member.maker == "builtins.property":
         m.call(member.arguments[1], Arguments((instance, value)), line)
         return True
-    return is_taken
+    return isinstance(member, Instance) and _call_hook(m, member, "__set__", (instance, value), line)
 
 
 def _call_hook(m: Machine, instance: Instance, name: str, arguments: tuple[Value, ...], line: int) -> bool:
-    if has_hook := isinstance(class_member(m, instance.of.order, name), Function):
+    if has_hook := has_special(m, instance, name):
         call_special(m, instance, name, arguments, line)
     return has_hook
 
@@ -181,6 +184,10 @@ def generates_init(order: list[Value]) -> bool:
     return False
 
 
+def is_property(member: Value) -> bool:
+    return isinstance(member, Made) and member.maker in _PROPERTIES
+
+
 def is_enum(made: Class) -> bool:
     return any(isinstance(base, External) and base.name.startswith("enum.") for base in made.order)
 
@@ -229,12 +236,15 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     if (inherited := pydantic_models.member(made, name)) is not UNBOUND:
         return inherited
     if _is_enum_member(made, name):
-        return new_instance(m, made, is_open=True)
+        return Instance(made, new_instance(m, made, is_open=True).scope, name)
     if name in ("__name__", "__module__"):
         return made.name if name == "__name__" else m.force(made.scope.variables.get(name, UNKNOWN))
     member = class_member(m, made.order, name)
     if member is UNBOUND and made.metaclass:
-        return _bound(m, class_member(m, made.metaclass.order, name), made.metaclass, made, line)
+        member = class_member(m, made.metaclass.order, name)
+        if member is UNBOUND and not name.startswith("__") and _may_lack(m, made, name):
+            return call_special(m, made, "__getattr__", (name,), line)
+        return _bound(m, member, made.metaclass, made, line)
     return _bound(m, member, made, None, line)
 
 
@@ -261,20 +271,29 @@ def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> 
         return _bound(m, member, instance.of, instance, line)
     except Raised as raised:
         is_from_cycle = raised.cyclic and raised.failure.error == "AttributeError"
-        if is_from_cycle and isinstance(class_member(m, instance.of.order, "__getattr__"), Function):
+        if is_from_cycle and has_special(m, instance, "__getattr__"):
             raise Abandoned(Doubt(Site(m.scope.module, line), "whether `__getattr__` hides an error")) from None
         raise
 
 
-def _may_lack(m: Machine, instance: Instance, name: str) -> bool:
+def _may_lack(m: Machine, instance: Instance | Class, name: str) -> bool:
     """Whether no code that went unseen is likely to have set the attribute."""
     is_asked_again = any(frame.function and frame.function.name == "__getattr__" for frame in m.frames[-1:])
     return not (instance.scope.is_open or name in m.world.stored_attributes or is_asked_again)
 
 
-def call_special(m: Machine, instance: Instance, name: str, arguments: tuple[Value, ...], line: int) -> Value:
+def has_special(m: Machine, owner: Instance | Class, name: str) -> bool:
+    return isinstance(_special(m, owner, name), Function)
+
+
+def _special(m: Machine, owner: Instance | Class, name: str) -> Value:
+    kind = owner.of if isinstance(owner, Instance) else owner.metaclass
+    return class_member(m, kind.order, name) if kind else UNBOUND
+
+
+def call_special(m: Machine, instance: Instance | Class, name: str, arguments: tuple[Value, ...], line: int) -> Value:
     """Call a method such as `__getitem__`. What it refuses may have been stored by code that went unseen."""
-    method = class_member(m, instance.of.order, name)
+    method = _special(m, instance, name)
     depth = len(m.branches)
     try:
         if isinstance(method, Function):
@@ -315,7 +334,7 @@ def _bound(m: Machine, member: Value, of: Class, instance: Instance | Class | No
             return member.arguments[0]
         if member.maker == "builtins.classmethod":
             return Partial(member.arguments[0], (of,))
-        if member.maker in _PROPERTIES and instance:
+        if is_property(member) and instance:
             return m.call(member.arguments[0], Arguments((instance,)), line)
         return UNKNOWN
     if isinstance(member, Instance) and class_member(m, member.of.order, "__get__") is not UNBOUND:

@@ -108,7 +108,7 @@ class Table:
     entries: dict[Value, Value]
     is_stale: bool = False
     filler: Namespace | None = None
-    """The module whose own statements add to it. Any other change makes it stale."""
+    """The module, or for `**keywords` the call, whose own statements change it. Any other change makes it stale."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,6 +171,8 @@ class Class:
 class Instance:
     of: Class
     scope: Namespace
+    member: str = ""
+    """Its name in an enum, where that is known."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,14 +97,76 @@ WAYS = {
             "__or__": "it() | it()",
             "__truediv__": "root = it()\nroot / 'a'",
             "__contains__": "1 in it()",
+            "__radd__": "1 + it()",
+            "__rmul__": "0.5 * it()",
+            "__neg__": "-it()",
+            "__eq__": "it() != 1",
+            "__lt__": "it() < 1",
             "__iter__": "for each in it(): ...",
             "__class_getitem__": "it[int]",
             "__init_subclass__": "type('Made', (it,), {})",
         }.items()
     },
     **{
+        use: (f"class it:\n    def {method}(self):\n        {LOAD}\n        return {result}", use)
+        for method, result, use in [
+            ("__str__", "''", "str(it())"),
+            ("__str__", "''", "print('it is', it())"),
+            ("__str__", "''", "one = it()\nf'it is {one}'"),
+            ("__repr__", "''", "repr(it())"),
+            ("__hash__", "1", "hash(it())"),
+            ("__bool__", "True", "if it(): ..."),
+            ("__len__", "1", "one = it() or None"),
+            ("__fspath__", "''", "import os\nos.fspath(it())"),
+        ]
+    },
+    **{
+        f"{method} of a metaclass": (
+            f"class M(type):\n    def {method}(cls, *others):\n        {LOAD}\n        return iter(())\n"
+            "class it(metaclass=M): ...",
+            use,
+        )
+        for method, use in {
+            "__getattr__": "it.size",
+            "__getitem__": "one = it['size']",
+            "__iter__": "for each in it: ...",
+            "__instancecheck__": "isinstance(1, it)",
+        }.items()
+    },
+    "a property that `hasattr` asks": (
+        f"class it:\n    @property\n    def size(self):\n        {LOAD}",
+        "hasattr(it(), 'size')",
+    ),
+    "a setter behind `__setattr__`": (
+        "class it:\n    def __setattr__(self, name, value):\n        super().__setattr__(name, value)\n"
+        f"    @property\n    def size(self): ...\n    @size.setter\n    def size(self, value):\n        {LOAD}",
+        "it().size = 1",
+    ),
+    **{
+        f"{test} for {argument}": (
+            "import enum\nclass Base: ...\nclass Heir(Base): ...\nclass Other: ...\n"
+            "class Mode(enum.Enum):\n    FAST = 1\n    SLOW = 2\n    QUICK = 1\n"
+            f"def it(given={argument}, **options):\n    if {test}:\n        {LOAD}",
+            "it(eager=True)",
+        )
+        for argument, test in [
+            ("Heir()", "isinstance(given, Base)"),
+            ("Heir()", "not isinstance(given, (Other, str))"),
+            ("Heir", "issubclass(given, Base) and callable(given)"),
+            ("True", "isinstance(given, (str, int))"),
+            ("Mode.FAST", "given is Mode.FAST and given != Mode.SLOW"),
+            ("Mode.FAST", "given is Mode.QUICK"),
+            ("None", "options.pop('eager') and options.pop('deep', True) and 'eager' not in options"),
+        ]
+    },
+    **{
         use: (FUNCTION, use)
         for use in (
+            "sorted([1], key=it)",
+            "max([1], key=lambda each: it())",
+            "list(filter(it, [1]))",
+            "import functools\nfunctools.reduce(it, [1, 2])",
+            "import itertools\nfor each in itertools.chain((), reversed([1])): it()",
             "for each in range(3): it()",
             "[it() for each in {1, 2}]",
             "list(map(it, [1]))",
@@ -183,6 +245,23 @@ LOOKALIKES = {
     "a list that a library empties": "import heapq\nrest = [1]\nheapq.heappop(rest)\nif rest:\n    a.A",
     "a reflected operator": "class S:\n    def __or__(self, other):\n        a.A\n"
     "class T(S):\n    def __ror__(self, other): ...\nS() | T()",
+    "a number on the right": "class S:\n    def __rmul__(self, other):\n        a.A\n"
+    "    def __mul__(self, other): ...\nS() * 2",
+    "a class that an ABC counts in": "import abc\nclass K(abc.ABC): ...\nclass S: ...\nK.register(S)\n"
+    "if not isinstance(S(), K):\n    a.A",
+    "an instance that passes for another class": "class K: ...\nclass S:\n    __class__ = K\n"
+    "if not isinstance(S(), K):\n    a.A",
+    "a property that is absent": "class S:\n    @property\n    def size(self):\n        return a.A\n"
+    "hasattr(S(), 'size')",
+    "a keyword that is taken on some paths": "import os\ndef f(**options):\n    if not os.getenv('KEEP'):\n"
+    "        options.pop('eager')\n    if 'eager' in options:\n        a.A\nf(eager=1)",
+    "a keyword that a helper takes": "def take(options):\n    options.pop('eager')\ndef f(**options):\n"
+    "    take(options)\n    if 'eager' in options:\n        a.A\nf(eager=1)",
+    "a key with nothing to sort": "sorted((), key=lambda each: a.A)",
+    "`reduce` of one item": "import functools\nfunctools.reduce(lambda x, y: a.A, [1])",
+    "a `filter` that nothing runs": "filter(lambda each: a.A, [1])",
+    "`__format__` before `__str__`": "class S:\n    def __format__(self, spec):\n        return ''\n"
+    "    def __str__(self):\n        a.A\nf'{S()}'",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
 }

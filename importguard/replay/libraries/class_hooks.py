@@ -4,7 +4,7 @@ from importguard.replay.classes import FIELD, construct, create_class, run_gener
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import GENERATED_INIT, instance_attribute, new_instance
+from importguard.replay.objects import GENERATED_INIT, calls_descriptor, instance_attribute, new_instance
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,
@@ -70,8 +70,10 @@ def _load(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _store(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
+    value = arguments.get(2, default=UNKNOWN)
     if isinstance(owner, Instance | Class) and isinstance(name, str):
-        m.store(owner.scope, name, arguments.get(2, default=UNKNOWN))
+        if not (isinstance(owner, Instance) and calls_descriptor(m, owner, name, value, line)):
+            m.store(owner.scope, name, value)
     elif isinstance(owner, Instance | Class):
         m.store_any(owner.scope)
     return None

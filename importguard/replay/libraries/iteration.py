@@ -1,10 +1,23 @@
 """The functions that run through an iterable, or wrap one."""
 
+from collections.abc import Sequence
+
 from importguard.replay import budget, containers
-from importguard.replay.libraries.unknown import Model
+from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.registries import first_items, new_registry
-from importguard.replay.values import UNKNOWN, Arguments, Generator, Items, Registry, Table, Value
+from importguard.replay.values import (
+    UNKNOWN,
+    Arguments,
+    Class,
+    Function,
+    Generator,
+    Items,
+    Partial,
+    Registry,
+    Table,
+    Value,
+)
 
 _KEPT_KINDS = ("tuple", "list", "set")
 
@@ -21,11 +34,56 @@ def _collect(kind: str) -> Model:
         is_unordered = kind in ("set", "sorted")
         values = list(source.values) if isinstance(source, Items) and is_unordered else containers.iterate(m, source)
         is_set = isinstance(source, Items) and source.kind == "set"
+        _call_key(m, arguments, values, line)
         if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
             return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
         return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else UNKNOWN
 
     return collect
+
+
+def _call_key(m: Machine, arguments: Arguments, items: Sequence[Value] | None, line: int) -> None:
+    key = m.force(dict(arguments.keywords).get("key"))
+    for item in items[: budget.TURNS] if items and isinstance(key, (Class, Function, Partial)) else ():
+        m.call(key, Arguments((item,)), line)
+
+
+def _extreme(m: Machine, arguments: Arguments, line: int) -> Value:
+    if "key" in dict(arguments.keywords):
+        source = m.force(arguments.get(0)) if len(arguments.positional) == 1 else Items(arguments.positional)
+        _call_key(m, arguments, source.values if isinstance(source, Items) else None, line)
+    return _exhaust(m, arguments, line)
+
+
+def _reversed(m: Machine, arguments: Arguments, line: int) -> Value:
+    source = m.force(arguments.get(0))
+    if isinstance(source, Items) and source.kind != "set":
+        return Items(source.values[::-1], containers.ITERATOR)
+    m.may_raise()
+    return UNKNOWN
+
+
+def _chain(m: Machine, arguments: Arguments, line: int) -> Value:
+    sources = [m.force(each) for each in arguments.positional]
+    known = [each for each in sources if isinstance(each, Items) and each.kind != "set"]
+    if len(known) == len(sources) and not arguments.incomplete:
+        return Items(tuple(value for each in known for value in each.values), containers.ITERATOR)
+    return _without_items(m, sources[0] if sources else UNKNOWN)
+
+
+def _filter(m: Machine, arguments: Arguments, line: int) -> Value:
+    return _without_items(m, UNKNOWN if m.force(arguments.get(0)) is None else _map(m, arguments, line))
+
+
+def _reduce(m: Machine, arguments: Arguments, line: int) -> Value:
+    m.may_raise()
+    items = containers.iterate(m, _source(m, arguments, 1, line))
+    if items is None or len(items) > budget.TURNS or arguments.incomplete:
+        return call_unknown(m, arguments)
+    result, *rest = [*arguments.positional[2:], *items] or [UNKNOWN]
+    for item in rest:
+        result = m.call(arguments.get(0), Arguments((result, item)), line)
+    return result
 
 
 def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -112,14 +170,18 @@ def _range(m: Machine, arguments: Arguments, line: int) -> Value:
 MODELS: dict[str, Model] = {
     "builtins.dict": _dict,
     "builtins.enumerate": _enumerate,
+    "builtins.filter": _filter,
     "builtins.frozenset": _collect("set"),
     "builtins.iter": _iter,
     "builtins.map": _map,
     "builtins.range": _range,
+    "builtins.reversed": _reversed,
     "builtins.zip": _zip,
+    "functools.reduce": _reduce,
+    "itertools.chain": _chain,
     "types.MappingProxyType": lambda m, arguments, line: arguments.get(0, default=UNKNOWN),
     **{f"builtins.{kind}": _collect(kind) for kind in (*_KEPT_KINDS, "sorted")},
-    **{f"builtins.{name}": _exhaust for name in ("max", "min", "sum")},
+    **{f"builtins.{name}": _extreme for name in ("max", "min", "sum")},
     **{f"collections.{name}": _exhaust for name in ("Counter", "OrderedDict", "deque")},
     **{f"builtins.{name}": _advance for name in ("all", "any", "next")},
 }

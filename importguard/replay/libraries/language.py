@@ -1,26 +1,22 @@
 """The built-in functions, and their few companions in `enum`, `functools`, `sys` and `typing`."""
 
 from importguard.graph.modules import Module
-from importguard.replay.events import Need
+from importguard.replay.events import Abandoned, Doubt, Need, Raised, Site
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import call_special, class_member, set_attribute
+from importguard.replay.objects import class_member, is_property, set_attribute
 from importguard.replay.values import (
-    CONSTANTS,
     UNBOUND,
     UNKNOWN,
     Arguments,
     Class,
-    External,
     Function,
     Instance,
-    Items,
     Maybe,
     Namespace,
     Partial,
     Sentinel,
-    Table,
     Value,
     Variables,
 )
@@ -31,8 +27,12 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
     if isinstance(name, str) and isinstance(owner, Instance | Class):
         order = owner.of.order if isinstance(owner, Instance) else owner.order
-        is_method = isinstance(class_member(m, order, name), Function)
-        return m.attribute(owner, name, line) if is_method else Maybe(UNKNOWN)
+        member = class_member(m, order, name)
+        if isinstance(owner, Instance) and is_property(member):
+            return _probe_property(m, owner, name, line)
+        stored = owner.scope.variables.get(name, UNBOUND) if owner.scope.run is m else UNBOUND
+        is_there = isinstance(member, Function) or isinstance(stored, (Class, Function, Instance, Partial))
+        return m.attribute(owner, name, line) if is_there else Maybe(UNKNOWN)
     if not isinstance(name, str) or not isinstance(owner, Module | Namespace):
         return Maybe(UNKNOWN)
     scope = scope_of(m, owner)
@@ -47,6 +47,23 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
     if not m.trace and comes_too_early(m, scope, name):
         m.disturb(line, f"{scope.module.name} was asked for '{name}' before it had it", scope.module)
     return UNBOUND
+
+
+def _probe_property(m: Machine, owner: Instance, name: str, line: int) -> Value:
+    m.outer_attempts += 1
+    depth = len(m.branches)
+    try:
+        m.attribute(owner, name, line)
+    except Raised as raised:
+        if raised.handler or (raised.cyclic and raised.failure.error != "AttributeError"):
+            raise
+        if raised.cyclic:
+            doubt = Doubt(Site(m.scope.module, line), "what follows once this has hidden an AttributeError")
+            raise Abandoned(doubt) from None
+        del m.branches[depth:]
+    finally:
+        m.outer_attempts -= 1
+    return Maybe(UNKNOWN)
 
 
 def _hasattr(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -92,32 +109,10 @@ def _global_enum(m: Machine, arguments: Arguments, line: int) -> Value:
     return made
 
 
-def _isinstance(m: Machine, arguments: Arguments, line: int) -> Value:
-    subject, kind = m.force(arguments.get(0)), m.force(arguments.get(1))
-    if kind == External("builtins.type") and isinstance(subject, (Class, Function, *CONSTANTS)):
-        return isinstance(subject, Class)
-    if kind == External("builtins.str") and isinstance(subject, (Class, Function, Items, Table, *CONSTANTS)):
-        return isinstance(subject, str)
-    return UNKNOWN
-
-
 def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
     if arguments.incomplete or not arguments.positional:
         return call_unknown(m, arguments)
     return Partial(arguments.positional[0], arguments.positional[1:], arguments.keywords)
-
-
-def _len(m: Machine, arguments: Arguments, line: int) -> Value:
-    subject = m.force(arguments.get(0))
-    if isinstance(subject, Instance):
-        call_special(m, subject, "__len__", (), line)
-    return (
-        len(subject.values)
-        if isinstance(subject, Items) and subject.kind != "set"
-        else len(subject.entries)
-        if isinstance(subject, Table)
-        else UNKNOWN
-    )
 
 
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -132,8 +127,6 @@ MODELS: dict[str, Model] = {
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),
     "builtins.hasattr": _hasattr,
-    "builtins.isinstance": _isinstance,
-    "builtins.len": _len,
     "builtins.locals": _vars,
     "builtins.object": lambda m, arguments, line: Sentinel(),
     "builtins.setattr": _setattr,

@@ -27,15 +27,8 @@ def path_attribute(file: Made, name: str) -> Value:
     return Made(_FOLDER, (module.package,)) if name == "parent" and isinstance(module, Module) else UNKNOWN
 
 
-def _same_path(name: str) -> Model:
-    def convert(m: Machine, arguments: Arguments, line: int) -> Value:
-        path = arguments.get(0)
-        if len(arguments.positional) == 1 and isinstance(path, Made) and path.maker in ("__file__", _FOLDER):
-            return path
-        m.may_raise()
-        return Made(name)
-
-    return convert
+def is_path(value: Value) -> bool:
+    return isinstance(value, Made) and value.maker in ("__file__", _FOLDER)
 
 
 def _dirname(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -47,8 +40,8 @@ def _lister(descends: bool) -> Model:
     def list_modules(m: Machine, arguments: Arguments, line: int) -> Value:
         path, prefix = m.force(arguments.get(0, "path")), m.force(arguments.get(1, "prefix", ""))
         folder = m.force(path.values[0]) if isinstance(path, Items) and len(path.values) == 1 else None
-        is_path = isinstance(path, Made) and path.maker == "__path__"
-        known = path if is_path else folder if isinstance(folder, Made) and folder.maker == _FOLDER else None
+        is_listed = isinstance(path, Made) and path.maker == "__path__"
+        known = path if is_listed else folder if isinstance(folder, Made) and folder.maker == _FOLDER else None
         package = known.arguments[0] if isinstance(known, Made) else None
         if not (isinstance(package, Module) and isinstance(prefix, str)):
             return UNKNOWN
@@ -70,5 +63,4 @@ MODELS: dict[str, Model] = {
     "os.path.dirname": _dirname,
     "pkgutil.iter_modules": _lister(False),
     "pkgutil.walk_packages": _lister(True),
-    **{name: _same_path(name) for name in ("builtins.str", "os.path.abspath", "os.path.realpath", "pathlib.Path")},
 }

@@ -6,6 +6,7 @@ from importguard.replay import containers
 from importguard.replay.libraries import (
     annotations,
     class_hooks,
+    conversions,
     entry_points,
     importers,
     iteration,
@@ -14,6 +15,7 @@ from importguard.replay.libraries import (
     named_objects,
     package_walks,
     pydantic_models,
+    type_tests,
 )
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
@@ -34,6 +36,8 @@ from importguard.replay.values import (
 _MODELS: dict[str, Model] = {
     **annotations.MODELS,
     **class_hooks.MODELS,
+    **conversions.MODELS,
+    **type_tests.MODELS,
     **importers.MODELS,
     **iteration.MODELS,
     **language.MODELS,

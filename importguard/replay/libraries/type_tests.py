@@ -1,0 +1,101 @@
+"""`isinstance`, `issubclass` and `callable`."""
+
+from collections.abc import Callable
+
+from importguard.replay.libraries.unknown import Model
+from importguard.replay.machine import Machine
+from importguard.replay.objects import PLAIN_BASES, call_special, has_special
+from importguard.replay.values import (
+    CONSTANTS,
+    UNKNOWN,
+    Arguments,
+    Class,
+    External,
+    Function,
+    Instance,
+    Items,
+    Partial,
+    Table,
+    Value,
+)
+
+_SCALARS: dict[Value, type] = {External(f"builtins.{each.__name__}"): each for each in (bool, bytes, float, int, str)}
+_CONCRETE: dict[Value, type] = _SCALARS | {
+    External(f"builtins.{each.__name__}"): each for each in (dict, frozenset, list, set, tuple, type)
+}
+_OPEN_TO_OTHERS = frozenset(map(External, ("abc.ABC", "typing.Protocol")))
+"""Bases whose subclasses count classes that do not inherit from them."""
+
+_Test = Callable[[Machine, Value, Value, int], bool | None]
+
+
+def _any_of(test: _Test) -> Model:
+    def model(m: Machine, arguments: Arguments, line: int) -> Value:
+        subject, kind = m.force(arguments.get(0)), m.force(arguments.get(1))
+        for each in kind.values if isinstance(kind, Items) else (kind,):
+            if (answer := test(m, subject, m.force(each), line)) is not False:
+                return answer or UNKNOWN
+        return False
+
+    return model
+
+
+def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | None:
+    if isinstance(kind, Class) and has_special(m, kind, "__instancecheck__"):
+        if isinstance(subject, (Class, Function, *CONSTANTS)):
+            call_special(m, kind, "__instancecheck__", (subject,), line)
+        return None
+    if isinstance(subject, Instance):
+        answer = _inherits(subject.of, kind)
+        # What `__new__` gave out unseen may be of a subclass.
+        is_exact = not subject.scope.is_open and not any("__class__" in each for each in _members(subject.of))
+        return answer if answer or is_exact else None
+    if isinstance(kind, Class):
+        return False if isinstance(subject, CONSTANTS) and _counts_only_heirs(kind) else None
+    if not isinstance(kind, External) or kind not in _CONCRETE:
+        return None
+    if isinstance(subject, CONSTANTS):
+        return isinstance(subject, _CONCRETE[kind])
+    if isinstance(subject, (Class, Function)):
+        return isinstance(subject, Class) and _CONCRETE[kind] is type
+    return False if isinstance(subject, (Items, Table)) and kind in _SCALARS else None
+
+
+def _is_subclass(m: Machine, subject: Value, kind: Value, line: int) -> bool | None:
+    is_custom = isinstance(kind, Class) and has_special(m, kind, "__subclasscheck__")
+    return _inherits(subject, kind) if isinstance(subject, Class) and not is_custom else None
+
+
+def _inherits(made: Class, kind: Value) -> bool | None:
+    if isinstance(kind, (Class, External)) and kind in made.order:
+        return True
+    if not all(isinstance(base, Class) or base in PLAIN_BASES for base in made.order):
+        return None
+    if isinstance(kind, Class):
+        # A trace and a run each have their own copy of a class.
+        is_copy = any(isinstance(base, Class) and base.name == kind.name for base in made.order)
+        return False if _counts_only_heirs(kind) and not is_copy else None
+    return False if isinstance(kind, External) and kind in _CONCRETE and _CONCRETE[kind] is not type else None
+
+
+def _counts_only_heirs(kind: Class) -> bool:
+    bases = (base for base in kind.order if not isinstance(base, Class))
+    return not kind.metaclass and all(base in PLAIN_BASES - _OPEN_TO_OTHERS for base in bases)
+
+
+def _members(made: Class) -> list[dict[str, Value]]:
+    return [base.scope.variables for base in made.order if isinstance(base, Class)]
+
+
+def _callable(m: Machine, arguments: Arguments, line: int) -> Value:
+    subject = m.force(arguments.get(0))
+    if isinstance(subject, (Items, Table, *CONSTANTS)):
+        return False
+    return isinstance(subject, (Class, Function, Partial)) or UNKNOWN
+
+
+MODELS: dict[str, Model] = {
+    "builtins.callable": _callable,
+    "builtins.isinstance": _any_of(_is_instance),
+    "builtins.issubclass": _any_of(_is_subclass),
+}
