@@ -73,7 +73,7 @@ def _calls_given(flow: FileFlow, made: Definition) -> Iterator[Call]:
 
 def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str) -> Reason | None:
     compiled = Reason(f"`{call.spelling}` (line {call.line}) compiles {what}, which then cannot hold an import")
-    if _COMPILES.search(call.spelling):
+    if _COMPILES.search(call.spelling) and not call.spelling.endswith(".register"):
         return compiled
     for callee in judge.meanings.of(flow.module, call.callee):
         if isinstance(callee, str):

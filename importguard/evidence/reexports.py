@@ -107,7 +107,9 @@ class Reexports:
                 elif self._has_it_anyway(user, name, module):
                     continue
                 elif user.folder is not None and exports_of(self._texts, user).may_offer(name):
-                    yield Reason(f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})")
+                    offer = f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})"
+                    yield Reason(offer, needs_working_file=True)
+                    yield from self.reasons(user, name, seen)
                 else:
                     yield from self.reasons(user, name, seen)
 

@@ -24,8 +24,12 @@ from importguard.syntax.lexer import literals
 from importguard.syntax.outline import Outline, offsets_of
 from importguard.syntax.placement import LAZY, LOCAL
 
-_MODULE_GETATTR = re.compile(r"\n(?:def |[ \t]*)__getattr__ *[(=,:]|\n[ \t]+def __getattr__\((?!self|cls|mcs)")
-_SYS_MODULES_EDIT = re.compile(r"sys\.(?:modules(?:\[[^\n]*\] *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)")
+_MODULE_GETATTR = re.compile(r"__getattr__(?<![\w.]__getattr__)(?!\w|\(\s*+(?:self|cls|mcs)\b)")
+_QUOTED_GETATTR = re.compile(r"__getattr__[\"']")
+_HANDS_ITSELF_OVER = re.compile(r"\n[\w.]++(?:\((?:globals\(\)|__name__)[,)]|\[__name__\]\.__getattr__)")
+_SYS_MODULES_EDIT = re.compile(
+    r"sys\.(?:modules(?:\[[^\n]*\](?:\.__class__)? *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)"
+)
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
@@ -124,9 +128,9 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
     flags = 0
     if postpones_annotations(imports[:4]):
         flags |= FUTURE_ANNOTATIONS
+    if _may_get_a_hook(outline):
+        flags |= MODULE_GETATTR
     if "__" in skeleton:
-        if "__getattr__" in skeleton and _MODULE_GETATTR.search(skeleton):
-            flags |= MODULE_GETATTR
         if "__name__" in skeleton and "__main__" in outline.text and _MAIN_TEST.search(skeleton):
             flags |= TESTS_FOR_MAIN
         if "__lazy_modules__" in skeleton:
@@ -145,6 +149,15 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
     if uses_sys and _SYS_MODULES_EDIT.search(outline.code):
         flags |= EDITS_SYS_MODULES if _SYS_MODULES_EDIT.search(skeleton) else SUPPLIES_SUBMODULES
     return flags
+
+
+def _may_get_a_hook(outline: Outline) -> bool:
+    """Whether the module binds `__getattr__`, in any way, or lets a helper do so."""
+    skeleton = outline.skeleton
+    if "globals()" in skeleton and _QUOTED_GETATTR.search(outline.text):
+        return True
+    is_named = "globals()" in skeleton or "(__name__" in skeleton or "[__name__]" in skeleton
+    return bool(_MODULE_GETATTR.search(skeleton) or (is_named and _HANDS_ITSELF_OVER.search(skeleton)))
 
 
 def _minor_version(outline: Outline, imports: list[Import]) -> int:

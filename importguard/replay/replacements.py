@@ -1,10 +1,12 @@
 """Read a name from a module that has put another object in its place in `sys.modules`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from msgspec import Struct, structs
 
 from importguard.facts import ir
+from importguard.replay.events import Raised
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
     UNBOUND,
@@ -22,7 +24,7 @@ from importguard.syntax.placement import LOCAL
 
 
 def from_replacement(m: Machine, scope: Namespace, name: str, line: int, importing: bool) -> Value:
-    """The name is none of the module's own variables. Only a submodule that is being imported gives UNBOUND."""
+    """The name is none of the module's own variables. Only `importing` can give UNBOUND."""
     replacement = m.force(scope.replacement)
     m.at(line)
     if name in scope.module.children:
@@ -34,11 +36,30 @@ def from_replacement(m: Machine, scope: Namespace, name: str, line: int, importi
         if importing:
             return m.force(Lazy(scope, dotted, original))
         return m.attribute(m.force(Lazy(scope, dotted, None)), original, line)
-    if isinstance(replacement, Instance) and (value := m.attribute(replacement, name, line)) is not UNKNOWN:
+    if (
+        isinstance(replacement, Instance)
+        and (value := _ask(m, scope, replacement, name, line, importing)) is not UNKNOWN
+    ):
         return value
     if scope.module.children and not name.startswith("__"):
         m.call(External("importlib.import_module"), Arguments((Prefixed(f"{scope.module.name}."),)), line)
     return UNKNOWN
+
+
+def _ask(m: Machine, scope: Namespace, replacement: Instance, name: str, line: int, importing: bool) -> Value:
+    if replacement.scope is scope:
+        # It has only changed its class, so its variables are known.
+        replacement = Instance(replacement.of, replace(scope, is_open=False))
+    m.outer_attempts += importing
+    try:
+        return m.attribute(replacement, name, line)
+    except Raised as raised:
+        if not (importing and raised.cyclic and raised.failure.error == "AttributeError"):
+            raise
+        m.masked = raised.failure
+        return UNBOUND
+    finally:
+        m.outer_attempts -= importing
 
 
 def declared_source(m: Machine, scope: Namespace, name: str) -> tuple[str, str] | None:

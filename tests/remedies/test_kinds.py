@@ -75,6 +75,23 @@ def test_defer_leaves(tmp_path, body):
     assert run(tmp_path / "trap", "defer", files)[0] == []
 
 
+def test_defer_takes_a_registration_for_no_compiler(tmp_path):
+    body = (
+        "import functools\n@functools.singledispatch\ndef vectorize(node): ...\n"
+        "class Node:\n    def shape(self): return B\n@vectorize.register(Node)\ndef _(node): ..."
+    )
+    assert run(tmp_path, "defer", using(body))[0] == ["app/a.py"]
+    assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(("first", "moved"), [("", ["app/a.py"]), ("class A: ...\n", [])])
+def test_a_star_offers_nothing_from_a_package_that_cannot_load(tmp_path, first, moved):
+    a = f"{first}from app.b import B\ndef f(): return B\nclass A: ...\n"
+    files = {"app/__init__.py": "from app.a import *\n", "app/a.py": a}
+    assert run(tmp_path, "defer", files)[0] == moved
+    assert not cpython_failures(tmp_path)
+
+
 def test_a_crash_is_worth_many_functions(tmp_path):
     body = "".join(f"def f{number}(): return B\n" for number in range(7))
     assert run(tmp_path, "defer", using(body))[0] == ["app/a.py"]

@@ -1,0 +1,51 @@
+"""The ways in which a package comes by a `__getattr__`. CPython is the judge."""
+
+import pytest
+
+from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
+
+HELPERS = """\
+import sys, types
+def hook(name):
+    if name != 'B':
+        raise AttributeError(name)
+    import app.b
+    return app.b.B
+__getattr__ = hook
+def attach():
+    return hook, None
+def install(variables):
+    variables['__getattr__'] = hook
+def install_by_name(name):
+    sys.modules[name].__getattr__ = hook
+class Lazy(types.ModuleType):
+    def __getattr__(self, name):
+        return hook(name)
+"""
+
+
+@pytest.mark.parametrize(
+    "binding",
+    [
+        "(__getattr__, __dir__) = helpers.attach()",
+        "(\n    __getattr__,\n    __dir__,\n) = helpers.attach()",
+        "version, __getattr__ = 1, helpers.hook",
+        "from helpers import __getattr__",
+        "from helpers import hook as __getattr__",
+        "globals()['__getattr__'] = helpers.hook",
+        "globals().update(__getattr__=helpers.hook)",
+        "helpers.install(globals())",
+        "helpers.install_by_name(__name__)",
+        "sys.modules[__name__].__getattr__ = helpers.hook",
+        "sys.modules[__name__].__class__ = helpers.Lazy",
+    ],
+)
+def test_a_name_that_the_hook_imports_closes_a_cycle(tmp_path, binding):
+    files = {
+        "helpers.py": HELPERS,
+        "app/__init__.py": f"import helpers, sys\n{binding}\n",
+        "app/a.py": "from app import B\nA = 1\n",
+        "app/b.py": "from app.a import A\nB = 1\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
