@@ -17,7 +17,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.draft import Draft
 from importguard.remedies.planner import Plan, plan
 from importguard.remedies.remedy import Cure, Remedy, title_of
-from importguard.replay.analysis import Analysis, Tangle, loop_of
+from importguard.replay.analysis import Analysis, Tangle
 from importguard.results import KINDS, Advice, Offer, TextEdit
 from importguard.rules.suggestions import Guidance
 
@@ -104,7 +104,7 @@ class _PlanByFile:
 def _remedies(
     checker: "Checker", parts: _PlanByFile, tangle: Tangle, command: str, is_cured: bool
 ) -> Iterator[tuple[Link, Advice]]:
-    failing = {link_of(edge) for failure in dict.fromkeys(tangle.failures) for edge in loop_of(failure)}
+    failing = {link for failure in tangle.failures for link in tangle.links_along(failure)}
     steps: dict[Link, list[tuple[Draft, Cure]]] = {}
     latest: dict[str | None, Link] = {}
     for place in sorted(place for module in tangle.modules for place in parts.own.get(module.path, ())):
@@ -130,14 +130,16 @@ def _as_at_first(analysis: Analysis, tangle: Tangle, remedy: Remedy) -> Link | N
     importer = analysis.snapshot.modules.by_path[remedy.link.importer.path or ""]
     lines = [site.line for site in analysis.snapshot.fact(importer, ImportSites()) or () if site == remedy.site]
     edges = (edge for edge in tangle.edges if edge.importer is importer and edge.line in lines)
-    return next((link_of(edge) for edge in edges if edge.named.path == remedy.link.named.path), None)
+    links = (link_of(edge) for edge in edges if edge.name == remedy.link.name)
+    return next((link for link in links if link.named.path == remedy.link.named.path), None)
 
 
 def _obstacles(analysis: Analysis, parts: _PlanByFile, tangle: Tangle) -> Iterator[tuple[Link, str]]:
     for importer in tangle.modules:
         for held, reason in parts.holds.get(importer.path, ()):
             lines = [site.line for site in analysis.snapshot.fact(importer, ImportSites()) or () if site == held]
-            yield from ((link_of(e), reason.text) for e in tangle.edges if e.importer is importer and e.line in lines)
+            own = (edge for edge in tangle.edges if edge.importer is importer and edge.line in lines)
+            yield from ((link_of(edge), reason.text) for edge in own if edge.name in ("", held.binding.name))
 
 
 def edits_to(checker: "Checker", contents: Mapping[str, bytes]) -> tuple[TextEdit, ...]:

@@ -154,7 +154,7 @@ def _moves(
 
 def _loaded(analysis: Analysis, path: str) -> set[str]:
     lineage = analysis.snapshot.modules.by_path[path].lineage
-    return {module.name for module in reachable(lineage, analysis.selection.static.__getitem__)}
+    return {module.name for module in reachable(lineage, analysis.on_demand.graph.__getitem__)}
 
 
 def _load(analysis: Analysis, name: str) -> set[str]:

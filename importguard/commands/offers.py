@@ -10,7 +10,7 @@ from importguard.facts.kinds import OnlyAnnotated
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link, link_of
-from importguard.graph.edges import edges_of, named_modules
+from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.usage import names_taken
 from importguard.phrases import count
@@ -109,7 +109,7 @@ def _lifts_at_best(case: Case, module: Module) -> bool:
 def _typed_links(case: Case, module: Module) -> set[Link]:
     snapshot = case.analysis.snapshot
     typed = set(snapshot.optional_fact(module, OnlyAnnotated()) or ())
-    links = {link_of(edge) for edge in edges_of(module)} if typed else set()
+    links = {link_of(edge) for edge in case.analysis.on_demand.edges_of(module)} if typed else set()
     return {
         link
         for link in links

@@ -16,8 +16,9 @@ from importguard.evidence.reasons import Reason, strongest
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.graph.cuts import Link
-from importguard.graph.modules import Module, Modules
+from importguard.graph.modules import Module
 from importguard.graph.origins import named_by
+from importguard.replay.analysis import Analysis
 from importguard.syntax.parsing import ImportStatement, Syntax, blocks_of, dotted_name, quoted_expression
 from importguard.syntax.placement import SCRIPT_ONLY
 from importguard.syntax.scopes import Place, References, When
@@ -381,9 +382,9 @@ class FileStudy:
         return [(number, text) for number, text in numbered if "__name__" in text and not text.lstrip().startswith("#")]
 
 
-def linked(candidates: list[Candidate], modules: Modules, module: Module) -> list[Candidate]:
+def linked(candidates: list[Candidate], analysis: Analysis, module: Module) -> list[Candidate]:
     """Those of a study whose import leads somewhere, each with its link."""
-    found = []
+    found, modules = [], analysis.snapshot.modules
     for candidate in candidates:
         binding = candidate.site.binding
         dotted = binding.module or binding.name
@@ -391,7 +392,9 @@ def linked(candidates: list[Candidate], modules: Modules, module: Module) -> lis
         if not missing and (source or dotted[0] != "."):
             origin = named_by(modules, module, binding)
             named = origin.module if origin else modules.library(dotted)
-            found.append(replace(candidate, link=Link(module, candidate.link.line, named)))
+            is_made = origin and origin.name and named is not module and analysis.on_demand.loads(*origin)
+            link = Link(module, candidate.link.line, named, binding.name if is_made else "")
+            found.append(replace(candidate, link=link))
     return found
 
 

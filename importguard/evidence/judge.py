@@ -51,7 +51,7 @@ class Judge:
         """The names that the module imports when it runs, from the project and from libraries."""
         if module not in self._candidates:
             studied = self.texts.derived(module, FileStudy, lambda: self._study(module))
-            self._candidates[module] = linked(studied, self.analysis.snapshot.modules, module)
+            self._candidates[module] = linked(studied, self.analysis, module)
         return self._candidates[module]
 
     def names_of(self, link: Link) -> list[Candidate]:

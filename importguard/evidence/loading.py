@@ -5,7 +5,7 @@ from functools import cached_property
 
 from importguard.evidence.flow.libraries import NOT_EVERYWHERE
 from importguard.graph.cuts import Link, link_of
-from importguard.graph.edges import Edge, edges_of, statement_edges
+from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module, Modules
 from importguard.replay.analysis import Analysis
 from importguard.sources.standard_library import is_standard
@@ -17,7 +17,8 @@ _NONE: set[Module] = set()
 class ImportTimeGraph:
     def __init__(self, analysis: Analysis) -> None:
         self._modules = analysis.snapshot.modules
-        self._original = analysis.selection.static
+        self._on_demand = analysis.on_demand
+        self._original = analysis.on_demand.graph
         self._changed: dict[Module, set[Module]] = {}
         self.removed: set[Link] = set()
         self._added: dict[Module, list[Link]] = {}
@@ -30,7 +31,7 @@ class ImportTimeGraph:
     def edges(self, module: Module) -> list[Edge]:
         """Those that remain, in the order in which they run."""
         if module not in self._edges:
-            self._edges[module] = edges_of(module)
+            self._edges[module] = self._on_demand.edges_of(module)
         kept = [edge for edge in self._edges[module] if link_of(edge) not in self.removed]
         for link in self._added.get(module, ()):
             kept += statement_edges(module, link.named, link.line, 0)

@@ -20,6 +20,12 @@ class Link(NamedTuple):
     importer: Module
     line: int
     named: Module
+    name: str = ""
+    """See `Edge.name`."""
+
+    @property
+    def order(self) -> tuple[int, int, int, str]:
+        return self.importer.index, self.line, self.named.index, self.name
 
 
 Arc = tuple[int, int, Link]
@@ -27,7 +33,7 @@ Arc = tuple[int, int, Link]
 
 
 def link_of(edge: Edge) -> Link:
-    return Link(edge.importer, edge.line, edge.named)
+    return Link(edge.importer, edge.line, edge.named, edge.name)
 
 
 def arcs_of(edges: Iterable[Edge], node: Callable[[Module], int] = lambda module: module.index) -> list[Arc]:
@@ -158,9 +164,7 @@ class _Search:
                 removed[link].append((source, target, link))
             else:
                 kept[source].add(target)
-        for link in sorted(
-            cut, key=lambda each: (-self._weights[each], each.importer.index, each.line, each.named.index)
-        ):
+        for link in sorted(cut, key=lambda each: (-self._weights[each], each.order)):
             source, targets = removed[link][0][0], [target for _, target, _ in removed[link]]
             if source not in reachable(targets, kept.__getitem__):
                 kept[source].update(targets)

@@ -19,10 +19,12 @@ class Edge(NamedTuple):
     """Those of the import statement; see `syntax.placement`."""
     named: Module
     """What the statement names. It differs from `imported` when that is a package run on the way."""
+    name: str = ""
+    """The one name of the statement that the edge is for, where `named` makes that name on demand."""
 
     @property
     def implicit(self) -> bool:
-        return self.named is not self.imported
+        return self.named is not self.imported and (not self.name or self.imported in self.named.lineage)
 
 
 def named_modules(modules: Modules, importer: Module, record: Import) -> list[Module]:

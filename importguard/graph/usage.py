@@ -29,7 +29,7 @@ def names_taken(snapshot: Snapshot, link: Link) -> list[Taken]:
             continue
         source = snapshot.modules.resolve(link.importer, record.module).module
         if source and record.names:
-            found = record.taken
+            found = (each for each in record.taken if link.name in ("", each[0]))
             taken += [Taken(record, *each) for each in found if source.children.get(each[0], source) is link.named]
         elif source is link.named:
             taken.append(Taken(record, record.module, record.variables[0]))

@@ -140,4 +140,4 @@ class Case:
         if not crashing:
             return set()
         working = (module for module in self.modules.all if module.path and module not in crashing)
-        return {each.path for each in crashing.keys() - reachable(working, self.analysis.selection.static.__getitem__)}
+        return {each.path for each in crashing.keys() - reachable(working, self.analysis.on_demand.graph.__getitem__)}

@@ -70,7 +70,7 @@ class Piece:
     def is_leaf_in(self, home: Module | None, importer: Module) -> bool:
         started = home.lineage if home else ()
         loaded = {each for target in self.targets() for each in target.lineage if each is target or each not in started}
-        return reachable(loaded, self._case.analysis.selection.static.__getitem__).isdisjoint((self._source, importer))
+        return reachable(loaded, self._case.analysis.on_demand.graph.__getitem__).isdisjoint((self._source, importer))
 
     def excerpt(self, docstring: str, home: Module | None) -> Excerpt:
         def binding(site: ImportSite) -> Binding:
@@ -205,7 +205,7 @@ class Piece:
         if site.variable in self._read or site.flags & TYPE_ONLY:
             return not site.flags & TYPE_ONLY
         target = self._target(site)
-        graph = self._case.analysis.selection.static
+        graph = self._case.analysis.on_demand.graph
         return not site.flags and not (target and self._source in reachable([target], graph.__getitem__))
 
     def _inner(self) -> Iterator[ImportSite]:

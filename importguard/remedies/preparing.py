@@ -8,7 +8,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.stars import spelled_out
-from importguard.replay.analysis import Tangle, loop_of
+from importguard.replay.analysis import Tangle
 
 _MOST_TRIED = 3
 _MOST_TAKERS = 5
@@ -17,7 +17,7 @@ _MOST_UNSTARRED = 6
 
 
 def preparations(case: Case, tangles: list[Tangle]) -> Iterator[Draft]:
-    failing = [link_of(e) for tangle in tangles for each in dict.fromkeys(tangle.failures) for e in loop_of(each)]
+    failing = [link for tangle in tangles for each in tangle.failures for link in tangle.links_along(each)]
     small = [] if case.options.crashes_only else [each for each in tangles if len(each.modules) <= _MOST_UNSTARRED]
     links = dict.fromkeys([*failing, *(link_of(edge) for tangle in small for edge in tangle.edges)])
     stars = list(islice(filter(None, (spelled_out(case, link) for link in links)), _MOST_TRIED))

@@ -204,7 +204,7 @@ class _Repair:
 
     def _leads_back(self, remedy: Remedy) -> bool:
         """Whether what it imports instead loads the importer too, by more than the packages around that."""
-        importer, graph = remedy.link.importer, self._case.analysis.selection.static
+        importer, graph = remedy.link.importer, self._case.analysis.on_demand.graph
         if remedy not in self._returning:
             around = importer.lineage[:-1]
             starts = (each for gained in remedy.gains for each in gained.lineage)

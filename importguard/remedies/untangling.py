@@ -127,7 +127,10 @@ def _edges_left(tangle: Tangle, cures: Iterable[Cure]) -> list[Edge]:
     gained = (
         edge for each in remedies for named in each.gains for edge in statement_edges(each.link.importer, named, 0, 0)
     )
-    return [*(edge for edge in tangle.edges if (edge.importer, edge.line, edge.named) not in removed), *gained]
+    return [
+        *(edge for edge in tangle.edges if (edge.importer, edge.line, edge.named, edge.name) not in removed),
+        *gained,
+    ]
 
 
 def _on_cycles(edges: list[Edge]) -> set[Module]:

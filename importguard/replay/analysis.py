@@ -10,12 +10,14 @@ from importguard.facts.kinds import GuardedEvaluations, Validity
 from importguard.facts.scan import SUSPECT_CODE
 from importguard.facts.workers import Urgency
 from importguard.graph.components import strong_components
-from importguard.graph.edges import Edge, edges_of
+from importguard.graph.cuts import Link, link_of
+from importguard.graph.edges import Edge
 from importguard.graph.modules import Module
 from importguard.graph.origins import starred
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Site
+from importguard.replay.on_demand import OnDemand
 from importguard.replay.selection import Selection
 from importguard.replay.starts.conditions import Conditions
 from importguard.replay.starts.confirmation import Confirmation
@@ -53,11 +55,20 @@ class Tangle:
     def code(self) -> str:
         return "IG001" if self.crashes or self.start_crashes else "IG003" if self.swallowed else "IG002"
 
+    def links_along(self, failure: Failure) -> list[Link]:
+        loop = loop_of(failure)
+        return [link_of(_with_name(edge, self._for_names, loop)) for edge in loop]
+
+    @cached_property
+    def _for_names(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.name]
+
 
 class Analysis:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         traces = Traces(snapshot)
+        self.on_demand = OnDemand(traces)
         cyclic = [module for each in traces.components if len(each) > 1 for module in each]
         stars = (each for module in cyclic for each in starred(snapshot.modules, module) if each)
         traces.expect(reversed([*cyclic, *stars]), Urgency.SOON)
@@ -104,13 +115,15 @@ class Analysis:
         failures = [*crashes.values(), *possible.values(), *(each for _, each in swallowed)]
         failures += [*start_crashes.values(), *start_risks.values()]
         wanted = (edge for edge in self.cyclic_edges if edge.imported not in shadows and keeps_edge(edge))
-        edges = {(edge.importer, edge.imported, edge.line): edge for edge in wanted}
+        edges = {_key(edge): edge for edge in wanted}
         pairs = {key[:2] for key in edges}
-        for edge in (edge for loop in dict.fromkeys(map(loop_of, failures)) for edge in loop):
+        for_names = [edge for edge in self.cyclic_edges if edge.name]
+        loops = dict.fromkeys(map(loop_of, failures))
+        for edge in (_with_name(edge, for_names, loop) for loop in loops for edge in loop):
             if edge.line and (edge.named is not edge.importer or edge[:2] not in pairs):
-                known = self._statements.get((edge.importer, edge.imported, edge.line))
+                known = self._statements.get(_key(edge))
                 if known or edge[:2] not in pairs:
-                    edges.setdefault((edge.importer, edge.imported, edge.line), known or edge)
+                    edges.setdefault(_key(edge), known or edge)
         cycles = tangles(edges.values())
         home = {module: cycle for cycle in cycles for module in cycle.modules}
 
@@ -157,7 +170,7 @@ class Analysis:
 
     def edges_of(self, module: Module, closely: bool = False) -> list[Edge]:
         """The imports that run with this module, and those that its calls surely make. `closely` replays any module."""
-        edges = edges_of(module)
+        edges = self.on_demand.edges_of(module)
         if not closely and module not in self.selection.traced:
             return edges
         trace = self.selection.traces.summary(module)
@@ -171,8 +184,20 @@ class Analysis:
         return edges
 
     @cached_property
-    def _statements(self) -> dict[tuple[Module, Module, int], Edge]:
-        return {(edge.importer, edge.imported, edge.line): edge for edge in self.cyclic_edges}
+    def _statements(self) -> dict[tuple[Module, Module, int, str], Edge]:
+        return {_key(edge): edge for edge in self.cyclic_edges}
+
+
+def _key(edge: Edge) -> tuple[Module, Module, int, str]:
+    return edge.importer, edge.imported, edge.line, edge.name
+
+
+def _with_name(step: Edge, for_names: list[Edge], loop: tuple[Edge, ...]) -> Edge:
+    """A traceback does not show which name of a statement was being made on demand."""
+    stated = (edge for edge in for_names if edge.importer is step.importer and edge.line == step.line)
+    beyond = (edge for edge in stated if edge.imported not in edge.named.lineage)
+    found = next((edge for edge in beyond if any(each.imported is edge.imported for each in loop)), None)
+    return found._replace(imported=step.imported) if found else step
 
 
 def _failing(verdicts: Verdicts) -> set[Module]:

@@ -10,7 +10,7 @@ from importguard.graph.origins import Origin, way_to_origin
 from importguard.graph.snapshot import Snapshot
 from importguard.graph.usage import Taken, names_taken, usage_of
 from importguard.phrases import listing
-from importguard.replay.analysis import Tangle, loop_of, tangles
+from importguard.replay.analysis import Tangle, tangles
 from importguard.results import Advice, Cut, Kind
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import CONDITIONAL, TRIED
@@ -39,7 +39,7 @@ class Cuts:
         self._paths = paths
         self._tangle = tangle
         self._guidance = guidance
-        self._loops = [set(map(link_of, loop_of(failure))) for failure in tangle.failures]
+        self._loops = [set(tangle.links_along(failure)) for failure in tangle.failures]
         lasts = (
             failure.sites[-1] for failure in tangle.start_crashes.values() if failure.error != "AppRegistryNotReady"
         )
@@ -79,10 +79,10 @@ class Cuts:
         kind = self._kind(link) if studied else None
         return 4 * _EFFORTS[kind] + 20 * (offers_child or link in self._guidance.obstacles)
 
-    def _rank(self, link: Link) -> tuple[int, ...]:
+    def _rank(self, link: Link) -> tuple[int | str, ...]:
         on_loops, is_planned = sum(link in loop for loop in self._loops), link in self._guidance.remedies
         effort = 0 if is_planned else self._effort(link, self._is_small)
-        return not on_loops, not is_planned, -on_loops, effort, link.importer.index, link.line, link.named.index
+        return not on_loops, not is_planned, -on_loops, effort, *link.order
 
     def _cut(self, link: Link) -> Cut:
         names = names_taken(self._snapshot, link)
@@ -159,7 +159,7 @@ def seems_guardable(snapshot: Snapshot, tangle: Tangle) -> bool:
     postponed = (link_of(edge) for edge in tangle.edges if edge.importer.scan.flags & FUTURE_ANNOTATIONS)
     links = dict.fromkeys(postponed)
     if tangle.failures:
-        loops = (map(link_of, loop_of(failure)) for failure in tangle.failures)
+        loops = map(tangle.links_along, tangle.failures)
         return all(any(link in links and _seems_typed(snapshot, link) for link in loop) for loop in loops)
     if tangles(edge for edge in tangle.edges if link_of(edge) not in links):
         return False
