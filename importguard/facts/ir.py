@@ -31,6 +31,8 @@ class Code(_Part, frozen=True):
     """It has an `except` clause or a `with`."""
     signature: Signature | None = None
     """Of a function outside other functions."""
+    size: int = 0
+    """Of a function, in statements."""
 
 
 class Keyword(_Part, frozen=True):

@@ -1,6 +1,7 @@
 """Reduce the annotations of one function or class to what resolving them evaluates."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from importguard.facts.lower_expressions import ExpressionLowering
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, dotted_name, parameters_of, quoted_expression
 from importguard.syntax.placement import placed_statements
+
+_POSTPONES = re.compile(r"from __future__ import (?:\([^)]*|[^\n(]*)\bannotations\b")
 
 
 class Annotations(NamedTuple):
@@ -20,7 +23,8 @@ class Annotations(NamedTuple):
 
 def annotations_of(outline: Outline, line: int, public_only: bool) -> Annotations:
     is_nested = any(first < line <= last for first, last in map(outline.lines_of, outline.functions))
-    syntax, lowering = outline.syntax if is_nested else outline.top_level, ExpressionLowering()
+    alone = outline.parse_class(line)
+    syntax, lowering = alone or (outline.syntax if is_nested else outline.top_level), ExpressionLowering()
     lowering.type_variables = frozenset(each.name for found in syntax.type_parameters.values() for each in found)
     written: list[ast.expr] = []
     for node, _ in placed_statements(syntax.tree.body):
@@ -30,7 +34,7 @@ def annotations_of(outline: Outline, line: int, public_only: bool) -> Annotation
             fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
             written += [each.annotation for each in fields if not (public_only and ast.unparse(each.target)[0] == "_")]
     inside = [each for annotation in written for each in _unquoted(annotation)]
-    if syntax.has_future_annotations:
+    if syntax.has_future_annotations or (alone and _POSTPONES.search(outline.code)):
         return Annotations(None, lowering.effects([*written, *inside]))
     return Annotations(lowering.effects(written), lowering.effects(inside))
 

@@ -50,6 +50,7 @@ def _function_code(
         "coroutine" if isinstance(node, ast.AsyncFunctionDef) else "generator" if lowering.yields else None,
         lowering.catches,
         None if is_nested else lowering.signature(node.args),
+        lowering.size,
     )
 
 
@@ -83,6 +84,7 @@ class _Lowering(ExpressionLowering):
         self.globals: tuple[str, ...] = ()
         self.nonlocals: tuple[str, ...] = ()
         self.catches = False
+        self.size = 0
         self.idle_headers: Collection[int] = ()
         """By line."""
         self._outline = outline
@@ -91,6 +93,7 @@ class _Lowering(ExpressionLowering):
         self._postponed = syntax.has_future_annotations or (in_function and "import annotations" in outline.code)
 
     def block(self, statements: list[ast.stmt]) -> ir.Block:
+        self.size += len(statements)
         return tuple([node for statement in statements for node in self._statement(statement)])
 
     def _statement(self, node: ast.stmt) -> list[ir.Statement]:

@@ -31,6 +31,8 @@ CALL_DEPTH = 16
 CALLS_PER_STATEMENT = 200
 BRANCHES_AROUND_A_CALL = 3
 """Under more undecided branches than this, calls are followed only two deep."""
+LONG_FUNCTION = 20
+"""In statements. Under an undecided branch, traces take what such a function does from one run of it."""
 STATEMENTS_PER_CALL = 5
 """A run of a function costs the calls that it makes, or its statements at this rate."""
 CHEAP_CALLS = 4

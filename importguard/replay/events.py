@@ -123,6 +123,18 @@ class Trace(Summary):
         return Summary, (), {each.name: getattr(self, each.name) for each in fields(Summary)}
 
 
+class CallSummary(NamedTuple):
+    """What a function may do, whatever it is given."""
+
+    events: tuple[Load | Need, ...]
+    """The traceback of each import starts in the function."""
+    called: frozenset[tuple[str, str]]
+    """The parameters that it calls, each with nothing or with the attribute that is called."""
+    returned: str
+    """The parameter that it gives back, if it always does."""
+    sets_unknown_attributes: bool
+
+
 @dataclass(eq=False)
 class Run:
     """One possible course of one way into a tangle."""

@@ -12,6 +12,7 @@ from importguard.replay import budget
 from importguard.replay.events import (
     Abandoned,
     Branch,
+    CallSummary,
     Change,
     Doubt,
     Failure,
@@ -49,6 +50,7 @@ class World(Protocol):
     """The parts of the project that a run does not execute itself."""
 
     snapshot: Snapshot
+    static: dict[Module, set[Module]]
     stored_attributes: frozenset[str]
     patches: dict[str, set[str]]
     names_sought: Sought
@@ -58,6 +60,8 @@ class World(Protocol):
     def trace(self, module: Module) -> Trace: ...
 
     def trace_in_turn(self, importer: Module, imported: Module) -> None: ...
+
+    def of_calling(self, function: Function, caller: Module) -> CallSummary | None: ...
 
     def is_replaced(self, module: Module) -> bool: ...
 
@@ -129,6 +133,8 @@ class Machine:
     """The members of the tangle that are in `sys.modules` without this run having executed them."""
     screen: Callable[["Machine", Module], bool] | None = None
     """Passes over harmless imports. A run that has one also merges the sides of a branch wherever it can."""
+    summarises: bool = False
+    """It runs one function for a `CallSummary`, and so uses none."""
 
     suspects: set[Module] = field(default_factory=set)
     """The modules that the screen has refused."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -68,7 +69,7 @@ def declared_source(m: Machine, scope: Namespace, name: str) -> tuple[str, str] 
     The code that such objects load with is seldom plain enough to follow, but their declarations are.
     """
     module, find = scope.module, m.world.snapshot.modules.find
-    for named in _paired_with(name, scope.code.body):
+    for named in _tables(scope).get(name, ()):
         for dotted in (f".{named}", named) if named.strip(".") and module.children else ():
             if find(module, dotted) not in (None, module):
                 return dotted, name
@@ -79,14 +80,20 @@ def declared_source(m: Machine, scope: Namespace, name: str) -> tuple[str, str] 
     return None
 
 
-def _paired_with(name: str, part: object) -> Iterator[str]:
-    """Each `other` of a `{other: [..., name]}` or a `{name: other}` in this part of the code."""
+@lru_cache(maxsize=8)
+def _tables(scope: Namespace) -> dict[object, list[str]]:
+    found: dict[object, list[str]] = {}
+    for name, other in _pairs(scope.code.body):
+        if isinstance(name, ir.Constant) and isinstance(other, ir.Constant) and isinstance(other.value, str):
+            found.setdefault(name.value, []).append(other.value)
+    return found
+
+
+def _pairs(part: object) -> Iterator[tuple[ir.Expression, ir.Expression]]:
+    """Each `name, other` of a `{other: [..., name]}` or a `{name: other}` in this part of the code."""
     if isinstance(part, ir.DictDisplay):
         for key, value in zip(part.keys, part.values, strict=True):
-            is_listed = isinstance(value, ir.Display) and ir.Constant(name) in value.items
-            other = key if is_listed else value if key == ir.Constant(name) else None
-            if isinstance(other, ir.Constant) and isinstance(other.value, str):
-                yield other.value
+            yield from ((each, key) for each in value.items) if isinstance(value, ir.Display) else [(key, value)]
     elif isinstance(part, (tuple, Struct)):
         for inner in part if isinstance(part, tuple) else structs.astuple(part):
-            yield from _paired_with(name, inner)
+            yield from _pairs(inner)

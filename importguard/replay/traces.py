@@ -16,11 +16,24 @@ from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.calling import Yielded
-from importguard.replay.events import Abandoned, Doubt, Failure, Load, Need, Raised, Run, Site, Summary, Trace
+from importguard.replay.events import (
+    Abandoned,
+    CallSummary,
+    Doubt,
+    Failure,
+    Load,
+    Need,
+    Raised,
+    Run,
+    Site,
+    Summary,
+    Trace,
+)
 from importguard.replay.importing import new_module_scope, run_module
+from importguard.replay.long_functions import summarise
 from importguard.replay.machine import Machine
 from importguard.replay.statements import SEMANTICS
-from importguard.replay.values import UNBOUND, UNKNOWN, Unknown
+from importguard.replay.values import UNBOUND, UNKNOWN, Function, Unknown
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LAZY, TRIED, UNSURE
 
@@ -60,6 +73,7 @@ class Traces:
         self._unsettled: dict[Module, tuple[Trace, Basis]] = {}
         self._basis = Basis()
         """Of the innermost trace that is running."""
+        self._calls: dict[Function, tuple[CallSummary | None, Basis]] = {}
         self._may_be_replaced: dict[Module, bool] = {}
         self._homes = {module: component for component in self.components for module in component}
         self._active: list[list[Module]] = []
@@ -115,6 +129,7 @@ class Traces:
                 raise
             while len(self.known) > before:
                 self.known.popitem()
+            self._calls.clear()
             return wrong.first
         finally:
             self._active.pop()
@@ -164,6 +179,24 @@ class Traces:
         """The trace of a module that does nothing but `from source import name`."""
         reader = Module("<reader>", None, source.root, None)
         return self._run(reader, ir.Code((ir.ImportFrom(1, source.name, ((name, name),), False),)))
+
+    def of_calling(self, function: Function, caller: Module) -> CallSummary | None:
+        home = function.home.module
+        if function.home.running or self._component(home) is self._component(caller):
+            return None
+        if not (found := self._calls.get(function)):
+            outer, self._basis = self._basis, Basis()
+            try:
+                found = summarise(self, function), self._basis
+            finally:
+                self._basis = outer
+            if not any(self._component(each) in self._active for each in found[1].results):
+                self._calls[function] = found
+        summary, basis = found
+        self._basis.files |= basis.files
+        self._basis.results |= basis.results
+        self._basis.is_bounded &= basis.is_bounded
+        return summary
 
     def supplies(self, module: Module, name: str) -> bool:
         """Whether its `__getattr__` is seen to give this name, or to import something for it."""

@@ -223,6 +223,10 @@ class Arguments(NamedTuple):
     incomplete: bool = False
     """An unknown `*` or `**` argument may add more."""
 
+    @property
+    def values(self) -> tuple[Value, ...]:
+        return (*self.positional, *(value for _, value in self.keywords)) if self.keywords else self.positional
+
     def after(self, first: Value) -> Arguments:
         return Arguments((first, *self.positional), self.keywords, self.incomplete)
 

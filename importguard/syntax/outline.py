@@ -26,6 +26,7 @@ FUNCTION = re.compile(
     rf"\n([ \t]*+)(?:def|async[ \t]+def)[ \t]++(\w++)({_HEADER_REST})?.*+"
     r"(?:\n++\1 .*+)*+(?:(?:\n++\1[ \t].*+)++|\n[ \t]*+(?=\n)|\n`.*+)*+"
 )
+_UNINDENTED = re.compile(r"\n[^\s)\]}`]")
 _NO_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
 _IRREGULAR = f"\\\f{STRAY_QUOTE}"
 _IMPORT_STATEMENT = r"(?:from|import) [\w .,*]*+(?:\([\w\s,]*+\) *+)?"
@@ -132,6 +133,16 @@ class Outline:
         lines = vars(self).get("lines") or self.text.split("\n", last)
         padding = "if 1:" * indented + "\n" * (first - 1)
         return self._parse_part(padding + "\n".join(lines[first - 1 : last]) + "\n")
+
+    def parse_class(self, line: int) -> Syntax | None:
+        """The class whose statement starts this line, with its methods bare."""
+        if not self.regular or not self.lines[line - 1].startswith("class "):
+            return None
+        start = len(self.code) - len(self.code.split("\n", line)[-1])
+        following = _UNINDENTED.search(self.code, start)
+        last = line + self.code.count("\n", start, following.start() if following else -1)
+        lines = self._keeping((), set(self.functions)).split("\n")
+        return self._parse_part("\n" * (line - 1) + "\n".join(lines[line - 1 : last]) + "\n")
 
     def parse_function(self, line: int) -> tuple[Syntax, FunctionNode]:
         """The function whose `def` stands on this line, outside any other function."""

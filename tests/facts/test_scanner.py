@@ -5,6 +5,7 @@ import warnings
 
 import pytest
 
+from importguard.facts.lower_annotations import annotations_of
 from importguard.facts.scanner import scan_imports
 from importguard.facts.type_only import evaluations
 from importguard.syntax.outline import Outline
@@ -42,3 +43,14 @@ def test_the_sample_exercises_the_shortcuts(found):
 def test_the_sources_of_the_analysis_show_no_difference():
     paths = sorted(CHECKOUT.glob("importguard/analysis/*.py"))
     assert {path.name: differences(path.read_text("utf-8")) for path in paths} == {path.name: {} for path in paths}
+
+
+def test_a_class_that_is_parsed_alone_has_the_same_annotations(monkeypatch):
+    text = (
+        "from __future__ import (\n    annotations,\n)\nclass A(\n    Base,\n):\n    first: One\n"
+        "    def f(self, skipped: No):\n        local: No\n# aside\n    last: 'Two' = f(\n1)\nclass B:\n    other: No\n"
+    )
+    alone = annotations_of(Outline(text), 4, public_only=False)
+    monkeypatch.setattr(Outline, "parse_class", lambda self, line: None)
+    assert alone == annotations_of(Outline(text), 4, public_only=False)
+    assert [part.name for part in alone.quoted.parts] == ["One", "Two"]
