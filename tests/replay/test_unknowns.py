@@ -340,3 +340,15 @@ def test_a_star_with_a_computed_all_leaves_the_submodules_alone(tmp_path, monkey
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert not cpython_failures(tmp_path)
     assert finding.message.endswith("no crash found")
+
+
+def test_a_sure_crash_is_not_blamed_on_a_doubt_about_another_tangle(tmp_path):
+    files = {
+        "app/__init__.py": "import app.first\n",
+        "app/first.py": "import os\nif os.getenv('NEVER_SET'):\n    import app.second\nFIRST = 1\n",
+        "app/second.py": "from app.first import FIRST\n",
+        "app/a.py": "import app.b\nA = 1\n",
+        "app/b.py": "from app.a import A\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
