@@ -182,6 +182,9 @@ def star_statement(m: Machine, node: ir.ImportStar) -> None:
         _star_from_outside(m, source)
         return
     scope = scope_of(m, source)
+    if scope is m.scope and "__all__" not in scope.variables:
+        # `from . import *` in a package's own `__init__` binds only what is bound.
+        return
     m.record(Need(scope.module, "*"))
     if m.trace and scope.running:
         m.trace.irregular = m.scope.is_open = True

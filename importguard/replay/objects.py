@@ -100,10 +100,16 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
             if isinstance(made := m.force(value), Class) and class_member(m, made.order, "__getattr__") is not UNBOUND:
                 scope.replacement = Instance(made, scope)
         m.store(scope, name, value)
-        if m.trace and scope.run is not m:
+        if m.trace and scope.run is not m and not _is_in_hook_of(m, scope.module):
             m.trace.irregular = True
     elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):
         m.store(owner.scope, name, value)
+
+
+def _is_in_hook_of(m: Machine, module: Module) -> bool:
+    """What a module's `__getattr__` stores there is what it would give again."""
+    running = (frame.function for frame in m.frames if frame.function)
+    return any(function.name == "__getattr__" and function.home.module is module for function in running)
 
 
 def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:

@@ -2,6 +2,10 @@
 
 import pytest
 
+from importguard.facts.store import FactStore
+from importguard.graph.snapshot import Snapshot
+from importguard.replay.traces import Traces
+from importguard.workspace import Overrides, open_workspace
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 HELPERS = """\
@@ -49,3 +53,13 @@ def test_a_name_that_the_hook_imports_closes_a_cycle(tmp_path, binding):
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+@pytest.mark.parametrize("first", ["", "from . import *\n"])
+def test_a_hook_that_keeps_its_answer_leaves_its_readers_to_the_screen(tmp_path, first):
+    hook = "import sys\ndef __getattr__(name):\n    setattr(sys.modules[__name__], name, 1)\n    return 1\n"
+    write_project(tmp_path, {"app/__init__.py": first + hook, "app/a.py": "from app import SIZE\n"})
+    workspace = open_workspace(tmp_path, Overrides(), False)
+    snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
+    assert [Traces(snapshot).trace(module).irregular for module in snapshot.modules.all] == [False, False]
+    assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}
