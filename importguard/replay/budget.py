@@ -39,6 +39,8 @@ CHEAP_CALLS = 4
 WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""
 TURNS = 100
+COMPREHENSION_ITEMS = 5_000
+"""A package that imports on demand may build its table of names with one."""
 REGISTERED = 30
 """Of a list or dictionary that functions add to. Later items are unknown."""
 LISTED_MODULES = 40

@@ -334,7 +334,7 @@ def _clauses(
         on_condition(m, clause, line, clause.test, passed, lambda: None)
 
     items = containers.iterate(m, source)
-    if items is None or len(items) + len(results) > 10 * budget.TURNS:
+    if items is None or len(items) + len(results) > budget.COMPREHENSION_ITEMS:
         for item in first_items(m, source)[: None if to_the_end else 1]:
             turn(item)
         some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(source)))

@@ -67,6 +67,8 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
     if node.target:
         assign(m, node.target, entered)
     harmless = not manager.catches if isinstance(manager, Generator) else catches_nothing(node, manager)
+    # Inside an import that may not even run, a crash is only set aside, and not worth the doubt.
+    harmless = harmless or bool(m.outer_branches)
     m.outer_attempts += not harmless
     try:
         signal = m.execute(node.body)

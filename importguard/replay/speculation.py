@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from importguard.replay.events import Abandoned, Raised
+from importguard.replay.events import Abandoned, Doubt, Raised
 from importguard.replay.machine import Machine
 
 
 def speculate(m: Machine, load: Callable[[], None]) -> None:
     """Carry out the import, then forget that it ran: what it loaded is only `Machine.maybe` loaded from here on.
 
-    Whatever else it leaves behind cannot be merged with the paths that skip it, and does split the run.
+    An error that was caught on the way is forgotten too. Its doubt earns the tangle a second look, without shortcuts.
     """
     site, before = m.sites()[-1], (m.disturbance, len(m.swallowed), set(m.failed))
     started, live, finished = dict(m.started), m.live, m.finished
@@ -24,13 +24,15 @@ def speculate(m: Machine, load: Callable[[], None]) -> None:
     if isinstance(error, Raised):
         if m.attempts or m.outer_attempts:
             m.require_certainty()
-        m.disturbance, m.failed = before[0], before[2]
-        del m.swallowed[before[1] :]
-    elif error or (m.disturbance, len(m.swallowed), m.failed) != before:
+    elif error:
         m.require_certainty()
     else:
+        if (m.disturbance, len(m.swallowed), m.failed) != before:
+            m.doubts.append(Doubt(site, "whether this import runs"))
         loaded = (module for module in live if module not in started and (module in m.started or module not in m.live))
         m.maybe = {**dict.fromkeys(loaded, site), **m.maybe}
     m.started, m.live, m.finished = started, live, finished
+    m.disturbance, m.failed = before[0], before[2]
+    del m.swallowed[before[1] :]
     if error:
         raise error

@@ -63,3 +63,15 @@ def test_a_hook_that_keeps_its_answer_leaves_its_readers_to_the_screen(tmp_path,
     snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
     assert [Traces(snapshot).trace(module).irregular for module in snapshot.modules.all] == [False, False]
     assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}
+
+
+def test_a_large_table_of_names_is_followed(tmp_path):
+    homes = {"b": ["B"], **{f"part{n}": [f"name{n}_{each}" for each in range(500)] for n in range(3)}}
+    package = (
+        f"import importlib\nLISTED = {homes}\nHOMES = {{name: home for home in LISTED for name in LISTED[home]}}\n"
+        "def __getattr__(name):\n    if name in HOMES:\n"
+        "        return getattr(importlib.import_module(f'app.{HOMES[name]}'), name)\n    raise AttributeError(name)\n"
+    )
+    files = {"app/a.py": "from app import B\nA = 1\n", "app/b.py": "from app.a import A\nB = 1\n"}
+    write_project(tmp_path, {"app/__init__.py": package, **files})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}

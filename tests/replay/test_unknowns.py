@@ -352,3 +352,15 @@ def test_a_sure_crash_is_not_blamed_on_a_doubt_about_another_tangle(tmp_path):
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+@pytest.mark.parametrize(
+    "risk", ["with quiet():\n    from app import LAST", "try:\n    from app import LAST\nexcept ImportError:\n    pass"]
+)
+def test_trouble_in_imports_that_may_not_run_hides_no_crash_elsewhere(tmp_path, risk):
+    count = 8
+    optional = "".join(f"if os.getenv('WITH_{n}'):\n    import app.extra{n}\n" for n in range(count))
+    files = {f"app/extra{n}.py": f"from somewhere import quiet\n{risk}\n" for n in range(count)}
+    files |= {"app/__init__.py": f"import os\n{optional}import app.a\nLAST = 1\n", **LOOP}
+    write_project(tmp_path, files | {"app/b.py": "import app\nfrom app.a import A\n"})
+    assert failure_places(predicted_failures(check_in(tmp_path))).keys() == cpython_failures(tmp_path).keys() != set()
