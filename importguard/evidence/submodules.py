@@ -22,6 +22,7 @@ _MOST_WITNESSES = 50
 class Submodules:
     def __init__(self, analysis: Analysis, meanings: Meanings, paths: Paths) -> None:
         self._crashing = analysis.verdicts.crashes
+        self._on_demand = analysis.on_demand
         self._meanings = meanings
         self._texts = meanings.texts
         self._paths = paths
@@ -35,7 +36,7 @@ class Submodules:
         gone = set(lost)
         for user in users:
             for module, line in self._unimported_submodules(user).items():
-                if module in gone and self._misses(graph, user, module, edited):
+                if module in gone and not self._on_demand.gives(module) and self._misses(graph, user, module, edited):
                     place = f"{self._paths.show(user.path)}:{line}"
                     yield Reason(f"`{module.name}` would stop loading, and {place} uses it without importing it")
 

@@ -3,6 +3,7 @@
 from itertools import pairwise, takewhile
 
 from importguard.facts import ir
+from importguard.facts.scan import SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import Abandoned, Branch, Doubt, Load, Raised, Site
@@ -203,6 +204,7 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         above = package.rsplit(".", len(text) - len(rest) - 1)[0] if isinstance(package, str) else ""
         text = above and f"{above}.{rest}"
     if isinstance(name, str) and text.strip("."):
+        _reject_absent(m, text.rstrip("."), line)
         return import_dotted(m, m.scope.module, text.rstrip("."), line)
     m.may_raise(is_import=True)
     running = m.running[-1].module
@@ -213,6 +215,15 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         load(m, holder, line)
         load_any_below(m, holder, line)
     return UNKNOWN
+
+
+def _reject_absent(m: Machine, dotted: str, line: int) -> None:
+    """A `__getattr__` that may take the name for a submodule does not, if there is no such submodule."""
+    function = m.frames[-1].function
+    if function and function.name == "__getattr__" and (m.uncertainty > m.outer_branches or m.doubts):
+        package, absent = m.world.snapshot.modules.resolve(m.scope.module, dotted)
+        if package and absent and not package.opaque and not package.scan.flags & SUPPLIES_SUBMODULES:
+            m.fail("ModuleNotFoundError", line, f"no module named '{dotted}'", None, cyclic=False)
 
 
 def _is_implicit(m: Machine) -> bool:

@@ -28,6 +28,14 @@ class OnDemand:
             self._loads[source, name] = [] if self._is_bound(source, name) else self._take(source, name)
         return self._loads[source, name]
 
+    def gives(self, submodule: Module) -> bool:
+        """Whether its package imports it as soon as it is read as an attribute."""
+        package, name = submodule.parent, submodule.name.rpartition(".")[2]
+        if not package or not self._has_hook(package):
+            return False
+        loads = (each for each in self._traces.of_reading(package, name).events if isinstance(each, Load))
+        return any(each.certain and each.target is submodule for each in loads)
+
     def edges_of(self, importer: Module) -> list[Edge]:
         """Those of its import statements."""
         edges = edges_of(importer)

@@ -180,6 +180,11 @@ class Traces:
         reader = Module("<reader>", None, source.root, None)
         return self._run(reader, ir.Code((ir.ImportFrom(1, source.name, ((name, name),), False),)))
 
+    def of_reading(self, source: Module, name: str) -> Trace:
+        """The same for `source.name`."""
+        reader, read = Module("<reader>", None, source.root, None), ir.Attribute(ir.Name("source", 1), name, 1)
+        return self._run(reader, ir.Code((ir.ImportModule(1, source.name, "source", False), ir.Evaluate((read,)))))
+
     def of_calling(self, function: Function, caller: Module) -> CallSummary | None:
         home = function.home.module
         if function.home.running or self._component(home) is self._component(caller):

@@ -54,3 +54,13 @@ def test_what_the_name_loads_is_not_lost(tmp_path, options):
     fix(tmp_path, *options)
     assert changed(before, tmp_path) == []
     assert output_of(tmp_path, "import app.a; app.a.main()").strip() == "1"
+
+
+@pytest.mark.parametrize(("hook", "moved"), [(True, ["app/a.py"]), (False, [])])
+def test_a_submodule_that_its_package_imports_on_demand_may_stop_loading(tmp_path, hook, moved):
+    package = "import importlib\ndef __getattr__(name):\n    return importlib.import_module(f'app.{name}')\n" * hook
+    a = "from __future__ import annotations\nimport app\nfrom app.b import B\ndef f(b: B):\n    return app.c.C\n"
+    before = project(tmp_path, a, "import app.a, app.c\nclass B: ...\n", __init__=package)
+    fix(tmp_path)
+    assert changed(before, tmp_path) == moved
+    assert output_of(tmp_path, "import app.a; print(app.a.f(1).__name__)").strip() == "C"

@@ -75,3 +75,14 @@ def test_a_large_table_of_names_is_followed(tmp_path):
     files = {"app/a.py": "from app import B\nA = 1\n", "app/b.py": "from app.a import A\nB = 1\n"}
     write_project(tmp_path, {"app/__init__.py": package, **files})
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_hook_does_not_take_a_name_for_a_submodule_that_is_absent(tmp_path):
+    package = (
+        "import importlib, os\ndef __getattr__(name):\n    if name in os.getenv('SUBMODULES', '').split():\n"
+        "        return importlib.import_module(f'app.{name}')\n    if name == 'B':\n"
+        "        return importlib.import_module('app.b').B\n    raise AttributeError(name)\n"
+    )
+    files = {"app/a.py": "from app import B\nA = 1\n", "app/b.py": "from app.a import A\nB = 1\n"}
+    write_project(tmp_path, {"app/__init__.py": package, **files})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
