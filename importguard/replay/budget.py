@@ -18,6 +18,8 @@ LEAST_WORK = 2_000
 SECOND_LOOK_PER_TANGLE = 5_000
 """For running statement by statement, and each side of a branch apart, what the shortcuts left undecided."""
 SCENARIOS = 48
+FEW_SCENARIOS = 8
+"""So many are run for the first way into a tangle, beyond its easy work."""
 STATES = 64
 ROUNDS = 6
 MEMBERS_IN_ONE_RUN = 20

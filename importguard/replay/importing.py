@@ -227,10 +227,13 @@ def _reject_absent(m: Machine, dotted: str, line: int) -> None:
 
 
 def _is_implicit(m: Machine) -> bool:
-    """Whether the running module only read an attribute of an object, as of lazy settings, and asked for no import."""
+    """Whether the running module only used an attribute of an object, as of lazy settings, and asked for no import."""
     calls = takewhile(lambda frame: not frame.scope.running, reversed(m.frames))
     methods = (frame.function for frame in calls if frame.function and frame.function.home.defines)
-    return any(method.name in ("__getattr__", "__getitem__", "__get__") for method in methods)
+    return any(
+        method.name in ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
+        for method in methods
+    )
 
 
 def load_any_below(m: Machine, package: Module, line: int) -> None:

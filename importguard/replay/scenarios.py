@@ -93,5 +93,8 @@ class Explorer:
         if len(runs) + pending > budget.SCENARIOS:
             # No verdict can be sure now, so further runs only serve as examples.
             return len(runs) == budget.SCENARIOS or work > budget.LEAST_WORK
+        # The first way in is most often a package, on which the verdict of all its modules waits.
+        if work == self._work and len(runs) + pending <= budget.FEW_SCENARIOS:
+            return False
         may_be_sure = bool(runs) and all(run.failure or run.stops for run in runs)
         return work > budget.LEAST_WORK and self._work > budget.EASY_WORK_PER_TANGLE and not may_be_sure

@@ -102,6 +102,7 @@ class _Walker:
                 self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
         selection.look_around(self._bits, {module for run in self._disturbed for module in run.disturbed})
         self._members = list(self._bits)
+        self._beyond: dict[tuple[frozenset[Module], tuple[Module, ...]], int] = {}
         self._reach = self._reach_masks() if self._bits else {}
         self._result.exposed = self._reach
 
@@ -129,9 +130,12 @@ class _Walker:
                     (result.possible if outcome.states else result.crashes)[entry] = outcome.failure
                 if outcome.swallowed:
                     result.swallowed[entry] = list(outcome.swallowed)
-        for member in self._bits:
-            blind = (self._blind[package] for package in member.lineage if package in self._blind)
-            result.doubts.setdefault(member, []).extend(blind)
+        for module, doubt in self._blind.items():
+            # Whatever lies in a package that leads there is imported only afterwards.
+            leading = reachable([module], lambda each: self._importers[each] if each in self._reach else ())
+            for member in self._members_in(self._reach.get(module, 0)):
+                if not leading.isdisjoint(member.lineage[:-1]) or member is module:
+                    result.doubts.setdefault(member, []).append(doubt)
         return result
 
     def new_edges(self, joining: Joining) -> list[tuple[Module, Module]]:
@@ -257,14 +261,27 @@ class _Walker:
                     uses.setdefault(source, set()).add((user, name))
         return uses
 
-    def _reach_masks(self) -> dict[Module, int]:
-        """For each module that can lead to a hazardous tangle, the members that it can lead to."""
+    @cached_property
+    def _graph(self) -> dict[Module, set[Module]]:
+        """With all that computed names may import."""
         graph = dict(self._selection.graph)
         for module in self._selection.traced:
             for event in self._selection.traces.summary(module).events:
                 if isinstance(event, Load) and event.any_below:
                     graph[module] = graph[module] | _descendants(event.target)
-        masks = dict(self._bits)
+        return graph
+
+    def _reach_from(self, first: set[Module], started: tuple[Module, ...]) -> int:
+        """The members that importing these may load. A package that has started does not run again."""
+        if (key := (frozenset(first), started)) not in self._beyond:
+            graph, reach = self._graph, self._reach
+            found = reachable(first.difference(started), lambda x: graph[x].difference(started) if x in reach else ())
+            self._beyond[key] = sum(self._bits.get(each, 0) for each in found)
+        return self._beyond[key]
+
+    def _reach_masks(self) -> dict[Module, int]:
+        """For each module that can lead to a hazardous tangle, the members that it can lead to."""
+        graph, masks = self._graph, dict(self._bits)
         for component in components_along(self._selection.traces.order, graph):
             targets = graph[component[0]].union(component, *map(graph.__getitem__, component[1:]))
             if known := [masks[each] for each in targets if each in masks]:
@@ -367,7 +384,7 @@ class _Walker:
             # The run's own failure comes before one that an earlier import meets on some paths only.
             failure = failure or (run.failure if outcome.states else None) or outcome.failure
             if run.abandoned and outcome.states:
-                states.add(state | self._reach[way])
+                states.add(state | self._reach_from({way}, way.lineage[:-1]))
             elif not run.failure:
                 for members in {run.finished, run.finished | run.maybe}:
                     own = sum(bits[member] for member in members) if way in bits else 0
@@ -384,9 +401,7 @@ class _Walker:
         for step in steps:
             if step.any_below:
                 self._blind[step.owner] = Doubt(step.sites[-1], "which modules this computed name imports")
-                unknown = 0
-                for module in _descendants(step.target):
-                    unknown |= self._reach.get(module, 0)
+                unknown = self._reach_from(_descendants(step.target), step.owner.lineage)
                 unknown = unknown if step.tried else self._loadable(unknown)
                 states = {before | unknown for before in states}
                 continue

@@ -364,3 +364,42 @@ def test_trouble_in_imports_that_may_not_run_hides_no_crash_elsewhere(tmp_path, 
     files |= {"app/__init__.py": f"import os\n{optional}import app.a\nLAST = 1\n", **LOOP}
     write_project(tmp_path, files | {"app/b.py": "import app\nfrom app.a import A\n"})
     assert failure_places(predicted_failures(check_in(tmp_path))).keys() == cpython_failures(tmp_path).keys() != set()
+
+
+def test_a_crash_that_a_computed_import_of_a_helper_may_avert_is_not_called_harmless(tmp_path):
+    helper = "import importlib, os\nfor name in os.getenv('PLUGINS', '').split():\n    importlib.import_module(f'app.{name}')\n"
+    write_project(tmp_path, {"app/__init__.py": "import app.helper\n", "app/helper.py": helper, **LOOP})
+    assert set(cpython_failures(tmp_path)) == {"app.a"}
+    (finding,) = check_in(tmp_path).findings
+    assert "Could not decide which modules this computed name imports (app/helper.py:3)." in finding.notes
+
+
+def test_the_few_courses_of_a_package_are_all_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "EASY_WORK_PER_TANGLE", 10)
+    monkeypatch.setattr(budget, "LEAST_WORK", 5)
+    monkeypatch.setattr(budget, "SECOND_LOOK_PER_TANGLE", 0)
+    risk = "import os\ntry:\n    if os.getenv('EARLY'):\n        from app import LAST\nexcept ImportError:\n    pass\n"
+    package = "import app.risk\n" + "FILLER = 1\n" * 20 + "import app.a\nLAST = 1\n"
+    write_project(tmp_path, {"app/__init__.py": package, "app/risk.py": risk, **LOOP})
+    assert (
+        failure_places(predicted_failures(check_in(tmp_path)))["app"]
+        == failure_places(cpython_failures(tmp_path))["app"]
+    )
+
+
+def test_a_lazy_object_that_is_only_set_up_blinds_nothing(tmp_path):
+    lazy = (
+        "import os\nclass Lazy:\n    def __setattr__(self, name, value):\n        if os.getenv('EAGER'):\n"
+        "            __import__(os.getenv('EAGER'))\nLazy().ready = True\n"
+    )
+    write_project(tmp_path, {"app/__init__.py": lazy, **LOOP})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_plugin_does_not_load_what_its_running_package_imports_later(tmp_path):
+    loader = 'import importlib, os\nimportlib.import_module(f\'app.plugins.{os.getenv("PLUGIN", "one")}\')\n'
+    files = {"app/__init__.py": "NAME = 1\nimport app.loader\nimport app.a\n", "app/loader.py": loader}
+    write_project(
+        tmp_path, files | {"app/plugins/__init__.py": "", "app/plugins/one.py": "from app import NAME\n"} | LOOP
+    )
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
