@@ -89,7 +89,7 @@ def follow_all(m: Machine, branch: Branch | None, sides: Sequence[Side]) -> Sign
             if raised.handler:
                 m.require_certainty()
             elif raised.cyclic:
-                m.require_fatal()
+                m.require_fatal(raised)
             errors.append(raised)
         importing += m.imports > imports
         lingering = lingering or len(m.branches) > depth + 1

@@ -176,7 +176,7 @@ def _run_body(
         return UNKNOWN
     except Raised as raised:
         if raised.cyclic:
-            m.require_fatal()
+            m.require_fatal(raised)
         if raised.handler or frame.result is UNBOUND or len(m.branches) == depth:
             raise
         # Some path has returned already, and the one that raises is taken not to happen.

@@ -131,7 +131,12 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
     # A handler that only raises again changes nothing for a program that goes on.
     surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
     only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds)
-    attempt = Attempt(node, m.scope, len(surviving), only_imports, decided=not surviving)
+
+    def may_catch(error: Value) -> bool:
+        has_final = isinstance(node, ir.Try) and bool(node.final)
+        return has_final or any(_catches(kind, error) is not False for handler in handlers for kind in handler.kinds)
+
+    attempt = Attempt(node, m.scope, len(surviving), only_imports, may_catch, decided=not surviving)
     m.attempts.append(attempt)
     signal, error = None, None
     try:

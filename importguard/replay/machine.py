@@ -113,6 +113,8 @@ class Attempt:
     scope: Namespace
     handlers: int
     only_import_errors: bool
+    may_catch: Callable[[Value], bool]
+    """Given the class of an error."""
     decided: bool = False
     before_doubt: dict[str, Value] | None = None
     """Its scope when it first did something that may raise for reasons outside the project."""
@@ -337,10 +339,13 @@ class Machine:
         if self.scenario and (self.branches or self.doubted):
             raise Fork([*self.branches, *(attempt.branch for attempt in self.doubted)])
 
-    def require_fatal(self) -> None:
+    def require_fatal(self, crash: Raised) -> None:
         """Called for a crash on some paths only. The run can go on without them if nothing else follows from it."""
-        if not self.screen or self.attempts or self.outer_attempts or self.doubted or self.frames[-1].has_jumped:
+        if not self.screen or self.may_catch(crash) or self.frames[-1].has_jumped:
             self.require_certainty()
+
+    def may_catch(self, error: Raised) -> bool:
+        return bool(self.outer_attempts) or any(attempt.may_catch(error.kind) for attempt in self.attempts)
 
     def set_aside(self, failure: Failure, branches: list[Branch | None]) -> None:
         """Go on without a path that has crashed under these branches."""

@@ -22,7 +22,7 @@ def speculate(m: Machine, load: Callable[[], None]) -> None:
         error = raised
     m.branches, m.doubted, m.outer_branches = branches, doubted + m.doubted, outer
     if isinstance(error, Raised):
-        if m.attempts or m.outer_attempts:
+        if m.may_catch(error) or (m.attempts and not error.cyclic):
             m.require_certainty()
     elif error:
         m.require_certainty()

@@ -403,3 +403,13 @@ def test_a_plugin_does_not_load_what_its_running_package_imports_later(tmp_path)
         tmp_path, files | {"app/plugins/__init__.py": "", "app/plugins/one.py": "from app import NAME\n"} | LOOP
     )
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_handler_for_other_errors_does_not_split_the_run(tmp_path):
+    check = (
+        "import os, app\ndef check(name):\n    try:\n        if os.getenv(name):\n            app.LAST\n"
+        "    except ValueError:\n        pass\n"
+        + "".join(f"check('OPTION_{n}')\n" for n in range(budget.SCENARIOS + 2))
+    )
+    write_project(tmp_path, {"app/__init__.py": "import app.check, app.a\nLAST = 1\n", "app/check.py": check, **LOOP})
+    assert predicted_failures(check_in(tmp_path)).keys() == cpython_failures(tmp_path).keys() != set()
