@@ -24,6 +24,7 @@ from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
     UNKNOWN,
+    Among,
     Arguments,
     Class,
     External,
@@ -99,7 +100,7 @@ def any_item(value: Value) -> Value:
         return Items((UNKNOWN, Prefixed(prefix), UNKNOWN), "module info")
     if isinstance(value, Made) and value.maker == _ENUM_MEMBERS:
         return value.arguments[0]
-    return UNKNOWN
+    return Among(value.options) if isinstance(value, Among) else UNKNOWN
 
 
 def _any_of(values: list[Value]) -> Value:

@@ -12,6 +12,7 @@ from importguard.replay.speculation import speculate
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
+    Among,
     External,
     Items,
     Made,
@@ -207,6 +208,8 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         _reject_absent(m, text.rstrip("."), line)
         return import_dotted(m, m.scope.module, text.rstrip("."), line)
     m.may_raise(is_import=True)
+    if isinstance(name, Among) and not any(_may_be_ours(m, each) for each in name.options):
+        return UNKNOWN
     running = m.running[-1].module
     # With no known start, a package that imports by computed names is taken to be loading its own modules.
     holder = m.world.snapshot.modules.find(m.scope.module, text.rpartition(".")[0]) if "." in text else None
@@ -215,6 +218,10 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         load(m, holder, line)
         load_any_below(m, holder, line)
     return UNKNOWN
+
+
+def _may_be_ours(m: Machine, dotted: str) -> bool:
+    return not dotted[:1].isidentifier() or bool(m.world.snapshot.modules.resolve(m.scope.module, dotted).module)
 
 
 def _reject_absent(m: Machine, dotted: str, line: int) -> None:

@@ -6,7 +6,7 @@ any other project module is its `Module`.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import compress, repeat
@@ -24,6 +24,15 @@ class Unknown:
     __slots__ = ()
 
 
+class Among(Unknown):
+    """One of these strings, or a sequence of some of them."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: frozenset[str]) -> None:
+        self.options = options
+
+
 class Unbound(Enum):
     UNBOUND = 0
 
@@ -31,6 +40,7 @@ class Unbound(Enum):
 UNKNOWN: Final = Unknown()
 UNBOUND: Final = Unbound.UNBOUND
 CONSTANTS: Final = (str, int, NoneType)
+_MOST_OPTIONS = 30
 
 
 @dataclass(eq=False, slots=True)
@@ -245,7 +255,16 @@ def join(first: Value, second: Value) -> Value:
         return bound if isinstance(bound, Maybe) else Maybe(bound)
     if isinstance(first, Maybe) or isinstance(second, Maybe):
         return Maybe(join(*(each.value if isinstance(each, Maybe) else each for each in (first, second))))
+    if (these := _strings(first)) and (those := _strings(second)) and len(these) + len(those) <= _MOST_OPTIONS:
+        return Among(frozenset((*these, *those)))
     return UNKNOWN
+
+
+def _strings(value: Value) -> Collection[str]:
+    if type(value) is Items and not value.is_stale and len(value.values) <= _MOST_OPTIONS:
+        strings = [each for each in value.values if isinstance(each, str)]
+        return strings if value.kind == "tuple" and len(strings) == len(value.values) else ()
+    return (value,) if type(value) is str else value.options if type(value) is Among else ()
 
 
 def join_variables(first: dict[str, Value], second: dict[str, Value]) -> dict[str, Value]:

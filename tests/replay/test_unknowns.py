@@ -367,7 +367,7 @@ def test_trouble_in_imports_that_may_not_run_hides_no_crash_elsewhere(tmp_path, 
 
 
 def test_a_crash_that_a_computed_import_of_a_helper_may_avert_is_not_called_harmless(tmp_path):
-    helper = "import importlib, os\nfor name in os.getenv('PLUGINS', '').split():\n    importlib.import_module(f'app.{name}')\n"
+    helper = "import os\nfor name in os.getenv('PLUGINS', '').split():\n    __import__(f'app.{name}')\n"
     write_project(tmp_path, {"app/__init__.py": "import app.helper\n", "app/helper.py": helper, **LOOP})
     assert set(cpython_failures(tmp_path)) == {"app.a"}
     (finding,) = check_in(tmp_path).findings
@@ -413,3 +413,19 @@ def test_a_handler_for_other_errors_does_not_split_the_run(tmp_path):
     )
     write_project(tmp_path, {"app/__init__.py": "import app.check, app.a\nLAST = 1\n", "app/check.py": check, **LOOP})
     assert predicted_failures(check_in(tmp_path)).keys() == cpython_failures(tmp_path).keys() != set()
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "import_module('csv' if os.getenv('PLAIN') else '{}')",
+        "names = ('csv',)\nif not os.getenv('PLAIN'):\n    names += ('{}',)\nfor n in names:\n    import_module(n)",
+    ],
+)
+@pytest.mark.parametrize(("other", "crashes"), [("json", True), ("app.b", False)])
+def test_a_choice_among_libraries_loads_nothing_of_the_project(tmp_path, choice, other, crashes):
+    package = f"import os\nfrom importlib import import_module\n{choice.format(other)}\n"
+    write_project(tmp_path, {"app/__init__.py": package, **LOOP})
+    expected = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == expected
+    assert bool(expected) == crashes
