@@ -176,6 +176,9 @@ class Analysis:
         trace = self.selection.traces.summary(module)
         if trace.complete:
             edges = [edge for edge in edges if edge.line in trace.import_lines]
+        # A package that is still running may not have its hook yet.
+        loaded = self.selection.static[module].union(step.target for step in trace.events if isinstance(step, Load))
+        edges = [edge for edge in edges if not edge.name or edge.imported in loaded]
         direct = {edge.imported for edge in edges}
         for step in trace.events:
             if isinstance(step, Load) and step.certain and step.target not in direct:

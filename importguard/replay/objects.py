@@ -50,6 +50,8 @@ _INHERITED_HOOKS = {
     },
 }
 GENERATED_INIT = External("dataclasses.dataclass.__init__")
+_GENERATED = frozenset(f"__{name}__" for name in "eq ge gt hash init le lt repr".split())
+"""What a dataclass may have in place of an inherited method."""
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
 _PROPERTIES = ("builtins.property", "functools.cached_property")
@@ -168,7 +170,7 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
         if (
             isinstance(value, Maybe)
             or base.scope.is_open
-            or (name == "__init__" and base.generates_init and value is UNBOUND)
+            or (base.generates_init and name in _GENERATED and value is UNBOUND)
         ):
             return UNKNOWN
         if value is not UNBOUND:
@@ -248,7 +250,9 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     member = class_member(m, made.order, name)
     if member is UNBOUND and made.metaclass:
         member = class_member(m, made.metaclass.order, name)
-        if member is UNBOUND and not name.startswith("__") and _may_lack(m, made, name):
+        # A metaclass that takes part in making the class may have added any member.
+        is_added = member is not UNBOUND or has_special(m, made, "__new__") or has_special(m, made, "__init__")
+        if not is_added and not hasattr(type, name) and not name.startswith("__") and _may_lack(m, made, name):
             return call_special(m, made, "__getattr__", (name,), line)
         return _bound(m, member, made.metaclass, made, line)
     return _bound(m, member, made, None, line)

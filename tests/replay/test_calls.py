@@ -257,6 +257,14 @@ LOOKALIKES = {
     "        options.pop('eager')\n    if 'eager' in options:\n        a.A\nf(eager=1)",
     "a keyword that a helper takes": "def take(options):\n    options.pop('eager')\ndef f(**options):\n"
     "    take(options)\n    if 'eager' in options:\n        a.A\nf(eager=1)",
+    "a dataclass's own `__eq__`": "import dataclasses\nclass K:\n    def __eq__(self, other):\n        a.A\n"
+    "@dataclasses.dataclass\nclass S(K): ...\nS() == 1",
+    "a base that a metaclass adds": "class K: ...\nclass M(type):\n    def __new__(cls, name, bases, body):\n"
+    "        return super().__new__(cls, name, (K,), body)\nclass S(metaclass=M): ...\n"
+    "if not isinstance(S(), K):\n    a.A",
+    "a member that a metaclass adds": "import os\nclass M(type):\n    def __init__(cls, *header):\n"
+    "        setattr(cls, os.getenv('FIELD', 'size'), 1)\n    def __getattr__(cls, name):\n        a.A\n"
+    "class S(metaclass=M): ...\nS.size",
     "a key with nothing to sort": "sorted((), key=lambda each: a.A)",
     "`reduce` of one item": "import functools\nfunctools.reduce(lambda x, y: a.A, [1])",
     "a `filter` that nothing runs": "filter(lambda each: a.A, [1])",

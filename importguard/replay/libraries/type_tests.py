@@ -69,7 +69,7 @@ def _is_subclass(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
 def _inherits(made: Class, kind: Value) -> bool | None:
     if isinstance(kind, (Class, External)) and kind in made.order:
         return True
-    if not all(isinstance(base, Class) or base in PLAIN_BASES for base in made.order):
+    if made.metaclass or not all(isinstance(base, Class) or base in PLAIN_BASES for base in made.order):
         return None
     if isinstance(kind, Class):
         # A trace and a run each have their own copy of a class.
