@@ -148,6 +148,7 @@ class Operate(Operation, frozen=True):
     left: Expression
     right: Expression
     line: int
+    in_place: bool = False
 
 
 class Percent(Operation, frozen=True):

@@ -119,7 +119,9 @@ class _Lowering(ExpressionLowering):
                 return [ir.Return(self.expression(node.value) if node.value else ir.Constant(None))]
             case ast.AugAssign():
                 terms = self.expressions((node.target, node.value))
-                value = ir.Add(terms) if isinstance(node.op, ast.Add) else effects_of(terms)
+                value = (
+                    ir.Add(terms) if isinstance(node.op, ast.Add) else ir.Operate("", terms[0], terms[1], line, True)
+                )
                 return [ir.Assign((self.target(node.target),), value)]
             case ast.For() | ast.AsyncFor() | ast.While():
                 return [self._loop(node)]

@@ -52,6 +52,8 @@ def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], ke
     )
     if declared is not None and not made.metaclass and declared not in PLAIN_BASES:
         made.order.append(UNKNOWN)
+    elif declared == External("abc.ABCMeta") and External("abc.ABC") not in made.order:
+        made.order.append(External("abc.ABC"))
     _call_metaclass(m, made, "__new__", made.metaclass, bases)
     for member, value in list(scope.variables.items()):
         if isinstance(value, Instance):
@@ -87,7 +89,7 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
     if is_enum(made):
         return UNKNOWN
     found = _call_member(m, made.order, "__new__", arguments.after(made), line)
-    if isinstance(found, CONSTANTS) or (isinstance(found, Instance) and made not in found.of.order):
+    if _is_foreign(found, made):
         return UNKNOWN
     instance = found if isinstance(found, Instance) else new_instance(m, made, is_open=found is not UNBOUND)
     order, arguments = instance.of.order, arguments.after(instance)
@@ -99,6 +101,14 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
         elif order[1:] == [_NAMED_TUPLE]:
             _set_fields(m, instance, _given_fields(instance.of, arguments))
     return instance
+
+
+def _is_foreign(found: Value, made: Class) -> bool:
+    """Whether `__new__` is seen to give something that is no instance of its class."""
+    if isinstance(found, Made):
+        return not found.maker.endswith("__new__")
+    is_other = isinstance(found, Instance) and made not in found.of.order
+    return is_other or isinstance(found, (Class, Function, Items, Table, *CONSTANTS))
 
 
 def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:

@@ -174,7 +174,7 @@ def _is_same_member(left: Instance, right: Instance) -> bool | None:
         return None
     values = [left.of.scope.variables.get(each.member) for each in (left, right)]
     if left.member == right.member or all(isinstance(each, Made) for each in values):
-        return left.member == right.member
+        return values[0] is values[1]
     return equal(*values)
 
 

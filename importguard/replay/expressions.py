@@ -28,7 +28,9 @@ from importguard.replay.values import (
     Maybe,
     Namespace,
     Partial,
+    Registry,
     Table,
+    Unknown,
     Value,
     join,
 )
@@ -130,9 +132,20 @@ def _call(m: Machine, node: ir.Invoke) -> Value:
 
 def _add(m: Machine, node: ir.Add) -> Value:
     terms = [m.evaluate(term) for term in node.terms]
-    while node.line and len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
+    if not node.line:
+        result = containers.add(terms)
+        _change_in_place(m, terms[0])
+        return result
+    while len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
         terms[:2] = [apply_binary(m, terms[0], "__add__", terms[1], node.line)]
     return terms[0] if len(terms) == 1 else containers.add(terms)
+
+
+def _change_in_place(m: Machine, value: Value) -> None:
+    """The container may have other names. At a module's top level, the lowering has seen to that."""
+    is_mutable = isinstance(value, (Table, Registry)) or (isinstance(value, Items) and value.kind != "tuple")
+    if is_mutable and m.scope.kind == "function":
+        containers.set_item(m, value, UNKNOWN, UNKNOWN)
 
 
 def _adds_itself(m: Machine, right: Value) -> bool:
@@ -140,6 +153,10 @@ def _adds_itself(m: Machine, right: Value) -> bool:
 
 
 def _operate(m: Machine, node: ir.Operate) -> Value:
+    if node.in_place:
+        changed, _ = m.peek(node.left), m.peek(node.right)
+        _change_in_place(m, changed)
+        return UNKNOWN
     # Most uses of `|` join types, and reading those would take the replay to the modules that define them.
     is_union = node.method == "__or__"
     left, right = m.peek(node.left) if is_union else m.evaluate(node.left), m.peek(node.right)
@@ -236,7 +253,10 @@ def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
     if not rest and len(outcome.values) == 1 and truth(m, value) is is_or:
         return value
     # `unknown and False` is false either way, though its value is not known.
-    return is_or if rest and isinstance(rest[0], bool) and rest[0] is is_or else outcome.merged()
+    if rest and truth(m, rest[0]) is is_or:
+        m.assumed[either := Unknown()] = is_or
+        return either if len(outcome.values) > 1 else rest[0]
+    return outcome.merged()
 
 
 def _choose(m: Machine, node: ir.Choose) -> Value:

@@ -184,7 +184,7 @@ class Machine:
     overlay: dict[tuple[Namespace, str], Value] = field(default_factory=dict)
     """This run's writes to scopes that it shares with other runs."""
     patched: set[str] = field(default_factory=set)
-    """The names of the functions and classes that a library has been told where to find, and may have replaced."""
+    """The names of the functions and classes that were changed in ways that the replay does not follow."""
     probe: Namespace | None = None
     """The running module that is making a call which is followed only as far as its first undecided branch."""
     fuel: int = 0

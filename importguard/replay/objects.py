@@ -104,6 +104,10 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
         m.store(scope, name, value)
         if m.trace and scope.run is not m and not _is_in_hook_of(m, scope.module):
             m.trace.irregular = True
+    elif isinstance(owner, Function) and name in ("__code__", "__defaults__", "__kwdefaults__"):
+        m.patched.add(owner.name)
+    elif isinstance(owner, Class) and name == "__bases__" and owner.scope.run is m:
+        owner.order[1:] = [UNKNOWN]
     elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):
         m.store(owner.scope, name, value)
 
@@ -258,14 +262,21 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     return _bound(m, member, made, None, line)
 
 
+def has_changed_class(instance: Instance) -> bool:
+    return instance.scope.kind == "instance" and "__class__" in instance.scope.variables
+
+
 def _intercepts_reads(made: Class) -> bool:
     return any(isinstance(base, Class) and "__getattribute__" in base.scope.variables for base in made.order)
 
 
 def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:
     """What `object.__getattribute__` finds, or else `__getattr__`."""
+    if has_changed_class(instance) and name not in instance.scope.variables:
+        m.may_raise()
+        return UNKNOWN
     if name == "__class__":
-        return instance.of
+        return instance.scope.variables.get(name, instance.of)
     if name == "__dict__":
         return Variables(instance.scope)
     value = read(m, instance.scope, name)
@@ -297,6 +308,8 @@ def has_special(m: Machine, owner: Instance | Class, name: str) -> bool:
 
 
 def _special(m: Machine, owner: Instance | Class, name: str) -> Value:
+    if isinstance(owner, Instance) and has_changed_class(owner):
+        return UNKNOWN
     kind = owner.of if isinstance(owner, Instance) else owner.metaclass
     return class_member(m, kind.order, name) if kind else UNBOUND
 

@@ -265,6 +265,23 @@ LOOKALIKES = {
     "a member that a metaclass adds": "import os\nclass M(type):\n    def __init__(cls, *header):\n"
     "        setattr(cls, os.getenv('FIELD', 'size'), 1)\n    def __getattr__(cls, name):\n        a.A\n"
     "class S(metaclass=M): ...\nS.size",
+    "a list that grows under another name": "def add(items):\n    items += [2]\nsome = [1]\nadd(some)\n"
+    "if len(some) == 1:\n    a.A",
+    "keywords that are merged in place": "def f(**options):\n    same = options\n    same |= {'lazy': 1}\n"
+    "    if 'lazy' not in options:\n        a.A\nf()",
+    "a type that an ABC's metaclass counts in": "import abc\nclass K(metaclass=abc.ABCMeta): ...\nK.register(str)\n"
+    "if not isinstance('', K):\n    a.A",
+    "an instance that changes its class": "class K:\n    def f(self): ...\nclass S:\n    def f(self):\n        a.A\n"
+    "s = S()\ns.__class__ = K\ns.f()\nif isinstance(s, S):\n    a.A",
+    "a class that changes its bases": "class K:\n    def f(self): ...\nclass B:\n    def f(self):\n        a.A\n"
+    "class S(B): ...\nS.__bases__ = (K,)\nS().f()",
+    "a default that is changed": "def f(eager=True):\n    if eager:\n        a.A\nf.__defaults__ = (False,)\nf()",
+    "`__new__` gives another kind of object": "import re\nclass S:\n    def __new__(cls):\n"
+    "        return re.compile('')\n    def __init__(self):\n        a.A\nS()",
+    "an alias in an enum": "import enum\nclass E(enum.Enum):\n    ONE = enum.auto()\n    FIRST = ONE\n"
+    "if E.ONE is not E.FIRST:\n    a.A",
+    "a value that is only falsy": "import os\nif (os.getenv('UNSET') and False) is False:\n    a.A",
+    "`delattr`": "class B:\n    def f(self): ...\nclass S(B):\n    def f(self):\n        a.A\ndelattr(S, 'f')\nS().f()",
     "a key with nothing to sort": "sorted((), key=lambda each: a.A)",
     "`reduce` of one item": "import functools\nfunctools.reduce(lambda x, y: a.A, [1])",
     "a `filter` that nothing runs": "filter(lambda each: a.A, [1])",

@@ -80,6 +80,7 @@ def _getattr(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
+    """With no value it deletes."""
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
     if not isinstance(owner, Instance | Class | Module | Namespace):
         if m.trace and not isinstance(owner, Function):
@@ -123,6 +124,7 @@ def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    "builtins.delattr": _setattr,
     "builtins.exec": _exec,
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import PLAIN_BASES, call_special, has_special
+from importguard.replay.objects import PLAIN_BASES, call_special, has_changed_class, has_special
 from importguard.replay.values import (
     CONSTANTS,
     UNKNOWN,
@@ -46,7 +46,7 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
             call_special(m, kind, "__instancecheck__", (subject,), line)
         return None
     if isinstance(subject, Instance):
-        answer = _inherits(subject.of, kind)
+        answer = None if has_changed_class(subject) else _inherits(subject.of, kind)
         # What `__new__` gave out unseen may be of a subclass.
         is_exact = not subject.scope.is_open and not any("__class__" in each for each in _members(subject.of))
         return answer if answer or is_exact else None
