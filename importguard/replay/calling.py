@@ -75,6 +75,8 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         read_body(m, function)
     if is_skipped or function.code is None or function.code is ir.NO_CODE or not function.signature:
         return call_unknown(m, arguments.after(function))
+    if m.attempts and not _fits(function.signature, arguments):
+        m.may_raise()
     code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
     if is_aside and m.trace and (summary := _summary_for(m, function, code, variables, arguments)):
@@ -187,6 +189,13 @@ def _run_body(
         m.frames.pop()
         del m.branches[depth:]
     return frame.result
+
+
+def _fits(signature: ir.Signature, arguments: Arguments) -> bool:
+    """Code that serves several versions of a function may try a call, and catch the TypeError."""
+    names = (*signature.positional, *signature.keyword_only)
+    has_room = signature.star or len(arguments.positional) <= len(signature.positional)
+    return bool(has_room and (signature.double_star or all(name in names for name, _ in arguments.keywords)))
 
 
 def _parameters(function: Function, signature: ir.Signature, arguments: Arguments) -> dict[str, Value]:

@@ -88,6 +88,7 @@ def has_items(value: Value) -> bool:
 def iterate(m: Machine, value: Value) -> list[Value] | None:
     """The items, when they and their order are known."""
     if isinstance(value, Items):
+        value.is_stale |= value.kind == ITERATOR
         return list(value.values) if value.kind != "set" or len(value.values) == 1 else None
     if isinstance(value, (Table, str)):
         return list(value if isinstance(value, str) else value.entries)

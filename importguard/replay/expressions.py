@@ -28,6 +28,7 @@ from importguard.replay.values import (
     Maybe,
     Namespace,
     Partial,
+    Prefixed,
     Registry,
     Table,
     Unknown,
@@ -63,6 +64,7 @@ def assign(m: Machine, target: ir.Target, value: Value) -> None:
             end = star + len(values) - len(target.targets) + 1
             values = [*values[:star], Items(tuple(values[star:end]), "list"), *values[end:]]
         if values is None or len(values) != len(target.targets):
+            m.may_raise()
             values = [UNBOUND if value is UNBOUND else UNKNOWN for _ in target.targets]
         for inner, each in zip(target.targets, values, strict=True):
             assign(m, inner, each)
@@ -138,7 +140,9 @@ def _add(m: Machine, node: ir.Add) -> Value:
         return result
     while len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
         terms[:2] = [apply_binary(m, terms[0], "__add__", terms[1], node.line)]
-    return terms[0] if len(terms) == 1 else containers.add(terms)
+    if (total := terms[0] if len(terms) == 1 else containers.add(terms)) is UNKNOWN or isinstance(total, Prefixed):
+        m.may_raise()
+    return total
 
 
 def _change_in_place(m: Machine, value: Value) -> None:
@@ -271,6 +275,8 @@ def _compare(m: Machine, node: ir.Compare) -> Value:
     for operation, operand in zip(node.operators, node.operands[1:], strict=True):
         right = m.evaluate(operand)
         result = containers.compare(m, operation, left, right, node.line)
+        if result is None and operation[0] in "LG":
+            m.may_raise()
         if not result:
             return UNKNOWN if result is None else False
         left = right
@@ -329,6 +335,7 @@ def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
 def some_turns(m: Machine, node: object, line: int, source: Value, turns: Side) -> Signal:
     """A loop over items that are not known one by one."""
     if not containers.has_items(source):
+        m.may_raise()
         return perhaps(m, node, line, "whether this loop has any items", turns)
     return turns() or perhaps(m, node, line, "how often this loop runs", turns)
 

@@ -289,12 +289,15 @@ def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> 
     if isinstance(member, CONSTANTS) and (instance.scope.is_open or instance.scope.run is not m):
         return UNKNOWN
     try:
-        return _bound(m, member, instance.of, instance, line)
+        value = _bound(m, member, instance.of, instance, line)
     except Raised as raised:
         is_from_cycle = raised.cyclic and raised.failure.error == "AttributeError"
         if is_from_cycle and has_special(m, instance, "__getattr__"):
             raise Abandoned(Doubt(Site(m.scope.module, line), "whether `__getattr__` hides an error")) from None
         raise
+    if isinstance(member, Made) and member.maker == "functools.cached_property" and not m.uncertainty:
+        m.store(instance.scope, name, value)
+    return value
 
 
 def _may_lack(m: Machine, instance: Instance | Class, name: str) -> bool:

@@ -13,6 +13,7 @@ def apply_binary(m: Machine, left: Value, method: str, right: Value, line: int) 
         return _only_instance(call_special(m, left, method, (right,), line))
     if isinstance(left, CONSTANTS) and isinstance(right := m.force(right), Instance):
         return _only_instance(call_special(m, right, f"__r{method[2:]}", (left,), line))
+    m.may_raise()
     return UNKNOWN
 
 

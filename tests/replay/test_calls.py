@@ -282,6 +282,19 @@ LOOKALIKES = {
     "if E.ONE is not E.FIRST:\n    a.A",
     "a value that is only falsy": "import os\nif (os.getenv('UNSET') and False) is False:\n    a.A",
     "`delattr`": "class B:\n    def f(self): ...\nclass S(B):\n    def f(self):\n        a.A\ndelattr(S, 'f')\nS().f()",
+    **{
+        f"`{risk}` may raise": f"import os\nv = os.getenv('UNSET')\ntry:\n    {risk}\n    a.A\n"
+        "except (TypeError, ValueError):\n    pass"
+        for risk in ("v + 1", "v * 2", "v < 1", "len(v)", "for each in v: ...", "x, y = (1,)", "(lambda: 0)(size=1)")
+    },
+    "an iterator that a function uses up": "def f(rows):\n    list(rows)\n    for each in rows:\n        a.A\n"
+    "f(reversed([1]))",
+    "a cached property that is read again": "import functools\nclass S:\n    late = False\n"
+    "    @functools.cached_property\n    def size(self):\n        if self.late:\n            a.A\n"
+    "s = S()\ns.size\ns.late = True\ns.size",
+    "a closure that a library calls": "import threading\ndef f():\n    eager = True\n    def stop():\n"
+    "        nonlocal eager\n        eager = False\n    threading.Thread(target=stop).run()\n"
+    "    if eager:\n        a.A\nf()",
     "a key with nothing to sort": "sorted((), key=lambda each: a.A)",
     "`reduce` of one item": "import functools\nfunctools.reduce(lambda x, y: a.A, [1])",
     "a `filter` that nothing runs": "filter(lambda each: a.A, [1])",

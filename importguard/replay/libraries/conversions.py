@@ -4,7 +4,7 @@ from importguard.replay.libraries.package_walks import is_path
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.operators import convert
-from importguard.replay.values import UNKNOWN, Arguments, Instance, Items, Made, Table, Value
+from importguard.replay.values import UNKNOWN, Arguments, Items, Made, Table, Value
 
 _PATH_MAKERS = ("os.fspath", "os.path.abspath", "os.path.realpath", "pathlib.Path")
 _KEEPING_A_PATH = ("builtins.str", *_PATH_MAKERS)
@@ -24,7 +24,7 @@ def _conversion(name: str, method: str) -> Model:
 
 def _len(m: Machine, arguments: Arguments, line: int) -> Value:
     subject = m.force(arguments.get(0))
-    if isinstance(subject, Instance):
+    if not isinstance(subject, (Items, Table)):
         convert(m, subject, "__len__", line)
         m.may_raise()
     if isinstance(subject, Items) and subject.kind != "set":

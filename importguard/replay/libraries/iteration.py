@@ -114,6 +114,8 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
 def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(generator := arguments.get(0), Generator):
         generator.advance(m, False)
+    elif isinstance(generator, Items):
+        generator.is_stale |= generator.kind == containers.ITERATOR
     m.may_raise()
     return UNKNOWN
 

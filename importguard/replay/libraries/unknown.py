@@ -35,14 +35,18 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             value.is_stale = True
         elif isinstance(value, Registry):
             forget(m, value)
-        elif isinstance(value, Function) and (scope := value.home.globals).run is m:
-            for name in scope.code.globals:
-                known = scope.variables.get(name, UNBOUND)
-                m.store(scope, name, join(known, UNKNOWN))
+        elif isinstance(value, Function):
+            _forget(m, value.home.globals, value.home.globals.code.globals)
+            _forget(m, value.home, value.code.nonlocals if value.code and value.home.kind == "function" else ())
     if arguments.positional and type(arguments.positional[0]) in (str, Class, Namespace):
         _may_patch(m, arguments)
     m.may_raise()
     return UNKNOWN
+
+
+def _forget(m: Machine, scope: Namespace, names: tuple[str, ...]) -> None:
+    for name in names if scope.run is m else ():
+        m.store(scope, name, join(scope.variables.get(name, UNBOUND), UNKNOWN))
 
 
 def _may_patch(m: Machine, arguments: Arguments) -> None:
