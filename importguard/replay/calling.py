@@ -2,14 +2,14 @@
 
 from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
-from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.classes import instantiate
-from importguard.replay.events import CallSummary, Load, Need, Raised, Trace
+from importguard.replay.events import Raised
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.objects import class_member, reject_placeholder
+from importguard.replay.summarised_calls import apply_summary, is_dotted_name, summary_for
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -18,21 +18,16 @@ from importguard.replay.values import (
     External,
     Function,
     Generator,
-    Imported,
     Instance,
     Items,
     Made,
     Method,
     Namespace,
     Partial,
-    Registry,
     Table,
     Value,
-    Variables,
     join,
 )
-
-_WITH_CODE = (Imported, Instance, Items, Module, Namespace, Partial, Registry, Table, Variables)
 
 
 class Yielded(Exception):
@@ -79,8 +74,8 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         m.may_raise()
     code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
-    if is_aside and m.trace and (summary := _summary_for(m, function, code, variables, arguments)):
-        _apply(m, m.trace, summary)
+    if is_aside and m.trace and (summary := summary_for(m, function, code, variables, arguments)):
+        apply_summary(m, m.trace, summary)
         m.fruitless.add(function)
         call_unknown(m, arguments)
         return variables.get(summary.returned, UNKNOWN)
@@ -112,46 +107,9 @@ def read_body(m: Machine, function: Function) -> None:
             function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
 
 
-def _summary_for(
-    m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], arguments: Arguments
-) -> CallSummary | None:
-    """Only for a long function of another module, and where it is given no code that it could run."""
-    home = function.home
-    if m.summarises or home.kind != "module" or home.run is m or code.deferred or code.size < budget.LONG_FUNCTION:
-        return None
-    if any(isinstance(each, _WITH_CODE) or _is_dotted_name(each) for each in arguments.values):
-        return None
-    summary = m.world.of_calling(function, m.running[-1].module)
-    is_called_back = summary and any(_is_code(variables[name], attribute) for name, attribute in summary.called)
-    return None if is_called_back else summary
-
-
-def _is_code(value: Value, attribute: str) -> bool:
-    if not attribute:
-        return isinstance(value, (Class, Function))
-    bases = value.order if isinstance(value, Class) else ()
-    return any(isinstance(base, Class) and attribute in base.scope.variables for base in bases)
-
-
-def _apply(m: Machine, trace: Trace, summary: CallSummary) -> None:
-    sites, owner, tried = m.sites(), m.running[-1].module, bool(m.attempts or m.outer_attempts)
-    trace.sets_unknown_attributes |= summary.sets_unknown_attributes
-    for event in summary.events:
-        if isinstance(event, Need):
-            trace.irregular |= event.module is owner and not event.or_submodule
-            m.record(event)
-        elif event.any_below or event.target not in owner.lineage:
-            m.record(Load(event.target, sites + event.sites, owner, False, tried or event.tried, event.any_below))
-    m.may_raise(is_import=bool(summary.events))
-
-
 def _may_name_code(arguments: Arguments) -> bool:
     """Whether an argument could make a function import what it did not the last time."""
-    return any(isinstance(value, (Function, Partial)) or _is_dotted_name(value) for value in arguments.values)
-
-
-def _is_dotted_name(value: Value) -> bool:
-    return isinstance(value, str) and "." in value and " " not in value and "/" not in value
+    return any(isinstance(value, (Function, Partial)) or is_dotted_name(value) for value in arguments.values)
 
 
 def _module_frame(m: Machine) -> int:

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from importguard.facts import ir
-from importguard.replay import budget, containers
-from importguard.replay.branching import Side, on_condition, on_value, perhaps, truth
+from importguard.replay import containers
+from importguard.replay.branching import Side, on_condition, on_value, truth
 from importguard.replay.calling import Yielded
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
-from importguard.replay.machine import Activation, Machine, Signal
+from importguard.replay.machine import Machine
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import has_special, reject_placeholder, set_attribute
 from importguard.replay.operators import apply_binary, apply_unary, convert
-from importguard.replay.registries import first_items, new_registry
+from importguard.replay.registries import new_registry
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -26,7 +26,6 @@ from importguard.replay.values import (
     Items,
     Lazy,
     Maybe,
-    Namespace,
     Partial,
     Prefixed,
     Registry,
@@ -36,7 +35,7 @@ from importguard.replay.values import (
     join,
 )
 
-_COMPREHENSION = ir.Code()
+COMPREHENSION = ir.Code()
 """The code of every comprehension's scope, which `:=` binds past."""
 
 
@@ -286,7 +285,7 @@ def _compare(m: Machine, node: ir.Compare) -> Value:
 def _walrus(m: Machine, node: ir.Walrus) -> Value:
     value = m.peek(node.value)
     scope = m.scope
-    while scope.code is _COMPREHENSION and scope.parent:
+    while scope.code is COMPREHENSION and scope.parent:
         scope = scope.parent
     if scope is m.scope:
         bind(m, node.name, value)
@@ -305,80 +304,12 @@ def _yield(m: Machine, node: ir.Yield) -> Value:
     return UNKNOWN
 
 
-def _comprehension(m: Machine, node: ir.Comprehension) -> Value:
-    kind, line = node.kind, node.line
-    source, home = containers.iterated(m, m.evaluate(node.clauses[0].source), line), m.scope
-
-    def advance(run: Machine, to_the_end: bool) -> list[Value] | None:
-        scope = Namespace("function", home.module, run, code=_COMPREHENSION, parent=home, doubts=run.uncertainty)
-        run.at(line)
-        # From Python 3.12 only a generator expression has a frame of its own.
-        inline = kind != "generator" and home.module.version >= (3, 12)
-        run.frames.append(Activation(scope, line, inline=inline))
-        results: list[Value] = []
-        try:
-            return results if _clauses(run, node, 0, source, results, to_the_end) and to_the_end else None
-        finally:
-            run.frames.pop()
-
-    if kind == "generator":
-        return Generator(advance)
-    results = advance(m, True)
-    if not results:
-        return UNKNOWN
-    if kind != "dict":
-        return Items(tuple(results), kind)
-    pairs = [(result.values[0], result.values[1]) for result in results if isinstance(result, Items)]
-    return Table(dict(pairs)) if all(isinstance(key, CONSTANTS) for key, _ in pairs) else UNKNOWN
-
-
-def some_turns(m: Machine, node: object, line: int, source: Value, turns: Side) -> Signal:
-    """A loop over items that are not known one by one."""
-    if not containers.has_items(source):
-        m.may_raise()
-        return perhaps(m, node, line, "whether this loop has any items", turns)
-    return turns() or perhaps(m, node, line, "how often this loop runs", turns)
-
-
-def _clauses(
-    m: Machine, node: ir.Comprehension, index: int, source: Value, results: list[Value], to_the_end: bool
-) -> bool:
-    """Run a comprehension from one of its clauses inwards. True when `results` got exactly its items."""
-    clauses, clause, line = node.clauses, node.clauses[index], node.line
-    depth, exact = m.uncertainty, True
-
-    def passed() -> None:
-        nonlocal exact
-        if index + 1 < len(clauses):
-            exact &= _clauses(m, node, index + 1, m.evaluate(clauses[index + 1].source), results, to_the_end)
-        else:
-            values = tuple(m.peek(part) for part in node.parts)
-            results.append(values[0] if len(values) == 1 else Items(values))
-        exact &= m.uncertainty == depth
-
-    def turn(item: Value) -> None:
-        assign(m, clause.target, item)
-        on_condition(m, clause, line, clause.test, passed, lambda: None)
-
-    items = containers.iterate(m, source)
-    if items is None or len(items) + len(results) > budget.COMPREHENSION_ITEMS:
-        for item in first_items(m, source)[: None if to_the_end else 1]:
-            turn(item)
-        some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(source)))
-        return False
-    m.spend(len(items))
-    for item in items if to_the_end else items[:1]:
-        turn(item)
-    return exact
-
-
 EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Add: _add,
     ir.Attribute: _attribute,
     ir.Boolean: _boolean,
     ir.Choose: _choose,
     ir.Compare: _compare,
-    ir.Comprehension: _comprehension,
     ir.Constant: lambda m, node: node.value,
     ir.DictDisplay: _table,
     ir.Display: _sequence,

@@ -5,6 +5,7 @@ from importguard.replay import budget, containers, handlers, import_statements
 from importguard.replay.branching import Side, on_condition, perhaps, truth
 from importguard.replay.calling import call
 from importguard.replay.classes import create_class
+from importguard.replay.comprehensions import comprehension, some_turns
 from importguard.replay.events import Raised
 from importguard.replay.expressions import (
     EXPRESSIONS,
@@ -12,7 +13,6 @@ from importguard.replay.expressions import (
     assign,
     force,
     make_function,
-    some_turns,
 )
 from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
@@ -195,7 +195,7 @@ def _return(m: Machine, node: ir.Return) -> Signal:
 
 
 SEMANTICS = Semantics(
-    EXPRESSIONS,
+    EXPRESSIONS | {ir.Comprehension: comprehension},
     {
         ir.Annotate: _annotate,
         ir.Assign: _assign,

@@ -10,12 +10,13 @@ from functools import cached_property, reduce
 from operator import and_, or_
 from typing import NamedTuple
 
-from importguard.graph.components import components_along, reachable, reversed_graph
+from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import Doubt, Failure, Load, Need, Run, Site
+from importguard.replay.exposure import Exposure, descendants
 from importguard.replay.joining import Joiner, Joining
 from importguard.replay.selection import Selection
 from importguard.replay.ways import WaysIn
@@ -102,8 +103,8 @@ class _Walker:
                 self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
         selection.look_around(self._bits, {module for run in self._disturbed for module in run.disturbed})
         self._members = list(self._bits)
-        self._beyond: dict[tuple[frozenset[Module], tuple[Module, ...]], int] = {}
-        self._reach = self._reach_masks() if self._bits else {}
+        self._exposure = Exposure(selection, self._bits)
+        self._reach = self._exposure.masks
         self._result.exposed = self._reach
 
     def _course(self, steps: list[Load], finished: Collection[Module]) -> Course:
@@ -261,33 +262,6 @@ class _Walker:
                     uses.setdefault(source, set()).add((user, name))
         return uses
 
-    @cached_property
-    def _graph(self) -> dict[Module, set[Module]]:
-        """With all that computed names may import."""
-        graph = dict(self._selection.graph)
-        for module in self._selection.traced:
-            for event in self._selection.traces.summary(module).events:
-                if isinstance(event, Load) and event.any_below:
-                    graph[module] = graph[module] | _descendants(event.target)
-        return graph
-
-    def _reach_from(self, first: set[Module], started: tuple[Module, ...]) -> int:
-        """The members that importing these may load. A package that has started does not run again."""
-        if (key := (frozenset(first), started)) not in self._beyond:
-            graph, reach = self._graph, self._reach
-            found = reachable(first.difference(started), lambda x: graph[x].difference(started) if x in reach else ())
-            self._beyond[key] = sum(self._bits.get(each, 0) for each in found)
-        return self._beyond[key]
-
-    def _reach_masks(self) -> dict[Module, int]:
-        """For each module that can lead to a hazardous tangle, the members that it can lead to."""
-        graph, masks = self._graph, dict(self._bits)
-        for component in components_along(self._selection.traces.order, graph):
-            targets = graph[component[0]].union(component, *map(graph.__getitem__, component[1:]))
-            if known := [masks[each] for each in targets if each in masks]:
-                masks.update(dict.fromkeys(component, reduce(or_, known)))
-        return masks
-
     def _drive(self, walk: _Walk) -> _Outcome:
         stack: list[tuple[tuple[Module, int] | None, _Walk]] = [(None, walk)]
         answer = None
@@ -384,7 +358,7 @@ class _Walker:
             # The run's own failure comes before one that an earlier import meets on some paths only.
             failure = failure or (run.failure if outcome.states else None) or outcome.failure
             if run.abandoned and outcome.states:
-                states.add(state | self._reach_from({way}, way.lineage[:-1]))
+                states.add(state | self._exposure.of_importing({way}, way.lineage[:-1]))
             elif not run.failure:
                 for members in {run.finished, run.finished | run.maybe}:
                     own = sum(bits[member] for member in members) if way in bits else 0
@@ -401,7 +375,7 @@ class _Walker:
         for step in steps:
             if step.any_below:
                 self._blind[step.owner] = Doubt(step.sites[-1], "which modules this computed name imports")
-                unknown = self._reach_from(_descendants(step.target), step.owner.lineage)
+                unknown = self._exposure.of_importing(descendants(step.target), step.owner.lineage)
                 unknown = unknown if step.tried else self._loadable(unknown)
                 states = {before | unknown for before in states}
                 continue
@@ -443,10 +417,6 @@ class _Walker:
 
 def _sorted(modules: Collection[Module]) -> list[Module]:
     return sorted(modules, key=lambda module: module.index)
-
-
-def _descendants(package: Module) -> set[Module]:
-    return reachable([package], lambda module: module.children.values()) - {package}
 
 
 def _distinct(failures: list[Failure]) -> tuple[Failure, ...]:

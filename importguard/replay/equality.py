@@ -1,0 +1,84 @@
+"""Whether two values are equal, identical or in order. None means that it is not known."""
+
+import builtins
+import operator
+
+from importguard.graph.modules import Module
+from importguard.replay.values import (
+    CONSTANTS,
+    Class,
+    External,
+    Function,
+    Instance,
+    Items,
+    Made,
+    Namespace,
+    Partial,
+    Prefixed,
+    Sentinel,
+    Table,
+    Value,
+    module_of,
+)
+
+_ELLIPSIS = External("builtins.Ellipsis")
+_BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
+_DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
+_ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
+
+
+def equal(left: Value, right: Value) -> bool | None:
+    if isinstance(left, CONSTANTS) and isinstance(right, CONSTANTS):
+        return left == right
+    if isinstance(left, Items) and isinstance(right, Items) and "set" not in (left.kind, right.kind):
+        if len(left.values) != len(right.values) or (left.kind == "list") != (right.kind == "list"):
+            return False
+        parts = set(map(equal, left.values, right.values))
+        return False if False in parts else None if None in parts else True
+    instances = [side for side in (left, right) if isinstance(side, Instance)]
+    is_plain = len(instances) != 1 and all(each.member and not _customises(each.of, "__eq__") for each in instances)
+    return identical(left, right) if is_plain else None
+
+
+def identical(left: Value, right: Value) -> bool | None:
+    if _is_singleton(left) or _is_singleton(right):
+        is_known = all(_is_singleton(side) or isinstance(side, _DEFINITE) for side in (left, right))
+        return type(left) is type(right) and left == right if is_known else None
+    if any(_is_builtin_type(one) and isinstance(other, _DEFINITE) for one, other in ((left, right), (right, left))):
+        return False
+    if isinstance(left, Instance) and isinstance(right, Instance) and left.member and right.member:
+        return _is_same_member(left, right)
+    if module_of(left) and module_of(right):
+        return module_of(left) is module_of(right)
+    return True if left is right and isinstance(left, (Function, Class, Instance)) else None
+
+
+def ordered(operation: str, left: Value, right: Value) -> bool | None:
+    if isinstance(left, Items) and isinstance(right, Items):
+        for first, second in zip(left.values, right.values, strict=False):
+            if not equal(first, second):
+                return ordered(operation, first, second)
+        left, right = len(left.values), len(right.values)
+    return bool(_ORDERINGS[operation](left, right)) if isinstance(left, int) and isinstance(right, int) else None
+
+
+def _is_same_member(left: Instance, right: Instance) -> bool | None:
+    """Two names of an enum that have one value are one member. An enum's own `__new__` may give any value."""
+    if left.of is not right.of or _customises(left.of, "__new__", "_generate_next_value_"):
+        return None
+    values = [left.of.scope.variables.get(each.member) for each in (left, right)]
+    if left.member == right.member or all(isinstance(each, Made) for each in values):
+        return values[0] is values[1]
+    return equal(*values)
+
+
+def _customises(made: Class, *methods: str) -> bool:
+    return any(isinstance(base, Class) and not base.scope.variables.keys().isdisjoint(methods) for base in made.order)
+
+
+def _is_builtin_type(value: Value) -> bool:
+    return isinstance(value, External) and value.name in _BUILTIN_TYPES
+
+
+def _is_singleton(value: Value) -> bool:
+    return value is None or isinstance(value, (bool, Sentinel)) or value == _ELLIPSIS
