@@ -365,9 +365,6 @@ class _Walker:
                     states.update(after | own for after in outcome.states)
         return _Outcome(frozenset(states), failure, _distinct(swallowed))
 
-    def _tangle_of(self, failure: Failure) -> WaysIn | None:
-        return self._tangles.get(failure.victim or failure.sites[-1].module)
-
     def _follow(self, steps: list[Load], state: int) -> _Walk:
         states, failure, sure = {state}, None, None
         swallowed: list[Failure] = []
@@ -403,8 +400,8 @@ class _Walker:
                     after.add(before | reach)
                 elif outcome.failure:
                     failure = failure or outcome.failure.below(step.sites)
-                    # An entry's own package comes first, wherever else in that tangle the other paths fail.
-                    is_apart = self._tangle_of(failure) is not self._tangle_of(outcome.failure)
+                    # An entry's own package comes first, wherever else on that loop the other paths fail.
+                    is_apart = all(site.module is not failure.victim for site in outcome.failure.sites)
                     if step.certain and not outcome.states and (step.sites or is_apart):
                         sure = outcome.failure.below(step.sites)
             states = after if len(after) <= budget.STATES else {reduce(or_, after)}

@@ -342,12 +342,13 @@ def test_a_star_with_a_computed_all_leaves_the_submodules_alone(tmp_path, monkey
     assert finding.message.endswith("no crash found")
 
 
-def test_a_sure_crash_is_not_blamed_on_a_doubt_about_another_tangle(tmp_path):
+@pytest.mark.parametrize("joining", ["", "import app.a, app.b\n"])
+def test_a_sure_crash_is_not_blamed_on_a_doubt_about_another_loop(tmp_path, joining):
     files = {
         "app/__init__.py": "import app.first\n",
         "app/first.py": "import os\nif os.getenv('NEVER_SET'):\n    import app.second\nFIRST = 1\n",
-        "app/second.py": "from app.first import FIRST\n",
-        "app/a.py": "import app.b\nA = 1\n",
+        "app/second.py": f"from app.first import FIRST\n{joining}",
+        "app/a.py": "import app.first, app.b\nA = 1\n",
         "app/b.py": "from app.a import A\n",
     }
     write_project(tmp_path, files)
