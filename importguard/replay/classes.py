@@ -138,7 +138,7 @@ def _given_fields(made: Class, arguments: Arguments) -> dict[str, Value]:
 def _set_fields(m: Machine, instance: Instance, fields: dict[str, Value]) -> None:
     """But for those that a descriptor or `__setattr__` may take."""
     bases = [base for base in instance.of.order if isinstance(base, Class)]
-    for name in () if any("__setattr__" in base.scope.variables for base in bases) else fields:
+    for name in () if instance.of.declares("__setattr__") else fields:
         members = (base.scope.variables.get(name) for base in bases)
         is_intercepted = any(isinstance(each, (Instance, Made)) and not _is_field(each) for each in members)
         if not is_intercepted and any(name in base.fields for base in bases):

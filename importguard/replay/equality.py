@@ -36,7 +36,7 @@ def equal(left: Value, right: Value) -> bool | None:
         parts = set(map(equal, left.values, right.values))
         return False if False in parts else None if None in parts else True
     instances = [side for side in (left, right) if isinstance(side, Instance)]
-    is_plain = len(instances) != 1 and all(each.member and not _customises(each.of, "__eq__") for each in instances)
+    is_plain = len(instances) != 1 and all(each.member and not each.of.declares("__eq__") for each in instances)
     return identical(left, right) if is_plain else None
 
 
@@ -64,16 +64,12 @@ def ordered(operation: str, left: Value, right: Value) -> bool | None:
 
 def _is_same_member(left: Instance, right: Instance) -> bool | None:
     """Two names of an enum that have one value are one member. An enum's own `__new__` may give any value."""
-    if left.of is not right.of or _customises(left.of, "__new__", "_generate_next_value_"):
+    if left.of is not right.of or left.of.declares("__new__") or left.of.declares("_generate_next_value_"):
         return None
     values = [left.of.scope.variables.get(each.member) for each in (left, right)]
     if left.member == right.member or all(isinstance(each, Made) for each in values):
         return values[0] is values[1]
     return equal(*values)
-
-
-def _customises(made: Class, *methods: str) -> bool:
-    return any(isinstance(base, Class) and not base.scope.variables.keys().isdisjoint(methods) for base in made.order)
 
 
 def _is_builtin_type(value: Value) -> bool:

@@ -63,7 +63,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, (Module, Namespace)):
         return module_attribute(m, owner, name, line)
     if isinstance(owner, Instance):
-        if _intercepts_reads(owner.of):
+        if owner.of.declares("__getattribute__"):
             return call_special(m, owner, "__getattribute__", (name,), line)
         return instance_attribute(m, owner, name, line)
     if isinstance(owner, Class):
@@ -120,9 +120,7 @@ def _is_in_hook_of(m: Machine, module: Module) -> bool:
 
 def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:
     """Run the code that an assignment runs. True if that code takes the value, and so the instance does not."""
-    order = instance.of.order
-    bases = [base.scope.variables for base in order if isinstance(base, Class)]
-    if value is UNBOUND or not any(name in each or "__setattr__" in each for each in bases):
+    if value is UNBOUND or not (instance.of.declares(name) or instance.of.declares("__setattr__")):
         return False
     is_inside = any(frame.function and frame.function.name == "__setattr__" for frame in m.frames)
     is_taken = not is_inside and _call_hook(m, instance, "__setattr__", (name, value), line)
@@ -264,10 +262,6 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
 
 def has_changed_class(instance: Instance) -> bool:
     return instance.scope.kind == "instance" and "__class__" in instance.scope.variables
-
-
-def _intercepts_reads(made: Class) -> bool:
-    return any(isinstance(base, Class) and "__getattribute__" in base.scope.variables for base in made.order)
 
 
 def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:

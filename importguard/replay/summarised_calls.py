@@ -52,8 +52,7 @@ def apply_summary(m: Machine, trace: Trace, summary: CallSummary) -> None:
 def _is_code(value: Value, attribute: str) -> bool:
     if not attribute:
         return isinstance(value, (Class, Function))
-    bases = value.order if isinstance(value, Class) else ()
-    return any(isinstance(base, Class) and attribute in base.scope.variables for base in bases)
+    return isinstance(value, Class) and value.declares(attribute)
 
 
 def is_dotted_name(value: Value) -> bool:

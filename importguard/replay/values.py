@@ -176,6 +176,10 @@ class Class:
     fields: tuple[str, ...] = ()
     line: int = 0
 
+    def declares(self, name: str) -> bool:
+        """Whether its own body binds the name, or that of a base in the project."""
+        return any(isinstance(base, Class) and name in base.scope.variables for base in self.order)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Instance:

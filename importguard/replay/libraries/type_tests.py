@@ -48,7 +48,7 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
     if isinstance(subject, Instance):
         answer = None if has_changed_class(subject) else _inherits(subject.of, kind)
         # What `__new__` gave out unseen may be of a subclass.
-        is_exact = not subject.scope.is_open and not any("__class__" in each for each in _members(subject.of))
+        is_exact = not subject.scope.is_open and not subject.of.declares("__class__")
         return answer if answer or is_exact else None
     if isinstance(kind, Class):
         return False if isinstance(subject, CONSTANTS) and _counts_only_heirs(kind) else None
@@ -81,10 +81,6 @@ def _inherits(made: Class, kind: Value) -> bool | None:
 def _counts_only_heirs(kind: Class) -> bool:
     bases = (base for base in kind.order if not isinstance(base, Class))
     return not kind.metaclass and all(base in PLAIN_BASES - _OPEN_TO_OTHERS for base in bases)
-
-
-def _members(made: Class) -> list[dict[str, Value]]:
-    return [base.scope.variables for base in made.order if isinstance(base, Class)]
 
 
 def _callable(m: Machine, arguments: Arguments, line: int) -> Value:
