@@ -62,12 +62,13 @@ _LAMBDA = rf"lambda\b(?<![\w.]lambda)[^:]*+:(?:[^][(){{}},\n]++|[\[({{]{BRACKETE
 _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)")
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
-_CALLING = ("map(", "filter(", "reduce(", "property(", "metaclass", "__new__(")
+_CALLING = ("map(", "filter(", "reduce(", "property(", "metaclass", "__new__(", ".run(", "curses.wrapper(")
 _CALLED_LAMBDA = re.compile(r"(?:(?:map|filter|reduce|property)\(\s*+|key=)lambda")
 _KEYED_CALL = rf"\b(?:sorted|max|min)\({BRACKETED}\)"
 _KEY_FUNCTION = re.compile(r"\bkey=(?!lambda)([\w.]++)")
 _CALLING_BUILTIN = re.compile(
-    r"\b(?:(?:map|filter|reduce|property)\(\s*+|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)"
+    r"\b(?:(?:map|filter|reduce|property|(?:app|anyio|trio|typer)\.run|curses\.wrapper)\(\s*+"
+    r"|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)"
 )
 _DEFINITIONS = {word: re.compile(rf"{word}(?<!\w{word}) +\w++(?:\[{bracketed(2)}\])?") for word in ("def", "class")}
 _LOOP_TARGET = re.compile(r" for ([^\n]*?) in ")

@@ -137,8 +137,7 @@ class Evaluate(Operation, frozen=True):
 
 class Add(Operation, frozen=True):
     terms: tuple[Expression, ...]
-    line: int = 0
-    """0 for `+=`."""
+    line: int
 
 
 class Operate(Operation, frozen=True):
@@ -148,7 +147,15 @@ class Operate(Operation, frozen=True):
     left: Expression
     right: Expression
     line: int
-    in_place: bool = False
+
+
+class InPlace(Operation, frozen=True):
+    """The value of `left += right` and its like, by the name of the plain operator's method."""
+
+    method: str
+    left: Expression
+    right: Expression
+    line: int
 
 
 class Percent(Operation, frozen=True):
@@ -197,6 +204,11 @@ class Yield(Operation, frozen=True):
     value: Expression
     line: int = 0
     """Of a `yield from`."""
+
+
+class Await(Operation, frozen=True):
+    value: Expression
+    line: int
 
 
 class Walrus(Operation, frozen=True):
@@ -331,7 +343,7 @@ Target: TypeAlias = Name | Attribute | Subscript | Unpack
 Expression: TypeAlias = (
     (Constant | Name | Attribute | Subscript | Slice | Invoke | Starred | Display | DictDisplay | Mutable | Evaluate)
     | (Add | Operate | Unary | Percent | Interpolate | Not | Boolean | Compare | Choose | Yield | Walrus | Lambda)
-    | (Comprehension | None)
+    | (InPlace | Await | Comprehension | None)
 )
 Statement: TypeAlias = (
     Assign | Delete | Annotate | Evaluate | ImportModule | ImportFrom | ImportStar | FunctionDef | ClassDef

@@ -118,7 +118,7 @@ class FunctionCode(Fact[Code], frozen=True):
     """The class that it is written in, which private names are mangled with."""
 
     def take(self, file: SourceFile) -> Code:
-        return lower_statements.function_program(file.outline, self.line, self.class_name)
+        return lower_statements.function_program(file.outline, file.imports, self.line, self.class_name)
 
 
 class AnnotationsOf(Fact[Annotations], frozen=True):
@@ -126,7 +126,7 @@ class AnnotationsOf(Fact[Annotations], frozen=True):
     public_only: bool = False
 
     def take(self, file: SourceFile) -> Annotations:
-        return annotations_of(file.outline, self.line, self.public_only)
+        return annotations_of(file.outline, file.imports, self.line, self.public_only)
 
 
 class TopLevel(Fact[Definitions], frozen=True):

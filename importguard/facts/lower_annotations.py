@@ -1,17 +1,15 @@
 """Reduce the annotations of one function or class to what resolving them evaluates."""
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from importguard.facts import ir
+from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.lower_expressions import ExpressionLowering
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, dotted_name, parameters_of, quoted_expression
 from importguard.syntax.placement import placed_statements
-
-_POSTPONES = re.compile(r"from __future__ import (?:\([^)]*|[^\n(]*)\bannotations\b")
 
 
 class Annotations(NamedTuple):
@@ -21,10 +19,10 @@ class Annotations(NamedTuple):
     """Those that Python keeps as strings."""
 
 
-def annotations_of(outline: Outline, line: int, public_only: bool) -> Annotations:
+def annotations_of(outline: Outline, imports: list[Import], line: int, public_only: bool) -> Annotations:
     is_nested = any(first < line <= last for first, last in map(outline.lines_of, outline.functions))
-    alone = outline.parse_class(line)
-    syntax, lowering = alone or (outline.syntax if is_nested else outline.top_level), ExpressionLowering()
+    syntax = outline.parse_class(line) or (outline.syntax if is_nested else outline.top_level)
+    lowering = ExpressionLowering()
     lowering.type_variables = frozenset(each.name for found in syntax.type_parameters.values() for each in found)
     written: list[ast.expr] = []
     for node, _ in placed_statements(syntax.tree.body):
@@ -34,7 +32,7 @@ def annotations_of(outline: Outline, line: int, public_only: bool) -> Annotation
             fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
             written += [each.annotation for each in fields if not (public_only and ast.unparse(each.target)[0] == "_")]
     inside = [each for annotation in written for each in _unquoted(annotation)]
-    if syntax.has_future_annotations or (alone and _POSTPONES.search(outline.code)):
+    if postpones_annotations(imports):
         return Annotations(None, lowering.effects([*written, *inside]))
     return Annotations(lowering.effects(written), lowering.effects(inside))
 

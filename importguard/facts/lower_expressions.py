@@ -12,7 +12,7 @@ MAX_ITEMS = 1000
 _MAX_FOLDED_TERMS = 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DISPLAYS: dict[type, Literal["tuple", "list", "set"]] = {ast.Tuple: "tuple", ast.List: "list", ast.Set: "set"}
-_OPERATORS: dict[type, str] = {
+OPERATORS: dict[type, str] = {
     **{ast.Add: "__add__", ast.Sub: "__sub__", ast.Mult: "__mul__", ast.MatMult: "__matmul__", ast.Pow: "__pow__"},
     **{ast.Div: "__truediv__", ast.FloorDiv: "__floordiv__", ast.Mod: "__mod__", ast.LShift: "__lshift__"},
     **{ast.RShift: "__rshift__", ast.BitOr: "__or__", ast.BitAnd: "__and__", ast.BitXor: "__xor__"},
@@ -161,7 +161,7 @@ class ExpressionLowering:
             if is_literal or value is None or isinstance(value, ir.Evaluate):
                 value = effects_of([value, right])
             else:
-                value = ir.Operate(_OPERATORS[type(each.op)], value, right, each.lineno)
+                value = ir.Operate(OPERATORS[type(each.op)], value, right, each.lineno)
         return value
 
     def _unary(self, node: ast.UnaryOp) -> ir.Expression:
@@ -171,7 +171,7 @@ class ExpressionLowering:
         if isinstance(node.op, ast.USub) and isinstance(operand, ir.Constant) and isinstance(operand.value, int):
             return ir.Constant(-operand.value)
         if isinstance(operand, (ir.Name, ir.Attribute, ir.Invoke)):
-            return ir.Unary(_OPERATORS[type(node.op)], operand, node.lineno)
+            return ir.Unary(OPERATORS[type(node.op)], operand, node.lineno)
         return effects_of([operand])
 
     def _boolean(self, node: ast.BoolOp) -> ir.Expression:
@@ -195,6 +195,9 @@ class ExpressionLowering:
     def _yield(self, node: ast.Yield | ast.YieldFrom) -> ir.Expression:
         self.yields = True
         return ir.Yield(self.expression(node.value), node.lineno if isinstance(node, ast.YieldFrom) else 0)
+
+    def _await(self, node: ast.Await) -> ir.Expression:
+        return ir.Await(self.expression(node.value), node.lineno)
 
     def _named(self, node: ast.NamedExpr) -> ir.Expression:
         return ir.Walrus(self.bind(node.target.id), self.expression(node.value))
@@ -242,6 +245,7 @@ _LOWERINGS: dict[type, Callable[[ExpressionLowering, Any], ir.Expression]] = {
     ast.JoinedStr: ExpressionLowering._joined,
     ast.FormattedValue: ExpressionLowering._formatted,
     ast.NamedExpr: ExpressionLowering._named,
+    ast.Await: ExpressionLowering._await,
     ast.Lambda: ExpressionLowering._lambda,
     **dict.fromkeys((ast.Yield, ast.YieldFrom), ExpressionLowering._yield),
     **dict.fromkeys(_DISPLAYS, ExpressionLowering._sequence),

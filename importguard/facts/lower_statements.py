@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from importguard.facts import ir
 from importguard.facts.headers import idle_headers
-from importguard.facts.imports import Import
-from importguard.facts.lower_expressions import ExpressionLowering, effects_of
+from importguard.facts.imports import Import, postpones_annotations
+from importguard.facts.lower_expressions import OPERATORS, ExpressionLowering, effects_of
 from importguard.facts.scanner import scan_imports
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name, parameters_of, written_module
@@ -21,27 +21,26 @@ _MATCH_SUBJECT = "<subject>"
 
 def module_program(outline: Outline, imports: list[Import] | None = None, syntax: Syntax | None = None) -> ir.Code:
     """The module's own statements. The bodies of its functions are left for `function_program`."""
-    idle = idle_headers(outline, scan_imports(outline) if imports is None else imports)
-    lowering = _Lowering(outline, syntax or outline.parse_keeping(bare=idle), in_function=False)
+    imports = scan_imports(outline) if imports is None else imports
+    idle = idle_headers(outline, imports)
+    lowering = _Lowering(outline, syntax or outline.parse_keeping(bare=idle), postpones_annotations(imports))
     lowering.idle_headers = {first for first, _ in map(outline.lines_of, idle)}
     body = lowering.block(lowering.syntax.tree.body)
     shared = [name for names in _GLOBAL.findall(outline.code) for name in names.replace(",", " ").split()]
     return ir.Code(body, tuple(sorted(set(lowering.bound))), tuple(sorted(shared)))
 
 
-def function_program(outline: Outline, line: int, class_name: str = "") -> ir.Code:
+def function_program(outline: Outline, imports: list[Import], line: int, class_name: str = "") -> ir.Code:
     syntax, node = outline.parse_function(line)
-    return _function_code(outline, syntax, node, class_name)
+    lowering = _Lowering(outline, syntax, postpones_annotations(imports), in_function=True)
+    return _function_code(lowering, node, class_name)
 
 
-def _function_code(
-    outline: Outline, syntax: Syntax, node: FunctionNode, class_name: str, is_nested: bool = False
-) -> ir.Code:
-    lowering = _Lowering(outline, syntax, in_function=True)
+def _function_code(lowering: "_Lowering", node: FunctionNode, class_name: str, is_nested: bool = False) -> ir.Code:
     lowering.class_name = class_name
     body = lowering.block(node.body)
     bound = {*lowering.bound, *lowering.parameters(parameters_of(node.args))}
-    bound.update(parameter.name for parameter in syntax.type_parameters.get(node.lineno, ()))
+    bound.update(parameter.name for parameter in lowering.syntax.type_parameters.get(node.lineno, ()))
     return ir.Code(
         body,
         tuple(sorted(bound.difference(lowering.globals, lowering.nonlocals))),
@@ -78,7 +77,7 @@ def _is_special_field(annotation: ast.expr) -> bool:
 
 
 class _Lowering(ExpressionLowering):
-    def __init__(self, outline: Outline, syntax: Syntax, in_function: bool) -> None:
+    def __init__(self, outline: Outline, syntax: Syntax, postponed: bool, in_function: bool = False) -> None:
         super().__init__()
         self.syntax = syntax
         self.globals: tuple[str, ...] = ()
@@ -90,7 +89,7 @@ class _Lowering(ExpressionLowering):
         self._outline = outline
         self._in_function = in_function
         self._in_class = False
-        self._postponed = syntax.has_future_annotations or (in_function and "import annotations" in outline.code)
+        self._postponed = postponed
 
     def block(self, statements: list[ast.stmt]) -> ir.Block:
         self.size += len(statements)
@@ -118,10 +117,8 @@ class _Lowering(ExpressionLowering):
             case ast.Return():
                 return [ir.Return(self.expression(node.value) if node.value else ir.Constant(None))]
             case ast.AugAssign():
-                terms = self.expressions((node.target, node.value))
-                value = (
-                    ir.Add(terms) if isinstance(node.op, ast.Add) else ir.Operate("", terms[0], terms[1], line, True)
-                )
+                old, change = self.expressions((node.target, node.value))
+                value = ir.InPlace(OPERATORS[type(node.op)], old, change, line)
                 return [ir.Assign((self.target(node.target),), value)]
             case ast.For() | ast.AsyncFor() | ast.While():
                 return [self._loop(node)]
@@ -177,7 +174,7 @@ class _Lowering(ExpressionLowering):
                     if method == "extend" and terms
                     else None
                 )
-                return [ir.Assign((exports,), ir.Add((exports, added or effects_of(terms))))]
+                return [ir.Assign((exports,), ir.InPlace("__add__", exports, added or effects_of(terms), node.lineno))]
         lowered = self.effects([node])
         return [lowered] if lowered else []
 
@@ -214,11 +211,10 @@ class _Lowering(ExpressionLowering):
             outer = self._enter_type_parameters(node)
             annotations = self.effects([*(each.annotation for each in parameters_of(node.args)), node.returns])
             self.type_variables = outer
-        code = (
-            _function_code(self._outline, self.syntax, node, self.class_name, is_nested=True)
-            if self._in_function
-            else None
-        )
+        code = None
+        if self._in_function:
+            inner = _Lowering(self._outline, self.syntax, self._postponed, in_function=True)
+            code = _function_code(inner, node, self.class_name, is_nested=True)
         return ir.FunctionDef(node.lineno, name, decorators, signature, annotations, code)
 
     def _class(self, node: ast.ClassDef) -> ir.ClassDef:

@@ -4,6 +4,7 @@ from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
 from importguard.replay.classes import instantiate
+from importguard.replay.equality import equal
 from importguard.replay.events import Raised
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
@@ -15,6 +16,7 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Coroutine,
     External,
     Function,
     Generator,
@@ -37,10 +39,10 @@ class Yielded(Exception):
 def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     m.at(line)
     callee = m.force(callee)
-    if m.patched and isinstance(callee, (Function, Class)) and callee.name in m.patched:
+    if m.patched and isinstance(callee, (Function, Class, External)) and callee.name in m.patched:
         return call_unknown(m, arguments)
     if isinstance(callee, Function):
-        return _call_function(m, callee, arguments)
+        return _call_cached(m, callee, arguments) if callee.is_cached else _call_function(m, callee, arguments)
     if isinstance(callee, Partial):
         merged = Arguments(
             callee.arguments + arguments.positional, callee.keywords + arguments.keywords, arguments.incomplete
@@ -54,6 +56,22 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
         return call_outside(m, callee, arguments, line)
     reject_placeholder(m, callee, "called", line)
     return call_unknown(m, arguments)
+
+
+def _call_cached(m: Machine, function: Function, arguments: Arguments) -> Value:
+    for earlier, result in m.cached.get(function, ()):
+        if _are_same(earlier, arguments):
+            return result
+    result = _call_function(m, function, arguments)
+    if not m.uncertainty:
+        m.cached.setdefault(function, []).append((arguments, result))
+    return result
+
+
+def _are_same(first: Arguments, second: Arguments) -> bool:
+    has_same_names = [name for name, _ in first.keywords] == [name for name, _ in second.keywords]
+    is_comparable = has_same_names and not (first.incomplete or second.incomplete)
+    return is_comparable and bool(equal(Items(first.values), Items(second.values)))
 
 
 def _call_function(m: Machine, function: Function, arguments: Arguments) -> Value:
@@ -89,7 +107,9 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
             m.wasted[function] = m.wasted.get(function, 0) + cost
         return result
     if deferred == "coroutine":
-        return call_unknown(m, Arguments((function,)))
+        # A library may run it at any time.
+        call_unknown(m, Arguments((function,)))
+        return Coroutine(lambda run: _run_body(run, function, code, dict(variables)))
 
     def advance(run: Machine, to_the_end: bool) -> None:
         _run_body(run, function, code, dict(variables), stops_at_yield=not to_the_end)

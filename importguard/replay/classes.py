@@ -34,6 +34,7 @@ from importguard.replay.values import (
 )
 
 FIELD = "dataclasses.field"
+_ABSTRACT = External("abc.ABC")
 _NAMED_TUPLE = External("typing.NamedTuple")
 
 
@@ -52,8 +53,8 @@ def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], ke
     )
     if declared is not None and not made.metaclass and declared not in PLAIN_BASES:
         made.order.append(UNKNOWN)
-    elif declared == External("abc.ABCMeta") and External("abc.ABC") not in made.order:
-        made.order.append(External("abc.ABC"))
+    elif declared == External("abc.ABCMeta") and _ABSTRACT not in made.order:
+        made.order.append(_ABSTRACT)
     _call_metaclass(m, made, "__new__", made.metaclass, bases)
     for member, value in list(scope.variables.items()):
         if isinstance(value, Instance):
@@ -88,6 +89,8 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
     """What `type.__call__` does."""
     if is_enum(made):
         return UNKNOWN
+    if m.attempts and _ABSTRACT in made.order:
+        m.may_raise()
     found = _call_member(m, made.order, "__new__", arguments.after(made), line)
     if _is_foreign(found, made):
         return UNKNOWN

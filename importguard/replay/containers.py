@@ -305,7 +305,7 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         if name == "get" and values and isinstance(values[0], CONSTANTS):
             return entries.get(values[0], arguments.get(1, default=None))
         if name in ("keys", "values", "items"):
-            return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), "list")
+            return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), "view")
     elif isinstance(receiver, Variables):
         if name == "get" and values:
             found = _variable(m, receiver, values[0])

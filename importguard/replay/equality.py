@@ -24,13 +24,18 @@ from importguard.replay.values import (
 _ELLIPSIS = External("builtins.Ellipsis")
 _BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
 _DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
+_UNEQUAL_TO_SEQUENCES = frozenset({"iterator", "set", "view"})
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 
 
 def equal(left: Value, right: Value) -> bool | None:
     if isinstance(left, CONSTANTS) and isinstance(right, CONSTANTS):
         return left == right
-    if isinstance(left, Items) and isinstance(right, Items) and "set" not in (left.kind, right.kind):
+    if (
+        isinstance(left, Items)
+        and isinstance(right, Items)
+        and _UNEQUAL_TO_SEQUENCES.isdisjoint((left.kind, right.kind))
+    ):
         if len(left.values) != len(right.values) or (left.kind == "list") != (right.kind == "list"):
             return False
         parts = set(map(equal, left.values, right.values))

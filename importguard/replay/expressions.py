@@ -9,10 +9,11 @@ from importguard.replay.branching import Side, on_condition, on_value, truth
 from importguard.replay.calling import Yielded
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
+from importguard.replay.libraries.runners import awaited
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import has_special, reject_placeholder, set_attribute
-from importguard.replay.operators import apply_binary, apply_unary, convert
+from importguard.replay.operators import apply_binary, apply_in_place, apply_unary, convert
 from importguard.replay.registries import new_registry
 from importguard.replay.values import (
     CONSTANTS,
@@ -133,10 +134,6 @@ def _call(m: Machine, node: ir.Invoke) -> Value:
 
 def _add(m: Machine, node: ir.Add) -> Value:
     terms = [m.evaluate(term) for term in node.terms]
-    if not node.line:
-        result = containers.add(terms)
-        _change_in_place(m, terms[0])
-        return result
     while len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
         terms[:2] = [apply_binary(m, terms[0], "__add__", terms[1], node.line)]
     if (total := terms[0] if len(terms) == 1 else containers.add(terms)) is UNKNOWN or isinstance(total, Prefixed):
@@ -144,11 +141,17 @@ def _add(m: Machine, node: ir.Add) -> Value:
     return total
 
 
-def _change_in_place(m: Machine, value: Value) -> None:
-    """The container may have other names. At a module's top level, the lowering has seen to that."""
-    is_mutable = isinstance(value, (Table, Registry)) or (isinstance(value, Items) and value.kind != "tuple")
+def _in_place(m: Machine, node: ir.InPlace) -> Value:
+    read_side = m.evaluate if node.method == "__add__" else m.peek
+    left, right = read_side(node.left), read_side(node.right)
+    if isinstance(left, Instance):
+        return apply_in_place(m, left, node.method, right, node.line)
+    result = containers.add([left, right]) if node.method == "__add__" else UNKNOWN
+    is_mutable = isinstance(left, (Table, Registry)) or (isinstance(left, Items) and left.kind != "tuple")
+    # The container may have other names. At a module's top level, the lowering has seen to that.
     if is_mutable and m.scope.kind == "function":
-        containers.set_item(m, value, UNKNOWN, UNKNOWN)
+        containers.set_item(m, left, UNKNOWN, UNKNOWN)
+    return result
 
 
 def _adds_itself(m: Machine, right: Value) -> bool:
@@ -156,10 +159,6 @@ def _adds_itself(m: Machine, right: Value) -> bool:
 
 
 def _operate(m: Machine, node: ir.Operate) -> Value:
-    if node.in_place:
-        changed, _ = m.peek(node.left), m.peek(node.right)
-        _change_in_place(m, changed)
-        return UNKNOWN
     # Most uses of `|` join types, and reading those would take the replay to the modules that define them.
     is_union = node.method == "__or__"
     left, right = m.peek(node.left) if is_union else m.evaluate(node.left), m.peek(node.right)
@@ -307,6 +306,7 @@ def _yield(m: Machine, node: ir.Yield) -> Value:
 EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Add: _add,
     ir.Attribute: _attribute,
+    ir.Await: lambda m, node: awaited(m, m.evaluate(node.value), node.line),
     ir.Boolean: _boolean,
     ir.Choose: _choose,
     ir.Compare: _compare,
@@ -314,6 +314,7 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.DictDisplay: _table,
     ir.Display: _sequence,
     ir.Evaluate: lambda m, node: _effects(m, node.parts),
+    ir.InPlace: _in_place,
     ir.Interpolate: _interpolate,
     ir.Invoke: _call,
     ir.Lambda: lambda m, node: make_function(m, node.signature, node.code, node.line),

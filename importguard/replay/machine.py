@@ -195,6 +195,8 @@ class Machine:
     targets: set[tuple[Module, bool]] = field(default_factory=set)
     """What has been imported so far, and whether for certain."""
     wasted: dict[Function, int] = field(default_factory=dict)
+    cached: dict[Function, list[tuple[Arguments, Value]]] = field(default_factory=dict)
+    """The finished calls of each function under `functools.cache`, with their results."""
     memoised: set[Class] = field(default_factory=set)
     """The classes that have been put in a table of singletons."""
     fruitless: set[Function] = field(default_factory=set)

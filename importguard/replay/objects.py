@@ -53,6 +53,8 @@ GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _GENERATED = frozenset(f"__{name}__" for name in "eq ge gt hash init le lt repr".split())
 """What a dataclass may have in place of an inherited method."""
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
+_STILL_IMPORTING = ("__import__", "import_module")
+"""Whatever replaces these has to go on importing."""
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
 _PROPERTIES = ("builtins.property", "functools.cached_property")
 
@@ -77,6 +79,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, Function):
         if name == "__annotations__":
             m.call(External("inspect.get_annotations"), Arguments((owner,)), line)
+        if name == "cache_clear":
+            m.cached.pop(owner, None)
         if name == "__globals__":
             return Variables(owner.home.globals)
         return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
@@ -106,6 +110,8 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
             m.trace.irregular = True
     elif isinstance(owner, Function) and name in ("__code__", "__defaults__", "__kwdefaults__"):
         m.patched.add(owner.name)
+    elif isinstance(owner, External) and name not in _STILL_IMPORTING:
+        m.patched.add(f"{owner.name}.{name}")
     elif isinstance(owner, Class) and name == "__bases__" and owner.scope.run is m:
         owner.order[1:] = [UNKNOWN]
     elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):

@@ -17,6 +17,12 @@ def apply_binary(m: Machine, left: Value, method: str, right: Value, line: int) 
     return UNKNOWN
 
 
+def apply_in_place(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
+    if class_member(m, left.of.order, own := f"__i{method[2:]}") is UNBOUND:
+        return apply_binary(m, left, method, right, line)
+    return _only_instance(call_special(m, left, own, (right,), line))
+
+
 def apply_unary(m: Machine, operand: Value, method: str, line: int) -> Value:
     return _only_instance(convert(m, operand, method, line))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -80,13 +79,13 @@ def declared_source(m: Machine, scope: Namespace, name: str) -> tuple[str, str] 
     return None
 
 
-@lru_cache(maxsize=8)
 def _tables(scope: Namespace) -> dict[object, list[str]]:
-    found: dict[object, list[str]] = {}
-    for name, other in _pairs(scope.code.body):
-        if isinstance(name, ir.Constant) and isinstance(other, ir.Constant) and isinstance(other.value, str):
-            found.setdefault(name.value, []).append(other.value)
-    return found
+    if scope.tables is None:
+        scope.tables = {}
+        for name, other in _pairs(scope.code.body):
+            if isinstance(name, ir.Constant) and isinstance(other, ir.Constant) and isinstance(other.value, str):
+                scope.tables.setdefault(name.value, []).append(other.value)
+    return scope.tables
 
 
 def _pairs(part: object) -> Iterator[tuple[ir.Expression, ir.Expression]]:

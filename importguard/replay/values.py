@@ -61,6 +61,8 @@ class Namespace:
     defines: Class | None = None
     replacement: Value = UNBOUND
     """What a module has put in its own place in `sys.modules`."""
+    tables: dict[object, list[str]] | None = None
+    """For such a module, the strings that its tables pair with each name. None until it is asked for."""
 
     @property
     def globals(self) -> Namespace:
@@ -163,6 +165,8 @@ class Function:
     code: ir.Code | None
     """None until a call needs it, for a function outside other functions."""
     name: str = "<lambda>"
+    is_cached: bool = False
+    """It stands for the wrapper that `functools.cache` puts around it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -220,10 +224,16 @@ class Generator:
     catches: bool = False
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Coroutine:
+    finish: Callable[[Any], Value]
+    """Given the run that awaits it."""
+
+
 Value: TypeAlias = (
     (Unknown | Unbound | Maybe | str | int | slice | Prefixed | Items | Table | External | Made | Method | Exception)
     | (Module | Namespace | Variables | Imported | Lazy | Function | Class | Instance | Partial | Super | Generator)
-    | (Registry | Sentinel | None)
+    | (Coroutine | Registry | Sentinel | None)
 )
 
 

@@ -11,6 +11,27 @@ WAYS = {
     "__getattr__": (f"class S:\n    def __getattr__(self, name):\n        {LOAD}\nit = S()", "it.DEBUG"),
     "__getitem__": (f"class S:\n    def __getitem__(self, key):\n        {LOAD}\nit = S()", "it['default']"),
     "__setitem__": (f"class S:\n    def __setitem__(self, key, value):\n        {LOAD}\nit = S()", "it['a'] = 1"),
+    **{
+        f"`{symbol}=` by `{method}`": (
+            f"class it:\n    def {method}(self, other):\n        {LOAD}",
+            f"one = it()\none {symbol}= 1",
+        )
+        for symbol, method in [("+", "__iadd__"), ("+", "__add__"), ("|", "__ior__")]
+    },
+    "awaited": (
+        f"async def load():\n    {LOAD}\nasync def pick():\n    return load\n"
+        "async def it():\n    await (await pick())()",
+        "import asyncio\nwork = it()\nasyncio.run(work)",
+    ),
+    "a cached function with new arguments": (
+        f"import functools\n@functools.lru_cache(None)\ndef it(name):\n    if name == 'b':\n        {LOAD}",
+        "it('a')\nit('b')",
+    ),
+    "a cached function after `cache_clear`": (
+        f"import functools\nclass S: ...\n@functools.cache\ndef it():\n    if S.on:\n        {LOAD}",
+        "from app.lib import S\nS.on = False\nit()\nS.on = True\nit.cache_clear()\nit()",
+    ),
+    "the type of a sequence": (f"def it(given):\n    if isinstance(given, (set, list)):\n        {LOAD}", "it([1])"),
     "descriptor": (
         "class lazy:\n    def __init__(self, f):\n        self.f = f\n    def __get__(self, obj, kind):\n"
         f"        return self.f(obj)\nclass it:\n    @lazy\n    def size(self):\n        {LOAD}",
@@ -300,6 +321,16 @@ LOOKALIKES = {
     "a `filter` that nothing runs": "filter(lambda each: a.A, [1])",
     "`__format__` before `__str__`": "class S:\n    def __format__(self, spec):\n        return ''\n"
     "    def __str__(self):\n        a.A\nf'{S()}'",
+    "a coroutine that nothing awaits": "async def f():\n    a.A\nf().close()",
+    "a second call under a cache": "import functools\nclass S:\n    on = False\n@functools.cache\ndef f():\n"
+    "    if S.on:\n        a.A\nf()\nS.on = True\nf()",
+    "the same object from a cache": "import functools\nclass S:\n    on = True\n@functools.cache\ndef get():\n"
+    "    return S()\nget().on = False\nif get().on:\n    a.A",
+    "a replaced builtin": "import builtins\nreal, builtins.max = max, lambda *given, key: 0\n"
+    "max([1], key=lambda each: a.A)\nbuiltins.max = real",
+    "keys that are no list": "if {'x': 1}.keys() == ['x']:\n    a.A",
+    "an abstract class": "import abc\nclass S(abc.ABC):\n    def __init__(self):\n        a.A\n"
+    "    @abc.abstractmethod\n    def f(self): ...\ntry:\n    S()\nexcept TypeError: ...",
     "an empty range": "for each in range(2, 2):\n    a.A",
     "a `map` that nothing runs": "map(lambda each: a.A, [1])",
 }

@@ -1,6 +1,7 @@
 """Find the model of an outside call."""
 
 import builtins
+from dataclasses import replace
 
 from importguard.replay import containers
 from importguard.replay.libraries import (
@@ -15,6 +16,7 @@ from importguard.replay.libraries import (
     named_objects,
     package_walks,
     pydantic_models,
+    runners,
     type_tests,
 )
 from importguard.replay.libraries.unknown import Model, call_unknown
@@ -26,6 +28,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     External,
+    Function,
     Items,
     Made,
     Method,
@@ -46,10 +49,12 @@ _MODELS: dict[str, Model] = {
     **lazy_loader.MODELS,
     **named_objects.MODELS,
     **pydantic_models.MODELS,
+    **runners.MODELS,
 }
+_CACHES = ("functools.cache", "functools.lru_cache")
 _TRANSPARENT_DECORATORS = frozenset(
     {
-        *("abc.abstractmethod", "contextlib.contextmanager", "enum.unique", "functools.cache", "functools.lru_cache"),
+        *("abc.abstractmethod", "contextlib.contextmanager", "enum.unique", *_CACHES),
         *("functools.total_ordering", "functools.update_wrapper", "typing.final", "typing.no_type_check"),
         *("typing.override", "typing.runtime_checkable", "dataclasses.dataclass"),
     }
@@ -86,6 +91,8 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
         subject = m.force(arguments.positional[0])
         if isinstance(subject, Class) and name == "dataclasses.dataclass" and subject.scope.run is m:
             subject.generates_init = True
+        if isinstance(subject, Function) and name in _CACHES:
+            return replace(subject, is_cached=True)
         if not isinstance(subject, CONSTANTS):
             return subject
     if isinstance(callee, Made):

@@ -58,6 +58,8 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
         return isinstance(subject, _CONCRETE[kind])
     if isinstance(subject, (Class, Function)):
         return isinstance(subject, Class) and _CONCRETE[kind] is type
+    if isinstance(subject, Items) and subject.kind in ("list", "tuple"):
+        return subject.kind == _CONCRETE[kind].__name__
     return False if isinstance(subject, (Items, Table)) and kind in _SCALARS else None
 
 

@@ -71,6 +71,8 @@ def _entries(node: ir.Expression, lists: _Lists) -> list[Listed]:
             return lists.get(node.name, _UNREADABLE)
         case ir.Display(items=parts, kind="list" | "tuple") | ir.Add(terms=parts):
             return [entry for part in parts for entry in _entries(part, lists)]
+        case ir.InPlace(method="__add__"):
+            return _entries(node.left, lists) + _entries(node.right, lists)
         case ir.Mutable(value=inner) | ir.Starred(value=inner):
             return _entries(inner, lists)
         case ir.Invoke(callee=ir.Name(name="list" | "tuple"), positional=(inner,)):

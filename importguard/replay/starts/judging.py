@@ -15,7 +15,6 @@ from importguard.replay.starts.confirmation import Confirmation
 from importguard.replay.starts.django_runs import django_runs, launchers
 from importguard.replay.starts.django_site import DjangoSite
 from importguard.replay.starts.main_names import knowing_main, takers
-from importguard.replay.starts.runners import with_runners
 from importguard.replay.starts.running import in_files, launched, leading_to, run_start, runs_of
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
@@ -79,7 +78,7 @@ class StartJudge:
             return True
         if start.tests is not None:
             return may_be_avoided(self._snapshot, start, failure)
-        semantics = knowing_main(with_runners(SEMANTICS), start)
+        semantics = knowing_main(SEMANTICS, start)
         return is_plain and self._confirmation.refutes(start, semantics, first, failure)
 
     def runs(self, start: Start) -> tuple[list[Run], DjangoSite | None]:
@@ -104,7 +103,7 @@ class StartJudge:
             return [Run(abandoned=True)]
 
         def semantics() -> Semantics:
-            return knowing_main(with_runners(SEMANTICS if start.given else _frugal(size)), start)
+            return knowing_main(SEMANTICS if start.given else _frugal(size), start)
 
         return runs_of(self._traces, live, lambda: (semantics(), lambda m: run_start(m, start)))
 
