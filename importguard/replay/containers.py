@@ -312,7 +312,9 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             return arguments.get(1, default=None) if found is UNBOUND else found
         if name == "setdefault" and values and (found := _variable(m, receiver, values[0])) not in (UNBOUND, UNKNOWN):
             return found
-        if name not in ("keys", "values", "items", "copy"):
+        if name in ("setdefault", "pop") and values and isinstance(values[0], str):
+            set_item(m, receiver, values[0], UNKNOWN)
+        elif name not in ("keys", "values", "items", "copy"):
             set_item(m, receiver, UNKNOWN, UNKNOWN)
     return UNBOUND
 

@@ -120,7 +120,7 @@ def _load_if_submodule(m: Machine, package: Module | Namespace, name: str, line:
     child = module.children.get(name)
     if not child:
         return
-    if module in m.started or module.scan.flags & MODULE_GETATTR:
+    if module in m.started or _may_ask_hook(m, module):
         value = find_attribute(m, package, name, line, importing=True)
         if value is not UNBOUND and not isinstance(read(m, scope_of(m, package), name), Maybe):
             if module not in m.started and module_of(value) is child:
@@ -129,6 +129,16 @@ def _load_if_submodule(m: Machine, package: Module | Namespace, name: str, line:
     elif hides_submodule(m, module, name):
         return
     load(m, child, line)
+
+
+def _may_ask_hook(m: Machine, package: Module) -> bool:
+    """Not in a module that its own package imports before it has defined its `__getattr__`."""
+    if not package.scan.flags & MODULE_GETATTR:
+        return False
+    if not m.trace or package not in m.trace.scope.module.lineage:
+        return True
+    scope = scope_of(m, package)
+    return not scope.running or scope.is_open or "__getattr__" in scope.variables or scope.replacement is not UNBOUND
 
 
 def hides_submodule(m: Machine, package: Module, name: str) -> bool:
@@ -152,7 +162,7 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
         m.record(Need(module, name, bool(child), line if is_fatal else 0))
         is_plain = not module.scan.flags & (MODULE_GETATTR | LAZY_IMPORTS) and not (m.attempts and not child)
         if child and name not in m.world.code_of(module).locals:
-            if not module.scan.flags & MODULE_GETATTR:
+            if not _may_ask_hook(m, module):
                 return m.started.get(child) or child
         elif is_plain and child not in m.live and not m.world.is_replaced(module):
             return Imported(module, name)

@@ -23,6 +23,8 @@ from importguard.replay.values import (
 )
 from importguard.sources.standard_library import is_present
 
+_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
+
 
 def new_module_scope(run: object, module: Module) -> Namespace:
     package = module.package
@@ -234,13 +236,12 @@ def _reject_absent(m: Machine, dotted: str, line: int) -> None:
 
 
 def _is_implicit(m: Machine) -> bool:
-    """Whether the running module only used an attribute of an object, as of lazy settings, and asked for no import."""
+    """Whether the running module only used an attribute, as of lazy settings, and asked for no import."""
     calls = takewhile(lambda frame: not frame.scope.running, reversed(m.frames))
-    methods = (frame.function for frame in calls if frame.function and frame.function.home.defines)
-    return any(
-        method.name in ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
-        for method in methods
-    )
+    # A hook that the package has taken from elsewhere is there to load its modules.
+    has_hook = "__getattr__" in m.running[-1].variables
+    hooks = (frame.function.home for frame in calls if frame.function and frame.function.name in _ATTRIBUTE_HOOKS)
+    return any(home.defines or (home.kind == "module" and not (home.module.children or has_hook)) for home in hooks)
 
 
 def load_any_below(m: Machine, package: Module, line: int) -> None:

@@ -245,7 +245,8 @@ class Machine:
         meter = self.meter
         meter.spent += statements
         if meter.spent > meter.limit and self.frames:
-            raise Abandoned(Doubt(self.sites()[-1], budget.OUT_OF_WORK))
+            site = self.sites()[-1]
+            raise Abandoned(Doubt(site._replace(line=site.line or 1), budget.OUT_OF_WORK))
 
     def finish(self, modules: Collection[Module]) -> None:
         """Take these to have been imported, without executing them."""

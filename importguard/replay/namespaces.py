@@ -164,6 +164,9 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
     if scope.run is not m and not importing:
         m.record(Need(scope.module, name))
     value = read(m, scope, name)
+    if value is UNKNOWN and scope.running and "__getattr__" in scope.variables and name not in scope.variables:
+        # Its trace waits for this one, which still has to show what the hook may load.
+        value = UNBOUND
     child = scope.module.children.get(name)
     if importing and child and isinstance(value, Maybe) and module_of(value.value) is child:
         # Bound or not, the statement gets the submodule.

@@ -185,6 +185,12 @@ class _Walk:
     def _is_running(self, module: Module | None) -> bool:
         return module in self.running or (module in self._m.started and self._m.started[module].running)
 
+    def _has_hook(self, running: Module) -> bool:
+        if running not in self.running:
+            return "__getattr__" in self._m.started[running].variables
+        change = self._screen.traces.trace(running).last_change.get("__getattr__")
+        return change is not None and change.first_events <= self.running[running]
+
     def _is_ready(self, need: Need) -> bool:
         module, name = need.module, need.name
         child = module.children.get(name)
@@ -196,7 +202,7 @@ class _Walk:
                 return name in self._m.started[module].variables
             return name != "*" or not any(map(self._is_running, module.children.values()))
         trace = self._screen.traces.trace(module)
-        if need.or_submodule and "__getattr__" not in trace.last_change:
+        if need.or_submodule and not self._has_hook(module):
             final = trace.scope.variables.get(name, child)
             if module_of(final) is child or final == Imported(module, name):
                 return True

@@ -76,6 +76,8 @@ class Suspects:
             elif is_near_active or record.is_star or module.name.startswith(holder.name):
                 for name, variable in record.taken:
                     child = holder.children.get(name)
+                    if child and holder.scan.flags & MODULE_GETATTR:
+                        yield from self._of_asking(module, holder, name)
                     if child is module or (not child and (holder is module or self._stars_package(holder, name))):
                         yield module
                     elif child and (child in active or child in lineage):
@@ -99,12 +101,21 @@ class Suspects:
             return False
         return "__all__" in (self._snapshot.optional_fact(source, TopLevelWords()) or ())
 
-    def _of_reading(self, reader: Module, source: Module, name: str) -> Iterator[Module]:
+    def _of_asking(self, reader: Module, package: Module, name: str) -> Iterator[Module]:
+        """Before Python loads a submodule, it asks the package's hook, which may import something else."""
+        child = package.children[name]
+        if child not in self._static[package] and (found := self._recall(package, name)):
+            yield from found.loads.difference(reader.lineage[:-1], child.lineage)
+
+    def _recall(self, source: Module, name: str) -> _Probe | None:
         known = self._on_demand.recall(source) or {}
         if name not in known:
             known[name] = self._probe(source, name)
             self._on_demand.keep(source, known)
-        found = known[name]
+        return known[name]
+
+    def _of_reading(self, reader: Module, source: Module, name: str) -> Iterator[Module]:
+        found = None if name in source.children else self._recall(source, name)
         # What a computed name means depends on the package that is running.
         if found is None or (any(found) and reader.children):
             yield reader
@@ -116,9 +127,9 @@ class Suspects:
 
     def _probe(self, source: Module, name: str) -> _Probe | None:
         """What any reader of the name loads or reads; None when only the reader's own trace can tell."""
-        if source.scan.flags & LAZY_IMPORTS or name == "*" or name in source.children:
+        if source.scan.flags & LAZY_IMPORTS or name == "*":
             return None
-        if name in self._traces.trace(source).scope.variables:
+        if name not in source.children and name in self._traces.trace(source).scope.variables:
             # The statement first asks any module but a package for `__path__`, whichever name it takes.
             if source not in self._of_any_name:
                 found = self._take(source, name) if source.folder is None else _Probe(set(), set())

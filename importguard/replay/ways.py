@@ -36,6 +36,8 @@ class WaysIn:
 
     def runs(self, way: Module, finished: frozenset[Module]) -> list[Run]:
         """Every course of importing `way`, whose packages are loaded, when these members have finished."""
+        if (way, finished) not in self._runs and (found := self._runs_of_package(way, finished)):
+            return found
         if (way, finished) not in self._runs:
             found = self._explore(self._quick, way, finished, self._screen) if self.screens else []
             if len(found) != 1 or found[0].abandoned or found[0].doubts:
@@ -43,6 +45,14 @@ class WaysIn:
                 found = found if found and any(run.abandoned for run in closer) else closer
             self._runs[way, finished] = found
         return self._runs[way, finished]
+
+    def _runs_of_package(self, way: Module, finished: frozenset[Module]) -> list[Run]:
+        """Those of a package that has to run first, if none of them leaves the module to be imported afterwards."""
+        package = next((each for each in reversed(way.lineage[:-1]) if each in self.members), None)
+        if not package or package in finished or way in finished:
+            return []
+        runs = self.runs(package, finished)
+        return runs if all(run.failure or run.abandoned or way in run.finished for run in runs) else []
 
     def work_of_a_way(self) -> int:
         """An estimate, from the first member whose packages lie outside."""

@@ -54,3 +54,16 @@ def test_nested_loops_cannot_outrun_the_limit(tmp_path, work, monkeypatch):
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert sum(work) < 20_000
     assert "could not decide" in finding.message
+
+
+def test_a_package_is_run_once_for_all_the_modules_that_it_loads(tmp_path, work):
+    names = [f"part{index}" for index in range(30)]
+    files = {f"app/core/{name}.py": "from app.core import X\n" for name in names}
+    files["app/core/__init__.py"] = "X = 1\n" + "".join(f"from . import {name}\n" for name in names)
+    files["app/core/part0.py"] += "from app.core import *\n" + "x = 1\n" * 500
+    files["app/core/part1.py"] += "import os\nif os.environ.get('NO_SUCH_VARIABLE'):\n    import app.a\n"
+    files |= {f"use_{name}.py": f"import app.core.{name}\n" for name in names}
+    files |= {"app/__init__.py": "", "app/a.py": "import app.b\nA = 1\n", "app/b.py": "from app.a import A\n"}
+    report = check_in(write_project(tmp_path, files), select=["IG001"])
+    assert sum(work) < 5_000
+    assert set(predicted_failures(report)) == set(cpython_failures(tmp_path)) != set()

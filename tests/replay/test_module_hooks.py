@@ -86,3 +86,17 @@ def test_a_hook_does_not_take_a_name_for_a_submodule_that_is_absent(tmp_path):
     files = {"app/a.py": "from app import B\nA = 1\n", "app/b.py": "from app.a import A\nB = 1\n"}
     write_project(tmp_path, {"app/__init__.py": package, **files})
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("import app.a\n", ""), ("", "import app.a\n"), ("", "")], ids=["late", "early", "finished"]
+)
+def test_a_hook_is_asked_for_a_submodule_only_once_it_is_defined(tmp_path, before, after):
+    hook, is_early = "def __getattr__(name):\n    import app.b\n    raise AttributeError(name)\n", not before
+    files = {"app/a.py": "from app import c\nA = 1\n", "app/b.py": "from app.a import A\n", "app/c.py": ""}
+    write_project(tmp_path, {**files, "app/__init__.py": before + hook + after})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path))
+    assert bool(cpython_failures(tmp_path)) == is_early
+    workspace = open_workspace(tmp_path, Overrides(), False)
+    snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
+    assert is_early or not any(Traces(snapshot).trace(module).irregular for module in snapshot.modules.all)

@@ -122,6 +122,21 @@ EXACT = {
             settings = Settings()
         """,
     },
+    "a module that fetches a library's names on demand": LOOP
+    | {
+        "app/__init__.py": "import backend\nbackend.dumps\n",
+        "backend.py": """
+            import importlib, os
+            def __getattr__(name):
+                return getattr(importlib.import_module(os.environ.get("NO_SUCH_VARIABLE", "json")), name)
+        """,
+    },
+    "a helper that sets one default among the variables": {
+        "app/__init__.py": "",
+        "app/tools.py": "def exports(variables):\n    return variables.setdefault('__all__', [])\n",
+        "app/a.py": "from app.tools import exports\nexports(globals())\nimport app.b\nA = 1\n",
+        "app/b.py": LOOP["app/b.py"],
+    },
     "a string that is compared with a type": LOOP
     | {"app/a.py": "def f(kind):\n    if kind is not str and kind != int:\n        import app.b\nf('M8')\nA = 1\n"},
     "a sentinel for a default": {
