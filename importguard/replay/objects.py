@@ -53,6 +53,7 @@ GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _GENERATED = frozenset(f"__{name}__" for name in "eq ge gt hash init le lt repr".split())
 """What a dataclass may have in place of an inherited method."""
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
+NAMING = ("__name__", "__module__")
 _STILL_IMPORTING = ("__import__", "import_module")
 """Whatever replaces these has to go on importing."""
 _ALWAYS_THERE = ("contextlib.suppress", "importlib.import_module", "sys.modules", "sys.modules.get")
@@ -77,13 +78,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, (str, Items, Table, Registry, Variables)):
         return Method(owner, name)
     if isinstance(owner, Function):
-        if name == "__annotations__":
-            m.call(External("inspect.get_annotations"), Arguments((owner,)), line)
-        if name == "cache_clear":
-            m.cached.pop(owner, None)
-        if name == "__globals__":
-            return Variables(owner.home.globals)
-        return {"__name__": owner.name, "__module__": owner.home.module.name}.get(name, UNKNOWN)
+        return _function_attribute(m, owner, name, line)
     if isinstance(owner, Made) and (owner.maker, name) == ("flask.Flask", "config"):
         return External("flask.Config")
     if isinstance(owner, Made) and owner.maker == "__file__":
@@ -98,6 +93,18 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     return UNKNOWN
 
 
+def _function_attribute(m: Machine, function: Function, name: str, line: int) -> Value:
+    if name == "__annotations__":
+        m.call(External("inspect.get_annotations"), Arguments((function,)), line)
+    if name == "cache_clear":
+        m.cached.pop(function, None)
+    if name == "__globals__":
+        return Variables(function.home.globals)
+    if function.attributes and (given := read(m, function.attributes, name)) is not UNBOUND:
+        return UNKNOWN if isinstance(given, Maybe) else given
+    return {"__name__": function.name, "__module__": function.home.module.name}.get(name, UNKNOWN)
+
+
 def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) -> None:
     if isinstance(owner, (Module, Namespace)):
         scope = scope_of(m, owner)
@@ -110,6 +117,10 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
             m.trace.irregular = True
     elif isinstance(owner, Function) and name in ("__code__", "__defaults__", "__kwdefaults__"):
         m.patched.add(owner.name)
+    elif isinstance(owner, Function) and name in NAMING:
+        home = owner.home
+        owner.attributes = owner.attributes or Namespace("instance", home.module, home.run, doubts=home.doubts)
+        m.store(owner.attributes, name, value)
     elif isinstance(owner, External) and name not in _STILL_IMPORTING:
         m.patched.add(f"{owner.name}.{name}")
     elif isinstance(owner, Class) and name == "__bases__" and owner.scope.run is m:
@@ -253,8 +264,9 @@ def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
         return inherited
     if _is_enum_member(made, name):
         return Instance(made, new_instance(m, made, is_open=True).scope, name)
-    if name in ("__name__", "__module__"):
-        return made.name if name == "__name__" else m.force(made.scope.variables.get(name, UNKNOWN))
+    if name in NAMING:
+        given = m.force(made.scope.variables.get(name, made.name if name == "__name__" else UNKNOWN))
+        return given if isinstance(given, str) else UNKNOWN
     member = class_member(m, made.order, name)
     if member is UNBOUND and made.metaclass:
         member = class_member(m, made.metaclass.order, name)

@@ -165,6 +165,8 @@ class Function:
     code: ir.Code | None
     """None until a call needs it, for a function outside other functions."""
     name: str = "<lambda>"
+    attributes: Namespace | None = None
+    """Once code has given it another `__name__` or `__module__`."""
     is_cached: bool = False
     """It stands for the wrapper that `functools.cache` puts around it."""
 

@@ -326,6 +326,16 @@ LOOKALIKES = {
     "    if S.on:\n        a.A\nf()\nS.on = True\nf()",
     "the same object from a cache": "import functools\nclass S:\n    on = True\n@functools.cache\ndef get():\n"
     "    return S()\nget().on = False\nif get().on:\n    a.A",
+    **{
+        f"a name that {how} gives": f"import functools\ndef real(): ...\ndef inner(): ...\n{change}\n"
+        "if inner.__name__ != 'real':\n    a.A"
+        for how, change in [
+            ("`wraps`", "functools.wraps(real)(inner)"),
+            ("an assignment", "inner.__name__ = 'real'"),
+            ("`setattr`", "for each in functools.WRAPPER_ASSIGNMENTS:\n    setattr(inner, each, getattr(real, each))"),
+        ]
+    },
+    "a renamed class": "class S: ...\nS.__name__ = 'T'\nif S.__name__ == 'S':\n    a.A",
     "a replaced builtin": "import builtins\nreal, builtins.max = max, lambda *given, key: 0\n"
     "max([1], key=lambda each: a.A)\nbuiltins.max = real",
     "keys that are no list": "if {'x': 1}.keys() == ['x']:\n    a.A",

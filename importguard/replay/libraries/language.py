@@ -5,12 +5,13 @@ from importguard.replay.events import Abandoned, Doubt, Need, Raised, Site
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import class_member, is_property, set_attribute
+from importguard.replay.objects import NAMING, class_member, is_property, set_attribute
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
     Arguments,
     Class,
+    External,
     Function,
     Instance,
     Maybe,
@@ -82,8 +83,11 @@ def _getattr(m: Machine, arguments: Arguments, line: int) -> Value:
 def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     """With no value it deletes."""
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
-    if not isinstance(owner, Instance | Class | Module | Namespace):
-        if m.trace and not isinstance(owner, Function):
+    if isinstance(owner, Function):
+        for each in (name,) if isinstance(name, str) else NAMING:
+            set_attribute(m, owner, each, arguments.get(2) if each is name else UNKNOWN, line)
+    elif not isinstance(owner, Instance | Class | Module | Namespace):
+        if m.trace:
             m.trace.sets_unknown_attributes = True
     elif isinstance(name, str):
         set_attribute(m, owner, name, arguments.get(2), line)
@@ -116,6 +120,20 @@ def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
     return Partial(arguments.positional[0], arguments.positional[1:], arguments.keywords)
 
 
+def _wraps(m: Machine, arguments: Arguments, line: int) -> Value:
+    keywords = (("wrapped", arguments.get(0, "wrapped", UNKNOWN)),)
+    is_plain = len(arguments.values) == 1 and not arguments.incomplete
+    return Partial(External("functools.update_wrapper"), (), keywords if is_plain else ())
+
+
+def _update_wrapper(m: Machine, arguments: Arguments, line: int) -> Value:
+    wrapper, wrapped = m.force(arguments.get(0, "wrapper", UNKNOWN)), arguments.get(1, "wrapped")
+    is_known = isinstance(wrapped, (Class, Function)) and len(arguments.values) == 2
+    for name in NAMING if isinstance(wrapper, Function) else ():
+        set_attribute(m, wrapper, name, m.attribute(wrapped, name, line) if is_known else UNKNOWN, line)
+    return wrapper
+
+
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
     if m.handling and m.handling[-1].cyclic and arguments.get(0, default=None) not in (None, 0):
         cause = m.handling[-1].failure
@@ -135,6 +153,8 @@ MODELS: dict[str, Model] = {
     "builtins.vars": _vars,
     "enum.global_enum": _global_enum,
     "functools.partial": _partial,
+    "functools.update_wrapper": _update_wrapper,
+    "functools.wraps": _wraps,
     "sys.exit": _exit,
     "typing.cast": lambda m, arguments, line: arguments.get(1, "val", UNKNOWN),
 }

@@ -55,7 +55,7 @@ _CACHES = ("functools.cache", "functools.lru_cache")
 _TRANSPARENT_DECORATORS = frozenset(
     {
         *("abc.abstractmethod", "contextlib.contextmanager", "enum.unique", *_CACHES),
-        *("functools.total_ordering", "functools.update_wrapper", "typing.final", "typing.no_type_check"),
+        *("functools.total_ordering", "typing.final", "typing.no_type_check"),
         *("typing.override", "typing.runtime_checkable", "dataclasses.dataclass"),
     }
 )
@@ -63,7 +63,7 @@ _NO_CHANGE = External("typing.final")
 """Stands for any decorator that gives back its subject."""
 _DECORATOR_FACTORIES = frozenset(
     {
-        *("functools.lru_cache", "functools.wraps", "dataclasses.dataclass", "typing.dataclass_transform"),
+        *("functools.lru_cache", "dataclasses.dataclass", "typing.dataclass_transform"),
         *("click.argument", "click.command", "click.option", "click.version_option"),
     }
 )
