@@ -1,11 +1,14 @@
 """Calls: into project functions and classes, and to the few outside ones whose effect is known."""
 
+from collections.abc import Callable
+from functools import partial
+
 from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
 from importguard.replay.classes import instantiate
 from importguard.replay.equality import equal
-from importguard.replay.events import Raised
+from importguard.replay.events import Abandoned, Doubt, Raised, Yielded
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
 from importguard.replay.machine import Activation, Machine
@@ -30,10 +33,6 @@ from importguard.replay.values import (
     Value,
     join,
 )
-
-
-class Yielded(Exception):
-    """A generator that was advanced once has reached its first `yield`."""
 
 
 def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
@@ -112,9 +111,10 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         return Coroutine(lambda run: _run_body(run, function, code, dict(variables)))
 
     def advance(run: Machine, to_the_end: bool) -> None:
-        _run_body(run, function, code, dict(variables), stops_at_yield=not to_the_end)
+        _run_body(run, function, code, dict(variables), None if to_the_end else generator)
 
-    return Generator(advance, code.catches)
+    generator = Generator(advance, code.catches)
+    return generator
 
 
 def read_body(m: Machine, function: Function) -> None:
@@ -140,19 +140,21 @@ def _module_frame(m: Machine) -> int:
 
 
 def _run_body(
-    m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], stops_at_yield: bool = False
+    m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], pausing: Generator | None = None
 ) -> Value:
     scope = Namespace("function", function.home.module, m, variables, code, function.home, m.uncertainty)
     double_star = function.signature and not code.deferred and function.signature.double_star
     if double_star and isinstance(keywords := variables[double_star], Table):
         keywords.filler = scope
-    frame = Activation(scope, function.line, function=function, stops_at_yield=stops_at_yield)
+    frame = Activation(scope, function.line, function=function, stops_at_yield=pausing is not None)
     depth = len(m.branches)
     m.frames.append(frame)
     try:
         if m.execute(code.body) != "return":
             frame.result = None if frame.result is UNBOUND else join(frame.result, None)
-    except Yielded:
+    except Yielded as paused:
+        if pausing and len(m.branches) == depth:
+            pausing.resume = partial(_resume, frame, paused.rest)
         return UNKNOWN
     except Raised as raised:
         if raised.cyclic:
@@ -167,6 +169,27 @@ def _run_body(
         m.frames.pop()
         del m.branches[depth:]
     return frame.result
+
+
+def _resume(frame: Activation, rest: list[Callable[[], object]], m: Machine) -> None:
+    if frame.scope.run is not m:
+        return
+    depth = len(m.branches)
+    m.frames.append(frame)
+    try:
+        any(part() for part in rest)
+    except Yielded:
+        pass
+    except Raised as raised:
+        if raised.cyclic and frame.scope.code.catches:
+            raise Abandoned(Doubt(m.sites()[-1], "whether this generator catches the error")) from None
+        if raised.cyclic:
+            m.require_fatal(raised)
+        if raised.cyclic or raised.handler:
+            raise
+    finally:
+        m.frames.pop()
+        del m.branches[depth:]
 
 
 def _fits(signature: ir.Signature, arguments: Arguments) -> bool:

@@ -1,5 +1,6 @@
 """What a run of the replay reports, and the signals that end one early."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
@@ -180,6 +181,14 @@ class Fork(Exception):
 
     def __init__(self, branches: list[Branch | None]) -> None:
         self.branches = branches
+
+
+class Yielded(Exception):
+    """A generator that was advanced once has reached its first `yield`."""
+
+    def __init__(self) -> None:
+        self.rest: list[Callable[[], object]] = []
+        """What it has yet to run, innermost first. Each part tells whether it has jumped."""
 
 
 class Undecided(Exception):

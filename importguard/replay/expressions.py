@@ -6,7 +6,7 @@ from typing import Any
 from importguard.facts import ir
 from importguard.replay import containers
 from importguard.replay.branching import Side, on_condition, on_value, truth
-from importguard.replay.calling import Yielded
+from importguard.replay.events import Yielded
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
 from importguard.replay.libraries.runners import awaited

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from importguard.facts import ir
 from importguard.replay.branching import follow_all
-from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Site
+from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Site, Yielded
 from importguard.replay.expressions import assign
 from importguard.replay.importing import bind
 from importguard.replay.libraries.context_managers import catches_nothing
@@ -51,6 +51,9 @@ def try_statement(m: Machine, node: ir.Try) -> Signal:
         if signal := m.execute(node.final):
             return signal
         raise
+    except Yielded as paused:
+        paused.rest.append(partial(m.execute, node.final))
+        raise
     return m.execute(node.final) or signal
 
 
@@ -76,11 +79,21 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
         if raised.cyclic and not harmless and not _lets_through(m, manager, line):
             raise Abandoned(Doubt(Site(m.scope.module, line), "whether this `with` swallows an error")) from None
         raise
+    except Yielded as paused:
+        paused.rest.append(partial(_leave, m, manager, line))
+        raise
     finally:
         m.outer_attempts -= not harmless
+    _leave(m, manager, line)
+    return signal
+
+
+def _leave(m: Machine, manager: Value, line: int) -> None:
     if isinstance(manager, Instance):
         m.call(m.attribute(manager, "__exit__", line), Arguments((None, None, None)), line)
-    return signal
+    elif isinstance(manager, Generator) and manager.resume:
+        m.at(line)
+        manager.resume(m)
 
 
 def raise_statement(m: Machine, node: ir.Raise) -> Signal:

@@ -8,8 +8,7 @@ from typing import cast
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
-from importguard.replay.calling import Yielded
-from importguard.replay.events import Abandoned, CallSummary, Load, Raised, Trace
+from importguard.replay.events import Abandoned, CallSummary, Load, Raised, Trace, Yielded
 from importguard.replay.importing import new_module_scope
 from importguard.replay.machine import Activation, Machine, World
 from importguard.replay.statements import SEMANTICS

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NoReturn, Protocol
 
 from importguard.facts import ir
@@ -24,6 +25,7 @@ from importguard.replay.events import (
     Site,
     Trace,
     Undecided,
+    Yielded,
 )
 from importguard.replay.scenarios import Scenario
 from importguard.replay.values import (
@@ -236,9 +238,14 @@ class Machine:
         if not block:
             return None
         self.spend(len(block))
-        for node in block:
-            if signal := statements[type(node)](self, node):
-                return signal
+        remaining = iter(block)
+        try:
+            for node in remaining:
+                if signal := statements[type(node)](self, node):
+                    return signal
+        except Yielded as paused:
+            paused.rest.append(partial(self.execute, tuple(remaining)))
+            raise
         return None
 
     def spend(self, statements: int) -> None:

@@ -15,7 +15,6 @@ from importguard.graph.memo import Basis, Topic
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
-from importguard.replay.calling import Yielded
 from importguard.replay.events import (
     Abandoned,
     CallSummary,
@@ -28,6 +27,7 @@ from importguard.replay.events import (
     Site,
     Summary,
     Trace,
+    Yielded,
 )
 from importguard.replay.importing import new_module_scope, run_module
 from importguard.replay.long_functions import summarise

@@ -224,6 +224,8 @@ class Generator:
 
     advance: Callable[[Any, bool], list[Value] | None]
     catches: bool = False
+    resume: Callable[[Any], None] | None = None
+    """Runs what follows its first `yield`, where that is known."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

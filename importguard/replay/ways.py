@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.calling import Yielded
-from importguard.replay.events import Abandoned, Doubt, Need, Raised, Run, Site
+from importguard.replay.events import Abandoned, Doubt, Need, Raised, Run, Site, Yielded
 from importguard.replay.importing import load
 from importguard.replay.machine import Machine
 from importguard.replay.scenarios import Explorer, Scenario

@@ -18,6 +18,10 @@ WAYS = {
         )
         for symbol, method in [("+", "__iadd__"), ("+", "__add__"), ("|", "__ior__")]
     },
+    "after the `yield` of a context manager": (
+        f"import contextlib\n@contextlib.contextmanager\ndef it():\n    yield\n    {LOAD}",
+        "with it(): ...",
+    ),
     "awaited": (
         f"async def load():\n    {LOAD}\nasync def pick():\n    return load\n"
         "async def it():\n    await (await pick())()",
@@ -334,6 +338,15 @@ LOOKALIKES = {
             ("an assignment", "inner.__name__ = 'real'"),
             ("`setattr`", "for each in functools.WRAPPER_ASSIGNMENTS:\n    setattr(inner, each, getattr(real, each))"),
         ]
+    },
+    "a library's call that raises ImportError": "from importlib import metadata\ntry:\n"
+    "    metadata.version('no such thing')\n    HAS = True\nexcept ImportError:\n    HAS = False\nif HAS:\n    a.A",
+    **{
+        f"a flag that {how} takes back": "import contextlib\nclass S:\n    on = False\n@contextlib.contextmanager\n"
+        "def flag():\n    S.on = True\n    try:\n        yield\n    finally:\n        S.on = False\n"
+        f"@contextlib.contextmanager\ndef outer():\n    with flag():\n        yield\nwith {name}(): ...\n"
+        "if S.on:\n    a.A"
+        for how, name in [("a generator", "flag"), ("an inner `with`", "outer")]
     },
     "a renamed class": "class S: ...\nS.__name__ = 'T'\nif S.__name__ == 'S':\n    a.A",
     "a replaced builtin": "import builtins\nreal, builtins.max = max, lambda *given, key: 0\n"

@@ -10,8 +10,7 @@ from importguard.facts.lower_statements import module_program
 from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.calling import Yielded
-from importguard.replay.events import Abandoned, Failure, Raised, Run, Site
+from importguard.replay.events import Abandoned, Failure, Raised, Run, Site, Yielded
 from importguard.replay.importing import load, new_module_scope, run_module
 from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.scenarios import Explorer, Scenario
