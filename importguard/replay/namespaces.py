@@ -88,6 +88,9 @@ def global_variable(m: Machine, scope: Namespace, name: str, line: int) -> Value
         scope = m.started.get(scope.module, scope)
     if scope.run is not m and name not in _BUILTINS:
         m.record(Need(scope.module, name))
+    elif scope.run is not m and scope.running and name not in scope.variables and name not in scope.code.locals:
+        # Its trace waits for this one, but will not hide the builtin.
+        return _BUILTINS[name]
     value = read(m, scope, name)
     if value is UNBOUND:
         if name in _BUILTINS or name in _MODULE_ATTRIBUTES:

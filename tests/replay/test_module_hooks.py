@@ -100,3 +100,17 @@ def test_a_hook_is_asked_for_a_submodule_only_once_it_is_defined(tmp_path, befor
     workspace = open_workspace(tmp_path, Overrides(), False)
     snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
     assert is_early or not any(Traces(snapshot).trace(module).irregular for module in snapshot.modules.all)
+
+
+def test_a_hook_of_a_module_that_is_still_running_refuses_as_any_other(tmp_path):
+    files = {
+        "a.py": "X = 1\ndef __getattr__(name):\n    raise AttributeError(name)\nimport b\n",
+        "b.py": "from a import X\nimport c\n",
+        "c.py": "import d\nC = 1\n",
+        "d.py": "from c import C\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+    workspace = open_workspace(tmp_path, Overrides(), False)
+    snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
+    assert Traces(snapshot).trace(snapshot.modules.by_path["b.py"]).complete
