@@ -334,7 +334,7 @@ def _usable(m: Machine, scope: Namespace, name: str, value: Maybe | Lazy, line: 
 
 
 def _from_getattr(m: Machine, scope: Namespace, name: str, line: int, importing: bool) -> Value:
-    hook = m.force(global_variable(m, scope, "__getattr__", line))
+    hook, child = m.force(global_variable(m, scope, "__getattr__", line)), scope.module.children.get(name)
     if hook is UNKNOWN and not m.trace and scope.running:
         m.note(f"what the `__getattr__` of {scope.module.name} gives for '{name}'", line)
     # An import statement turns the hook's AttributeError into its own error, as a handler would.
@@ -342,11 +342,12 @@ def _from_getattr(m: Machine, scope: Namespace, name: str, line: int, importing:
     try:
         value = m.call(hook, Arguments((name,)), line)
         # Asked for a submodule, a hook either refuses or imports it, and the submodule loads both ways.
-        return UNBOUND if importing and value is UNKNOWN and name in scope.module.children else value
+        if child and importing and (value is UNKNOWN or (value is None and not is_followed(m, scope, child))):
+            return UNBOUND
+        return value
     except Raised as raised:
         if raised.failure.error != "AttributeError" or raised.handler:
             raise
-        child = scope.module.children.get(name)
         if importing:
             if raised.cyclic:
                 m.masked = raised.failure

@@ -114,3 +114,15 @@ def test_a_hook_of_a_module_that_is_still_running_refuses_as_any_other(tmp_path)
     workspace = open_workspace(tmp_path, Overrides(), False)
     snapshot = Snapshot(workspace.config, workspace.sources, FactStore())
     assert Traces(snapshot).trace(snapshot.modules.by_path["b.py"]).complete
+
+
+def test_a_hook_that_answers_none_does_not_hide_a_loaded_submodule(tmp_path):
+    files = {
+        "lib/__init__.py": "import lib.first\ndef __getattr__(name): ...\n",
+        "lib/first.py": "import lib.tools\n",
+        "lib/tools.py": "def load():\n    import b\n",
+        "a.py": "from lib import tools\ntools.load()\nA = 1\n",
+        "b.py": "from a import A\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
