@@ -23,7 +23,9 @@ from importguard.syntax.parsing import ImportStatement, Syntax, blocks_of, dotte
 from importguard.syntax.placement import SCRIPT_ONLY
 from importguard.syntax.scopes import Place, References, When
 
-_NOQA = re.compile(r"#.*\bnoqa\b:?[\w\s,]*?\b(TCH?00\d|F401)\b", re.IGNORECASE)
+_NOQA = re.compile(r"#.*?\bnoqa\b:?[\w\s,]*", re.IGNORECASE)
+_TYPE_CHECKING_CODE = re.compile(r"\bTCH?00\d\b", re.IGNORECASE)
+_UNUSED_CODE = re.compile(r"\bF401\b", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
@@ -97,6 +99,8 @@ class FileStudy:
         self._parents: dict[ast.AST, ast.AST] = {}
         """Only in the statements that have one of those strings or calls, and of the statements in a branch."""
         self._look_around()
+        self._written: list[tuple[ast.alias, list[int]]] = []
+        """For each candidate, its name in the statement and the lines whose comments are about it."""
         self._exports = export_statements(text, references)
         self._namespace_reason: Reason | None = None
         self._sites = import_sites(syntax, self._lines)
@@ -110,8 +114,9 @@ class FileStudy:
         if self.candidates:
             self._unresolvable = self._unresolvable_owners()
             self._find_uses()
-        for candidate in self.candidates:
-            candidate.reason = strongest([candidate.pinned, candidate.reason, *self._reasons(candidate)])
+        for candidate, (alias, lines) in zip(self.candidates, self._written, strict=True):
+            mark = self._marked(alias, lines, candidate.is_typed)
+            candidate.reason = strongest([candidate.pinned, mark, candidate.reason, *self._reasons(candidate)])
 
     def _look_around(self) -> None:
         imported = {variable for record in self._module.scan.imports for variable in record.variables}
@@ -138,7 +143,8 @@ class FileStudy:
             others = {each.lineno for each in node.names} - {alias.lineno, node.lineno}
             lines = [line for line in range(node.lineno, site.statement.end_line + 1) if line not in others]
             candidate = Candidate(site, Link(self._module, node.lineno, self._module))
-            candidate.pinned, candidate.reason = self._pinned(node, lines), self._marked(alias, lines)
+            candidate.pinned = self._pinned(node, lines)
+            self._written.append((alias, lines))
             if self._module.folder is not None and not site.variable.startswith("_"):
                 candidate.offered = Reason("a package's `__init__` offers its names to others")
             self.candidates.append(candidate)
@@ -154,10 +160,15 @@ class FileStudy:
             "it stands in a `try` or `with`, which may test for it" if is_tried else "it stands under a condition"
         )
 
-    def _marked(self, alias: ast.alias, lines: list[int]) -> Reason | None:
-        if noqa := next(filter(None, (_NOQA.search(self._lines[line - 1]) for line in lines)), None):
-            return Reason(f"`# noqa: {noqa[1]}` says that it is needed at run time")
-        return Reason(f"`{alias.name} as {alias.name}` declares a re-export") if alias.asname == alias.name else None
+    def _marked(self, alias: ast.alias, lines: list[int], is_typed: bool) -> Reason | None:
+        if alias.asname == alias.name:
+            return Reason(f"`{alias.name} as {alias.name}` declares a re-export")
+        comments = " ".join(noqa for line in lines for noqa in _NOQA.findall(self._lines[line - 1]))
+        if not (code := _TYPE_CHECKING_CODE.search(comments) or _UNUSED_CODE.search(comments)):
+            return None
+        # A linter that overlooks a quoted type or a type comment calls the name unused too.
+        is_weak = is_typed and code.re is _UNUSED_CODE
+        return Reason(f"`# noqa: {code[0]}` says that it is needed at run time", needs_working_file=is_weak)
 
     def _unresolvable_owners(self) -> set[int]:
         """The lines of the definitions whose annotations use a name that only type checkers have."""

@@ -57,8 +57,10 @@ class Case:
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
         is_incidental = package not in named.lineage or self.exports(package).is_declared
-        is_plain_import = bool(self.options.kinds and is_used and is_incidental)
-        return strongest([candidate.reason, None if is_plain_import else candidate.offered])
+        offered = candidate.offered
+        if offered and is_used and is_incidental:
+            offered = None if self.options.kinds else offered._replace(needs_working_file=True)
+        return strongest([candidate.reason, offered])
 
     def text(self, module: Module) -> str:
         return self.judge.texts.of(module)

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.evidence.test_shortcuts import WORKING, run
-from tests.fixing import PAIR, output_of
+from tests.fixing import FUTURE, PAIR, output_of
+from tests.support import cpython_failures
 
 STAR_USER = {"app/user.py": "from app.a import *\n\nprint(B.__name__)\n"}
 
@@ -46,3 +47,30 @@ def test_no_import_is_promised_while_a_guarded_name_is_in_use(tmp_path):
     report = run(tmp_path, {**PAIR, "app/b.py": PAIR["app/b.py"] + guarded})[1]
     assert "can now be imported first" not in report
     assert "it no longer crashes `app.a` and `app.b`" in report
+
+
+@pytest.mark.parametrize(
+    ("code", "crashes", "moved"), [("F401", True, True), ("F401", False, False), ("F401, TC001", True, False)]
+)
+def test_a_type_that_a_linter_calls_unused_yields_only_to_a_crash(tmp_path, code, crashes, moved):
+    files = {**WORKING, "app/a.py": WORKING["app/a.py"].replace("import B", f"import B  # noqa: {code}")}
+    if crashes:
+        files["app/b.py"] = "from app.a import A\nclass B(A): ...\n"
+    assert run(tmp_path, files, "--all")[0] == ["app/a.py"] * moved
+    assert bool(cpython_failures(tmp_path)) == (crashes and not moved)
+
+
+@pytest.mark.parametrize("crashes", [True, False])
+def test_a_package_that_cannot_load_offers_no_type_from_elsewhere(tmp_path, crashes):
+    files = {**WORKING, "app/a/__init__.py": WORKING["app/a.py"]}
+    del files["app/a.py"]
+    if crashes:
+        files["app/b.py"] = "from app.a import A\nclass B(A): ...\n"
+    assert run(tmp_path, files, "--all")[0] == ["app/a/__init__.py"] * crashes
+    assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(("source", "moved"), [("vendor.compat", True), ("vendor.web", False)])
+def test_a_backport_of_functools_reads_no_annotations(tmp_path, source, moved):
+    a = f"{FUTURE}from {source} import cache\nfrom app.b import B\n@cache\ndef use(other: B): ...\n"
+    assert run(tmp_path, {**WORKING, "app/a.py": a}, "--all")[0] == ["app/a.py"] * moved

@@ -166,9 +166,13 @@ _INERT = _prefixes(
 """As a decorator or a statement, these change nothing outside the module that uses them."""
 
 _SYNONYMS = {"typing_extensions": "typing", "attr": "attrs", "cattr": "cattrs"}
+_BACKPORT = re.compile(r"[\w.]+\.(cached_property)|[\w.]*(?:compat|backports)[\w.]*\.(cache|lru_cache|wraps)")
+"""A library's stand-in for a function of `functools`."""
 
 
 def canonical(dotted: str) -> str:
+    if backport := _BACKPORT.fullmatch(dotted):
+        return f"functools.{backport[backport.lastindex or 0]}"
     top, dot, rest = dotted.partition(".")
     return _SYNONYMS.get(top, top) + dot + rest
 
