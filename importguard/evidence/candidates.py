@@ -30,7 +30,7 @@ _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
 _OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
-_HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"'])")
+_HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"']|\.__class__ *=)")
 _HANDLES_NAMESPACES = re.compile(r"\b(?:globals|vars|locals|eval|exec)\(|sys\.modules|__annotations__|import_module")
 NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.With)
@@ -346,12 +346,13 @@ class FileStudy:
         if name in ("eval", "exec"):
             looks = len(node.args) == 1 and not isinstance(node.args[0], ast.Constant)
         elif name == "globals" or (name in ("vars", "locals", "dir") and not node.args and not place.owners):
-            is_store = isinstance(parent, ast.Subscript) and not isinstance(parent.ctx, ast.Load)
-            is_named = isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Constant)
-            method, call = getattr(parent, "attr", ""), self._parents.get(parent or node)
-            if method == "get" and isinstance(call, ast.Call) and call.args:
-                is_named = isinstance(call.args[0], ast.Constant)
-            looks = not (is_store or is_named or method in ("update", "setdefault"))
+            is_listing = [each.name for each in place.owners] == ["__dir__"]
+            start = None if is_listing else _start_of_names(node, parent, self._parents.get(parent or node))
+            looks = start == ""
+            for candidate in self.candidates if start else ():
+                if candidate.site.variable.startswith(start or ""):
+                    doubt = Reason(f"`{name}()` at line {node.lineno} may look it up", True)
+                    candidate.reason = strongest([candidate.reason, doubt])
         else:
             return
         if looks and (kind := self._kind_sought(node)):
@@ -407,6 +408,30 @@ def linked(candidates: list[Candidate], analysis: Analysis, module: Module) -> l
             link = Link(module, candidate.link.line, named, binding.name if is_made else "")
             found.append(replace(candidate, link=link))
     return found
+
+
+def _start_of_names(variables: ast.Call, parent: ast.AST | None, beyond: ast.AST | None) -> str | None:
+    """How the names begin that a use of `globals()` may look up. None if it reads only one that it spells, or none."""
+    key: ast.expr | None = None
+    match parent, beyond:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()), _:
+            return None
+        case ast.Attribute(attr="update" | "setdefault"), _:
+            return None
+        case ast.Call(func=callee), _ if (dotted_name(callee) or "").endswith("__import__"):
+            return None
+        case ast.Subscript(value, key), _ if value is variables:
+            pass
+        case (ast.Attribute(attr="get"), ast.Call(args=[key, *_])) | (ast.Compare(key, [ast.In() | ast.NotIn()]), _):
+            pass
+        case _:
+            return ""
+    match key:
+        case ast.Constant():
+            return None
+        case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start)), ast.Add()):
+            return start
+    return ""
 
 
 def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:

@@ -74,3 +74,22 @@ def test_a_package_that_cannot_load_offers_no_type_from_elsewhere(tmp_path, cras
 def test_a_backport_of_functools_reads_no_annotations(tmp_path, source, moved):
     a = f"{FUTURE}from {source} import cache\nfrom app.b import B\n@cache\ndef use(other: B): ...\n"
     assert run(tmp_path, {**WORKING, "app/a.py": a}, "--all")[0] == ["app/a.py"] * moved
+
+
+@pytest.mark.parametrize(
+    ("code", "moved"),
+    [
+        ("def __dir__():\n    return sorted(globals())", True),
+        ("def get(name):\n    return globals()[f'_{name}']", True),
+        ("def get(name):\n    return globals().get('B' + name)", False),
+        ("def get(name):\n    return globals()[f'{name}_']", False),
+        ("def has():\n    return 'other' in globals()", True),
+        ("def has():\n    return 'B' in globals()", False),
+        ("def load(name):\n    return __import__(name, globals())", True),
+        ("import sys, types\nclass M(types.ModuleType): ...\nsys.modules[__name__].__class__ = M", True),
+    ],
+)
+def test_a_module_s_variables_matter_only_where_the_name_may_be_looked_up(tmp_path, code, moved):
+    files = {**WORKING, "app/a.py": f"{WORKING['app/a.py']}{code}\n"}
+    assert run(tmp_path, files, "--all")[0] == ["app/a.py"] * moved
+    assert not cpython_failures(tmp_path)

@@ -96,3 +96,9 @@ def test_a_second_quick_fix_is_what_a_first_would_be(tmp_path):
     first, fresh = QuickFixes(Checker(workspace)), QuickFixes(Checker(workspace))
     assert first.at("app/a.py", 3)
     assert first.at("app/b.py", 1) == fresh.at("app/b.py", 1) != []
+
+
+def test_a_base_of_a_hundred_files_is_followed_to_the_end(tmp_path):
+    heirs = {f"app/heir{number}.py": "from app.a import A\nclass Heir(A): ...\n" for number in range(100)}
+    assert run(tmp_path, {**WORKING, **heirs}, "--all")[0] == ["app/a.py"]
+    assert output_of(tmp_path, "import app.heir0") == ""

@@ -7,8 +7,8 @@ from importguard.graph.modules import Module
 
 TOO_FAR = Reason("it is passed to more places than importguard follows", True)
 
-_MOST_HOLDERS = 2_000
-_MOST_FILES = 80
+_MOST_HOLDERS = 15_000
+_MOST_FILES = 200
 _MOST_USERS = 300
 """The files that are opened to see what they do with a holder."""
 
