@@ -111,6 +111,9 @@ class _Walk:
                 running[module] = position
                 if not self._is_ready(event):
                     raise _Suspicious(None if tried else self._failure(event, module, sites))
+                # A trace has no step for the import of a package that lies above its module.
+                if event.module in module.lineage[:-1] and self._is_running(event.module):
+                    self.reentered.add(event.module)
                 continue
             target, is_sure = event.target, certain and event.certain
             if event.any_below and any(target in each.lineage and self._is_fresh(each) for each in members):

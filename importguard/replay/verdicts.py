@@ -184,7 +184,8 @@ class _Walker:
         """The members that importing this one enters in turn. A run forgets the gaps that the one before it left."""
         ways = [module for module in member.lineage if module in tangle.members]
         if len(ways) > 1 and len(tangle.members) <= budget.MEMBERS_IN_ONE_RUN:
-            is_unbroken = all(each in ways or not each.path for each in member.lineage[len(ways[0].lineage) :])
+            between = member.lineage[len(ways[0].lineage) :]
+            is_unbroken = all(each in ways or not self._selection.graph.get(each) for each in between)
             if is_unbroken and any(run.disturbed for run in self._runs(tangle, ways[0], frozenset())):
                 return [member]
         return ways

@@ -396,6 +396,18 @@ CYCLES = {
         "a.py": "try:\n    from .b import B\nexcept ImportError:\n    from b import B\nA = 1\n",
         "b.py": "try:\n    from .a import A\nexcept ImportError:\n    from a import A\nB = 1\n",
     },
+    "a package's own function, by way of a submodule": {
+        "app/__init__.py": "def make():\n    Late()\nfrom app import early\nearly.make()\nfrom app.late import Late\n",
+        "app/early.py": "from app import make\n",
+        "app/late.py": "class Late: ...\n",
+    },
+    "a gap that a star leaves, met below an empty package": {
+        "app/__init__.py": "import app.sub.b\n",
+        "app/sub/__init__.py": "",
+        "app/sub/a.py": "from app.sub.b import *\n",
+        "app/sub/b.py": "import app.sub.a\nB = 1\n",
+        "app/sub/user.py": "from app.sub.a import B\n",
+    },
     "None until later": {
         "a.py": "db = None\nimport b\nclass Db:\n    Model = object\ndb = Db()\n",
         "b.py": "from a import db\nclass M(db.Model): ...\n",
