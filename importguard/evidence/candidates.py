@@ -11,6 +11,7 @@ from typing import NamedTuple
 from importguard.evidence.doctests import needed_names
 from importguard.evidence.exports import export_statements
 from importguard.evidence.flow.libraries import is_harmless
+from importguard.evidence.lookups import kind_sought, start_of_names
 from importguard.evidence.reads import Read, attribute_chains, read_of
 from importguard.evidence.reasons import Reason, strongest
 from importguard.facts.scan import FUTURE_ANNOTATIONS
@@ -342,39 +343,20 @@ class FileStudy:
         return bool(names and names[0]) and not is_in_call and "__dict__" not in names[0]
 
     def _namespace_call(self, node: ast.Call, name: str, place: Place) -> None:
-        parent = self._parents.get(node)
-        if name in ("eval", "exec"):
-            looks = len(node.args) == 1 and not isinstance(node.args[0], ast.Constant)
-        elif name == "globals" or (name in ("vars", "locals", "dir") and not node.args and not place.owners):
-            is_listing = [each.name for each in place.owners] == ["__dir__"]
-            start = None if is_listing else _start_of_names(node, parent, self._parents.get(parent or node))
-            looks = start == ""
-            for candidate in self.candidates if start else ():
-                if candidate.site.variable.startswith(start or ""):
-                    doubt = Reason(f"`{name}()` at line {node.lineno} may look it up", True)
-                    candidate.reason = strongest([candidate.reason, doubt])
-        else:
+        start = start_of_names(node, name, place, self._parents)
+        if start is None:
             return
-        if looks and (kind := self._kind_sought(node)):
+        if start:
+            doubt = Reason(f"`{name}()` at line {node.lineno} may look it up", True)
+            for candidate in (each for each in self.candidates if each.site.variable.startswith(start)):
+                candidate.reason = strongest([candidate.reason, doubt])
+        elif kind := kind_sought(node, self._parents):
             for candidate in self.candidates:
                 candidate.searches.append((node.lineno, tuple(kind.split("."))))
-        elif looks and not self._namespace_reason:
+        elif not self._namespace_reason:
             self._namespace_reason = Reason(
                 f"`{name}()` at line {node.lineno} may look up any name of the module", True
             )
-
-    def _kind_sought(self, node: ast.Call) -> str | None:
-        """The class in a loop such as `for each in globals().values(): if issubclass(each, Base): ...`."""
-        attribute = self._parents.get(node)
-        loop = self._parents.get(self._parents.get(attribute or node) or node)
-        if isinstance(loop, ast.Call) and dotted_name(loop.func) in ("list", "tuple"):
-            loop = self._parents.get(loop)
-        if getattr(attribute, "attr", "") not in ("values", "items") or not isinstance(loop, ast.For):
-            return None
-        item = dotted_name(loop.target.elts[-1] if isinstance(loop.target, ast.Tuple) else loop.target)
-        calls = (each for each in ast.walk(loop) if isinstance(each, ast.Call) and len(each.args) == 2)
-        tests = (each for each in calls if dotted_name(each.func) == "issubclass" and dotted_name(each.args[0]) == item)
-        return next((dotted_name(test.args[1]) for test in tests), None)
 
     def _reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
         name = candidate.site.variable
@@ -408,30 +390,6 @@ def linked(candidates: list[Candidate], analysis: Analysis, module: Module) -> l
             link = Link(module, candidate.link.line, named, binding.name if is_made else "")
             found.append(replace(candidate, link=link))
     return found
-
-
-def _start_of_names(variables: ast.Call, parent: ast.AST | None, beyond: ast.AST | None) -> str | None:
-    """How the names begin that a use of `globals()` may look up. None if it reads only one that it spells, or none."""
-    key: ast.expr | None = None
-    match parent, beyond:
-        case ast.Subscript(ctx=ast.Store() | ast.Del()), _:
-            return None
-        case ast.Attribute(attr="update" | "setdefault"), _:
-            return None
-        case ast.Call(func=callee), _ if (dotted_name(callee) or "").endswith("__import__"):
-            return None
-        case ast.Subscript(value, key), _ if value is variables:
-            pass
-        case (ast.Attribute(attr="get"), ast.Call(args=[key, *_])) | (ast.Compare(key, [ast.In() | ast.NotIn()]), _):
-            pass
-        case _:
-            return ""
-    match key:
-        case ast.Constant():
-            return None
-        case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start)), ast.Add()):
-            return start
-    return ""
 
 
 def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:

@@ -40,6 +40,8 @@ STATEMENTS_PER_CALL = 5
 CHEAP_CALLS = 4
 WASTED_CALLS = 60
 """A function whose costly runs have made this many calls, and imported nothing new, is followed no more."""
+CACHED_CALLS = 30
+"""Of one function under `functools.cache`, in one run. A repeat of a later call runs again."""
 TURNS = 100
 COMPREHENSION_ITEMS = 5_000
 """A package that imports on demand may build its table of names with one."""

@@ -62,8 +62,8 @@ def _call_cached(m: Machine, function: Function, arguments: Arguments) -> Value:
         if _are_same(earlier, arguments):
             return result
     result = _call_function(m, function, arguments)
-    if not m.uncertainty:
-        m.cached.setdefault(function, []).append((arguments, result))
+    if not m.uncertainty and len(finished := m.cached.setdefault(function, [])) < budget.CACHED_CALLS:
+        finished.append((arguments, result))
     return result
 
 
