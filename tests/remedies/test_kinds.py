@@ -2,6 +2,7 @@
 
 import pytest
 
+from importguard.evidence.flow.budget import _MOST_HOLDERS
 from tests.fixing import changed, fix, output_of, snapshot
 from tests.support import cpython_failures, python_for, write_project
 
@@ -303,7 +304,7 @@ def test_a_crash_is_cut_at_the_import_that_would_fail_anyway(tmp_path):
     assert not cpython_failures(tmp_path)
 
 
-@pytest.mark.parametrize(("aliases", "edited"), [(20, ["app/a.py"]), (2_100, [])])
+@pytest.mark.parametrize(("aliases", "edited"), [(20, ["app/a.py"]), (2_100, ["app/a.py"]), (_MOST_HOLDERS + 100, [])])
 def test_a_definition_that_goes_too_far_to_follow_is_a_doubt(tmp_path, aliases, edited):
     chain = "".join(f"f{number + 1} = f{number}\n" for number in range(aliases))
     files = using(f"def f0(b: 'B'): ...\n{chain}")
