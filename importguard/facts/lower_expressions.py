@@ -158,7 +158,8 @@ class ExpressionLowering:
         for each in reversed(spine):
             right = self.expression(each.right)
             is_literal = isinstance(value, ir.Constant) and (right is None or isinstance(right, ir.Constant))
-            if is_literal or value is None or isinstance(value, ir.Evaluate):
+            # A division by zero is written for the error that it raises.
+            if (is_literal and right != ir.Constant(0)) or value is None or isinstance(value, ir.Evaluate):
                 value = effects_of([value, right])
             else:
                 value = ir.Operate(OPERATORS[type(each.op)], value, right, each.lineno)

@@ -87,7 +87,7 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         read_body(m, function)
     if is_skipped or function.code is None or function.code is ir.NO_CODE or not function.signature:
         return call_unknown(m, arguments.after(function))
-    if m.attempts and not _fits(function.signature, arguments):
+    if m.attempts and not _fits(function, function.signature, arguments):
         m.may_raise()
     code, variables = function.code, _parameters(function, function.signature, arguments)
     deferred = code.deferred
@@ -111,7 +111,15 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         return Coroutine(lambda run: _run_body(run, function, code, dict(variables)))
 
     def advance(run: Machine, to_the_end: bool) -> None:
-        _run_body(run, function, code, dict(variables), None if to_the_end else generator)
+        is_waiting = run.advanced.get(generator)
+        if not run.uncertainty:
+            run.advanced[generator] = is_waiting is None and not to_the_end
+        if is_waiting is None:
+            _run_body(run, function, code, dict(variables), None if to_the_end else generator)
+        elif is_waiting and generator.resume:
+            generator.resume(run)
+        else:
+            call_unknown(run, arguments.after(function))
 
     generator = Generator(advance, code.catches)
     return generator
@@ -192,11 +200,14 @@ def _resume(frame: Activation, rest: list[Callable[[], object]], m: Machine) -> 
         del m.branches[depth:]
 
 
-def _fits(signature: ir.Signature, arguments: Arguments) -> bool:
+def _fits(function: Function, signature: ir.Signature, arguments: Arguments) -> bool:
     """Code that serves several versions of a function may try a call, and catch the TypeError."""
     names = (*signature.positional, *signature.keyword_only)
     has_room = signature.star or len(arguments.positional) <= len(signature.positional)
-    return bool(has_room and (signature.double_star or all(name in names for name, _ in arguments.keywords)))
+    given = {name for name, _ in arguments.keywords}
+    wanted = {*signature.positional[len(arguments.positional) :], *signature.keyword_only}.difference(function.defaults)
+    has_enough = arguments.incomplete or wanted <= given
+    return bool(has_room and has_enough and (signature.double_star or given.issubset(names)))
 
 
 def _parameters(function: Function, signature: ir.Signature, arguments: Arguments) -> dict[str, Value]:

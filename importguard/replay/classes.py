@@ -41,6 +41,8 @@ _NAMED_TUPLE = External("typing.NamedTuple")
 def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], keywords: Arguments, line: int) -> Class:
     for base in bases:
         reject_placeholder(m, base, "used as a base class", line)
+        if not isinstance(base, Class) and base not in PLAIN_BASES:
+            m.may_raise()
     made = scope.defines = Class(name, scope, line=line)
     made.order = [made, *_linearise(bases)]
     passed = dict(keywords.keywords)
@@ -88,7 +90,7 @@ def instantiate(m: Machine, made: Class, arguments: Arguments, line: int) -> Val
 def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value:
     """What `type.__call__` does."""
     if is_enum(made):
-        return UNKNOWN
+        return m.uncomputed()
     if m.attempts and _ABSTRACT in made.order:
         m.may_raise()
     found = _call_member(m, made.order, "__new__", arguments.after(made), line)
@@ -99,6 +101,8 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
     if _call_member(m, order, "__init__", arguments, line) is UNBOUND:
         is_bare = is_plain(instance.of) and class_member(m, order, "__init__") is UNBOUND
         instance.scope.is_open |= instance.scope.run is m and not is_bare
+        if not is_bare or len(arguments.values) > 1:
+            m.may_raise()
         if generates_init(order):
             run_generated_init(m, arguments, line)
         elif order[1:] == [_NAMED_TUPLE]:

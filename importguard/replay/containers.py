@@ -198,9 +198,11 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     if isinstance(container, (Class, External)) and container != SYS_MODULES:
         if isinstance(container, External) and not container.name.startswith("typing."):
             m.may_raise()
+        if isinstance(container, Class) and is_enum(container):
+            return m.uncomputed()
         # As a base, `Generic[T]` acts as `Generic` does.
         is_generic = isinstance(container, Class) or container.name in ("typing.Generic", "typing.Protocol")
-        return container if is_generic and not (isinstance(container, Class) and is_enum(container)) else UNKNOWN
+        return container if is_generic else UNKNOWN
     if isinstance(container, Instance):
         return call_special(m, container, "__getitem__", (key,), line)
     reject_placeholder(m, container, "subscripted", line)
@@ -260,6 +262,8 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
             m.started[module].replacement = UNKNOWN if m.uncertainty or value is UNBOUND else value
         elif module in m.live:
             m.started[module] = m.world.trace(module).scope
+    elif container != SYS_MODULES:
+        m.may_raise()
 
 
 def _is_filling(m: Machine, table: Table) -> bool:
@@ -285,11 +289,8 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         return call_registry(m, receiver, name, arguments)
     values = [m.force(value) for value in arguments.positional]
     if isinstance(receiver, str):
-        return (
-            _string_method(m, receiver, name, values)
-            if not arguments.keywords and not arguments.incomplete
-            else UNKNOWN
-        )
+        result = UNKNOWN if arguments.keywords or arguments.incomplete else _string_method(m, receiver, name, values)
+        return m.uncomputed() if result is UNKNOWN else result
     if name == "update" and (isinstance(receiver, Variables) or (isinstance(receiver, Table) and receiver.filler)):
         _update(m, receiver, values, arguments)
         return None

@@ -33,6 +33,7 @@ from importguard.replay.values import (
     Table,
     Unknown,
     Value,
+    Variables,
     join,
 )
 
@@ -51,6 +52,8 @@ def force(m: Machine, value: Value) -> Value:
 def assign(m: Machine, target: ir.Target, value: Value) -> None:
     """Bind a target; UNBOUND deletes it."""
     if isinstance(target, ir.Name):
+        if value is UNBOUND and isinstance(m.scope.variables.get(target.name, Maybe(UNKNOWN)), Maybe):
+            m.may_raise()
         bind(m, target.name, value)
     elif isinstance(target, ir.Attribute):
         set_attribute(m, m.evaluate(target.owner), target.name, value, target.line)
@@ -113,7 +116,7 @@ def _name(m: Machine, node: ir.Name) -> Value:
             if value is not UNBOUND:
                 return (value.value if scope.kind == "function" else UNKNOWN) if isinstance(value, Maybe) else value
             if name in scope.code.locals or scope.is_open:
-                return UNKNOWN
+                return m.uncomputed()
         scope = scope.parent
     return global_variable(m, scope, name, line)
 
@@ -136,9 +139,14 @@ def _add(m: Machine, node: ir.Add) -> Value:
     terms = [m.evaluate(term) for term in node.terms]
     while len(terms) > 1 and (isinstance(terms[0], Instance) or _adds_itself(m, terms[1])):
         terms[:2] = [apply_binary(m, terms[0], "__add__", terms[1], node.line)]
-    if (total := terms[0] if len(terms) == 1 else containers.add(terms)) is UNKNOWN or isinstance(total, Prefixed):
+    return _checked(m, terms[0] if len(terms) == 1 else containers.add(terms))
+
+
+def _checked(m: Machine, result: Value) -> Value:
+    """An operation whose result is not all known may have raised instead."""
+    if result is UNKNOWN or isinstance(result, Prefixed):
         m.may_raise()
-    return total
+    return result
 
 
 def _in_place(m: Machine, node: ir.InPlace) -> Value:
@@ -151,7 +159,7 @@ def _in_place(m: Machine, node: ir.InPlace) -> Value:
     # The container may have other names. At a module's top level, the lowering has seen to that.
     if is_mutable and m.scope.kind == "function":
         containers.set_item(m, left, UNKNOWN, UNKNOWN)
-    return result
+    return _checked(m, result)
 
 
 def _adds_itself(m: Machine, right: Value) -> bool:
@@ -178,7 +186,7 @@ def _interpolate(m: Machine, node: ir.Interpolate) -> Value:
 def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:
     for part in parts:
         m.peek(part)
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _mutable(m: Machine, node: ir.Mutable) -> Value:
@@ -193,7 +201,7 @@ def _mutable(m: Machine, node: ir.Mutable) -> Value:
 
 def _sequence(m: Machine, node: ir.Display) -> Value:
     values, complete = _unpacked(m, node.items)
-    return Items(tuple(values), node.kind) if complete else UNKNOWN
+    return Items(tuple(values), node.kind) if complete else m.uncomputed()
 
 
 def _table(m: Machine, node: ir.DictDisplay) -> Value:
@@ -206,7 +214,7 @@ def _table(m: Machine, node: ir.DictDisplay) -> Value:
             entries[key] = value
         else:
             known = False
-    return Table(entries) if known else UNKNOWN
+    return Table(entries) if known else m.uncomputed()
 
 
 def _slice(m: Machine, node: ir.Slice) -> Value:
@@ -217,8 +225,8 @@ def _slice(m: Machine, node: ir.Slice) -> Value:
 def _percent(m: Machine, node: ir.Percent) -> Value:
     template, values = m.peek(node.template), m.peek(node.values)
     if not isinstance(template, str):
-        return UNKNOWN
-    return containers.fill(template, "%s", list(values.values) if isinstance(values, Items) else [values])
+        return m.uncomputed()
+    return _checked(m, containers.fill(template, "%s", list(values.values) if isinstance(values, Items) else [values]))
 
 
 def _not(m: Machine, node: ir.Not) -> Value:
@@ -273,12 +281,17 @@ def _compare(m: Machine, node: ir.Compare) -> Value:
     for operation, operand in zip(node.operators, node.operands[1:], strict=True):
         right = m.evaluate(operand)
         result = containers.compare(m, operation, left, right, node.line)
-        if result is None and operation[0] in "LG":
+        if result is None and (operation[0] in "LG" or _may_refuse_search(operation, right)):
             m.may_raise()
         if not result:
             return UNKNOWN if result is None else False
         left = right
     return True
+
+
+def _may_refuse_search(operation: str, container: Value) -> bool:
+    is_container = isinstance(container, (Items, Table, Registry, Variables)) or container == containers.SYS_MODULES
+    return operation in ("In", "NotIn") and not is_container
 
 
 def _walrus(m: Machine, node: ir.Walrus) -> Value:

@@ -37,6 +37,7 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
+    Generator,
     Lazy,
     Namespace,
     Unknown,
@@ -199,6 +200,8 @@ class Machine:
     wasted: dict[Function, int] = field(default_factory=dict)
     cached: dict[Function, list[tuple[Arguments, Value]]] = field(default_factory=dict)
     """The finished calls of each function under `functools.cache`, with their results."""
+    advanced: dict[Generator, bool] = field(default_factory=dict)
+    """The generators that have started, and whether each still waits at its first `yield`."""
     memoised: set[Class] = field(default_factory=set)
     """The classes that have been put in a table of singletons."""
     fruitless: set[Function] = field(default_factory=set)
@@ -380,6 +383,11 @@ class Machine:
                 assumed = Raised(Failure("Exception", self.sites(), ""), cyclic=False)
                 assumed.handler = (attempt, choice - 1)
                 raise assumed
+
+    def uncomputed(self) -> Unknown:
+        """The result of an operation that the replay does not carry out, and that may therefore raise."""
+        self.may_raise()
+        return UNKNOWN
 
     def fail(self, error: str, line: int, detail: str, victim: Module | None, cyclic: bool = True) -> NoReturn:
         self.at(line)

@@ -102,8 +102,7 @@ def global_variable(m: Machine, scope: Namespace, name: str, line: int) -> Value
         is_early = is_sure and not m.trace and _imports_later(m, scope, name)
         if (suspended or is_early or m.disturbance) and _is_blamed(m, scope, name, line):
             m.fail("NameError", line, f"name '{name}' is not defined: {explain(m, scope)}", _victim(m, scope))
-        m.may_raise()
-        return UNKNOWN
+        return m.uncomputed()
     return _usable(m, scope, name, value, line) if isinstance(value, (Maybe, Lazy)) else value
 
 

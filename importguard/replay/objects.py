@@ -14,6 +14,7 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
+    Generator,
     Instance,
     Items,
     Made,
@@ -79,6 +80,9 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return Method(owner, name)
     if isinstance(owner, Function):
         return _function_attribute(m, owner, name, line)
+    if isinstance(owner, Generator):
+        # `close`, `send` and `throw` move it on, unseen.
+        m.advanced[owner] = False
     if isinstance(owner, Made) and (owner.maker, name) == ("flask.Flask", "config"):
         return External("flask.Config")
     if isinstance(owner, Made) and owner.maker == "__file__":
@@ -89,8 +93,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         m.trace.sets_unknown_attributes = True
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _function_attribute(m: Machine, function: Function, name: str, line: int) -> Value:
@@ -285,8 +288,7 @@ def has_changed_class(instance: Instance) -> bool:
 def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> Value:
     """What `object.__getattribute__` finds, or else `__getattr__`."""
     if has_changed_class(instance) and name not in instance.scope.variables:
-        m.may_raise()
-        return UNKNOWN
+        return m.uncomputed()
     if name == "__class__":
         return instance.scope.variables.get(name, instance.of)
     if name == "__dict__":
@@ -340,8 +342,7 @@ def call_special(m: Machine, instance: Instance | Class, name: str, arguments: t
         if raised.cyclic or raised.handler:
             raise
         del m.branches[depth:]
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
@@ -378,6 +379,5 @@ def _bound(m: Machine, member: Value, of: Class, instance: Instance | Class | No
     if isinstance(member, Instance) and class_member(m, member.of.order, "__get__") is not UNBOUND:
         return call_special(m, member, "__get__", (instance, of), line)
     if member is UNBOUND:
-        m.may_raise()
-        return UNKNOWN
+        return m.uncomputed()
     return member

@@ -13,8 +13,7 @@ def apply_binary(m: Machine, left: Value, method: str, right: Value, line: int) 
         return _only_instance(call_special(m, left, method, (right,), line))
     if isinstance(left, CONSTANTS) and isinstance(right := m.force(right), Instance):
         return _only_instance(call_special(m, right, f"__r{method[2:]}", (left,), line))
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def apply_in_place(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
@@ -24,7 +23,9 @@ def apply_in_place(m: Machine, left: Instance, method: str, right: Value, line: 
 
 
 def apply_unary(m: Machine, operand: Value, method: str, line: int) -> Value:
-    return _only_instance(convert(m, operand, method, line))
+    if not isinstance(operand, Instance):
+        return m.uncomputed()
+    return _only_instance(call_special(m, operand, method, (), line))
 
 
 def apply_comparison(m: Machine, left: Value, operation: str, right: Value, line: int) -> None:

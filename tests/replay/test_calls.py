@@ -22,6 +22,7 @@ WAYS = {
         f"import contextlib\n@contextlib.contextmanager\ndef it():\n    yield\n    {LOAD}",
         "with it(): ...",
     ),
+    "the second step of a generator": (f"def it():\n    yield\n    {LOAD}\n    yield", "g = it()\nnext(g)\nnext(g)"),
     "awaited": (
         f"async def load():\n    {LOAD}\nasync def pick():\n    return load\n"
         "async def it():\n    await (await pick())()",
@@ -312,6 +313,28 @@ LOOKALIKES = {
         "except (TypeError, ValueError):\n    pass"
         for risk in ("v + 1", "v * 2", "v < 1", "len(v)", "for each in v: ...", "x, y = (1,)", "(lambda: 0)(size=1)")
     },
+    **{
+        f"`{risk}` is not computed": "import enum, os\nv = os.getenv('UNSET')\nclass K: ...\n"
+        f"class E(enum.Enum):\n    ONE = 1\ntry:\n    {risk}\n    a.A\n"
+        "except (ArithmeticError, LookupError, NameError, TypeError, ValueError):\n    pass"
+        for risk in (
+            *("1 / 0", "-v", "v % 2", "v += 1", "'x' in v", "[*v]", "{**v}", "v[0] = 1", "f'{v:d}'", "'%d' % v"),
+            *("class S(v): ...", "'a'.index('z')", "del nothing", "(lambda size: 0)()", "K(1)", "E(5)", "E['Z']"),
+            "sorted([1, 'a'])",
+        )
+    },
+    "a local that is not bound yet": "def f():\n    try:\n        x\n        a.A\n    except NameError:\n"
+    "        x = 1\nf()",
+    "a generator that is closed": "def g():\n    yield\n    a.A\nx = g()\nnext(x)\nx.close()\nlist(x)",
+    **{
+        f"a generator does not start again after `{use}`": "class S:\n    on = False\ndef g():\n    if S.on:\n"
+        f"        a.A\n    yield\n    yield\nx = g()\n{use}(x)\nS.on = True\n{use}(x)"
+        for use in ("list", "next")
+    },
+    "a bound method that a library calls": "import threading\nclass S:\n    on = True\n    def stop(self):\n"
+    "        self.on = False\ns = S()\nthreading.Thread(target=s.stop).run()\nif s.on:\n    a.A",
+    "a `partial` that a library calls": "import functools, threading\nON = True\ndef stop(to):\n    global ON\n"
+    "    ON = to\nthreading.Thread(target=functools.partial(stop, False)).run()\nif ON:\n    a.A",
     "an iterator that a function uses up": "def f(rows):\n    list(rows)\n    for each in rows:\n        a.A\n"
     "f(reversed([1]))",
     "a cached property that is read again": "import functools\nclass S:\n    late = False\n"

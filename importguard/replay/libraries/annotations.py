@@ -25,8 +25,7 @@ def _get_type_hints(m: Machine, arguments: Arguments, line: int) -> Value:
     if len(arguments.positional) == 1 and all(name == "include_extras" for name, _ in arguments.keywords):
         for each in reversed(subject.order) if isinstance(subject, Class) else [subject]:
             _resolve(m, each, with_strings=True)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _resolve(m: Machine, subject: Value, with_strings: bool) -> None:

@@ -64,8 +64,7 @@ def _load(m: Machine, arguments: Arguments, line: int) -> Value:
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
     if isinstance(owner, Instance) and isinstance(name, str):
         return instance_attribute(m, owner, name, line)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _store(m: Machine, arguments: Arguments, line: int) -> Value:

@@ -47,8 +47,7 @@ def _find_spec(m: Machine, arguments: Arguments, line: int) -> Value:
     above, dot, _ = text.rpartition(".")
     if dot:
         import_by_name(m, above if above.strip(".") else above + dot, m.force(arguments.get(1, "package")), line)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _resolve_name(m: Machine, arguments: Arguments, line: int) -> Value:

@@ -37,7 +37,7 @@ def _collect(kind: str) -> Model:
         _call_key(m, arguments, values, line)
         if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
             return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
-        return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else UNKNOWN
+        return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else m.uncomputed()
 
     return collect
 
@@ -59,8 +59,7 @@ def _reversed(m: Machine, arguments: Arguments, line: int) -> Value:
     source = m.force(arguments.get(0))
     if isinstance(source, Items) and source.kind != "set":
         return Items(source.values[::-1], containers.ITERATOR)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _chain(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -89,8 +88,7 @@ def _reduce(m: Machine, arguments: Arguments, line: int) -> Value:
 def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(generator := arguments.get(0), Generator):
         generator.advance(m, True)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _dict(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -116,8 +114,7 @@ def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
         generator.advance(m, False)
     elif isinstance(generator, Items):
         generator.is_stale |= generator.kind == containers.ITERATOR
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _iter(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -165,8 +162,7 @@ def _range(m: Machine, arguments: Arguments, line: int) -> Value:
     bounds = [bound for bound in map(m.force, arguments.positional) if isinstance(bound, int)]
     if len(bounds) == len(arguments.positional) in (1, 2, 3) and not arguments.incomplete and 0 not in bounds[2:]:
         return containers.SOME_NUMBERS if range(*bounds) else Items(())
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 MODELS: dict[str, Model] = {

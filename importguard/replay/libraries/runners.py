@@ -9,8 +9,7 @@ def awaited(m: Machine, value: Value, line: int) -> Value:
     m.at(line)
     if isinstance(value, Coroutine):
         return value.finish(m)
-    m.may_raise()
-    return UNKNOWN
+    return m.uncomputed()
 
 
 def _await(m: Machine, arguments: Arguments, line: int) -> Value:

@@ -14,6 +14,7 @@ from importguard.replay.values import (
     Imported,
     Instance,
     Namespace,
+    Partial,
     Registry,
     Table,
     Value,
@@ -36,6 +37,8 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             value.is_stale = True
         elif isinstance(value, Registry):
             forget(m, value)
+        elif isinstance(value, Partial):
+            call_unknown(m, Arguments((value.function, *value.arguments), value.keywords))
         elif isinstance(value, Function):
             _forget(m, value.home.globals, value.home.globals.code.globals)
             _forget(m, value.home, value.code.nonlocals if value.code and value.home.kind == "function" else ())
