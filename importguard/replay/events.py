@@ -172,6 +172,8 @@ class Raised(Exception):
         self.cyclic = cyclic
         """The cycle is its cause."""
         self.kind = kind
+        self.attributes: dict[str, Value] = {}
+        """Those that are known."""
         self.handler: tuple[object, int] | None = None
         """The `try` statement and clause that an assumed, unknown error goes to."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from importguard.facts import ir
 from importguard.replay import containers
 from importguard.replay.branching import Side, on_condition, on_value, truth
-from importguard.replay.events import Yielded
+from importguard.replay.events import Raised, Yielded
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
 from importguard.replay.libraries.runners import awaited
@@ -178,8 +178,8 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
 def _interpolate(m: Machine, node: ir.Interpolate) -> Value:
     parts = []
     for part in node.parts:
-        parts.append(m.evaluate(part))
-        convert(m, parts[-1], "__format__", node.line)
+        text = convert(m, value := m.evaluate(part), "__format__", node.line)
+        parts.append(text if isinstance(value, Raised) else value)
     return containers.concatenate(parts)
 
 

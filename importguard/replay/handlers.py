@@ -1,12 +1,12 @@
 """`try`, `with` and `raise`."""
 
-import builtins
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from importguard.facts import ir
 from importguard.replay.branching import follow_all
+from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Site, Yielded
 from importguard.replay.expressions import assign
 from importguard.replay.importing import bind
@@ -147,7 +147,7 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
 
     def may_catch(error: Value) -> bool:
         has_final = isinstance(node, ir.Try) and bool(node.final)
-        return has_final or any(_catches(kind, error) is not False for handler in handlers for kind in handler.kinds)
+        return has_final or any(catches(kind, error) is not False for handler in handlers for kind in handler.kinds)
 
     attempt = Attempt(node, m.scope, len(surviving), only_imports, may_catch, decided=not surviving)
     m.attempts.append(attempt)
@@ -185,7 +185,7 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
 
 def _dispatch(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], error: Raised) -> Signal:
     for handler in handlers:
-        verdicts = {_catches(kind, error.kind) for kind in handler.kinds}
+        verdicts = {catches(kind, error.kind) for kind in handler.kinds}
         if True not in verdicts and None in verdicts and error.cyclic:
             raise Abandoned(Doubt(Site(m.scope.module, node.line), "whether this `try` catches the error"))
         if verdicts - {False}:
@@ -212,24 +212,3 @@ def _handle(m: Machine, handler: _Handler, error: Raised) -> Signal:
         m.handling.pop()
         if handler.name:
             bind(m, handler.name, UNBOUND)
-
-
-def _catches(handled: Value, raised: Value) -> bool | None:
-    ancestors = raised.order if isinstance(raised, Class) else [raised]
-    if isinstance(handled, Class):
-        return handled in ancestors if raised is not UNKNOWN else None
-    wanted, standard = (
-        _builtin_error(handled),
-        [_builtin_error(base) for base in ancestors if not isinstance(base, Class)],
-    )
-    if wanted and any(base and issubclass(base, wanted) for base in standard):
-        return True
-    if not all(standard):
-        return True if wanted in (Exception, BaseException) else None
-    return False if wanted or isinstance(handled, External) else None
-
-
-def _builtin_error(value: Value) -> type[BaseException] | None:
-    name = value.name.removeprefix("builtins.") if isinstance(value, External) else ""
-    found = getattr(builtins, name, None)
-    return found if isinstance(found, type) and issubclass(found, BaseException) else None

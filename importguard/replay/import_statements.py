@@ -4,6 +4,7 @@ from importguard.facts import ir
 from importguard.facts.scan import LAZY_IMPORTS, MODULE_GETATTR
 from importguard.graph.modules import Module
 from importguard.replay.branching import perhaps
+from importguard.replay.caught_errors import import_error_attributes
 from importguard.replay.events import Failure, Load, Need, Raised, Undecided
 from importguard.replay.importing import bind, import_dotted, load
 from importguard.replay.libraries.starred_names import starred_names
@@ -182,7 +183,12 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
     if m.masked:
         m.fail("ImportError", line, f"cannot import name '{name}': {m.masked.detail}", m.masked.victim)
     scope = scope_of(m, source)
-    return missing(m, scope, name, "ImportError", line, f"cannot import name '{name}': {explain(m, scope)}", module)
+    try:
+        return missing(m, scope, name, "ImportError", line, f"cannot import name '{name}': {explain(m, scope)}", module)
+    except Raised as raised:
+        if raised.cyclic:
+            raised.attributes = import_error_attributes(scope, name)
+        raise
 
 
 def star_statement(m: Machine, node: ir.ImportStar) -> None:

@@ -80,6 +80,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return Method(owner, name)
     if isinstance(owner, Function):
         return _function_attribute(m, owner, name, line)
+    if isinstance(owner, Raised) and name in owner.attributes:
+        return owner.attributes[name]
     if isinstance(owner, Generator):
         # `close`, `send` and `throw` move it on, unseen.
         m.advanced[owner] = False
@@ -124,6 +126,8 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
         home = owner.home
         owner.attributes = owner.attributes or Namespace("instance", home.module, home.run, doubts=home.doubts)
         m.store(owner.attributes, name, value)
+    elif isinstance(owner, Raised) and name in owner.attributes:
+        owner.attributes = {}
     elif isinstance(owner, External) and name not in _STILL_IMPORTING:
         m.patched.add(f"{owner.name}.{name}")
     elif isinstance(owner, Class) and name == "__bases__" and owner.scope.run is m:

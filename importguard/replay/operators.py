@@ -1,5 +1,6 @@
 """Operators and conversions that run a special method of the project."""
 
+from importguard.replay.events import Raised
 from importguard.replay.machine import Machine
 from importguard.replay.objects import call_special, class_member, has_special
 from importguard.replay.values import CONSTANTS, UNBOUND, UNKNOWN, Instance, Value
@@ -38,6 +39,8 @@ def apply_comparison(m: Machine, left: Value, operation: str, right: Value, line
 
 def convert(m: Machine, value: Value, method: str, line: int) -> Value:
     """Run the method behind `str`, `bool` or their like, if the project defines it."""
+    if isinstance(value, Raised) and method in ("__str__", "__format__"):
+        return value.attributes.get("msg", UNKNOWN)
     if not isinstance(value, Instance) or not has_special(m, value, method := _or_fallback(m, value, method)):
         return UNKNOWN
     return call_special(m, value, method, (UNKNOWN,) * (method == "__format__"), line)

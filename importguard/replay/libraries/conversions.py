@@ -1,5 +1,6 @@
 """The functions that convert a value, by a special method where it has one."""
 
+from importguard.replay.events import Raised
 from importguard.replay.libraries.package_walks import is_path
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
@@ -14,6 +15,8 @@ def _conversion(name: str, method: str) -> Model:
     def model(m: Machine, arguments: Arguments, line: int) -> Value:
         if name in _KEEPING_A_PATH and len(arguments.positional) == 1 and is_path(arguments.get(0)):
             return arguments.get(0)
+        if name == "builtins.str" and isinstance(error := arguments.get(0), Raised):
+            return convert(m, error, method, line)
         m.may_raise()
         for value in arguments.positional[: None if name == "builtins.print" else 1]:
             convert(m, m.force(value), method, line)

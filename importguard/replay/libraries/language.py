@@ -26,6 +26,8 @@ from importguard.replay.values import (
 def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
     """The attribute that `hasattr` or a `getattr` with a default looks for; `Maybe` when it may be absent."""
     owner, name = m.force(arguments.get(0)), m.force(arguments.get(1))
+    if isinstance(name, str) and isinstance(owner, Raised):
+        return owner.attributes.get(name, Maybe(UNKNOWN))
     if isinstance(name, str) and isinstance(owner, Instance | Class):
         order = owner.of.order if isinstance(owner, Instance) else owner.order
         member = class_member(m, order, name)
@@ -86,6 +88,8 @@ def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(owner, Function):
         for each in (name,) if isinstance(name, str) else NAMING:
             set_attribute(m, owner, each, arguments.get(2) if each is name else UNKNOWN, line)
+    elif isinstance(owner, Raised):
+        owner.attributes = {}
     elif not isinstance(owner, Instance | Class | Module | Namespace):
         if m.trace:
             m.trace.sets_unknown_attributes = True

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from importguard.replay.caught_errors import catches
+from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.objects import PLAIN_BASES, call_special, has_changed_class, has_special
@@ -45,6 +47,8 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
         if isinstance(subject, (Class, Function, *CONSTANTS)):
             call_special(m, kind, "__instancecheck__", (subject,), line)
         return None
+    if isinstance(subject, Raised):
+        return catches(kind, subject.kind) if subject.cyclic and kind not in PLAIN_BASES else None
     if isinstance(subject, Instance):
         answer = None if has_changed_class(subject) else _inherits(subject.of, kind)
         # What `__new__` gave out unseen may be of a subclass.

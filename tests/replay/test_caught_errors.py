@@ -1,0 +1,68 @@
+"""A handler that looks at the error, and raises it again unless it is the expected one. CPython is the judge."""
+
+import pytest
+
+from tests.support import (
+    ORACLE_VERSIONS,
+    check_in,
+    cpython_failures,
+    failure_places,
+    predicted_failures,
+    python_for,
+    write_project,
+)
+
+EXPECTS_A_LIBRARY = [
+    "e.name != 'yaml'",
+    "e.name.split('.')[0] not in ('yaml', 'toml')",
+    "getattr(e, 'name', None) != 'yaml'",
+    "'yaml' not in str(e).lower()",
+    "'yaml' not in f'{e}'",
+    "not e.msg.startswith('No module named')",
+    "\"No module named 'yaml'\" not in e.args",
+    "not isinstance(e, ModuleNotFoundError)",
+]
+EXPECTS_THE_CYCLE = [
+    "e.name != 'app.a'",
+    "'circular import' not in str(e)",
+    "\"cannot import name 'A' from partially initialized module 'app.a'\" not in e.args[0]",
+    "not isinstance(e, (KeyError, ImportError))",
+]
+
+
+def verdicts(root, version, test, before="pass", prefix="app."):
+    folder = prefix.replace(".", "/")
+    handler = f"except ImportError as e:\n    {before}\n    if {test}:\n        raise\n"
+    files = {
+        "pyproject.toml": f'[tool.importguard]\ntarget-version = "{version}"\n',
+        "app/__init__.py": "",
+        f"{folder}a.py": f"import {prefix}b\nclass A: ...\n",
+        f"{folder}b.py": f"try:\n    from {prefix}a import A\n{handler}",
+    }
+    write_project(root, files)
+    real = cpython_failures(root, python=python_for(version))
+    return failure_places(predicted_failures(check_in(root))), failure_places(real)
+
+
+@pytest.mark.parametrize("version", ORACLE_VERSIONS)
+@pytest.mark.parametrize("test", EXPECTS_A_LIBRARY)
+def test_a_handler_for_a_library_lets_the_cycle_crash(tmp_path, test, version):
+    predicted, real = verdicts(tmp_path, version, test)
+    assert predicted == real == {"app.a": "ImportError app/b.py:2"}
+
+
+@pytest.mark.parametrize("version", ORACLE_VERSIONS)
+@pytest.mark.parametrize("test", EXPECTS_THE_CYCLE)
+def test_a_handler_for_the_cycle_hides_it(tmp_path, test, version):
+    assert verdicts(tmp_path, version, test) == ({}, {})
+
+
+@pytest.mark.parametrize("change", ["e.name = 'yaml'", "setattr(e, 'name', 'yaml')"])
+def test_an_error_that_is_changed_is_not_trusted(tmp_path, change):
+    assert verdicts(tmp_path, ORACLE_VERSIONS[0], "e.name != 'yaml'", change) == ({}, {})
+
+
+@pytest.mark.parametrize("version", ORACLE_VERSIONS)
+def test_the_name_of_a_top_level_module_is_known_on_every_version(tmp_path, version):
+    predicted, real = verdicts(tmp_path, version, "e.name == 'a'", prefix="")
+    assert predicted == real == {"a": "ImportError b.py:2"}
