@@ -40,7 +40,7 @@ def truth(m: Machine, value: Value) -> bool | None:
         return plain or None
     if isinstance(value, Prefixed):
         return bool(value.start) or None
-    return isinstance(value, (Function, Class, Module, Namespace, Partial)) or None
+    return isinstance(value, (Function, Class, Module, Namespace, Partial, Raised)) or None
 
 
 def on_condition(m: Machine, node: object, line: int, test: ir.Expression, if_true: Side, if_false: Side) -> Signal:

@@ -121,7 +121,7 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         else:
             call_unknown(run, arguments.after(function))
 
-    generator = Generator(advance, code.catches)
+    generator = Generator(advance, (UNKNOWN,) * code.catches)
     return generator
 
 
@@ -163,6 +163,7 @@ def _run_body(
     except Yielded as paused:
         if pausing and len(m.branches) == depth:
             pausing.resume = partial(_resume, frame, paused.rest)
+            pausing.catches = tuple(paused.catches)
         return UNKNOWN
     except Raised as raised:
         if raised.cyclic:

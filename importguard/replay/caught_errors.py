@@ -13,8 +13,8 @@ def catches(handled: Value, raised: Value) -> bool | None:
     ancestors = raised.order if isinstance(raised, Class) else [raised]
     if isinstance(handled, Class):
         return handled in ancestors if raised is not UNKNOWN else None
-    wanted = _builtin_error(handled)
-    standard = [_builtin_error(base) for base in ancestors if not isinstance(base, Class)]
+    wanted = builtin_error(handled)
+    standard = [builtin_error(base) for base in ancestors if not isinstance(base, Class)]
     if wanted and any(base and issubclass(base, wanted) for base in standard):
         return True
     if not all(standard):
@@ -22,7 +22,7 @@ def catches(handled: Value, raised: Value) -> bool | None:
     return False if wanted or isinstance(handled, External) else None
 
 
-def _builtin_error(value: Value) -> type[BaseException] | None:
+def builtin_error(value: Value) -> type[BaseException] | None:
     name = value.name.removeprefix("builtins.") if isinstance(value, External) else ""
     found = getattr(builtins, name, None)
     return found if isinstance(found, type) and issubclass(found, BaseException) else None

@@ -4,6 +4,7 @@ import builtins
 import operator
 
 from importguard.graph.modules import Module
+from importguard.replay.events import Raised
 from importguard.replay.values import (
     CONSTANTS,
     Class,
@@ -22,8 +23,8 @@ from importguard.replay.values import (
 )
 
 _ELLIPSIS = External("builtins.Ellipsis")
-_BUILTIN_TYPES = frozenset(f"builtins.{name}" for name, value in vars(builtins).items() if isinstance(value, type))
-_DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace)
+_BUILTIN_TYPES = {f"builtins.{name}": value for name, value in vars(builtins).items() if isinstance(value, type)}
+_DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace, Raised)
 _UNEQUAL_TO_SEQUENCES = frozenset({"iterator", "set", "view"})
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 
@@ -47,10 +48,10 @@ def equal(left: Value, right: Value) -> bool | None:
 
 def identical(left: Value, right: Value) -> bool | None:
     if _is_singleton(left) or _is_singleton(right):
-        is_known = all(_is_singleton(side) or isinstance(side, _DEFINITE) for side in (left, right))
+        is_known = all(_is_singleton(side) or _is_definite(side) for side in (left, right))
         return type(left) is type(right) and left == right if is_known else None
-    if any(_is_builtin_type(one) and isinstance(other, _DEFINITE) for one, other in ((left, right), (right, left))):
-        return False
+    if any(_builtin_type(one) and _is_definite(other) for one, other in ((left, right), (right, left))):
+        return _builtin_type(left) is _builtin_type(right)
     if isinstance(left, Instance) and isinstance(right, Instance) and left.member and right.member:
         return _is_same_member(left, right)
     if module_of(left) and module_of(right):
@@ -77,8 +78,12 @@ def _is_same_member(left: Instance, right: Instance) -> bool | None:
     return equal(*values)
 
 
-def _is_builtin_type(value: Value) -> bool:
-    return isinstance(value, External) and value.name in _BUILTIN_TYPES
+def _is_definite(value: Value) -> bool:
+    return isinstance(value, _DEFINITE) or bool(_builtin_type(value))
+
+
+def _builtin_type(value: Value) -> type | None:
+    return _BUILTIN_TYPES.get(value.name) if isinstance(value, External) else None
 
 
 def _is_singleton(value: Value) -> bool:

@@ -174,6 +174,8 @@ class Raised(Exception):
         self.kind = kind
         self.attributes: dict[str, Value] = {}
         """Those that are known."""
+        self.caught_at = 0
+        """The place in its traceback of the frame whose handler has it."""
         self.handler: tuple[object, int] | None = None
         """The `try` statement and clause that an assumed, unknown error goes to."""
 
@@ -191,6 +193,8 @@ class Yielded(Exception):
     def __init__(self) -> None:
         self.rest: list[Callable[[], object]] = []
         """What it has yet to run, innermost first. Each part tells whether it has jumped."""
+        self.catches: list[Value] = []
+        """The classes of error that the statements around the `yield` catch."""
 
 
 class Undecided(Exception):

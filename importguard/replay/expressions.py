@@ -312,7 +312,10 @@ def _yield(m: Machine, node: ir.Yield) -> Value:
         m.at(node.line)
         value.advance(m, not m.frames[-1].stops_at_yield)
     if m.frames[-1].stops_at_yield:
-        raise Yielded
+        paused = Yielded()
+        if node.line:
+            paused.catches += value.catches if isinstance(value, Generator) else [UNKNOWN]
+        raise paused
     return UNKNOWN
 
 

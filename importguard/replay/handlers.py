@@ -1,6 +1,7 @@
 """`try`, `with` and `raise`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
@@ -76,11 +77,13 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
     try:
         signal = m.execute(node.body)
     except Raised as raised:
-        if raised.cyclic and not harmless and not _lets_through(m, manager, line):
+        if raised.cyclic and not harmless and not _lets_through(m, manager, raised, line):
             raise Abandoned(Doubt(Site(m.scope.module, line), "whether this `with` swallows an error")) from None
         raise
     except Yielded as paused:
         paused.rest.append(partial(_leave, m, manager, line))
+        if not harmless:
+            paused.catches += manager.catches if isinstance(manager, Generator) else [UNKNOWN]
         raise
     finally:
         m.outer_attempts -= not harmless
@@ -103,8 +106,7 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
         if not bare:
             # Naming the error adds this line to its traceback, above the line that the `try` was on.
             m.at(line)
-            here = m.sites()
-            value.failure = value.failure._replace(sites=here + value.failure.sites[len(here) - 1 :])
+            value.failure = value.failure._replace(sites=m.sites() + value.failure.sites[value.caught_at :])
         raise value
     kind = value.of if isinstance(value, Instance) else External(value.maker) if isinstance(value, Made) else value
     name = kind.name.rpartition(".")[2] if isinstance(kind, External | Class) else "Exception"
@@ -117,10 +119,13 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
     raise Raised(Failure(name, m.sites(), detail, cause.victim if cause else None), bool(cause), kind)
 
 
-def _lets_through(m: Machine, manager: Value, line: int) -> bool:
+def _lets_through(m: Machine, manager: Value, error: Raised, line: int) -> bool:
+    if isinstance(manager, Generator):
+        return all(catches(kind, error.kind) is False for kind in manager.catches)
     if not isinstance(manager, Instance):
         return False
-    result = m.call(m.attribute(manager, "__exit__", line), Arguments((UNKNOWN,) * 3), line)
+    with _handling(m, error):
+        result = m.call(m.attribute(manager, "__exit__", line), Arguments((error.kind, error, UNKNOWN)), line)
     return result is None or result is False
 
 
@@ -158,6 +163,9 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
         error = raised
         if raised.cyclic and attempt in m.doubted:
             m.require_certainty()
+    except Yielded as paused:
+        paused.catches += [kind for handler in handlers for kind in handler.kinds]
+        raise
     finally:
         m.attempts.remove(attempt)
         if attempt in m.doubted:
@@ -205,10 +213,19 @@ def _handle(m: Machine, handler: _Handler, error: Raised) -> Signal:
     error.handler = None
     if handler.name:
         bind(m, handler.name, error)
-    m.handling.append(error)
     try:
-        return m.execute(handler.body)
+        with _handling(m, error):
+            return m.execute(handler.body)
     finally:
-        m.handling.pop()
         if handler.name:
             bind(m, handler.name, UNBOUND)
+
+
+@contextmanager
+def _handling(m: Machine, error: Raised) -> Iterator[None]:
+    error.caught_at = len(m.sites()) - 1
+    m.handling.append(error)
+    try:
+        yield
+    finally:
+        m.handling.pop()

@@ -223,7 +223,8 @@ class Generator:
     """`advance(run, to_the_end)` runs it, and gives its items when they are known."""
 
     advance: Callable[[Any, bool], list[Value] | None]
-    catches: bool = False
+    catches: tuple[Value, ...] = ()
+    """The classes of error that it may catch at its first `yield`."""
     resume: Callable[[Any], None] | None = None
     """Runs what follows its first `yield`, where that is known."""
 

@@ -66,3 +66,42 @@ def test_an_error_that_is_changed_is_not_trusted(tmp_path, change):
 def test_the_name_of_a_top_level_module_is_known_on_every_version(tmp_path, version):
     predicted, real = verdicts(tmp_path, version, "e.name == 'a'", prefix="")
     assert predicted == real == {"a": "ImportError b.py:2"}
+
+
+TAKE = "from app.a import A"
+GENERATOR = "import contextlib\n@contextlib.contextmanager\ndef it():\n"
+MANAGER = "class it:\n    def __enter__(self): ...\n    def __exit__(self, kind, error, traceback):\n"
+CATCHES = "    try:\n        yield\n    except {0}:\n        pass"
+MANAGERS = {
+    "a generator": GENERATOR + CATCHES,
+    "a generator inside another": f"{GENERATOR}{CATCHES}\ninner = it\n{GENERATOR}    with inner():\n        yield",
+    "a generator that delegates": f"def inner():\n{CATCHES}\n{GENERATOR}    yield from inner()",
+    "a generator that suppresses": GENERATOR + "    with contextlib.suppress({0}):\n        yield",
+    "`isinstance`": MANAGER + "        return isinstance(error, {0})",
+    "`issubclass`": MANAGER + "        return kind is not None and issubclass(kind, {0})",
+    "`is`": MANAGER + "        if kind is {0}:\n            return True",
+}
+
+
+def outcomes(root, code):
+    write_project(root, {"app/__init__.py": "", "app/a.py": "import app.b\nclass A: ...\n", "app/b.py": f"{code}\n"})
+    return predicted_failures(check_in(root)), cpython_failures(root)
+
+
+@pytest.mark.parametrize(("caught", "crashes"), [("ModuleNotFoundError", True), ("ImportError", False)])
+@pytest.mark.parametrize("name", MANAGERS)
+def test_a_context_manager_lets_other_errors_through(tmp_path, name, caught, crashes):
+    predicted, real = outcomes(tmp_path, f"{MANAGERS[name].format(caught)}\nwith it():\n    {TAKE}")
+    assert failure_places(predicted) == failure_places(real)
+    assert bool(real) == crashes
+
+
+@pytest.mark.parametrize(
+    ("in_handler", "afterwards"),
+    [("check(e)", ""), ("kept = e", "if kept: raise kept"), ("kept = e", "if kept is not None: check(kept)")],
+)
+def test_an_error_that_is_raised_again_elsewhere_keeps_its_traceback(tmp_path, in_handler, afterwards):
+    helper = "kept = None\ndef check(error):\n    raise error\n"
+    code = f"{helper}try:\n    {TAKE}\nexcept ImportError as e:\n    {in_handler}\n{afterwards}"
+    predicted, real = outcomes(tmp_path, code)
+    assert predicted["app.a"].frames == real["app.a"].frames

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from importguard.replay.caught_errors import catches
+from importguard.replay.caught_errors import builtin_error, catches
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
@@ -68,6 +68,8 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
 
 
 def _is_subclass(m: Machine, subject: Value, kind: Value, line: int) -> bool | None:
+    if builtin_error(subject) and builtin_error(kind):
+        return catches(kind, subject)
     is_custom = isinstance(kind, Class) and has_special(m, kind, "__subclasscheck__")
     return _inherits(subject, kind) if isinstance(subject, Class) and not is_custom else None
 
