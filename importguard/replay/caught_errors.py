@@ -1,7 +1,6 @@
 """What a handler can find out about an error: its class, and for a failed `from` its module and its message."""
 
-import builtins
-
+from importguard.replay.equality import builtin_type
 from importguard.replay.values import UNBOUND, UNKNOWN, Class, External, Items, Namespace, Prefixed, Value
 
 _HINTS_AT_SHADOWING = (3, 13)
@@ -23,9 +22,8 @@ def catches(handled: Value, raised: Value) -> bool | None:
 
 
 def builtin_error(value: Value) -> type[BaseException] | None:
-    name = value.name.removeprefix("builtins.") if isinstance(value, External) else ""
-    found = getattr(builtins, name, None)
-    return found if isinstance(found, type) and issubclass(found, BaseException) else None
+    found = builtin_type(value)
+    return found if found and issubclass(found, BaseException) else None
 
 
 def import_error_attributes(source: Namespace, name: str) -> dict[str, Value]:

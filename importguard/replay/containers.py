@@ -135,17 +135,22 @@ def fill(template: str, marker: str, values: list[Value]) -> Value:
 
 def compare(m: Machine, operation: str, left: Value, right: Value, line: int) -> bool | None:
     apply_comparison(m, left, operation, right, line)
+    may_refuse = False
     if operation in ("In", "NotIn") and isinstance(right, Instance):
         answer = call_special(m, right, "__contains__", (left,), line)
         result = answer if isinstance(answer, bool) and not right.scope.is_open else None
+        may_refuse = True
     elif operation in ("In", "NotIn"):
         result = _contains(m, right, left)
+        may_refuse = not isinstance(right, (Items, Table, Registry, Variables)) and right != SYS_MODULES
     elif operation in ("Is", "IsNot"):
         result = identical(left, right)
     elif operation in ("Eq", "NotEq"):
         result = equal(left, right)
     else:
-        return ordered(operation, left, right)
+        result, may_refuse = ordered(operation, left, right), True
+    if result is None and may_refuse:
+        m.may_raise()
     return result if result is None or "Not" not in operation else not result
 
 

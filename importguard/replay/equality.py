@@ -50,8 +50,8 @@ def identical(left: Value, right: Value) -> bool | None:
     if _is_singleton(left) or _is_singleton(right):
         is_known = all(_is_singleton(side) or _is_definite(side) for side in (left, right))
         return type(left) is type(right) and left == right if is_known else None
-    if any(_builtin_type(one) and _is_definite(other) for one, other in ((left, right), (right, left))):
-        return _builtin_type(left) is _builtin_type(right)
+    if any(builtin_type(one) and _is_definite(other) for one, other in ((left, right), (right, left))):
+        return builtin_type(left) is builtin_type(right)
     if isinstance(left, Instance) and isinstance(right, Instance) and left.member and right.member:
         return _is_same_member(left, right)
     if module_of(left) and module_of(right):
@@ -79,10 +79,10 @@ def _is_same_member(left: Instance, right: Instance) -> bool | None:
 
 
 def _is_definite(value: Value) -> bool:
-    return isinstance(value, _DEFINITE) or bool(_builtin_type(value))
+    return isinstance(value, _DEFINITE) or bool(builtin_type(value))
 
 
-def _builtin_type(value: Value) -> type | None:
+def builtin_type(value: Value) -> type | None:
     return _BUILTIN_TYPES.get(value.name) if isinstance(value, External) else None
 
 

@@ -33,7 +33,6 @@ from importguard.replay.values import (
     Table,
     Unknown,
     Value,
-    Variables,
     join,
 )
 
@@ -281,17 +280,10 @@ def _compare(m: Machine, node: ir.Compare) -> Value:
     for operation, operand in zip(node.operators, node.operands[1:], strict=True):
         right = m.evaluate(operand)
         result = containers.compare(m, operation, left, right, node.line)
-        if result is None and (operation[0] in "LG" or _may_refuse_search(operation, right)):
-            m.may_raise()
         if not result:
             return UNKNOWN if result is None else False
         left = right
     return True
-
-
-def _may_refuse_search(operation: str, container: Value) -> bool:
-    is_container = isinstance(container, (Items, Table, Registry, Variables)) or container == containers.SYS_MODULES
-    return operation in ("In", "NotIn") and not is_container
 
 
 def _walrus(m: Machine, node: ir.Walrus) -> Value:
