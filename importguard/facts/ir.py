@@ -27,8 +27,8 @@ class Code(_Part, frozen=True):
     """The names that it declares `global`. For a module, those of all code in its file, as often as declared."""
     nonlocals: tuple[str, ...] = ()
     deferred: Literal["generator", "coroutine"] | None = None
-    catches: bool = False
-    """It has an `except` clause or a `with`."""
+    yields_may_differ: bool = False
+    """It has several, and an `except` clause or a `with` that may stand around only some of them."""
     signature: Signature | None = None
     """Of a function outside other functions."""
     size: int = 0
@@ -201,6 +201,8 @@ class Choose(Operation, frozen=True):
 
 
 class Yield(Operation, frozen=True):
+    """It is a statement too."""
+
     value: Expression
     line: int = 0
     """Of a `yield from`."""
@@ -347,7 +349,7 @@ Expression: TypeAlias = (
 )
 Statement: TypeAlias = (
     Assign | Delete | Annotate | Evaluate | ImportModule | ImportFrom | ImportStar | FunctionDef | ClassDef
-) | (If | For | While | Try | With | Raise | Return | Jump)
+) | (If | For | While | Try | With | Raise | Return | Jump | Yield)
 Block: TypeAlias = tuple[Statement, ...]
 
 NO_CODE = Code()

@@ -31,7 +31,7 @@ class ExpressionLowering:
         self.type_variables: frozenset[str] = frozenset()
         self.bound: list[str] = []
         """The names that the code lowered so far binds in its own scope."""
-        self.yields = False
+        self.yields = 0
         self.class_name = ""
 
     def mangled(self, name: str) -> str:
@@ -193,8 +193,8 @@ class ExpressionLowering:
         plain = node.conversion == -1 and not node.format_spec
         return self.expression(node.value) if plain else self.effects([node.value, node.format_spec])
 
-    def _yield(self, node: ast.Yield | ast.YieldFrom) -> ir.Expression:
-        self.yields = True
+    def _yield(self, node: ast.Yield | ast.YieldFrom) -> ir.Yield:
+        self.yields += 1
         return ir.Yield(self.expression(node.value), node.lineno if isinstance(node, ast.YieldFrom) else 0)
 
     def _await(self, node: ast.Await) -> ir.Expression:

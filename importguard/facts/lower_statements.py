@@ -47,7 +47,7 @@ def _function_code(lowering: "_Lowering", node: FunctionNode, class_name: str, i
         lowering.globals,
         lowering.nonlocals,
         "coroutine" if isinstance(node, ast.AsyncFunctionDef) else "generator" if lowering.yields else None,
-        lowering.catches,
+        lowering.catches and lowering.yields > 1,
         None if is_nested else lowering.signature(node.args),
         lowering.size,
     )
@@ -165,6 +165,8 @@ class _Lowering(ExpressionLowering):
         match node:
             case ast.Constant():
                 return []
+            case ast.Yield() | ast.YieldFrom():
+                return [self._yield(node)]
             case ast.Call(func=ast.Attribute(value=ast.Name(id="__all__"), attr=method), args=arguments):
                 exports, terms = ir.Name("__all__", node.lineno), self.expressions(arguments)
                 added = (

@@ -1,11 +1,11 @@
 """Follow a branch whose condition is not known: every side in turn, with the results merged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
-from importguard.replay.events import Branch, Raised
-from importguard.replay.machine import Machine, Signal
+from importguard.replay.events import Branch, Raised, Side, Signal
+from importguard.replay.machine import Machine
 from importguard.replay.objects import class_member
 from importguard.replay.operators import convert
 from importguard.replay.values import (
@@ -24,8 +24,6 @@ from importguard.replay.values import (
     Value,
     join_variables,
 )
-
-Side = Callable[[], Signal]
 
 
 def truth(m: Machine, value: Value) -> bool | None:

@@ -1,6 +1,5 @@
 """Calls: into project functions and classes, and to the few outside ones whose effect is known."""
 
-from collections.abc import Callable
 from functools import partial
 
 from importguard.facts import ir
@@ -8,13 +7,15 @@ from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
 from importguard.replay.classes import instantiate
 from importguard.replay.equality import equal
-from importguard.replay.events import Abandoned, Doubt, Raised, Yielded
+from importguard.replay.events import Raised, Side
+from importguard.replay.generators import steps_of_call
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.objects import class_member, reject_placeholder
 from importguard.replay.summarised_calls import apply_summary, is_dotted_name, summary_for
 from importguard.replay.values import (
+    LOST,
     UNBOUND,
     UNKNOWN,
     Arguments,
@@ -29,6 +30,7 @@ from importguard.replay.values import (
     Method,
     Namespace,
     Partial,
+    Steps,
     Table,
     Value,
     join,
@@ -109,20 +111,23 @@ def _call_function(m: Machine, function: Function, arguments: Arguments) -> Valu
         # A library may run it at any time.
         call_unknown(m, Arguments((function,)))
         return Coroutine(lambda run: _run_body(run, function, code, dict(variables)))
+    return _generator(m, function, code, variables, arguments)
 
-    def advance(run: Machine, to_the_end: bool) -> None:
-        is_waiting = run.advanced.get(generator)
-        if not run.uncertainty:
-            run.advanced[generator] = is_waiting is None and not to_the_end
-        if is_waiting is None:
-            _run_body(run, function, code, dict(variables), None if to_the_end else generator)
-        elif is_waiting and generator.resume:
-            generator.resume(run)
-        else:
-            call_unknown(run, arguments.after(function))
 
-    generator = Generator(advance, (UNKNOWN,) * code.catches)
-    return generator
+def _generator(m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], given: Arguments) -> Value:
+    def whole(run: Machine) -> list[Value] | None:
+        frame = _new_frame(run, function, code, dict(variables))
+        frame.yielded = []
+        _enter(run, frame, partial(run.execute, code.body))
+        return frame.yielded
+
+    def steps(run: Machine) -> Steps:
+        frame = _new_frame(run, function, code, dict(variables))
+        if not (yield from steps_of_call(run, frame, partial(_enter, run, frame))):
+            call_unknown(run, given.after(function))
+            yield LOST
+
+    return Generator(whole, steps, m, m.uncertainty)
 
 
 def read_body(m: Machine, function: Function) -> None:
@@ -147,24 +152,25 @@ def _module_frame(m: Machine) -> int:
     return index
 
 
-def _run_body(
-    m: Machine, function: Function, code: ir.Code, variables: dict[str, Value], pausing: Generator | None = None
-) -> Value:
+def _new_frame(m: Machine, function: Function, code: ir.Code, variables: dict[str, Value]) -> Activation:
     scope = Namespace("function", function.home.module, m, variables, code, function.home, m.uncertainty)
+    return Activation(scope, function.line, function=function)
+
+
+def _run_body(m: Machine, function: Function, code: ir.Code, variables: dict[str, Value]) -> Value:
+    frame = _new_frame(m, function, code, variables)
     double_star = function.signature and not code.deferred and function.signature.double_star
     if double_star and isinstance(keywords := variables[double_star], Table):
-        keywords.filler = scope
-    frame = Activation(scope, function.line, function=function, stops_at_yield=pausing is not None)
+        keywords.filler = frame.scope
+    return _enter(m, frame, partial(m.execute, code.body))
+
+
+def _enter(m: Machine, frame: Activation, statements: Side) -> Value:
     depth = len(m.branches)
     m.frames.append(frame)
     try:
-        if m.execute(code.body) != "return":
+        if statements() != "return":
             frame.result = None if frame.result is UNBOUND else join(frame.result, None)
-    except Yielded as paused:
-        if pausing and len(m.branches) == depth:
-            pausing.resume = partial(_resume, frame, paused.rest)
-            pausing.catches = tuple(paused.catches)
-        return UNKNOWN
     except Raised as raised:
         if raised.cyclic:
             m.require_fatal(raised)
@@ -178,27 +184,6 @@ def _run_body(
         m.frames.pop()
         del m.branches[depth:]
     return frame.result
-
-
-def _resume(frame: Activation, rest: list[Callable[[], object]], m: Machine) -> None:
-    if frame.scope.run is not m:
-        return
-    depth = len(m.branches)
-    m.frames.append(frame)
-    try:
-        any(part() for part in rest)
-    except Yielded:
-        pass
-    except Raised as raised:
-        if raised.cyclic and frame.scope.code.catches:
-            raise Abandoned(Doubt(m.sites()[-1], "whether this generator catches the error")) from None
-        if raised.cyclic:
-            m.require_fatal(raised)
-        if raised.cyclic or raised.handler:
-            raise
-    finally:
-        m.frames.pop()
-        del m.branches[depth:]
 
 
 def _fits(function: Function, signature: ir.Signature, arguments: Arguments) -> bool:

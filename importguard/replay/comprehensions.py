@@ -2,16 +2,22 @@
 
 from importguard.facts import ir
 from importguard.replay import budget, containers
-from importguard.replay.branching import Side, on_condition, perhaps
+from importguard.replay.branching import on_condition, perhaps
+from importguard.replay.events import Side, Signal
 from importguard.replay.expressions import COMPREHENSION, assign
-from importguard.replay.machine import Activation, Machine, Signal
+from importguard.replay.generators import one_by_one
+from importguard.replay.machine import Activation, Machine
 from importguard.replay.registries import first_items
 from importguard.replay.values import (
     CONSTANTS,
+    LOST,
+    UNBOUND,
     UNKNOWN,
     Generator,
     Items,
     Namespace,
+    Step,
+    Steps,
     Table,
     Value,
 )
@@ -21,7 +27,7 @@ def comprehension(m: Machine, node: ir.Comprehension) -> Value:
     kind, line = node.kind, node.line
     source, home = containers.iterated(m, m.evaluate(node.clauses[0].source), line), m.scope
 
-    def advance(run: Machine, to_the_end: bool) -> list[Value] | None:
+    def advance(run: Machine, items: Value, to_the_end: bool = True) -> list[Value] | None:
         scope = Namespace("function", home.module, run, code=COMPREHENSION, parent=home, doubts=run.uncertainty)
         run.at(line)
         # From Python 3.12 only a generator expression has a frame of its own.
@@ -29,13 +35,21 @@ def comprehension(m: Machine, node: ir.Comprehension) -> Value:
         run.frames.append(Activation(scope, line, inline=inline))
         results: list[Value] = []
         try:
-            return results if _clauses(run, node, 0, source, results, to_the_end) and to_the_end else None
+            return results if _clauses(run, node, 0, items, results, to_the_end) and to_the_end else None
         finally:
             run.frames.pop()
 
+    def steps(run: Machine) -> Steps:
+        for position, item in enumerate(one_by_one(run, source) if len(node.clauses) == 1 else [UNBOUND]):
+            if item is UNBOUND:
+                results = advance(run, UNKNOWN if position else source, to_the_end=False)
+            else:
+                results = advance(run, Items((item,)))
+            yield from [LOST] if results is None else map(Step, results)
+
     if kind == "generator":
-        return Generator(advance)
-    results = advance(m, True)
+        return Generator(lambda run: advance(run, source), steps, m, m.uncertainty)
+    results = advance(m, source)
     if not results:
         return UNKNOWN
     if kind != "dict":

@@ -82,7 +82,7 @@ def iterate(m: Machine, value: Value) -> list[Value] | None:
         return list(value.values) if value.kind != "set" or len(value.values) == 1 else None
     if isinstance(value, (Table, str)):
         return list(value if isinstance(value, str) else value.entries)
-    return value.advance(m, True) if isinstance(value, Generator) else None
+    return value.exhaust(m) if isinstance(value, Generator) else None
 
 
 def any_item(value: Value) -> Value:
@@ -155,6 +155,8 @@ def compare(m: Machine, operation: str, left: Value, right: Value, line: int) ->
 
 
 def _contains(m: Machine, container: Value, item: Value) -> bool | None:
+    if isinstance(container, Generator):
+        container.lose(m)
     if isinstance(container, Items):
         matches = {equal(m.force(value), item) for value in container.values}
         return True if True in matches else None if None in matches else False

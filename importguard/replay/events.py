@@ -2,10 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import NamedTuple
 
 from importguard.graph.modules import Module
-from importguard.replay.values import UNKNOWN, Namespace, Value
+from importguard.replay.values import UNKNOWN, Namespace, Step, Value
+
+Signal = str | None
+"""How a block ended: "return", "break", "continue", or None for its last statement."""
+Side = Callable[[], Signal]
+"""Runs some statements."""
 
 
 class Site(NamedTuple):
@@ -188,13 +194,21 @@ class Fork(Exception):
 
 
 class Yielded(Exception):
-    """A generator that was advanced once has reached its first `yield`."""
+    """A generator that is taken step by step has reached a `yield`. Each statement around it adds to `rest`."""
 
-    def __init__(self) -> None:
-        self.rest: list[Callable[[], object]] = []
-        """What it has yet to run, innermost first. Each part tells whether it has jumped."""
-        self.catches: list[Value] = []
-        """The classes of error that the statements around the `yield` catch."""
+    def __init__(self, step: Step, rest: Callable[[Exception | None], Signal] | None, branches: int) -> None:
+        self.step = step
+        self.rest = rest
+        """Goes on from there, or raises the given error there. None where that cannot be done."""
+        self.branches = branches
+        """How many undecided ones were open."""
+
+    def inside(self, statement: Callable[[Side], Signal], may_catch: bool = False) -> None:
+        """`statement` takes up its work again, given the part of it that was running."""
+        if may_catch:
+            self.step = self.step._replace(may_catch=True)
+        if rest := self.rest:
+            self.rest = lambda error: statement(partial(rest, error))
 
 
 class Undecided(Exception):

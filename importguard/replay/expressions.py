@@ -5,8 +5,9 @@ from typing import Any
 
 from importguard.facts import ir
 from importguard.replay import containers
-from importguard.replay.branching import Side, on_condition, on_value, truth
-from importguard.replay.events import Raised, Yielded
+from importguard.replay.branching import on_condition, on_value, truth
+from importguard.replay.events import Raised, Side
+from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
 from importguard.replay.libraries.runners import awaited
@@ -130,7 +131,7 @@ def _call(m: Machine, node: ir.Invoke) -> Value:
         is_named = isinstance(node.callee, ir.Attribute) and node.callee.name in ("extend", "update")
         if is_named and not isinstance(callee, (Function, Partial)):
             m.at(node.line)
-            source.advance(m, True)
+            source.exhaust(m)
     return m.semantics.call(m, callee, arguments, node.line)
 
 
@@ -298,19 +299,6 @@ def _walrus(m: Machine, node: ir.Walrus) -> Value:
     return value
 
 
-def _yield(m: Machine, node: ir.Yield) -> Value:
-    value = m.peek(node.value)
-    if node.line and isinstance(value, Generator):
-        m.at(node.line)
-        value.advance(m, not m.frames[-1].stops_at_yield)
-    if m.frames[-1].stops_at_yield:
-        paused = Yielded()
-        if node.line:
-            paused.catches += value.catches if isinstance(value, Generator) else [UNKNOWN]
-        raise paused
-    return UNKNOWN
-
-
 EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Add: _add,
     ir.Attribute: _attribute,
@@ -336,5 +324,5 @@ EXPRESSIONS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Subscript: lambda m, node: containers.item(m, m.evaluate(node.container), m.peek(node.key), node.line),
     ir.Unary: lambda m, node: apply_unary(m, m.evaluate(node.operand), node.method, node.line),
     ir.Walrus: _walrus,
-    ir.Yield: _yield,
+    ir.Yield: yield_expression,
 }

@@ -1,6 +1,6 @@
 """`try`, `with` and `raise`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -8,12 +8,14 @@ from typing import NamedTuple
 from importguard.facts import ir
 from importguard.replay.branching import follow_all
 from importguard.replay.caught_errors import catches
-from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Site, Yielded
+from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
+from importguard.replay.generators import without_resuming
 from importguard.replay.importing import bind
 from importguard.replay.libraries.context_managers import catches_nothing
-from importguard.replay.machine import Attempt, Machine, Signal
+from importguard.replay.machine import Attempt, Machine
 from importguard.replay.values import (
+    LOST,
     UNBOUND,
     UNKNOWN,
     Arguments,
@@ -23,6 +25,7 @@ from importguard.replay.values import (
     Instance,
     Items,
     Made,
+    Step,
     Value,
     join_variables,
 )
@@ -37,66 +40,87 @@ class _Handler(NamedTuple):
 
 
 def try_statement(m: Machine, node: ir.Try) -> Signal:
+    body = partial(m.execute, node.body)
+    if node.handlers:
+        handlers = [_Handler(_kinds(m, each.kind), each.name, each.body) for each in node.handlers]
+        body = partial(_attempt, m, node, handlers, body)
+    return _finally(m, node, body)
+
+
+def _finally(m: Machine, node: ir.Try, body: Side) -> Signal:
     try:
-        if node.handlers:
-            handlers = [_Handler(_kinds(m, each.kind), each.name, each.body) for each in node.handlers]
-            signal = _attempt(m, node, handlers, lambda: m.execute(node.otherwise))
-        else:
-            # An error in `finally` replaces that of the body, so an import here counts as tried.
-            m.outer_attempts += 1
-            try:
-                signal = m.execute(node.body)
-            finally:
-                m.outer_attempts -= 1
+        # An error in `finally` replaces that of the body, so an import here counts as tried.
+        m.outer_attempts += not node.handlers
+        try:
+            signal = body()
+        finally:
+            m.outer_attempts -= not node.handlers
     except Raised:
-        if signal := m.execute(node.final):
+        if signal := without_resuming(partial(m.execute, node.final)):
             return signal
         raise
-    except Yielded as paused:
-        paused.rest.append(partial(m.execute, node.final))
+    except Yielded as yielded:
+        yielded.inside(partial(_finally, m, node), may_catch=ir.Return in map(type, node.final))
         raise
-    return m.execute(node.final) or signal
+    return without_resuming(partial(m.execute, node.final)) or signal
 
 
 def with_statement(m: Machine, node: ir.With) -> Signal:
-    line, manager = node.line, m.evaluate(node.manager)
-    entered: Value = UNKNOWN
+    line, manager, body = node.line, m.evaluate(node.manager), partial(m.execute, node.body)
     if isinstance(manager, Made) and manager.maker == "contextlib.suppress":
-        return _attempt(m, node, [_Handler([m.force(kind) for kind in manager.arguments], None, ())], lambda: None)
+        return _attempt(m, node, [_Handler([m.force(kind) for kind in manager.arguments], None, ())], body)
+    entered = Step(UNKNOWN, may_catch=not catches_nothing(node, manager))
     if isinstance(manager, Generator):
         m.at(line)
-        manager.advance(m, False)
+        entered = manager.step(m) or LOST
     elif isinstance(manager, Instance):
-        entered = m.call(m.attribute(manager, "__enter__", line), Arguments(), line)
+        entered = entered._replace(item=m.call(m.attribute(manager, "__enter__", line), Arguments(), line))
     if node.target:
-        assign(m, node.target, entered)
-    harmless = not manager.catches if isinstance(manager, Generator) else catches_nothing(node, manager)
+        assign(m, node.target, entered.item)
     # Inside an import that may not even run, a crash is only set aside, and not worth the doubt.
-    harmless = harmless or bool(m.outer_branches)
-    m.outer_attempts += not harmless
+    return _managed(m, manager, line, entered.may_catch and not m.outer_branches, body)
+
+
+def _managed(m: Machine, manager: Value, line: int, may_catch: bool, body: Side) -> Signal:
+    m.outer_attempts += may_catch
     try:
-        signal = m.execute(node.body)
+        signal = body()
     except Raised as raised:
-        if raised.cyclic and not harmless and not _lets_through(m, manager, raised, line):
-            raise Abandoned(Doubt(Site(m.scope.module, line), "whether this `with` swallows an error")) from None
+        if may_catch and not raised.handler and _swallows(m, manager, raised, line):
+            return None
         raise
-    except Yielded as paused:
-        paused.rest.append(partial(_leave, m, manager, line))
-        if not harmless:
-            paused.catches += manager.catches if isinstance(manager, Generator) else [UNKNOWN]
+    except Yielded as yielded:
+        yielded.inside(partial(_managed, m, manager, line, may_catch), may_catch)
         raise
     finally:
-        m.outer_attempts -= not harmless
-    _leave(m, manager, line)
+        m.outer_attempts -= may_catch
+    if isinstance(manager, Instance):
+        m.call(m.attribute(manager, "__exit__", line), Arguments((None, None, None)), line)
+    elif isinstance(manager, Generator):
+        m.at(line)
+        manager.step(m)
     return signal
 
 
-def _leave(m: Machine, manager: Value, line: int) -> None:
-    if isinstance(manager, Instance):
-        m.call(m.attribute(manager, "__exit__", line), Arguments((None, None, None)), line)
-    elif isinstance(manager, Generator) and manager.resume:
+def _swallows(m: Machine, manager: Value, error: Raised, line: int) -> bool:
+    """Give the error to the context manager, which may also raise another."""
+    failure = error.failure
+    if isinstance(manager, Generator):
         m.at(line)
-        manager.resume(m)
+        try:
+            if not manager.step(m, error):
+                return True
+        finally:
+            # `contextlib` gives the error its traceback back.
+            error.failure = failure
+    elif isinstance(manager, Instance):
+        with _handling(m, error):
+            result = m.call(m.attribute(manager, "__exit__", line), Arguments((error.kind, error, UNKNOWN)), line)
+        if result is None or result is False:
+            return False
+    if not error.cyclic:
+        return False
+    raise Abandoned(Doubt(Site(m.scope.module, line), "whether this `with` swallows an error"))
 
 
 def raise_statement(m: Machine, node: ir.Raise) -> Signal:
@@ -119,16 +143,6 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
     raise Raised(Failure(name, m.sites(), detail, cause.victim if cause else None), bool(cause), kind)
 
 
-def _lets_through(m: Machine, manager: Value, error: Raised, line: int) -> bool:
-    if isinstance(manager, Generator):
-        return all(catches(kind, error.kind) is False for kind in manager.catches)
-    if not isinstance(manager, Instance):
-        return False
-    with _handling(m, error):
-        result = m.call(m.attribute(manager, "__exit__", line), Arguments((error.kind, error, UNKNOWN)), line)
-    return result is None or result is False
-
-
 def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
     """The classes that a clause catches. Python evaluates them only on an error, so this must not raise."""
     if isinstance(node, ir.Display):
@@ -145,7 +159,7 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
     return [m.force(kind) for kind in value.values] if isinstance(value, Items) else [value]
 
 
-def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], otherwise: Callable[[], Signal]) -> Signal:
+def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
     # A handler that only raises again changes nothing for a program that goes on.
     surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
     only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds)
@@ -158,13 +172,13 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
     m.attempts.append(attempt)
     signal, error = None, None
     try:
-        signal = m.execute(node.body)
+        signal = body()
     except Raised as raised:
         error = raised
         if raised.cyclic and attempt in m.doubted:
             m.require_certainty()
-    except Yielded as paused:
-        paused.catches += [kind for handler in handlers for kind in handler.kinds]
+    except Yielded as yielded:
+        yielded.inside(partial(_attempt, m, node, handlers), may_catch=True)
         raise
     finally:
         m.attempts.remove(attempt)
@@ -173,7 +187,7 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], other
 
     def usual() -> Signal:
         if not error:
-            return signal or otherwise()
+            return signal or m.execute(node.otherwise if isinstance(node, ir.Try) else ())
         if error.handler:
             if error.handler[0] is not attempt:
                 raise error
@@ -215,7 +229,7 @@ def _handle(m: Machine, handler: _Handler, error: Raised) -> Signal:
         bind(m, handler.name, error)
     try:
         with _handling(m, error):
-            return m.execute(handler.body)
+            return without_resuming(partial(m.execute, handler.body))
     finally:
         if handler.name:
             bind(m, handler.name, UNBOUND)

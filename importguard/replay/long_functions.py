@@ -8,7 +8,7 @@ from typing import cast
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
-from importguard.replay.events import Abandoned, CallSummary, Load, Raised, Trace, Yielded
+from importguard.replay.events import Abandoned, CallSummary, Load, Raised, Trace
 from importguard.replay.importing import new_module_scope
 from importguard.replay.machine import Activation, Machine, World
 from importguard.replay.statements import SEMANTICS
@@ -62,7 +62,7 @@ def summarise(world: World, function: Function) -> CallSummary | None:
     m.frames.append(Activation(trace.scope))
     try:
         result = m.call(function, Arguments((), tuple(given.items()), incomplete=True), 0)
-    except (Raised, Abandoned, Yielded, RecursionError):
+    except (Raised, Abandoned, RecursionError):
         return None
     finally:
         del m.world

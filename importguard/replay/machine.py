@@ -22,6 +22,8 @@ from importguard.replay.events import (
     Need,
     Raised,
     Run,
+    Side,
+    Signal,
     Site,
     Trace,
     Undecided,
@@ -37,16 +39,12 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
-    Generator,
     Lazy,
     Namespace,
     Unknown,
     Value,
     join,
 )
-
-Signal = str | None
-"""How a block ended: "return", "break", "continue", or None for its last statement."""
 
 
 class World(Protocol):
@@ -100,6 +98,8 @@ class Activation:
     function: Function | None = None
     result: Value = UNBOUND
     stops_at_yield: bool = False
+    yielded: list[Value] | None = None
+    """The items of a generator that runs to its end, for as long as all are known."""
     inline: bool = False
     """A comprehension that shares its caller's line in a traceback."""
     hidden: bool = False
@@ -200,8 +200,6 @@ class Machine:
     wasted: dict[Function, int] = field(default_factory=dict)
     cached: dict[Function, list[tuple[Arguments, Value]]] = field(default_factory=dict)
     """The finished calls of each function under `functools.cache`, with their results."""
-    advanced: dict[Generator, bool] = field(default_factory=dict)
-    """The generators that have started, and whether each still waits at its first `yield`."""
     memoised: set[Class] = field(default_factory=set)
     """The classes that have been put in a table of singletons."""
     fruitless: set[Function] = field(default_factory=set)
@@ -236,18 +234,22 @@ class Machine:
     def attribute(self, owner: Value, name: str, line: int) -> Value:
         return self.semantics.attribute(self, owner, name, line)
 
-    def execute(self, block: ir.Block) -> Signal:
+    def execute(self, block: ir.Block, begun: Side | None = None) -> Signal:
+        """`begun` is the rest of the statement before the block, in a generator that goes on."""
         statements = self.semantics.statements
         if not block:
-            return None
-        self.spend(len(block))
+            return begun and begun()
         remaining = iter(block)
         try:
+            if not begun:
+                self.spend(len(block))
+            elif signal := begun():
+                return signal
             for node in remaining:
                 if signal := statements[type(node)](self, node):
                     return signal
-        except Yielded as paused:
-            paused.rest.append(partial(self.execute, tuple(remaining)))
+        except Yielded as yielded:
+            yielded.inside(partial(self.execute, tuple(remaining)))
             raise
         return None
 

@@ -84,7 +84,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return owner.attributes[name]
     if isinstance(owner, Generator):
         # `close`, `send` and `throw` move it on, unseen.
-        m.advanced[owner] = False
+        owner.lose(m)
     if isinstance(owner, Made) and (owner.maker, name) == ("flask.Flask", "config"):
         return External("flask.Config")
     if isinstance(owner, Made) and owner.maker == "__file__":

@@ -1,12 +1,12 @@
 """Execute the statement nodes of `facts.ir`, and put the language together."""
 
 from importguard.facts import ir
-from importguard.replay import budget, containers, handlers, import_statements
-from importguard.replay.branching import Side, on_condition, perhaps, truth
+from importguard.replay import containers, handlers, import_statements, loops
+from importguard.replay.branching import on_condition, truth
 from importguard.replay.calling import call
 from importguard.replay.classes import create_class
-from importguard.replay.comprehensions import comprehension, some_turns
-from importguard.replay.events import Raised
+from importguard.replay.comprehensions import comprehension
+from importguard.replay.events import Signal
 from importguard.replay.expressions import (
     EXPRESSIONS,
     arguments_of,
@@ -14,11 +14,11 @@ from importguard.replay.expressions import (
     force,
     make_function,
 )
+from importguard.replay.generators import yield_statement
 from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
-from importguard.replay.machine import Activation, Machine, Semantics, Signal
+from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.objects import attribute
-from importguard.replay.registries import first_items
 from importguard.replay.singletons import is_first_use
 from importguard.replay.values import (
     UNBOUND,
@@ -26,7 +26,6 @@ from importguard.replay.values import (
     Arguments,
     Class,
     Function,
-    Generator,
     Items,
     Made,
     Namespace,
@@ -110,84 +109,6 @@ def _if(m: Machine, node: ir.If) -> Signal:
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
 
-def _for(m: Machine, node: ir.For) -> Signal:
-    iterable = containers.iterated(m, m.evaluate(node.source), node.line)
-    m.at(node.line)
-    # A loop may leave a generator before its end, so only its first stretch is sure to run.
-    items = iterable.advance(m, False) if isinstance(iterable, Generator) else containers.iterate(m, iterable)
-    depth = len(m.branches)
-
-    def turn(item: Value) -> Signal:
-        assign(m, node.target, item)
-        return m.execute(node.body)
-
-    def further_turns() -> Signal:
-        return _unknown_turns(m, node, lambda: turn(containers.any_item(iterable)), iterable)
-
-    if items is not None and len(items) <= budget.TURNS:
-        known, is_whole = items, True
-    elif known := first_items(m, iterable):
-        is_whole = False
-    else:
-        return further_turns()
-    try:
-        for item in known:
-            signal = turn(item)
-            if signal in ("break", "return"):
-                return _leave_loop(m, node, depth, signal)
-        signal = m.execute(node.otherwise) if is_whole else further_turns()
-        return _leave_loop(m, node, depth, signal, inside=False)
-    except Raised as raised:
-        if raised.cyclic or raised.handler or len(m.branches) == depth or not m.frames[-1].has_jumped:
-            raise
-    # Some path has left the loop already, and the one that raises is taken not to happen.
-    _leave_loop(m, node, depth, None)
-    m.may_raise()
-    return None
-
-
-def _while(m: Machine, node: ir.While) -> Signal:
-    depth = len(m.branches)
-    known = truth(m, m.evaluate(node.test))
-    if known is False:
-        return m.execute(node.otherwise)
-    if known and (signal := m.execute(node.body)) in ("break", "return"):
-        return _leave_loop(m, node, depth, signal)
-    return _leave_loop(m, node, depth, _unknown_turns(m, node, lambda: m.execute(node.body)), inside=False)
-
-
-def _unknown_turns(m: Machine, node: ir.For | ir.While, turn: Side, source: Value = UNKNOWN) -> Signal:
-    """Any number of turns: the variables that the loop assigns may hold anything, before a turn and after."""
-
-    def forget() -> None:
-        for name in node.assigned:
-            if name in m.scope.variables:
-                m.store(m.scope, name, join(m.scope.variables[name], UNKNOWN))
-
-    def turns() -> Signal:
-        depth = len(m.branches)
-        forget()
-        signal = _leave_loop(m, node, depth, turn())
-        forget()
-        return signal
-
-    signal = some_turns(m, node, node.line, source, turns)
-    if signal or not node.otherwise:
-        return signal
-    return perhaps(m, node.otherwise, node.line, "whether this loop runs to its end", lambda: m.execute(node.otherwise))
-
-
-def _leave_loop(m: Machine, node: ir.For | ir.While, depth: int, signal: Signal, inside: bool = True) -> Signal:
-    """After a `break` or `continue` on some paths only, the loop's variables may hold any earlier value."""
-    if len(m.branches) > depth:
-        for name in node.assigned:
-            if name in m.scope.variables:
-                m.store(m.scope, name, join(UNBOUND, UNKNOWN))
-        if m.frames[-1].result is UNBOUND:
-            del m.branches[depth:]
-    return signal if signal == "return" or not inside else None
-
-
 def _return(m: Machine, node: ir.Return) -> Signal:
     value, frame = m.peek(node.value), m.frames[-1]
     frame.result = value if frame.result is UNBOUND else join(frame.result, value)
@@ -202,7 +123,7 @@ SEMANTICS = Semantics(
         ir.ClassDef: _class,
         ir.Delete: lambda m, node: assign(m, node.target, UNBOUND),
         ir.Evaluate: _evaluate,
-        ir.For: _for,
+        ir.For: loops.for_statement,
         ir.FunctionDef: _def,
         ir.If: _if,
         ir.ImportFrom: import_statements.from_statement,
@@ -212,8 +133,9 @@ SEMANTICS = Semantics(
         ir.Raise: handlers.raise_statement,
         ir.Return: _return,
         ir.Try: handlers.try_statement,
-        ir.While: _while,
+        ir.While: loops.while_statement,
         ir.With: handlers.with_statement,
+        ir.Yield: yield_statement,
     },
     call,
     attribute,

@@ -27,7 +27,6 @@ from importguard.replay.events import (
     Site,
     Summary,
     Trace,
-    Yielded,
 )
 from importguard.replay.importing import new_module_scope, run_module
 from importguard.replay.long_functions import summarise
@@ -221,7 +220,7 @@ class Traces:
         try:
             run_module(machine, trace.scope, code)
             trace.complete = trace.scope.code is not ir.NO_CODE
-        except (Raised, Abandoned, Yielded, RecursionError):
+        except (Raised, Abandoned, RecursionError):
             trace.scope.is_open = trace.irregular = True
         finally:
             self._waiting -= 1

@@ -6,6 +6,7 @@ any other project module is its `Module`.
 
 from __future__ import annotations
 
+from collections import abc
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import Enum
@@ -218,15 +219,62 @@ class Super:
     receiver: Value
 
 
+class Step(NamedTuple):
+    """A generator has got to a `yield`."""
+
+    item: Value
+    is_sure: bool = True
+    """If not, it may as well have ended."""
+    may_catch: bool = False
+    """A statement around the `yield` may catch an error that is thrown in."""
+
+
+LOST: Final = Step(UNKNOWN, is_sure=False, may_catch=True)
+"""Nothing is known of where the generator is."""
+Steps: TypeAlias = abc.Generator[Step, Exception | None, None]
+"""It is sent the error to raise at the `yield`, if any."""
+
+
 @dataclass(eq=False, slots=True)
 class Generator:
-    """`advance(run, to_the_end)` runs it, and gives its items when they are known."""
+    whole: Callable[[Any], list[Value] | None]
+    """Given a run, it goes from the start to the end, through undecided branches too. Gives the items, if known."""
+    start: Callable[[Any], Steps]
+    run: Any
+    """The run that made it. Any other cannot know who else has taken items."""
+    doubts: int
+    place: Steps | Literal["new", "lost"] = "new"
 
-    advance: Callable[[Any, bool], list[Value] | None]
-    catches: tuple[Value, ...] = ()
-    """The classes of error that it may catch at its first `yield`."""
-    resume: Callable[[Any], None] | None = None
-    """Runs what follows its first `yield`, where that is known."""
+    def step(self, run: Any, error: Exception | None = None) -> Step | None:
+        """None once it has ended."""
+        place = self.place
+        if place == "lost" or (run is not self.run and place != "new"):
+            return LOST
+        self.lose(run)
+        steps = self.start(run) if place == "new" else place
+        try:
+            step = steps.send(error)
+        except StopIteration:
+            step = None
+        if run is not self.run:
+            return step and step._replace(item=UNKNOWN, is_sure=False)
+        if step is not LOST and run.uncertainty <= self.doubts:
+            self.place = steps
+        return step
+
+    def exhaust(self, run: Any) -> list[Value] | None:
+        if self.place == "new":
+            self.lose(run)
+            items = self.whole(run)
+            return items if run is self.run else None
+        while (step := self.step(run)) and step.is_sure:
+            pass
+        self.lose(run)
+        return None
+
+    def lose(self, run: object) -> None:
+        if run is self.run:
+            self.place = "lost"
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.events import Abandoned, Doubt, Need, Raised, Run, Site, Yielded
+from importguard.replay.events import Abandoned, Doubt, Need, Raised, Run, Site
 from importguard.replay.importing import load
 from importguard.replay.machine import Machine
 from importguard.replay.scenarios import Explorer, Scenario
@@ -89,7 +89,7 @@ def _run(machine: Machine, way: Module) -> Run:
     except Abandoned as abandoned:
         run.abandoned = True
         run.doubts += filter(None, [abandoned.doubt])
-    except (RecursionError, Yielded):
+    except RecursionError:
         run.abandoned = True
         run.doubts.append(Doubt(Site(way, 1), "code that nests too deeply"))
     run.work = machine.meter.spent

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 from importguard.replay import budget, containers
-from importguard.replay.libraries.unknown import Model, call_unknown
+from importguard.replay.branching import truth
+from importguard.replay.generators import changed, one_by_one
+from importguard.replay.libraries.unknown import Model, call_unknown, lose_generators
 from importguard.replay.machine import Machine
 from importguard.replay.registries import first_items, new_registry
 from importguard.replay.values import (
+    LOST,
+    UNBOUND,
     UNKNOWN,
     Arguments,
     Class,
@@ -15,6 +19,7 @@ from importguard.replay.values import (
     Items,
     Partial,
     Registry,
+    Steps,
     Table,
     Value,
 )
@@ -67,6 +72,7 @@ def _chain(m: Machine, arguments: Arguments, line: int) -> Value:
     known = [each for each in sources if isinstance(each, Items) and each.kind != "set"]
     if len(known) == len(sources) and not arguments.incomplete:
         return Items(tuple(value for each in known for value in each.values), containers.ITERATOR)
+    lose_generators(m, sources[1:])
     return _without_items(m, sources[0] if sources else UNKNOWN)
 
 
@@ -87,7 +93,7 @@ def _reduce(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _exhaust(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(generator := arguments.get(0), Generator):
-        generator.advance(m, True)
+        generator.exhaust(m)
     return m.uncomputed()
 
 
@@ -103,22 +109,38 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
     sources = [m.force(each) for each in arguments.positional]
     columns = [containers.iterate(m, each) if isinstance(each, (Items, str)) else None for each in sources]
     known = [column for column in columns if column is not None]
-    m.may_raise()
     if not known or len(known) < len(columns) or arguments.incomplete:
-        return UNKNOWN
+        return m.uncomputed()
+    m.may_raise()
     return Items(tuple(map(Items, zip(*known, strict=False))), containers.ITERATOR)
 
 
-def _advance(m: Machine, arguments: Arguments, line: int) -> Value:
-    if isinstance(generator := arguments.get(0), Generator):
-        generator.advance(m, False)
-    elif isinstance(generator, Items):
-        generator.is_stale |= generator.kind == containers.ITERATOR
-    return m.uncomputed()
+def _next(m: Machine, arguments: Arguments, line: int) -> Value:
+    source, default = arguments.get(0), arguments.get(1)
+    if isinstance(source, Items):
+        source.is_stale |= source.kind == containers.ITERATOR
+    step = source.step(m) if isinstance(source, Generator) else LOST
+    if step and step.is_sure:
+        return step.item
+    return m.uncomputed() if step or default is UNBOUND else default
+
+
+def _quantifier(stops_at: bool) -> Model:
+    def model(m: Machine, arguments: Arguments, line: int) -> Value:
+        source = _source(m, arguments, 0, line)
+        for item in one_by_one(m, source):
+            if (known := None if item is UNBOUND else truth(m, m.force(item))) is None:
+                return m.uncomputed()
+            if known is stops_at:
+                return stops_at
+        return not stops_at
+
+    return model
 
 
 def _iter(m: Machine, arguments: Arguments, line: int) -> Value:
-    return _without_items(m, _source(m, arguments, 0, line) if len(arguments.positional) == 1 else UNKNOWN)
+    source = _source(m, arguments, 0, line) if len(arguments.positional) == 1 else UNKNOWN
+    return source if isinstance(source, Generator) else m.uncomputed()
 
 
 def _without_items(m: Machine, source: Value) -> Value:
@@ -126,16 +148,23 @@ def _without_items(m: Machine, source: Value) -> Value:
     if not isinstance(source, Generator):
         return UNKNOWN
 
-    def advance(run: Machine, to_the_end: bool) -> None:
-        source.advance(run, to_the_end)
+    def whole(run: Machine) -> None:
+        source.exhaust(run)
 
-    return Generator(advance)
+    def steps(run: Machine) -> Steps:
+        source.step(run)
+        source.lose(run)
+        yield LOST
+
+    return Generator(whole, steps, m, m.uncertainty)
 
 
 def _enumerate(m: Machine, arguments: Arguments, line: int) -> Value:
     source, start = _source(m, arguments, 0, line), m.force(arguments.get(1, "start", 0))
     if isinstance(source, Items) and source.kind != "set" and isinstance(start, int):
         return Items(tuple(map(Items, enumerate(source.values, start))), containers.ITERATOR)
+    if isinstance(source, Generator) and isinstance(start, int):
+        return changed(m, source, lambda run, position, item: Items((start + position, item)))
     return _without_items(m, source)
 
 
@@ -144,17 +173,7 @@ def _map(m: Machine, arguments: Arguments, line: int) -> Value:
     if len(arguments.positional) != 2:
         return UNKNOWN
     function, source = arguments.get(0), _source(m, arguments, 1, line)
-
-    def advance(run: Machine, to_the_end: bool) -> list[Value] | None:
-        items = source.advance(run, to_the_end) if isinstance(source, Generator) else containers.iterate(run, source)
-        run.may_raise()
-        if items is None or len(items) > budget.TURNS:
-            return None
-        at = run.frames[-1].line
-        results = [run.call(function, Arguments((item,)), at) for item in (items if to_the_end else items[:1])]
-        return results if to_the_end else None
-
-    return Generator(advance)
+    return changed(m, source, lambda run, position, item: run.call(function, Arguments((item,)), run.frames[-1].line))
 
 
 def _range(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -166,12 +185,15 @@ def _range(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    "builtins.all": _quantifier(stops_at=False),
+    "builtins.any": _quantifier(stops_at=True),
     "builtins.dict": _dict,
     "builtins.enumerate": _enumerate,
     "builtins.filter": _filter,
     "builtins.frozenset": _collect("set"),
     "builtins.iter": _iter,
     "builtins.map": _map,
+    "builtins.next": _next,
     "builtins.range": _range,
     "builtins.reversed": _reversed,
     "builtins.zip": _zip,
@@ -181,5 +203,4 @@ MODELS: dict[str, Model] = {
     **{f"builtins.{kind}": _collect(kind) for kind in (*_KEPT_KINDS, "sorted")},
     **{f"builtins.{name}": _extreme for name in ("max", "min", "sum")},
     **{f"collections.{name}": _exhaust for name in ("Counter", "OrderedDict", "deque")},
-    **{f"builtins.{name}": _advance for name in ("all", "any", "next")},
 }

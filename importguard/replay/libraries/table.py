@@ -19,7 +19,7 @@ from importguard.replay.libraries import (
     runners,
     type_tests,
 )
-from importguard.replay.libraries.unknown import Model, call_unknown
+from importguard.replay.libraries.unknown import Model, call_unknown, lose_generators
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
     CONSTANTS,
@@ -29,6 +29,7 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
+    Generator,
     Items,
     Made,
     Method,
@@ -73,10 +74,19 @@ _DESCRIPTORS = frozenset(
 _ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswith("Error") and "Unicode" not in name)
 """Making one cannot fail."""
 _CHANGING_A_CONTAINER = ("bisect.insort", "builtins.dict.update", "builtins.list.", "heapq.heap", "random.shuffle")
+_SPARING_GENERATORS = ("builtins.isinstance", "builtins.next", "functools.partial")
+"""Any other may take items from a generator, unless it gives one back."""
 _ONLY_READING = ("builtins.", "inspect.", "typing.", "logging.", "functools.")
 
 
 def call_outside(m: Machine, callee: External | Made | Method, arguments: Arguments, line: int) -> Value:
+    result = _result(m, callee, arguments, line)
+    if type(result) is not Generator and not (type(callee) is External and callee.name in _SPARING_GENERATORS):
+        lose_generators(m, arguments.positional)
+    return result
+
+
+def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Method):
         result = containers.call_method(m, callee, arguments, line)
         return call_unknown(m, arguments) if result is UNBOUND else result

@@ -1,6 +1,6 @@
 """Any outside call that has no model is taken to run no project code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from importguard.facts import ir
 from importguard.replay.machine import Attempt, Machine
@@ -11,6 +11,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     Function,
+    Generator,
     Imported,
     Instance,
     Namespace,
@@ -37,6 +38,8 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             value.is_stale = True
         elif isinstance(value, Registry):
             forget(m, value)
+        elif isinstance(value, Generator):
+            value.lose(m)
         elif isinstance(value, Partial):
             call_unknown(m, Arguments((value.function, *value.arguments), value.keywords))
         elif isinstance(value, Function):
@@ -46,6 +49,12 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
         _may_patch(m, arguments)
     m.may_raise(is_import=bool(m.attempts) and _is_tried_for_itself(m, m.attempts[-1]))
     return UNKNOWN
+
+
+def lose_generators(m: Machine, values: Iterable[Value]) -> None:
+    for value in values:
+        if type(value) is Generator:
+            value.lose(m)
 
 
 def _is_tried_for_itself(m: Machine, attempt: Attempt) -> bool:

@@ -10,8 +10,8 @@ from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.replay import budget
-from importguard.replay.events import Failure
-from importguard.replay.machine import Machine, Semantics, Signal
+from importguard.replay.events import Failure, Signal
+from importguard.replay.machine import Machine, Semantics
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
 from importguard.replay.starts.confirmation import Confirmation

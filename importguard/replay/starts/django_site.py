@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from importguard.facts import ir
 from importguard.graph.modules import Module
 from importguard.replay.branching import perhaps
-from importguard.replay.events import Abandoned, Load, Raised
+from importguard.replay.events import Abandoned, Load, Raised, Signal
 from importguard.replay.importing import load
-from importguard.replay.machine import Machine, Semantics, Signal
+from importguard.replay.machine import Machine, Semantics
 from importguard.replay.namespaces import comes_too_early, explain, find_attribute, is_surely_absent, scope_of
 from importguard.replay.objects import class_member
 from importguard.replay.starts import django_names as names

@@ -6,7 +6,8 @@ from importguard.facts import ir
 from importguard.facts.kinds import TopLevelWords
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
-from importguard.replay.machine import Machine, Semantics, Signal
+from importguard.replay.events import Signal
+from importguard.replay.machine import Machine, Semantics
 from importguard.replay.namespaces import explain, scope_of
 from importguard.replay.starts.start import MAIN, Start
 from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY, TYPE_ONLY

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
-from importguard.replay.events import Site
+from importguard.replay.events import Signal, Site
 from importguard.replay.importing import bind, new_module_scope, run_module
-from importguard.replay.machine import Machine, Signal
+from importguard.replay.machine import Machine
 from importguard.replay.starts.running import runs_of
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.traces import Traces

@@ -10,7 +10,7 @@ from importguard.facts.lower_statements import module_program
 from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.events import Abandoned, Failure, Raised, Run, Site, Yielded
+from importguard.replay.events import Abandoned, Failure, Raised, Run, Site
 from importguard.replay.importing import load, new_module_scope, run_module
 from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.scenarios import Explorer, Scenario
@@ -44,7 +44,7 @@ def runs_of(
         except Raised as raised:
             run.failure = raised.failure if raised.cyclic else None
             run.abandoned = not raised.cyclic and raised.failure.error != "SystemExit"
-        except (Abandoned, RecursionError, Yielded):
+        except (Abandoned, RecursionError):
             run.abandoned = True
         run.finished = frozenset(machine.started)
         return run
