@@ -72,6 +72,9 @@ class Doubt(NamedTuple):
     what: str
 
 
+MAY_NOT_RUN = "whether this import runs"
+
+
 class Branch(NamedTuple):
     """An undecided branch, as one chain of calls meets it."""
 

@@ -6,7 +6,7 @@ from importguard.facts import ir
 from importguard.facts.scan import SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.events import Abandoned, Branch, Doubt, Load, Raised, Site
+from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.speculation import speculate
 from importguard.replay.values import (
@@ -140,7 +140,7 @@ def _start(m: Machine, module: Module) -> None:
 
 def _assume_loaded(m: Machine, module: Module) -> bool:
     """Split the run: all that may have been loaded has been, or none of it. What lies between crashes no less."""
-    m.doubts.append(Doubt(m.maybe[module], "whether this import runs"))
+    m.doubts.append(Doubt(m.maybe[module], MAY_NOT_RUN))
     maybe, m.maybe = [each for each in m.maybe if each in m.live and each not in m.started], {}
     if m.scenario and m.scenario.choose_among(2):
         m.finish(maybe)

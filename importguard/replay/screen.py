@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.events import Doubt, Failure, Load, Need, Raised, Run, Site
+from importguard.replay.events import MAY_NOT_RUN, Doubt, Failure, Load, Need, Raised, Run, Site
 from importguard.replay.importing import bind_in_parent
 from importguard.replay.machine import Machine
 from importguard.replay.traces import Traces
@@ -155,7 +155,7 @@ class _Walk:
         except _Suspicious as found:
             if not found.failure:
                 raise
-            doubt = Doubt(sites[-1], "whether this import runs")
+            doubt = Doubt(sites[-1], MAY_NOT_RUN)
             self.possible = self.possible or Run(list(self.steps), failure=found.failure, doubts=[doubt])
             del self.steps[steps:]
             _truncate(self.running, running)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from importguard.replay.events import Abandoned, Doubt, Raised
+from importguard.replay.events import MAY_NOT_RUN, Abandoned, Doubt, Raised
 from importguard.replay.machine import Machine
 
 
@@ -28,7 +28,7 @@ def speculate(m: Machine, load: Callable[[], None]) -> None:
         m.require_certainty()
     else:
         if (m.disturbance, len(m.swallowed), m.failed) != before:
-            m.doubts.append(Doubt(site, "whether this import runs"))
+            m.doubts.append(Doubt(site, MAY_NOT_RUN))
         loaded = (module for module in live if module not in started and (module in m.started or module not in m.live))
         m.maybe = {**dict.fromkeys(loaded, site), **m.maybe}
     m.started, m.live, m.finished = started, live, finished

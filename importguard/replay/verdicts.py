@@ -15,7 +15,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
-from importguard.replay.events import Doubt, Failure, Load, Need, Run, Site
+from importguard.replay.events import MAY_NOT_RUN, Doubt, Failure, Load, Need, Run, Site
 from importguard.replay.exposure import Exposure, descendants
 from importguard.replay.joining import Joiner, Joining
 from importguard.replay.selection import Selection
@@ -54,6 +54,8 @@ class _Outcome(NamedTuple):
     """The states in which the import can succeed: one bit for each finished member of a hazardous tangle."""
     failure: Failure | None = None
     swallowed: tuple[Failure, ...] = ()
+    doubt: Doubt | None = None
+    """The first import on the way that may not run, and that leads to such a tangle."""
 
 
 _Walk = Generator[tuple[Module, int], _Outcome, _Outcome]
@@ -129,6 +131,8 @@ class _Walker:
                 outcome = self._drive(self._follow([Load(module, (), entry) for module in loaded], 0))
                 if outcome.failure:
                     (result.possible if outcome.states else result.crashes)[entry] = outcome.failure
+                if outcome.failure and outcome.states and outcome.doubt and (victim := outcome.failure.victim):
+                    result.doubts[victim] = result.doubts.get(victim) or [outcome.doubt]
                 if outcome.swallowed:
                     result.swallowed[entry] = list(outcome.swallowed)
         for module, doubt in self._blind.items():
@@ -349,11 +353,12 @@ class _Walker:
             frozenset(member for member in tangle.members if state & bits[member]) if way in bits else frozenset()
         )
         states: set[int] = set()
-        failure = None
+        failure, doubt = None, None
         swallowed: list[Failure] = []
         for run in self._runs(tangle, way, finished):
             outcome = yield from self._follow(run.steps, state)
             swallowed += outcome.swallowed
+            doubt = doubt or outcome.doubt
             if outcome.states:
                 swallowed += run.swallowed
             # The run's own failure comes before one that an earlier import meets on some paths only.
@@ -364,10 +369,10 @@ class _Walker:
                 for members in {run.finished, run.finished | run.maybe}:
                     own = sum(bits[member] for member in members) if way in bits else 0
                     states.update(after | own for after in outcome.states)
-        return _Outcome(frozenset(states), failure, _distinct(swallowed))
+        return _Outcome(frozenset(states), failure, _distinct(swallowed), doubt)
 
     def _follow(self, steps: list[Load], state: int) -> _Walk:
-        states, failure, sure = {state}, None, None
+        states, failure, sure, doubt = {state}, None, None, None
         swallowed: list[Failure] = []
         lacking = ~state
         for step in steps:
@@ -391,6 +396,7 @@ class _Walker:
                 key = (step.target, before & reach)
                 outcome = self._outcomes.get(key) or (yield key)
                 after.update(before | each for each in outcome.states)
+                doubt = doubt or (outcome.doubt if step.certain else Doubt(step.sites[-1], MAY_NOT_RUN))
                 if outcome.swallowed:
                     swallowed += [each.below(step.sites) for each in outcome.swallowed]
                 if outcome.failure and step.tried:
@@ -410,7 +416,7 @@ class _Walker:
                 failure = sure or failure
                 break
             lacking = ~reduce(and_, states)
-        return _Outcome(frozenset(states), failure, _distinct(swallowed))
+        return _Outcome(frozenset(states), failure, _distinct(swallowed), doubt)
 
 
 def _sorted(modules: Collection[Module]) -> list[Module]:

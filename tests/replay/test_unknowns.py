@@ -445,3 +445,14 @@ def test_a_choice_among_libraries_loads_nothing_of_the_project(tmp_path, choice,
     expected = failure_places(cpython_failures(tmp_path))
     assert failure_places(predicted_failures(check_in(tmp_path))) == expected
     assert bool(expected) == crashes
+
+
+def test_the_import_that_makes_a_crash_only_possible_is_named(tmp_path):
+    files = {
+        "app/__init__.py": "import os\nif os.environ.get('EARLY'):\n    import app.b\n",
+        "app/a.py": "import app.b\nclass A: ...\n",
+        "app/b.py": "from app.a import A\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert "Could not decide whether this import runs (app/__init__.py:3)." in finding.notes
+    assert "app.a" in cpython_failures(tmp_path)
