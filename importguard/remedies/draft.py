@@ -55,7 +55,7 @@ class Draft:
 
     def loss(self, cure: Cure) -> Reason | None:
         """Why the program may change when the cure's import no longer runs."""
-        if not self._removes_link(cure):
+        if not self.removes_link(cure):
             return None
         for link in _gains(cure):
             self.graph.add(link)
@@ -74,7 +74,7 @@ class Draft:
         self.cures[cure] = doubt
         for link in _gains(cure):
             self.graph.add(link)
-        if self._removes_link(cure):
+        if self.removes_link(cure):
             self.graph.remove([cure[0].link])
         self._edited.update(module for remedy in cure for module, _ in remedy.edits)
         self._reshaped.update((module, remedy) for remedy in cure for module in remedy.reshaped)
@@ -90,7 +90,7 @@ class Draft:
             self._by_importer[cure[0].link.importer].remove(cure)
             for link in _gains(cure):
                 self.graph.retract(link)
-            if self._removes_link(cure):
+            if self.removes_link(cure):
                 self.graph.restore([cure[0].link])
             self._edited.subtract(module for remedy in cure for module, _ in remedy.edits)
             if reason:
@@ -145,7 +145,7 @@ class Draft:
             self._rewritten[key] = new
         return self._rewritten[key]
 
-    def _removes_link(self, cure: Cure) -> bool:
+    def removes_link(self, cure: Cure) -> bool:
         return all(each.removes_link for each in cure) and len(cure) == len(self.case.judge.names_of(cure[0].link))
 
 

@@ -22,7 +22,7 @@ from importguard.results import Kind
 
 _MOST_REPLAYS = 24
 _PATIENCE = 5
-"""In replays. A chain of cures that is still growing then is set against the one cure that may do it all."""
+"""In replays. Then one cure that may do it all is preferred to a chain that still fails, even if it weighs more."""
 _MOST_SECOND_THOUGHTS = 6
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
@@ -68,8 +68,8 @@ class _Repair:
     def run(self) -> None:
         failures = self._failures()
         for replays in range(_MOST_REPLAYS):
-            if replays == _PATIENCE:
-                failures = self._try_single_cures(failures)
+            if 0 < replays <= _PATIENCE:
+                failures = self._try_single_cures(failures, may_grow=replays < _PATIENCE)
             if failures and self._pick(failures):
                 take_back_setbacks(self._draft)
             elif vain := self._in_vain(failures):
@@ -106,36 +106,41 @@ class _Repair:
             tangle = self._home.get(links[0].importer) if links else None
             loop = _Loop(links, list(self._in_place(failure)), entries)
             by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
-        count = len(self._draft.cures)
+        before = set(self._draft.cures)
         for first, pending in by_tangle.items():
             if first and first not in self._shared and not self._chain(self._home[first]):
                 shared = [link for link in pending[0].links if all(link in each.links for each in pending)]
                 self._shared[first] = shared, set().union(*(each.entries for each in pending))
             self._serve(pending)
-        return len(self._draft.cures) > count
+        return not before.issuperset(self._draft.cures)
 
-    def _try_single_cures(self, failures: dict[str, Failure]) -> dict[str, Failure]:
+    def _try_single_cures(self, failures: dict[str, Failure], may_grow: bool = False) -> dict[str, Failure]:
         """Each cure of a chain was the cheapest in its turn, yet one that seemed too dear may beat their sum.
 
         So may one that leaves no doubt, where the chain only turns a sure crash into a possible one.
         """
         trials = 0
         for first, (links, entries) in list(self._shared.items()):
-            tangle, is_working = self._home[first], entries.isdisjoint(failures)
+            tangle, failing = self._home[first], entries & failures.keys()
             chain = {cure: self._draft.cures[cure] for cure in self._chain(tangle)}
-            risks = self._risks(tangle) if is_working and chain else 0
-            if (is_working and not risks and len(chain) < 2) or trials == _MOST_SECOND_THOUGHTS:
+            risks = self._risks(tangle) if chain and not (failing or may_grow) else 0
+            if not (failing or risks or (len(chain) > 1 and not may_grow)) or trials == _MOST_SECOND_THOUGHTS:
                 continue
             self._draft.withdraw(chain)
-            cost = sum(map(self._choices.weight, chain)) if is_working else math.inf
+            cost = math.inf if failing and not may_grow else sum(map(self._choices.weight, chain))
             single = self._take_single(tangle, links, math.inf if risks else cost)
             if single := single or (self._take_other(links, chain) if risks else None):
-                del self._shared[first]
                 trials += 1
                 take_back_setbacks(self._draft)
                 left = crashes_of(self._draft.outcome()).keys() & self._wanted
+                # The first crash may have hidden another, which some of its entries then meet.
+                is_enough = left <= failures.keys() and 2 * len(left & entries) < max(len(failing), 1)
                 is_better = not risks or (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
-                if single in self._draft.cures and left <= failures.keys() - entries and is_better:
+                is_taken = single in self._draft.cures and is_enough and is_better
+                links.remove(single[0].link)
+                if is_taken or not may_grow:
+                    del self._shared[first]
+                if is_taken:
                     self._serving[single] = entries
                     failures = self._failures()
                     continue
@@ -171,18 +176,30 @@ class _Repair:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
                 for cure in (*(each for link in links for each in self._removals(link)), *others):
-                    if (
-                        cure not in self._draft.cures
-                        and all(map(self._choices.is_open, cure))
-                        and not self._waits(cure)
-                    ):
+                    if self._may_take(cure):
                         served.setdefault(cure, []).append(index)
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
             if not best:
                 break
+            rivals = {cure: self._draft.cures[cure] for cure in self._rivals(best)}
+            self._draft.withdraw(rivals)
             if self._choices.take(best):
-                self._serving[best] = set().union(*(pending[index].entries for index in served[best]))
+                entries = [*(pending[index].entries for index in served[best]), *map(self._serving.pop, rivals)]
+                self._serving[best] = set().union(*entries)
                 pending = [each for index, each in enumerate(pending) if index not in served[best]]
+            else:
+                for cure, doubt in rivals.items():
+                    self._draft.add(cure, doubt)
+
+    def _may_take(self, cure: Cure) -> bool:
+        """An imported name gets one remedy. Only a cure that cuts the whole link takes the place of another."""
+        is_open = cure not in self._draft.cures and all(map(self._choices.is_open, cure)) and not self._waits(cure)
+        return is_open and (self._draft.removes_link(cure) or not self._rivals(cure))
+
+    def _rivals(self, cure: Cure) -> list[Cure]:
+        sites = {remedy.site for remedy in cure}
+        taken = (each for each in self._draft.cures_of([cure[0].link.importer]) if each in self._serving)
+        return [each for each in taken if any(remedy.site in sites for remedy in each)]
 
     def _waits(self, cure: Cure) -> bool:
         """Once a definition has left a file, the next round may have a remedy with no doubt for its other takers."""

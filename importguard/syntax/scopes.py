@@ -87,7 +87,7 @@ class References:
         for node, place in self.nodes:
             if isinstance(node, ast.Name) and node.id in names and not isinstance(node.ctx, ast.Store):
                 scope = place.scope
-                if scope.owner_of(node.id) is self.module:
+                if scope.owner_of(node.id) is self.module and not _is_own_member(node, place):
                     found.append(Reference(node, place, scope is self.module or node.id not in scope.bound))
         return sorted(found, key=lambda reference: (reference.node.lineno, reference.node.col_offset))
 
@@ -205,6 +205,18 @@ class References:
         for index, generator in enumerate(node.generators):
             self._push([generator.target, *generator.ifs], inside)
             self._push([generator.iter], inside if index else place)
+
+
+def _is_own_member(node: ast.Name, use: Place) -> bool:
+    """Whether a class body is sure to have bound the name by now, as in `def size(self): ...` and `length = size`."""
+    holder, bindings = use.scope.node, use.scope.bound.get(node.id)
+    if not bindings or not isinstance(holder, ast.ClassDef) or use.when is not When.RUNTIME:
+        return False
+    # A handler unbinds its name, as `del` does.
+    if any(isinstance(each, ast.ExceptHandler) or isinstance(place.statement, ast.Delete) for each, place in bindings):
+        return False
+    plain = (place.statement for _, place in bindings if isinstance(place.statement, FunctionNode | ast.Assign))
+    return any(each in holder.body and (each.end_lineno or 0) < node.lineno for each in plain)
 
 
 def _later(place: Place, when: When) -> Place:

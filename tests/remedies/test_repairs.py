@@ -5,6 +5,7 @@ import pytest
 from tests.fixing import changed, fix, output_of, snapshot
 from tests.support import cpython_failures, write_project
 
+FUTURE = "from __future__ import annotations\n"
 TAKE = "from app.b import B\n"
 USE = "def f():\n    return B\n"
 BASE = "class A: ...\nX = A()\n"
@@ -175,3 +176,55 @@ def test_an_entry_that_catches_the_crash_may_go_on_to_another_fallback(tmp_path)
         "app/tool.py": "try:\n    import app.a, app.c\nexcept ImportError:\n    pass\n",
     }
     assert repaired(tmp_path, files, "--remedies", "defer") == ["app/a.py"]
+
+
+def test_a_cure_for_the_whole_import_takes_the_place_of_one_for_a_part(tmp_path):
+    typed = "".join(f"def f{n}(a: Param, b: Base): ...\n" for n in range(5))
+    files = {
+        "app/__init__.py": "from app.base import *\nfrom app.api import Param\nBase = Base\n",
+        "app/base.py": "class Base: ...\n",
+        "app/api.py": "from app.channels import Channel\nclass Param(Channel): ...\n",
+        "app/channels.py": f"{FUTURE}from app import Param, Base\nclass Channel: ...\n{typed}",
+        "app/listing.py": "from app import channels\ndef names(): return channels.__dict__\n",
+    }
+    assert cpython_failures(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "guard,redirect,qualify", "--crashes-only")
+    assert not cpython_failures(tmp_path)
+    assert "if TYPE_CHECKING:\n    from app import Base, Param\n" in (tmp_path / "app/channels.py").read_text()
+
+
+def test_one_cure_ends_a_chain_even_where_it_bares_another_crash(tmp_path):
+    users = {f"app/user{n}.py": "from app.root import Root\ndef f():\n    return Root\n" for n in range(8)}
+    files = {
+        **users,
+        "app/__init__.py": "import app.root\n",
+        "app/root.py": "from app.plugin import Plugin\ndef f():\n    return Plugin\nclass Root:\n    g = f\n",
+        "app/plugin.py": "import logging\nlogging.disable(0)\n"
+        + "".join(f"from app.user{n} import f as f{n}\n" for n in range(8))
+        + f"class Plugin:\n    ALL = {', '.join(f'f{n}' for n in range(8))}\n",
+        "app/a.py": TAKE + USE + BASE,
+        "app/b.py": KEPT,
+    }
+    assert repaired(tmp_path, files, "--remedies", "defer") == ["app/a.py", "app/root.py"]
+
+
+@pytest.mark.parametrize(
+    ("member", "is_deferred"),
+    [("def B(self): return B", True), ("if X: B = 1", False), ("B = 1\n    del B", False), ("B: int", False)],
+)
+def test_a_class_body_reads_its_own_member_once_it_is_sure_to_have_it(tmp_path, member, is_deferred):
+    taker = f"{TAKE}{USE}X = 0\nclass A:\n    {member}\n    alias = B\n"
+    fix(write_project(tmp_path, {"app/__init__.py": "", "app/a.py": taker, "app/b.py": KEPT}), "--remedies", "defer")
+    assert ((tmp_path / "app/a.py").read_text() != taker) == is_deferred
+    assert bool(cpython_failures(tmp_path)) != is_deferred
+
+
+@pytest.mark.parametrize("crashes", [True, False])
+def test_a_package_that_cannot_load_offers_no_name_that_its_annotations_need(tmp_path, crashes):
+    own = f"{FUTURE}from app.step import Step\nclass Base:\n    def steps(self) -> Step: ...\n"
+    step = "from app import Base\nclass Step(Base): ...\n" if crashes else "import app\nclass Step: ...\n"
+    write_project(tmp_path, {"app/__init__.py": own, "app/step.py": step})
+    assert bool(cpython_failures(tmp_path)) == crashes
+    assert "offers its names" in fix(tmp_path).out
+    assert ((tmp_path / "app/__init__.py").read_text() != own) == crashes
+    assert not cpython_failures(tmp_path)
