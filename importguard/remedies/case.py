@@ -52,7 +52,7 @@ class Case:
         """What the file itself says against doing without the variable.
 
         A package offers its own modules' names. One that its `__init__` takes from elsewhere and uses, or leaves out
-        of `__all__`, is an import like any other. One that its annotations need may be there for them alone.
+        of `__all__`, is an import like any other. Any other that it uses may be there for that use alone.
         """
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
@@ -60,7 +60,7 @@ class Case:
         offered = candidate.offered
         if offered and is_used and is_incidental:
             offered = None if self.options.kinds else offered._replace(needs_working_file=True)
-        elif offered and candidate.is_typed:
+        elif offered and is_used and self.options.kinds:
             offered = offered._replace(needs_working_file=True)
         return strongest([candidate.reason, offered])
 

@@ -64,6 +64,8 @@ class _Repair:
         self._returning: dict[Remedy, bool] = {}
         self._shared: dict[Module, tuple[list[Link], set[str]]] = {}
         """By a tangle's first module: the links that lay on all its failing loops at first, and their entries."""
+        self._met: Counter[Link] = Counter()
+        """In how many replays each lay on a failing loop."""
 
     def run(self) -> None:
         failures = self._failures()
@@ -111,6 +113,7 @@ class _Repair:
             if first and first not in self._shared and not self._chain(self._home[first]):
                 shared = [link for link in pending[0].links if all(link in each.links for each in pending)]
                 self._shared[first] = shared, set().union(*(each.entries for each in pending))
+            self._met.update({link for each in pending for link in each.links})
             self._serve(pending)
         return not before.issuperset(self._draft.cures)
 
@@ -156,14 +159,19 @@ class _Repair:
         return [cure for cure in self._draft.cures_of(tangle.modules) if cure in self._serving]
 
     def _take_single(self, tangle: Tangle, links: list[Link], limit: float) -> Cure | None:
-        """The cure lighter than the limit that leaves the fewest modules on cycles."""
+        """The cure lighter than the limit that leaves the fewest modules on cycles.
+
+        A dense tangle may not shrink by any cut. There the link to try is one that the crash keeps coming back through.
+        """
         taken = self._draft.cures_of(tangle.modules)
+        size = tangled(tangle, taken)
         while True:
             cures = (cure for link in links for cure in self._removals(link) if self._choices.weight(cure) < limit)
-            rated = {cure: (tangled(tangle, [*taken, cure]), self._choices.weight(cure)) for cure in cures}
-            best = min(rated, key=rated.__getitem__, default=None)
-            if not best or rated[best][0] == tangled(tangle, taken):
+            left = {cure: tangled(tangle, [*taken, cure]) for cure in cures}
+            useful = [cure for cure in left if left[cure] < size or self._met[cure[0].link] > 1]
+            if not useful:
                 return None
+            best = min(useful, key=lambda cure: (left[cure], -self._met[cure[0].link], self._choices.weight(cure)))
             if self._choices.take(best):
                 return best
 

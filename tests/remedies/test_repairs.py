@@ -181,9 +181,8 @@ def test_an_entry_that_catches_the_crash_may_go_on_to_another_fallback(tmp_path)
 def test_a_cure_for_the_whole_import_takes_the_place_of_one_for_a_part(tmp_path):
     typed = "".join(f"def f{n}(a: Param, b: Base): ...\n" for n in range(5))
     files = {
-        "app/__init__.py": "from app.base import *\nfrom app.api import Param\nBase = Base\n",
-        "app/base.py": "class Base: ...\n",
-        "app/api.py": "from app.channels import Channel\nclass Param(Channel): ...\n",
+        "app/__init__.py": "from app.api import Param, Base\nBase = Base or object\n",
+        "app/api.py": "from app.channels import Channel\nclass Param(Channel): ...\nclass Base: ...\n",
         "app/channels.py": f"{FUTURE}from app import Param, Base\nclass Channel: ...\n{typed}",
         "app/listing.py": "from app import channels\ndef names(): return channels.__dict__\n",
     }
@@ -220,11 +219,27 @@ def test_a_class_body_reads_its_own_member_once_it_is_sure_to_have_it(tmp_path, 
 
 
 @pytest.mark.parametrize("crashes", [True, False])
-def test_a_package_that_cannot_load_offers_no_name_that_its_annotations_need(tmp_path, crashes):
+def test_a_package_that_cannot_load_offers_no_name_that_it_uses(tmp_path, crashes):
     own = f"{FUTURE}from app.step import Step\nclass Base:\n    def steps(self) -> Step: ...\n"
     step = "from app import Base\nclass Step(Base): ...\n" if crashes else "import app\nclass Step: ...\n"
     write_project(tmp_path, {"app/__init__.py": own, "app/step.py": step})
     assert bool(cpython_failures(tmp_path)) == crashes
-    assert "offers its names" in fix(tmp_path).out
+    fix(tmp_path, "--remedies", "guard")
     assert ((tmp_path / "app/__init__.py").read_text() != own) == crashes
     assert not cpython_failures(tmp_path)
+
+
+def test_the_import_that_a_crash_keeps_coming_back_through_is_cut_in_a_dense_tangle(tmp_path):
+    user = "import app.hub\nfrom app.root import Root\ndef f():\n    return Root\n"
+    files = {
+        **{f"app/user{n}.py": user for n in range(8)},
+        "app/__init__.py": "import app.root\n",
+        "app/root.py": f"{FUTURE}from app.hub import Hub\nclass Root:\n    def f(self) -> Hub: ...\n"
+        "import app.user0  # importguard: keep\n",
+        "app/hub.py": "".join(f"import app.user{n}  # importguard: keep\n" for n in range(8)) + "class Hub: ...\n",
+        "app/listing.py": "from app import root\ndef names(): return root.__dict__\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    assert cpython_failures(tmp_path)
+    fix(tmp_path, "--remedies", "guard,defer", "--crashes-only")
+    assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/root.py"], {})
