@@ -161,6 +161,7 @@ class InPlace(Operation, frozen=True):
 class Percent(Operation, frozen=True):
     template: Expression
     values: Expression
+    line: int
 
 
 class Unary(Operation, frozen=True):

@@ -150,7 +150,7 @@ class ExpressionLowering:
         if len(terms) <= _MAX_FOLDED_TERMS and all(isinstance(each.op, ast.Add) for each in spine):
             return ir.Add(self.expressions(terms), node.lineno)
         if len(terms) == 2 and isinstance(node.op, ast.Mod):
-            return ir.Percent(self.expression(node.left), self.expression(node.right))
+            return ir.Percent(self.expression(node.left), self.expression(node.right), node.lineno)
         if len(terms) > _MAX_FOLDED_TERMS:
             return self.effects(terms)
         # Any number leaves the operator to the other side, so an integer can stand for it.

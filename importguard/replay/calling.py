@@ -45,10 +45,8 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Function):
         return _call_cached(m, callee, arguments) if callee.is_cached else _call_function(m, callee, arguments)
     if isinstance(callee, Partial):
-        merged = Arguments(
-            callee.arguments + arguments.positional, callee.keywords + arguments.keywords, arguments.incomplete
-        )
-        return call(m, callee.function, merged, line)
+        positional, keywords = callee.arguments + arguments.positional, callee.keywords + arguments.keywords
+        return call(m, callee.function, Arguments(positional, keywords, *arguments[2:]), line)
     if isinstance(callee, Class):
         return instantiate(m, callee, arguments, line)
     if isinstance(callee, Instance) and isinstance(method := class_member(m, callee.of.order, "__call__"), Function):
@@ -209,7 +207,8 @@ def _parameters(function: Function, signature: ir.Signature, arguments: Argument
         if name not in variables:
             variables[name] = UNKNOWN if arguments.incomplete else function.defaults.get(name, UNKNOWN)
     if star := signature.star:
-        variables[star] = UNKNOWN if arguments.incomplete else Items(arguments.positional[len(positional) :])
+        is_known = arguments.is_counted or not arguments.incomplete
+        variables[star] = Items(arguments.positional[len(positional) :]) if is_known else UNKNOWN
     if double_star := signature.double_star:
         variables[double_star] = UNKNOWN if arguments.incomplete else Table(extra)
     return variables

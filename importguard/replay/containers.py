@@ -1,9 +1,9 @@
 """Operations on constant strings, sequences and tables, and on namespaces used as dictionaries."""
 
-import re
 from itertools import takewhile
 
 from importguard.graph.modules import Module
+from importguard.replay import strings
 from importguard.replay.equality import equal, identical, ordered
 from importguard.replay.events import Need
 from importguard.replay.machine import Machine
@@ -48,13 +48,7 @@ SOME_NUMBERS = Made("builtins.range", (True,))
 """A range that is not empty."""
 
 _ENUM_MEMBERS = "members of an enum"
-_MAX_TEXT = 1000
-_NUMBERED_FIELD = re.compile(r"\{([0-9])\}")
 _READING_METHODS = frozenset("copy count difference get index intersection items keys union values".split())
-_STRING_METHODS = frozenset(
-    "capitalize endswith find index lower lstrip partition removeprefix removesuffix rfind rindex rpartition rsplit "
-    "rstrip split startswith strip title upper".split()
-)
 
 
 def iterated(m: Machine, value: Value, line: int) -> Value:
@@ -104,33 +98,14 @@ def _any_of(values: list[Value]) -> Value:
     return Prefixed(start) if start and len(texts) == len(values) else UNKNOWN
 
 
-def concatenate(parts: list[Value]) -> Value:
-    """The string that these parts spell, as far as they are known."""
-    text = ""
-    for part in parts:
-        if not isinstance(part, str) or len(text) > _MAX_TEXT:
-            text += part.start if isinstance(part, Prefixed) else ""
-            return Prefixed(text) if text else UNKNOWN
-        text += part
-    return text
-
-
 def add(terms: list[Value]) -> Value:
     if isinstance(terms[0], str | Prefixed):
-        return concatenate(terms)
+        return strings.concatenate(terms)
     sequences = [term for term in terms if isinstance(term, Items)]
-    if len(sequences) == len(terms) and sum(len(each.values) for each in sequences) < 5 * _MAX_TEXT:
+    if len(sequences) == len(terms) and sum(len(each.values) for each in sequences) < 5 * strings.MAX_TEXT:
         return Items(tuple(value for each in sequences for value in each.values), sequences[0].kind)
     numbers = [term for term in terms if isinstance(term, int)]
     return sum(numbers) if len(numbers) == len(terms) else UNKNOWN
-
-
-def fill(template: str, marker: str, values: list[Value]) -> Value:
-    """`%` or `format` with plain placeholders."""
-    pieces = template.split(marker)
-    if len(pieces) != len(values) + 1 or any(marker[0] in piece for piece in pieces):
-        return Prefixed(start) if (start := template.partition(marker[0])[0]) else UNKNOWN
-    return concatenate([part for pair in zip(pieces, [*values, ""], strict=True) for part in pair])
 
 
 def compare(m: Machine, operation: str, left: Value, right: Value, line: int) -> bool | None:
@@ -294,10 +269,13 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     receiver, name = method.receiver, method.name
     if isinstance(receiver, Registry):
         return call_registry(m, receiver, name, arguments)
-    values = [m.force(value) for value in arguments.positional]
     if isinstance(receiver, str):
-        result = UNKNOWN if arguments.keywords or arguments.incomplete else _string_method(m, receiver, name, values)
+        if name == "join" and (parts := iterate(m, m.force(arguments.get(0)))) is not None:
+            result = strings.joined(m, receiver, parts)
+        else:
+            result = strings.call_on(m, receiver, name, arguments, line)
         return m.uncomputed() if result is UNKNOWN else result
+    values = [m.force(value) for value in arguments.positional]
     if name == "update" and (isinstance(receiver, Variables) or (isinstance(receiver, Table) and receiver.filler)):
         _update(m, receiver, values, arguments)
         return None
@@ -325,27 +303,3 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         elif name not in ("keys", "values", "items", "copy"):
             set_item(m, receiver, UNKNOWN, UNKNOWN)
     return UNBOUND
-
-
-def _string_method(m: Machine, text: str, name: str, values: list[Value]) -> Value:
-    if name == "format":
-        places = [int(each) for each in _NUMBERED_FIELD.findall(text)]
-        if places and max(places) < len(values):
-            return fill(_NUMBERED_FIELD.sub("{}", text), "{}", [values[place] for place in places])
-        return fill(text, "{}", values)
-    if name == "replace" and len(values) == 2 and isinstance(values[0], str) and values[0]:
-        return _joined(m, values[1], [*text.split(values[0])])
-    if name == "join" and values and (parts := iterate(m, values[0])) is not None:
-        return _joined(m, text, parts)
-    plain = [value.values if isinstance(value, Items) else value for value in values]
-    if name in _STRING_METHODS:
-        try:
-            result = getattr(text, name)(*plain)
-        except (TypeError, ValueError, OverflowError):
-            return UNKNOWN
-        return Items(tuple(result), type(result).__name__) if isinstance(result, (list, tuple)) else result
-    return UNKNOWN
-
-
-def _joined(m: Machine, separator: Value, parts: list[Value]) -> Value:
-    return concatenate([piece for part in parts for piece in (separator, m.force(part))][1:])

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from importguard.facts import ir
-from importguard.replay import containers
+from importguard.replay import containers, strings
 from importguard.replay.branching import on_condition, on_value, truth
-from importguard.replay.events import Raised, Side
+from importguard.replay.events import Side
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
@@ -14,7 +14,7 @@ from importguard.replay.libraries.runners import awaited
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import has_special, reject_placeholder, set_attribute
-from importguard.replay.operators import apply_binary, apply_in_place, apply_unary, convert
+from importguard.replay.operators import apply_binary, apply_in_place, apply_unary
 from importguard.replay.registries import new_registry
 from importguard.replay.values import (
     CONSTANTS,
@@ -34,6 +34,7 @@ from importguard.replay.values import (
     Table,
     Unknown,
     Value,
+    Variables,
     join,
 )
 
@@ -79,8 +80,8 @@ def make_function(m: Machine, signature: ir.Signature | None, code: ir.Code | No
 
 
 def arguments_of(m: Machine, positional: tuple[ir.Expression, ...], keywords: tuple[ir.Keyword, ...]) -> Arguments:
-    values, complete = _unpacked(m, positional)
-    named = []
+    values, is_counted = _unpacked(m, positional)
+    named, complete = [], is_counted
     for keyword in keywords:
         value = m.peek(keyword.value)
         if keyword.name:
@@ -89,7 +90,9 @@ def arguments_of(m: Machine, positional: tuple[ir.Expression, ...], keywords: tu
             named += [(str(name), each) for name, each in value.entries.items()]
         else:
             complete = False
-    return Arguments(tuple(values), tuple(named), not complete)
+            if isinstance(value, Variables) and value.scope.run is m:
+                named += [(name, each) for name, each in value.scope.variables.items() if not isinstance(each, Maybe)]
+    return Arguments(tuple(values), tuple(named), not complete, is_counted)
 
 
 def _unpacked(m: Machine, nodes: tuple[ir.Expression, ...]) -> tuple[list[Value], bool]:
@@ -176,11 +179,7 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
 
 
 def _interpolate(m: Machine, node: ir.Interpolate) -> Value:
-    parts = []
-    for part in node.parts:
-        text = convert(m, value := m.evaluate(part), "__format__", node.line)
-        parts.append(text if isinstance(value, Raised) else value)
-    return containers.concatenate(parts)
+    return strings.concatenate([strings.as_field(m, m.evaluate(part), node.line) for part in node.parts])
 
 
 def _effects(m: Machine, parts: tuple[ir.Expression, ...]) -> Value:
@@ -226,7 +225,7 @@ def _percent(m: Machine, node: ir.Percent) -> Value:
     template, values = m.peek(node.template), m.peek(node.values)
     if not isinstance(template, str):
         return m.uncomputed()
-    return _checked(m, containers.fill(template, "%s", list(values.values) if isinstance(values, Items) else [values]))
+    return _checked(m, strings.with_percent(m, template, m.force(values), node.line))
 
 
 def _not(m: Machine, node: ir.Not) -> Value:

@@ -8,6 +8,7 @@ from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
 from importguard.replay.machine import Activation, Machine
+from importguard.replay.replacements import declared_source
 from importguard.replay.speculation import speculate
 from importguard.replay.values import (
     UNBOUND,
@@ -209,6 +210,8 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
     if isinstance(name, str) and text.strip("."):
         _reject_absent(m, text.rstrip("."), line)
         return import_dotted(m, m.scope.module, text.rstrip("."), line)
+    if (declared := _declared_for_hook(m)) and declared.name.startswith(text):
+        return load(m, declared, line)
     m.may_raise(is_import=True)
     if isinstance(name, Among) and not any(_may_be_ours(m, each) for each in name.options):
         return UNKNOWN
@@ -220,6 +223,16 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         load(m, holder, line)
         load_any_below(m, holder, line)
     return UNKNOWN
+
+
+def _declared_for_hook(m: Machine) -> Module | None:
+    """Where a module says that the name comes from for which its own `__getattr__` is sure to import something."""
+    function, scope = m.frames[-1].function, m.scope
+    if not function or function.name != "__getattr__" or function.home.kind != "module" or m.uncertainty > scope.doubts:
+        return None
+    asked = [scope.variables.get(each) for each in function.signature.positional] if function.signature else []
+    source = declared_source(m, function.home, asked[0]) if asked and isinstance(asked[0], str) else None
+    return m.world.snapshot.modules.find(scope.module, source[0]) if source else None
 
 
 def _may_be_ours(m: Machine, dotted: str) -> bool:

@@ -26,6 +26,22 @@ def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
     return False
 
 
+def is_first_lookup(m: Machine, node: ir.Try) -> bool:
+    """The same, spelled `try: return made[key]` and `except KeyError:`, with `made[key] = ...` further down."""
+    match node:
+        case ir.Try(
+            body=(ir.Return(ir.Subscript(table, ir.Name() as subject)),),
+            handlers=(ir.Handler(ir.Name("KeyError"), None, handler),),
+            final=(),
+        ) if _spelling(table) and isinstance(key := m.peek(subject), str):
+            assignments = (each for each in (*handler, *m.scope.code.body) if isinstance(each, ir.Assign))
+            targets = (target for each in assignments for target in each.targets if isinstance(target, ir.Subscript))
+            filled = {(_spelling(target.container), _spelling(target.key)) for target in targets}
+            made = m.evaluate(table) if (_spelling(table), subject.name) in filled else None
+            return isinstance(made, Registry) and is_unseen(m, made, key)
+    return False
+
+
 def _spelling(node: ir.Expression) -> str:
     """Empty for anything but a constant or a dotted name."""
     if isinstance(node, ir.Attribute):

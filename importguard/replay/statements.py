@@ -19,7 +19,7 @@ from importguard.replay.importing import bind
 from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.objects import attribute
-from importguard.replay.singletons import is_first_use
+from importguard.replay.singletons import is_first_lookup, is_first_use
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -109,6 +109,10 @@ def _if(m: Machine, node: ir.If) -> Signal:
     return m.execute(if_true if (raises_if_false if known is None else known) else if_false)
 
 
+def _try(m: Machine, node: ir.Try) -> Signal:
+    return m.execute(node.handlers[0].body) if is_first_lookup(m, node) else handlers.try_statement(m, node)
+
+
 def _return(m: Machine, node: ir.Return) -> Signal:
     value, frame = m.peek(node.value), m.frames[-1]
     frame.result = value if frame.result is UNBOUND else join(frame.result, value)
@@ -132,7 +136,7 @@ SEMANTICS = Semantics(
         ir.Jump: lambda m, node: node.kind,
         ir.Raise: handlers.raise_statement,
         ir.Return: _return,
-        ir.Try: handlers.try_statement,
+        ir.Try: _try,
         ir.While: loops.while_statement,
         ir.With: handlers.with_statement,
         ir.Yield: yield_statement,

@@ -299,13 +299,15 @@ class Arguments(NamedTuple):
     keywords: tuple[tuple[str, Value], ...] = ()
     incomplete: bool = False
     """An unknown `*` or `**` argument may add more."""
+    is_counted: bool = False
+    """If so, only keywords."""
 
     @property
     def values(self) -> tuple[Value, ...]:
         return (*self.positional, *(value for _, value in self.keywords)) if self.keywords else self.positional
 
     def after(self, first: Value) -> Arguments:
-        return Arguments((first, *self.positional), self.keywords, self.incomplete)
+        return Arguments((first, *self.positional), self.keywords, self.incomplete, self.is_counted)
 
     def get(self, index: int, name: str = "", default: Value = UNBOUND) -> Value:
         if index < len(self.positional):

@@ -126,3 +126,37 @@ def test_a_hook_that_answers_none_does_not_hide_a_loaded_submodule(tmp_path):
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+COMPUTING = """\
+import importlib, re
+from typing import TYPE_CHECKING
+if TYPE_CHECKING:
+    from app.parts._big_button import BigButton
+MADE = {{}}
+def __getattr__(name):
+    try:
+        return MADE[name]
+    except KeyError:
+        pass
+    if name != "BigButton":
+        raise AttributeError(name)
+    {first}
+    module = importlib.import_module("." + re.sub("([A-Z])", r"_\\1", name).lower(), __name__)
+    MADE[name] = getattr(module, name)
+    return MADE[name]
+"""
+
+
+@pytest.mark.parametrize("first", ["pass", "if not re.match('B', ''): return int"])
+def test_a_hook_that_computes_a_module_imports_the_one_that_its_file_declares(tmp_path, first):
+    files = {
+        "app/__init__.py": "",
+        "app/parts/__init__.py": COMPUTING.format(first=first),
+        "app/parts/_big_button.py": "from app.screen import Screen\nclass BigButton: ...\n",
+        "app/screen.py": "from app.parts import BigButton\nclass Screen: ...\n",
+    }
+    write_project(tmp_path, files)
+    real = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == real
+    assert bool(real) == (first == "pass")

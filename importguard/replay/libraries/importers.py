@@ -1,6 +1,6 @@
 """`importlib`, `__import__` and `sys.modules`."""
 
-from importguard.replay import budget, containers
+from importguard.replay import budget, containers, strings
 from importguard.replay.events import Raised
 from importguard.replay.importing import import_by_name
 from importguard.replay.libraries.unknown import Model, call_unknown
@@ -29,7 +29,7 @@ def _dunder_import(m: Machine, arguments: Arguments, line: int) -> Value:
     if not isinstance(level, int) or not 0 <= level <= budget.IMPORT_DEPTH:
         return call_unknown(m, Arguments())
     package = home.scope.variables.get("__package__", UNKNOWN) if isinstance(home, Variables) else UNKNOWN
-    module = module_of(loaded := import_by_name(m, containers.concatenate(["." * level, name]), package, line))
+    module = module_of(loaded := import_by_name(m, strings.concatenate(["." * level, name]), package, line))
     if not module or not isinstance(wanted, Items | type(None)):
         return UNKNOWN
     if not (wanted and wanted.values):

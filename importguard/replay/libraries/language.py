@@ -14,6 +14,7 @@ from importguard.replay.values import (
     External,
     Function,
     Instance,
+    Items,
     Maybe,
     Namespace,
     Partial,
@@ -138,6 +139,10 @@ def _update_wrapper(m: Machine, arguments: Arguments, line: int) -> Value:
     return wrapper
 
 
+def _current_error(m: Machine, arguments: Arguments, line: int) -> Value:
+    return Items((m.handling[-1].kind, m.handling[-1], UNKNOWN)) if m.handling else UNKNOWN
+
+
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
     if m.handling and m.handling[-1].cyclic and arguments.get(0, default=None) not in (None, 0):
         cause = m.handling[-1].failure
@@ -159,6 +164,7 @@ MODELS: dict[str, Model] = {
     "functools.partial": _partial,
     "functools.update_wrapper": _update_wrapper,
     "functools.wraps": _wraps,
+    "sys.exc_info": _current_error,
     "sys.exit": _exit,
     "typing.cast": lambda m, arguments, line: arguments.get(1, "val", UNKNOWN),
 }

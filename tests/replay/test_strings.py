@@ -1,0 +1,40 @@
+"""Strings that are put together on import. `a.A` fails where it runs, and CPython is the judge."""
+
+import pytest
+
+from tests.replay.early_reads import outcomes
+
+CRASHES = {
+    "a field by position": "'{0.A}'.format(a)",
+    "a field by name, with options": "'{m.A!r:>10}'.format(m=a)",
+    "a field from `globals()`": "'{a.A}'.format(**globals())",
+    "a name made by `format`": "import importlib\nimportlib.import_module('{p}.{}'.format('a', p='app')).A",
+    "a name made by `%`": "import importlib\nimportlib.import_module('%(p)s.a' % {'p': 'app'}).A",
+    "a percent sign": "if '%s%%' % 'a' == 'a%': a.A",
+    "`__str__` in `%`": "class S:\n    def __str__(self): return str(a.A)\n'%s' % S()",
+    "a test of a string": "if 'a.b'.count('.') == 1 and 'b'.isidentifier(): a.A",
+    "an error in `%`": "try: from app.a import A\nexcept ImportError as e:\n    if 'No module' not in '%s' % e: raise",
+    "an error in `any`": "try: from app.a import A\nexcept ImportError as e:\n"
+    "    if not any(s in str(e) for s in ('numpy', 'scipy')): raise",
+    "an error from `sys.exc_info`": "import sys\ntry: from app.a import A\nexcept ImportError as e:\n"
+    "    raise sys.exc_info()[1]",
+}
+SAFE = {
+    "escaped braces": "'{{0.A}}'.format(a)",
+    "a field after an index": "'{0[0].real}'.format([1], a)",
+    "a width": "if '%3s' % 'a' == 'a': a.A",
+    "options": "if '{:3}'.format('a') == 'a': a.A",
+    "a conversion": "if '{!r}'.format('a') == 'a': a.A",
+    "a list in `%`": "if '%s' % ['a'] == 'a': a.A",
+}
+
+
+@pytest.mark.parametrize("name", CRASHES)
+def test_the_crash_is_found(tmp_path, name):
+    predicted, real = outcomes(tmp_path, CRASHES[name])
+    assert predicted == real != {}
+
+
+@pytest.mark.parametrize("name", SAFE)
+def test_code_that_is_not_reached_raises_no_alarm(tmp_path, name):
+    assert outcomes(tmp_path, SAFE[name]) == ({}, {})
