@@ -17,6 +17,8 @@ from importguard.sources.standard_library import is_standard
 _MAX_CALL_DEPTH = 30
 _REGISTERS = re.compile(r"register|connect")
 _ADDS = re.compile(r"register|\.add_\w+$")
+_OF_A_BASE = re.compile(r"[\w.]+\.__(?:init|(?:set|del)(?:attr|item))__")
+"""As in `Exception.__init__(self)`."""
 _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
@@ -190,7 +192,8 @@ class Effects:
     def _of_outside_call(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
         changes = call.spelling.rpartition(".")[2] in libraries.CONTAINER_CHANGES and "." in call.spelling
         # `list.append(items, item)` is given its receiver as an argument.
-        if callee in libraries.ARGUMENT_CHANGERS or (changes and callee == f"builtins.{call.spelling}"):
+        is_unbound = (changes and callee == f"builtins.{call.spelling}") or bool(_OF_A_BASE.fullmatch(callee))
+        if callee in libraries.ARGUMENT_CHANGERS or is_unbound:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
         elif callee in libraries.LOGGER_CHANGES and "getLogger(__name__)" not in self._meanings.texts.of(flow.module):
