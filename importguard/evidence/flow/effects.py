@@ -100,7 +100,8 @@ class Effects:
                 effects = self._changing(flow, write.target, write.is_sure, not write.is_on_variable)
                 yield from ((effect, write.line) for effect in effects)
         for call in flow.calls_in(scope).values():
-            yield from ((effect, call.line) for effect in self._of_call(flow, call))
+            if not call.is_raised:
+                yield from ((effect, call.line) for effect in self._of_call(flow, call))
         for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(flow, made))

@@ -69,6 +69,8 @@ class Call(NamedTuple):
     """It stands in a `try` that catches NameError."""
     is_on_variable: bool = False
     """It calls a method of a variable's own value, not of an item."""
+    is_raised: bool = False
+    """It is part of a `raise`."""
 
 
 class Use(NamedTuple):

@@ -156,6 +156,7 @@ ARGUMENT_CHANGERS = frozenset(
     "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
 )
 _INERT = _prefixes(
+    "builtins.float builtins.getattr builtins.hash builtins.int builtins.iter builtins.len builtins.str "
     "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "
     "click.command click.group click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
     "pydantic pydantic_settings pytest tenacity torch.compile torch.inference_mode torch.no_grad triton typeguard "
