@@ -10,6 +10,7 @@ from importguard.syntax.parsing import parameters_of
 
 MAX_ITEMS = 1000
 _MAX_FOLDED_TERMS = 16
+_LONGEST_TEXT = 200
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DISPLAYS: dict[type, Literal["tuple", "list", "set"]] = {ast.Tuple: "tuple", ast.List: "list", ast.Set: "set"}
 OPERATORS: dict[type, str] = {
@@ -102,9 +103,8 @@ class ExpressionLowering:
             return ir.Name("Ellipsis", node.lineno)
         if isinstance(value, str):
             # A lone surrogate has no UTF-8 form to be stored in.
-            return (
-                ir.Constant(value) if len(value) < 200 and (value.isascii() or not _SURROGATE.search(value)) else None
-            )
+            is_kept = len(value) < _LONGEST_TEXT and (value.isascii() or not _SURROGATE.search(value))
+            return ir.Constant(value) if is_kept else None
         return ir.Constant(value) if value is None or (isinstance(value, int) and abs(value) < 1 << 62) else None
 
     def _name(self, node: ast.Name) -> ir.Expression:
@@ -122,6 +122,9 @@ class ExpressionLowering:
         return ir.Slice(tuple(self.expression(bound) if bound else ir.Constant(None) for bound in bounds))
 
     def _call(self, node: ast.Call) -> ir.Expression:
+        match node:
+            case ast.Call(ast.Attribute(ast.Constant(str(text)), "split"), [], []) if len(text) >= _LONGEST_TEXT:
+                return self._sequence(ast.List([ast.Constant(word) for word in text.split()]))
         # CPython places a method call on the line of the method's name.
         line = (isinstance(node.func, ast.Attribute) and node.func.end_lineno) or node.lineno
         return ir.Invoke(self.expression(node.func), self.expressions(node.args), self.keywords(node.keywords), line)

@@ -1,6 +1,7 @@
 """Follow a branch whose condition is not known: every side in turn, with the results merged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 
 from importguard.facts import ir
 from importguard.graph.modules import Module
@@ -22,8 +23,22 @@ from importguard.replay.values import (
     Table,
     Unknown,
     Value,
+    join,
     join_variables,
 )
+
+
+class Outcome:
+    """The value of an expression that has several sides."""
+
+    def __init__(self) -> None:
+        self.values: list[Value] = []
+
+    def side(self, compute: Callable[[], Value]) -> Side:
+        return lambda: self.values.append(compute())
+
+    def merged(self) -> Value:
+        return reduce(join, self.values)
 
 
 def truth(m: Machine, value: Value) -> bool | None:
@@ -67,6 +82,16 @@ def perhaps(m: Machine, node: object, line: int, what: str, side: Side) -> Signa
     if choice is None:
         return follow_all(m, branch, (side, lambda: None))
     return side() if choice else None
+
+
+def one_of(m: Machine, node: object, line: int, what: str, ways: Sequence[Callable[[], Value]]) -> Value:
+    m.end_probe()
+    choice, branch = m.decide(node, line, len(ways), what)
+    if choice is not None:
+        return ways[choice]()
+    outcome = Outcome()
+    follow_all(m, branch, [outcome.side(way) for way in ways])
+    return outcome.merged()
 
 
 def follow_all(m: Machine, branch: Branch | None, sides: Sequence[Side]) -> Signal:

@@ -5,6 +5,7 @@ from functools import partial
 from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
+from importguard.replay.branching import one_of
 from importguard.replay.classes import instantiate
 from importguard.replay.equality import equal
 from importguard.replay.events import Raised, Side
@@ -21,6 +22,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     Coroutine,
+    Either,
     External,
     Function,
     Generator,
@@ -53,6 +55,9 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
         return call(m, Partial(method, (callee,)), arguments, line)
     if isinstance(callee, (External, Made, Method)):
         return call_outside(m, callee, arguments, line)
+    if isinstance(callee, Either):
+        calls = [partial(call, m, each, arguments, line) for each in callee.options]
+        return one_of(m, m.scope.code, line, "which function this is", calls)
     reject_placeholder(m, callee, "called", line)
     return call_unknown(m, arguments)
 

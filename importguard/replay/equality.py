@@ -56,7 +56,23 @@ def identical(left: Value, right: Value) -> bool | None:
         return _is_same_member(left, right)
     if module_of(left) and module_of(right):
         return module_of(left) is module_of(right)
-    return True if left is right and isinstance(left, (Function, Class, Instance)) else None
+    if left is right and isinstance(left, (Function, Class, Instance)):
+        return True
+    return False if _are_apart(left, right) or _are_apart(right, left) else None
+
+
+def _are_apart(one: Value, other: Value) -> bool:
+    """Each run has its own copy of a class or an instance, so only their kinds and names tell two apart."""
+    if isinstance(one, Instance):
+        if one.of.metaclass or one.of.declares("__new__"):
+            return False
+        if isinstance(other, Instance):
+            return one.of.name != other.of.name and not other.of.metaclass and not other.of.declares("__new__")
+    elif not isinstance(one, (Class, Function)):
+        return False
+    if isinstance(other, (Class, Function)):
+        return isinstance(one, Instance) or one.name != other.name
+    return isinstance(other, (*CONSTANTS, Items, Prefixed, Table))
 
 
 def ordered(operation: str, left: Value, right: Value) -> bool | None:

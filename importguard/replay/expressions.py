@@ -5,8 +5,7 @@ from typing import Any
 
 from importguard.facts import ir
 from importguard.replay import containers, strings
-from importguard.replay.branching import on_condition, on_value, truth
-from importguard.replay.events import Side
+from importguard.replay.branching import Outcome, on_condition, on_value, truth
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
@@ -35,7 +34,6 @@ from importguard.replay.values import (
     Unknown,
     Value,
     Variables,
-    join,
 )
 
 COMPREHENSION = ir.Code()
@@ -233,19 +231,6 @@ def _not(m: Machine, node: ir.Not) -> Value:
     return UNKNOWN if known is None else not known
 
 
-class _Outcome:
-    """The value of an expression that has several sides."""
-
-    def __init__(self) -> None:
-        self.values: list[Value] = []
-
-    def side(self, compute: Callable[[], Value]) -> Side:
-        return lambda: self.values.append(compute())
-
-    def merged(self) -> Value:
-        return self.values[0] if len(self.values) == 1 else join(*self.values)
-
-
 def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
     is_or, operands, line = node.is_or, node.operands, node.line
     while True:
@@ -255,7 +240,7 @@ def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
             return value
         if known is None:
             break
-    outcome = _Outcome()
+    outcome = Outcome()
     stop, go_on = outcome.side(lambda: UNKNOWN), outcome.side(lambda: _boolean(m, node, index))
     on_value(m, operands[index - 1] or node, line, value, *((stop, go_on) if is_or else (go_on, stop)))
     rest = [each for each in outcome.values if each is not UNKNOWN]
@@ -269,7 +254,7 @@ def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
 
 
 def _choose(m: Machine, node: ir.Choose) -> Value:
-    outcome = _Outcome()
+    outcome = Outcome()
     if_true, if_false = outcome.side(lambda: m.peek(node.if_true)), outcome.side(lambda: m.peek(node.if_false))
     on_condition(m, node, node.line, node.test, if_true, if_false)
     return outcome.merged()

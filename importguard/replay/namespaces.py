@@ -16,6 +16,7 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Either,
     External,
     Function,
     Imported,
@@ -75,7 +76,7 @@ def read(m: Machine, scope: Namespace, name: str) -> Value:
 
 def _is_patched(m: Machine, scope: Namespace, name: str, value: Value) -> bool:
     """Whether some module puts other code in the place of this."""
-    if not isinstance(value, (Function, Class, Instance, Imported, Made, Partial)):
+    if not isinstance(value, (Function, Class, Instance, Imported, Made, Partial, Either)):
         return False
     if scope.kind == "module":
         return name in m.world.patches.get(scope.module.name.rpartition(".")[2], ())

@@ -12,6 +12,7 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Either,
     External,
     Function,
     Generator,
@@ -201,6 +202,8 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
             return UNKNOWN
         if value is not UNBOUND:
             value = m.force(value)
+            if isinstance(value, Either):
+                return UNKNOWN
             if not isinstance(value, (*CONSTANTS, Items, Table, Instance)):
                 return value
             # Enums, models and dataclasses turn a class's constants into something else.

@@ -34,6 +34,15 @@ class Among(Unknown):
         self.options = options
 
 
+class Either(Unknown):
+    """One of these, to be called: as after `if fast: def f(): ...` and `else: def f(): ...`."""
+
+    __slots__ = ("options",)
+
+    def __init__(self, options: tuple[Function | Unknown, ...]) -> None:
+        self.options = options
+
+
 class Unbound(Enum):
     UNBOUND = 0
 
@@ -42,6 +51,7 @@ UNKNOWN: Final = Unknown()
 UNBOUND: Final = Unbound.UNBOUND
 CONSTANTS: Final = (str, int, NoneType)
 _MOST_OPTIONS = 30
+_MOST_CALLEES = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -326,7 +336,14 @@ def join(first: Value, second: Value) -> Value:
         return Maybe(join(*(each.value if isinstance(each, Maybe) else each for each in (first, second))))
     if (these := _strings(first)) and (those := _strings(second)) and len(these) + len(those) <= _MOST_OPTIONS:
         return Among(frozenset((*these, *those)))
+    if type(first) in (Function, Either) or type(second) in (Function, Either):
+        options = tuple(dict.fromkeys((*_callees(first), *_callees(second))))
+        return Either(options) if len(options) <= _MOST_CALLEES else UNKNOWN
     return UNKNOWN
+
+
+def _callees(value: Value) -> tuple[Function | Unknown, ...]:
+    return (value,) if type(value) is Function else value.options if type(value) is Either else (UNKNOWN,)
 
 
 def _strings(value: Value) -> Collection[str]:

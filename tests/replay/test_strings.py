@@ -3,6 +3,7 @@
 import pytest
 
 from tests.replay.early_reads import outcomes
+from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 CRASHES = {
     "a field by position": "'{0.A}'.format(a)",
@@ -38,3 +39,10 @@ def test_the_crash_is_found(tmp_path, name):
 @pytest.mark.parametrize("name", SAFE)
 def test_code_that_is_not_reached_raises_no_alarm(tmp_path, name):
     assert outcomes(tmp_path, SAFE[name]) == ({}, {})
+
+
+def test_a_long_text_that_is_split_lists_the_names_of_a_star(tmp_path):
+    names = [f"Flowable{number}" for number in range(30)]
+    own = f"__all__ = '{' '.join(names)}'.split()\nimport b\n{' = '.join(names)} = 1\n"
+    write_project(tmp_path, {"a.py": own, "b.py": "from a import *\n"})
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}

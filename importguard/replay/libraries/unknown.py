@@ -10,6 +10,7 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Either,
     Function,
     Generator,
     Imported,
@@ -75,7 +76,7 @@ def _may_patch(m: Machine, arguments: Arguments) -> None:
     if isinstance(owner, (Class, Namespace)):
         scope = owner.scope if isinstance(owner, Class) else owner
         for name in names:
-            if isinstance(scope.variables.get(name), (Function, Class, Imported)):
+            if isinstance(scope.variables.get(name), (Function, Class, Imported, Either)):
                 m.store(scope, name, UNKNOWN)
     elif isinstance(owner, str) and not m.trace and all(map(str.isidentifier, parts := owner.split("."))):
         module, _ = m.world.snapshot.modules.resolve(m.scope.module, owner)
