@@ -38,6 +38,8 @@ class Crash:
     """The chain on one line, such as "a -> b.c (executes b/__init__) -> a"."""
     starts: tuple[str, ...] = ()
     """The commands that fail there."""
+    cause: tuple[Frame, ...] = ()
+    """The frames of the cycle's own error, if a handler raises this one in its place. `route` then follows them."""
 
     @property
     def trigger(self) -> str:

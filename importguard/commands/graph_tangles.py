@@ -10,6 +10,7 @@ from importguard.graph.snapshot import Snapshot
 from importguard.output.diff import unified_diff
 from importguard.output.drawing import Cluster
 from importguard.output.graph.atlas import Chain, ChainLine, Marking, Proposal, Region, Verdict
+from importguard.output.text import frames_of
 from importguard.results import Advice, Crash, Cut, Frame, TextEdit
 from importguard.rules.crashes import Reproducer
 from importguard.sources.decoding import decode
@@ -47,7 +48,7 @@ class Regions:
     def _chain(self, crash: Crash, reproducer: Reproducer | None) -> Chain:
         """An error that a handler swallows has no reproducer."""
         return Chain(
-            lines=self._lines(crash.chain, raises=True),
+            lines=self._lines(frames_of(crash), raises=True),
             error=f"{crash.error}: {crash.detail}",
             swallowed=reproducer is None,
             trigger=crash.trigger,

@@ -139,7 +139,7 @@ def _lines_on_loop(context: Context, failure: Failure, module: Module) -> list[i
 
 
 def _traceback(trigger: str, failure: Failure) -> tuple[Step, ...]:
-    *way, last = failure.sites
+    *way, last = (*failure.cause, failure.sites[-1]) if failure.cause else failure.sites
     steps = [
         _step(site.module, site.line, f"imports {site.named.name}" if site.named else "runs this line") for site in way
     ]

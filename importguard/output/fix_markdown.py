@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from importguard.output.escaping import code_span, prose
 from importguard.output.fix_text import MOST_HOLDS, what_changes, what_stops_loading, what_to_watch, what_went
 from importguard.output.markdown import chain, describe, place
-from importguard.output.text import tally
+from importguard.output.text import frames_of, tally
 from importguard.phrases import count
 from importguard.results import FixPlan, Move
 
@@ -55,7 +55,7 @@ def _motivation(plan: FixPlan, moves: list[Move]) -> Iterator[str]:
     for finding in plan.resolved:
         yield describe(finding) + "."
         if crashes := finding.crashes or finding.swallowed:
-            yield chain(crashes[0].route, crashes[0].chain)
+            yield chain(crashes[0].route, frames_of(crashes[0]))
             yield prose(f"{crashes[0].error}: {crashes[0].detail}.")
         else:
             yield chain(finding.route, finding.cycle)

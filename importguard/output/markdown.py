@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from importguard.output.escaping import code_block, code_span, prose
-from importguard.output.text import MOST_CRASHES, frame_rows, summary
+from importguard.output.text import MOST_CRASHES, frame_rows, frames_of, summary
 from importguard.phrases import count, listing
 from importguard.results import Finding, Frame, Report
 
@@ -38,7 +38,7 @@ def _section(finding: Finding) -> Iterator[str]:
     if crashes:
         shown = crashes[:MOST_CRASHES]
         yield "### Chain"
-        yield from (chain(crash.route, crash.chain) for crash in shown)
+        yield from (chain(crash.route, frames_of(crash)) for crash in shown)
         entries = sorted({entry for crash in crashes for entry in crash.entries})
         outcome = "fails" if finding.crashes else "takes the fallback"
         yield "### Entries"

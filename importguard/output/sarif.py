@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import importguard
 from importguard.catalog import RULES, Rule
+from importguard.output.text import frames_of
 from importguard.results import Crash, Cut, Finding, Frame, Report
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -80,7 +81,7 @@ def _code_flows(finding: Finding) -> list[_Object]:
 def _crash_flow(crash: Crash, verb: str) -> _Object:
     error = f"{crash.error}: {crash.detail}"
     trigger = f"Importing {crash.entry} first" if crash.entry else crash.trigger
-    return _flow(f"{trigger} {verb} {error}", crash.chain, error)
+    return _flow(f"{trigger} {verb} {error}", frames_of(crash), error)
 
 
 def _flow(title: str, frames: tuple[Frame, ...], error: str = "") -> _Object:

@@ -48,6 +48,11 @@ def tally(findings: Sequence[Finding]) -> str:
     return " and ".join(count(number, noun) for number, noun in numbers if number)
 
 
+def frames_of(crash: Crash) -> tuple[Frame, ...]:
+    """Where a handler raises an error of its own, its line follows those that led to the cycle's."""
+    return (*crash.cause, crash.chain[-1]) if crash.cause else crash.chain
+
+
 def frame_rows(frames: Sequence[Frame]) -> list[tuple[str, str]]:
     """The place, padded, and the source of each frame. The middle of a long chain is left out."""
     rows = [(printable(f"{frame.path}:{frame.line}"), _shortened(frame.source)) for frame in frames]
@@ -73,7 +78,7 @@ def _details(finding: Finding, colour: bool) -> Iterator[str]:
     for index, crash in enumerate(crashes[:MOST_CRASHES]):
         if index:
             yield f"  From `{printable(crash.trigger)}`:"
-        yield from _chain(crash.route, crash.chain, colour)
+        yield from _chain(crash.route, frames_of(crash), colour)
         yield "  " + paint(f"{crash.error}: {crash.detail}", RED if finding.crashes else YELLOW, colour)
         yield from (f"  {printable(sentence)}" for sentence in [other_entries(crash)] if sentence)
         yield ""

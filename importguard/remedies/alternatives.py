@@ -40,5 +40,5 @@ def alternatives(case: Case, tangle: Tangle, links: list[Link]) -> Iterator[tupl
 
 def _may_help(tangle: Tangle, cure: Cure) -> bool:
     """It frees a module, or changes a file that some crash passes through."""
-    crashing = {site.module.path for failure in tangle.failures for site in failure.sites}
+    crashing = {site.module.path for failure in tangle.failures for site in failure.origin.sites}
     return any(remedy.paths & crashing for remedy in cure) or tangled(tangle, [cure]) < tangled(tangle, [])

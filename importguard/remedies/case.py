@@ -52,7 +52,7 @@ class Case:
         """What the file itself says against doing without the variable.
 
         A package offers its own modules' names. One that its `__init__` takes from elsewhere and uses, or leaves out
-        of `__all__`, is an import like any other. Any other that it uses may be there for that use alone.
+        of `__all__`, is an import like any other. One that only its annotations use may be there for them.
         """
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
@@ -60,7 +60,7 @@ class Case:
         offered = candidate.offered
         if offered and is_used and is_incidental:
             offered = None if self.options.kinds else offered._replace(needs_working_file=True)
-        elif offered and is_used and self.options.kinds:
+        elif offered and candidate.is_typed and not candidate.is_used and self.options.kinds:
             offered = offered._replace(needs_working_file=True)
         return strongest([candidate.reason, offered])
 
@@ -140,8 +140,13 @@ class Case:
 
     @cached_property
     def _never_loaded(self) -> set[str | None]:
-        crashing = self.analysis.verdicts.crashes
+        crashing, swallowed = self.analysis.verdicts.crashes, self.analysis.verdicts.swallowed
         if not crashing:
             return set()
-        working = (module for module in self.modules.all if module.path and module not in crashing)
-        return {each.path for each in crashing.keys() - reachable(working, self.analysis.on_demand.graph.__getitem__)}
+        graph = self.analysis.on_demand.graph
+        working = {module for module in self.modules.all if module.path and module not in crashing}
+        # An entry that catches a crash does without the modules that failed.
+        failed = crashing.keys() & {site.module for each in swallowed.values() for x in each for site in x.origin.sites}
+        loaded = reachable(working - swallowed.keys(), graph.__getitem__)
+        loaded |= reachable(swallowed.keys() & working, lambda module: graph[module] - failed)
+        return {each.path for each in crashing.keys() - loaded}

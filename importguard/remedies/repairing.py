@@ -106,7 +106,7 @@ class _Repair:
         for failure, entries in loops.values():
             links = self._links(failure)
             tangle = self._home.get(links[0].importer) if links else None
-            loop = _Loop(links, list(self._in_place(failure)), entries)
+            loop = _Loop(links, list(self._in_place(failure.origin)), entries)
             by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
         before = set(self._draft.cures)
         for first, pending in by_tangle.items():

@@ -91,7 +91,7 @@ def _new_failures(draft: Draft, after: Analysis) -> Iterator[_Setback]:
     worse = [each for each in worse if "\0" not in each[0] or each[0].partition("\0")[2] in existing]
     for name, failure, what in {each[1].place: each for each in reversed(worse)}.values():
         command = name.partition("\0")[0]
-        yield _suspects(draft, failure), Reason(f"the order of imports would change, and `{command}` {what}")
+        yield _suspects(draft, failure.origin), Reason(f"the order of imports would change, and `{command}` {what}")
 
 
 def _new_cycles(draft: Draft, after: Analysis) -> Iterator[_Setback]:

@@ -230,6 +230,7 @@ def tangles(edges: Iterable[Edge]) -> list[Tangle]:
 
 def loop_of(failure: Failure) -> tuple[Edge, ...]:
     """The part of a traceback that leads from the module that was not ready back to it."""
+    failure = failure.origin
     modules = [site.module for site in failure.sites]
     if failure.victim not in modules:
         return ()

@@ -56,13 +56,19 @@ class Failure(NamedTuple):
     detail: str
     victim: Module | None = None
     """The module that was not ready."""
+    cause: tuple[Site, ...] = ()
+    """The traceback of the cycle's own error, if a handler has raised this one in its place."""
+
+    @property
+    def origin(self) -> "Failure":
+        return self._replace(sites=self.cause, cause=()) if self.cause else self
 
     @property
     def place(self) -> tuple[str, Module, int]:
         return self.error, self.sites[-1].module, self.sites[-1].line
 
     def below(self, sites: tuple[Site, ...]) -> "Failure":
-        return Failure(self.error, sites + self.sites, self.detail, self.victim)
+        return Failure(self.error, sites + self.sites, self.detail, self.victim, self.cause and sites + self.cause)
 
 
 class Doubt(NamedTuple):

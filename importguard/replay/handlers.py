@@ -134,13 +134,9 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
         raise value
     kind = value.of if isinstance(value, Instance) else External(value.maker) if isinstance(value, Made) else value
     name = kind.name.rpartition(".")[2] if isinstance(kind, External | Class) else "Exception"
-    cause = m.handling[-1].failure if m.handling and m.handling[-1].cyclic else None
     # An error raised far from the disturbance, or under a condition that is not known, has reasons of its own.
-    if not cause and not m.uncertainty and m.disturbance and m.disturbance.sites[-1].module is m.scope.module:
-        cause = m.disturbance
-    m.at(line)
-    detail = f"raised because {cause.detail}" if cause else ""
-    raise Raised(Failure(name, m.sites(), detail, cause.victim if cause else None), bool(cause), kind)
+    is_disturbed = not m.uncertainty and m.disturbance and m.disturbance.sites[-1].module is m.scope.module
+    raise m.own_error(name, line, kind, m.disturbance if is_disturbed else None)
 
 
 def _kinds(m: Machine, node: ir.Expression) -> list[Value]:

@@ -395,6 +395,15 @@ class Machine:
         self.at(line)
         raise Raised(Failure(error, self.sites(), detail, victim), cyclic, External(f"builtins.{error}"))
 
+    def own_error(self, error: str, line: int, kind: Value, cause: Failure | None = None) -> Raised:
+        """One that the program raises itself. The cycle is to blame if its error is being handled, or for `cause`."""
+        self.at(line)
+        handled = self.handling[-1].failure if self.handling and self.handling[-1].cyclic else None
+        failure = Failure(error, self.sites(), "", cause=handled.origin.sites if handled else ())
+        if cause := handled or cause:
+            failure = failure._replace(detail=f"raised because {cause.detail}", victim=cause.victim)
+        return Raised(failure, bool(cause), kind)
+
     def disturb(self, line: int, detail: str, victim: Module) -> None:
         self.at(line)
         self.disturbance = self.disturbance or Failure("", self.sites(), detail, victim)

@@ -36,20 +36,22 @@ def crash_records(
     for found, commands in places.values():
         first = min(found, key=_directness, default=None)
         failure = first[1] if first else starts[commands[0]]
-        last = failure.sites[-1]
+        origin, raised = failure.origin, failure.sites[-1]
+        last = origin.sites[-1]
         is_shadowed = any(failure.victim is each.module is not last.module for each in context.analysis.starts.shadows)
-        closes_loop = loop_of(failure) and (failure.victim is not last.module or len(failure.sites) == 1)
+        closes_loop = loop_of(failure) and (failure.victim is not last.module or len(origin.sites) == 1)
         crashes.append(
             Crash(
                 error=failure.error,
-                path=context.paths.show(last.module.path),
-                line=last.line,
+                path=context.paths.show(raised.module.path),
+                line=raised.line,
                 entries=tuple(sorted({each.name for each, _ in found})),
                 chain=tuple(context.frame(site.module, site.line) for site in failure.sites),
                 entry=first[0].name if first else "",
                 detail=failure.detail,
-                route=route(failure.sites, failure.victim if closes_loop or is_shadowed else None),
+                route=route(origin.sites, failure.victim if closes_loop or is_shadowed else None),
                 starts=tuple(commands),
+                cause=tuple(context.frame(site.module, site.line) for site in failure.cause),
             )
         )
     return tuple(

@@ -70,7 +70,7 @@ def test_renamed_and_quoted():
     ("source", "reason"),
     [
         ("del A", "deletes or rebinds"),
-        ("class C:\n A = 1\n b = A", "deletes or rebinds"),
+        ("class C:\n if x: A = 1\n b = A", "deletes or rebinds"),
         ("def f(m): return A", "`m.A` would mean something else on line 1"),
         ("f'{A=}'", "prints the name"),
     ],
@@ -78,3 +78,8 @@ def test_renamed_and_quoted():
 def test_renames_that_would_change_the_meaning(source, reason):
     with pytest.raises(RewriteError, match=re.escape(reason)):
         edited(source, RenameReferences("A", "m.A"))
+
+
+def test_a_rename_passes_over_a_member_that_the_class_has_bound():
+    members = "class C:\n A = 1\n b = A\n"
+    assert edited(f"{members}A", RenameReferences("A", "m.A")) == f"{members}m.A"

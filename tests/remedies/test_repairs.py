@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixing import changed, fix, output_of, snapshot
-from tests.support import cpython_failures, write_project
+from tests.support import check_in, cpython_failures, run_cli, write_project
 
 FUTURE = "from __future__ import annotations\n"
 TAKE = "from app.b import B\n"
@@ -85,6 +85,8 @@ def is_deferred(root, b, other=""):
         "OWN = [tools.T]\nOWN.append(1)",
         "OWN = []\nlist.append(OWN, 1)",
         "class E(Exception):\n    def __init__(self, text):\n        Exception.__init__(self, text)\nOWN = E('')",
+        "def g(text):\n    int(text)\ng('1')",
+        "def g():\n    tools.ITEMS.append(1)\nif not tools.SIZE:\n    raise ValueError(g())",
         "OWN = ()\nOWN += (tools.T,)",
         "OWN = tools.ITEMS + [1]\nOWN.append(2)",
         "def g():\n    n = tools.SIZE\n    n += 1\ng()",
@@ -221,7 +223,7 @@ def test_a_class_body_reads_its_own_member_once_it_is_sure_to_have_it(tmp_path, 
 
 
 @pytest.mark.parametrize("crashes", [True, False])
-def test_a_package_that_cannot_load_offers_no_name_that_it_uses(tmp_path, crashes):
+def test_a_package_that_cannot_load_offers_no_name_that_only_its_annotations_use(tmp_path, crashes):
     own = f"{FUTURE}from app.step import Step\nclass Base:\n    def steps(self) -> Step: ...\n"
     step = "from app import Base\nclass Step(Base): ...\n" if crashes else "import app\nclass Step: ...\n"
     write_project(tmp_path, {"app/__init__.py": own, "app/step.py": step})
@@ -245,3 +247,35 @@ def test_the_import_that_a_crash_keeps_coming_back_through_is_cut_in_a_dense_tan
     assert cpython_failures(tmp_path)
     fix(tmp_path, "--remedies", "guard,defer", "--crashes-only")
     assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/root.py"], {})
+
+
+WRAPPED = {
+    "app/__init__.py": "try:\n    import app.a\nexcept ImportError:\n    raise RuntimeError('install it')\n",
+    "app/a.py": f"import app.b  # importguard: keep\n{BASE}import app.c\n",
+    "app/b.py": "from app.a import A\ndef f():\n    return A\n",
+    "app/c.py": "import app.a\n",
+}
+
+
+def test_a_crash_that_a_handler_turns_into_another_error_is_shown_and_repaired_on_its_own_loop(tmp_path):
+    (finding,) = check_in(write_project(tmp_path, WRAPPED)).findings
+    (crash,) = finding.crashes
+    assert [(each.path, each.line) for each in crash.cause] == [
+        ("app/__init__.py", 2),
+        ("app/a.py", 1),
+        ("app/b.py", 1),
+    ]
+    assert (crash.error, crash.path, crash.line) == ("RuntimeError", "app/__init__.py", 4)
+    assert "app/b.py:1         from app.a import A\n  app/__init__.py:4  raise" in run_cli(tmp_path, "check").stdout
+    assert repaired(tmp_path, WRAPPED) == ["app/b.py"]
+
+
+def test_an_entry_that_catches_a_crash_keeps_no_behaviour_of_the_files_that_failed(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"'''\n>>> _ = B\n'''\n{TAKE}{USE}{BASE}",
+        "app/b.py": KEPT,
+        "app/tool.py": "try:\n    import app.a\nexcept ImportError:\n    pass\n",
+    }
+    assert "a doctest at line 1 uses it" in fix(write_project(tmp_path, files), "--remedies", "defer").out
+    assert not cpython_failures(tmp_path)

@@ -145,8 +145,7 @@ def _current_error(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
     if m.handling and m.handling[-1].cyclic and arguments.get(0, default=None) not in (None, 0):
-        cause = m.handling[-1].failure
-        m.fail("SystemExit", line, f"raised because {cause.detail}", cause.victim)
+        raise m.own_error("SystemExit", line, External("builtins.SystemExit"))
     m.fail("SystemExit", line, "the program exits", None, cyclic=False)
 
 

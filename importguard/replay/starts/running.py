@@ -114,8 +114,9 @@ def in_files(failure: Failure, files: dict[str, Module]) -> Failure:
     def own(module: Module | None) -> Module | None:
         return files.get(module.path or "", module) if module else None
 
-    sites = tuple(
-        Site(files[site.module.path], site.line, own(site.named)) for site in failure.sites if site.module.path
-    )
+    def shown(sites: tuple[Site, ...]) -> tuple[Site, ...]:
+        return tuple(Site(files[site.module.path], site.line, own(site.named)) for site in sites if site.module.path)
+
     victim = own(failure.victim)
-    return failure._replace(sites=sites or (Site(victim or failure.sites[-1].module, 1),), victim=victim)
+    sites = shown(failure.sites) or (Site(victim or failure.sites[-1].module, 1),)
+    return failure._replace(sites=sites, victim=victim, cause=shown(failure.cause))
