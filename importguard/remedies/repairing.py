@@ -64,6 +64,7 @@ class _Repair:
         self._returning: dict[Remedy, bool] = {}
         self._shared: dict[Module, tuple[list[Link], set[str]]] = {}
         """By a tangle's first module: the links that lay on all its failing loops at first, and their entries."""
+        self._tried_alone: set[Cure] = set()
         self._met: Counter[Link] = Counter()
         """In how many replays each lay on a failing loop."""
 
@@ -129,6 +130,7 @@ class _Repair:
             risks = self._risks(tangle) if chain and not (failing or may_grow) else 0
             if not (failing or risks or (len(chain) > 1 and not may_grow)) or trials == _MOST_SECOND_THOUGHTS:
                 continue
+            self._tried_alone.update(chain if failing and len(chain) == 1 else ())
             self._draft.withdraw(chain)
             cost = math.inf if failing and not may_grow else sum(map(self._choices.weight, chain))
             single = self._take_single(tangle, links, math.inf if risks else cost)
@@ -140,7 +142,7 @@ class _Repair:
                 is_enough = left <= failures.keys() and 2 * len(left & entries) < max(len(failing), 1)
                 is_better = not risks or (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
                 is_taken = single in self._draft.cures and is_enough and is_better
-                links.remove(single[0].link)
+                self._tried_alone.add(single)
                 if is_taken or not may_grow:
                     del self._shared[first]
                 if is_taken:
@@ -167,7 +169,7 @@ class _Repair:
         size = tangled(tangle, taken)
         while True:
             cures = (cure for link in links for cure in self._removals(link) if self._choices.weight(cure) < limit)
-            left = {cure: tangled(tangle, [*taken, cure]) for cure in cures}
+            left = {cure: tangled(tangle, [*taken, cure]) for cure in cures if cure not in self._tried_alone}
             useful = [cure for cure in left if left[cure] < size or self._met[cure[0].link] > 1]
             if not useful:
                 return None

@@ -279,3 +279,19 @@ def test_an_entry_that_catches_a_crash_keeps_no_behaviour_of_the_files_that_fail
     }
     assert "a doctest at line 1 uses it" in fix(write_project(tmp_path, files), "--remedies", "defer").out
     assert not cpython_failures(tmp_path)
+
+
+def test_a_cure_that_has_failed_alone_makes_way_for_another_of_the_same_import(tmp_path):
+    users = {f"app/user{n}.py": "from app.tools import Tool\ndef f():\n    return Tool\n" for n in range(8)}
+    files = {
+        **users,
+        "app/__init__.py": "import app.features\n",
+        "app/features.py": "import app.tools  # importguard: keep\nfrom app.popup import Popup\n",
+        "app/tools.py": f"{FUTURE}from app.features import Popup\nclass Tool:\n    def f(self) -> Popup: ...\n",
+        "app/popup.py": "".join(f"import app.user{n}  # importguard: keep\n" for n in range(8)) + "class Popup: ...\n",
+        "app/listing.py": "from app import tools\ndef names(): return tools.__dict__\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    assert cpython_failures(tmp_path)
+    fix(tmp_path, "--remedies", "guard,redirect,defer", "--crashes-only")
+    assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/tools.py"], {})
