@@ -2,17 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
-from importguard.graph.components import reachable
-from importguard.graph.cuts import Link, link_of
-from importguard.graph.edges import Edge, statement_edges
+from importguard.graph.cuts import Link
+from importguard.graph.edges import Edge
 from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds import reorder
+from importguard.remedies.loop_cures import LoopCures
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.untangling import tangled
 from importguard.remedies.verifier import at_risk, crashes_of, take_back_setbacks
@@ -41,10 +40,6 @@ def repair(draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> None
     _Repair(draft, tangles, kinds).run()
 
 
-def _takes_from_elsewhere(remedy: Remedy) -> bool:
-    return remedy.kind == "redirect" or (remedy.kind == "extract" and remedy.keeps_import)
-
-
 def _guards_absent_name(remedy: Remedy) -> bool:
     """An import of what its source has only for type checkers would fail even with the cycle cut elsewhere."""
     return remedy.kind == "guard" and remedy.site.binding.name in remedy.link.named.scan.guarded
@@ -54,14 +49,13 @@ class _Repair:
     def __init__(self, draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> None:
         self._draft = draft
         self._case = draft.case
-        self._kinds = kinds
         self._choices = Choices(draft, kinds, repairs=True)
         self._home = {module: tangle for tangle in tangles for module in tangle.modules}
+        self._cures = LoopCures(draft, self._choices, kinds, self._home)
         causes = {failure for tangle in tangles for failure in tangle.failures}
         self._wanted = {name for name, failure in crashes_of(self._case.analysis).items() if failure in causes}
         self._serving: dict[Cure, set[str]] = {}
         """The entries that each cure was chosen for."""
-        self._returning: dict[Remedy, bool] = {}
         self._shared: dict[Module, tuple[list[Link], set[str]]] = {}
         """By a tangle's first module: the links that lay on all its failing loops at first, and their entries."""
         self._tried_alone: set[Cure] = set()
@@ -86,7 +80,7 @@ class _Repair:
         self._think_again()
         self._draft.repairs.update(self._serving)
         for failure in dict.fromkeys(self._failures().values()):
-            for link in self._links(failure):
+            for link in self._cures.links(failure):
                 self._choices.note_holds(link, only_typed=not self._case.options.kinds)
 
     def _failures(self) -> dict[str, Failure]:
@@ -105,9 +99,9 @@ class _Repair:
         # Lines are those of the draft as it was replayed, so they are looked up before it changes.
         by_tangle: dict[Module | None, list[_Loop]] = {}
         for failure, entries in loops.values():
-            links = self._links(failure)
+            links = self._cures.links(failure)
             tangle = self._home.get(links[0].importer) if links else None
-            loop = _Loop(links, list(self._in_place(failure.origin)), entries)
+            loop = _Loop(links, list(self._cures.in_place(failure.origin)), entries)
             by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
         before = set(self._draft.cures)
         for first, pending in by_tangle.items():
@@ -168,8 +162,8 @@ class _Repair:
         taken = self._draft.cures_of(tangle.modules)
         size = tangled(tangle, taken)
         while True:
-            cures = (cure for link in links for cure in self._removals(link) if self._choices.weight(cure) < limit)
-            left = {cure: tangled(tangle, [*taken, cure]) for cure in cures if cure not in self._tried_alone}
+            untried = (cure for link in links for cure in self._cures.removals(link) if cure not in self._tried_alone)
+            left = {cure: tangled(tangle, [*taken, cure]) for cure in untried if self._choices.weight(cure) < limit}
             useful = [cure for cure in left if left[cure] < size or self._met[cure[0].link] > 1]
             if not useful:
                 return None
@@ -178,14 +172,14 @@ class _Repair:
                 return best
 
     def _take_other(self, links: list[Link], chain: Collection[Cure]) -> Cure | None:
-        others = [cure for link in links for cure in self._removals(link) if cure not in chain]
+        others = [cure for link in links for cure in self._cures.removals(link) if cure not in chain]
         return next(filter(self._choices.take, sorted(others, key=self._choices.weight)), None)
 
     def _serve(self, pending: list[_Loop]) -> None:
         while pending:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
-                for cure in (*(each for link in links for each in self._removals(link)), *others):
+                for cure in (*(each for link in links for each in self._cures.removals(link)), *others):
                     if self._may_take(cure):
                         served.setdefault(cure, []).append(index)
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
@@ -223,79 +217,11 @@ class _Repair:
             return 0
         if not cure[0].removes_link:
             return 3 * (weight + _FRAGILE_WEIGHT)
-        weight += _FRAGILE_WEIGHT * any(map(self._leads_back, cure))
+        weight += _FRAGILE_WEIGHT * any(map(self._cures.leads_back, cure))
         if not tangle:
             return 3 * weight
         taken = self._draft.cures_of(tangle.modules)
         return weight * (1 + 2 * tangled(tangle, [*taken, cure]) / max(tangled(tangle, taken), 1))
-
-    def _leads_back(self, remedy: Remedy) -> bool:
-        """Whether what it imports instead loads the importer too, by more than the packages around that."""
-        importer, graph = remedy.link.importer, self._case.analysis.on_demand.graph
-        if remedy not in self._returning:
-            around = importer.lineage[:-1]
-            starts = (each for gained in remedy.gains for each in gained.lineage)
-            self._returning[remedy] = importer in reachable(starts, lambda each: () if each in around else graph[each])
-        return self._returning[remedy]
-
-    def _removals(self, link: Link) -> Iterator[Cure]:
-        """The smallest, and if that leads back, the smallest that does not."""
-        tangle = self._home.get(link.importer)
-        onward = {edge.imported for edge in (tangle.edges if tangle else ()) if link_of(edge) == link}
-
-        def leaves_the_loop(remedy: Remedy) -> bool:
-            gained = (edge.imported for each in remedy.gains for edge in statement_edges(link.importer, each, 0, 0))
-            return remedy.removes_link and onward.isdisjoint(gained)
-
-        smallest = self._choices.cure(link, leaves_the_loop)
-        if smallest and any(map(self._leads_back, smallest)):
-            yield from filter(
-                None, [self._choices.cure(link, lambda x: leaves_the_loop(x) and not self._leads_back(x))]
-            )
-        yield from filter(None, [smallest])
-
-    def _in_place(self, failure: Failure) -> Iterator[Cure]:
-        """The remedies that keep the failing import, and let it succeed."""
-        by_path, last = self._case.modules.by_path, failure.sites[-1]
-        victim, reader = (
-            by_path.get(failure.victim.path or "") if failure.victim else None,
-            by_path.get(last.module.path or ""),
-        )
-        if not victim or not reader or self._draft.is_edited(reader):
-            return
-        is_covered = self._case.paths.covers(reader.path)
-        names = self._case.judge.names_of(Link(reader, last.line, victim)) if is_covered else []
-        qualified = [self._choices.best(each, lambda remedy: remedy.kind == "qualify") for each in names]
-        if qualified and all(qualified):
-            yield tuple(filter(None, qualified))
-        # A submodule that is imported directly still runs its package, but needs none of that package's names.
-        redirected = (self._choices.best(each, lambda remedy: remedy.kind == "redirect") for each in names)
-        if cure := tuple(filter(None, redirected)):
-            yield cure
-        for candidate in self._case.judge.candidates(reader) if is_covered else ():
-            lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
-            if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
-                yield (remedy,)
-        if "reorder" in self._kinds and not self._draft.is_edited(victim) and self._case.paths.covers(victim.path):
-            yield from reorder.cures(self._case, failure, victim, reader)
-
-    def _links(self, failure: Failure) -> list[Link]:
-        """An edited file has other line numbers, so there an import is known by what it names."""
-        found = []
-        for edge in loop_of(failure):
-            importer = self._case.modules.by_path.get(edge.importer.path or "")
-            if importer:
-                is_moved = self._draft.is_edited(importer)
-                found += [
-                    link_of(each)
-                    for each in self._draft.graph.edges(importer)
-                    if each.imported.path == edge.imported.path and (is_moved or each.line == edge.line)
-                ]
-        victim = self._case.modules.by_path.get(failure.victim.path or "") if failure.victim else None
-        if not found and victim and (tangle := self._home.get(victim)):
-            # It has finished since, but was caught running when it left the gap.
-            found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
-        return list(dict.fromkeys(found))
 
     def _think_again(self) -> None:
         """A later cure can make an earlier one for the same entries needless."""

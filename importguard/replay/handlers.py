@@ -30,6 +30,7 @@ from importguard.replay.values import (
     join_variables,
 )
 
+_IMPORTS = frozenset({ir.ImportFrom, ir.ImportModule, ir.ImportStar})
 _IMPORT_ERRORS = (External("builtins.ImportError"), External("builtins.ModuleNotFoundError"))
 
 
@@ -164,7 +165,8 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body:
         has_final = isinstance(node, ir.Try) and bool(node.final)
         return has_final or any(catches(kind, error) is not False for handler in handlers for kind in handler.kinds)
 
-    attempt = Attempt(node, m.scope, len(surviving), only_imports, may_catch, decided=not surviving)
+    tries_calls = _IMPORTS.isdisjoint(map(type, node.body))
+    attempt = Attempt(node, m.scope, len(surviving), only_imports, may_catch, tries_calls, decided=not surviving)
     m.attempts.append(attempt)
     signal, error = None, None
     try:

@@ -118,6 +118,8 @@ class Attempt:
     only_import_errors: bool
     may_catch: Callable[[Value], bool]
     """Given the class of an error."""
+    tries_calls: bool
+    """It holds no import, so a handler of ImportError waits for one of its calls."""
     decided: bool = False
     before_doubt: dict[str, Value] | None = None
     """Its scope when it first did something that may raise for reasons outside the project."""

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from importguard.facts import ir
-from importguard.replay.machine import Attempt, Machine
+from importguard.replay.machine import Machine
 from importguard.replay.registries import forget
 from importguard.replay.values import (
     UNBOUND,
@@ -48,7 +47,7 @@ def call_unknown(m: Machine, arguments: Arguments) -> Value:
             _forget(m, value.home, value.code.nonlocals if value.code and value.home.kind == "function" else ())
     if arguments.positional and type(arguments.positional[0]) in (str, Class, Namespace):
         _may_patch(m, arguments)
-    m.may_raise(is_import=bool(m.attempts) and _is_tried_for_itself(m, m.attempts[-1]))
+    m.may_raise(is_import=bool(m.attempts) and m.attempts[-1].scope is m.scope and m.attempts[-1].tries_calls)
     return UNKNOWN
 
 
@@ -56,12 +55,6 @@ def lose_generators(m: Machine, values: Iterable[Value]) -> None:
     for value in values:
         if type(value) is Generator:
             value.lose(m)
-
-
-def _is_tried_for_itself(m: Machine, attempt: Attempt) -> bool:
-    """Where a `try` holds no import, a handler of ImportError waits for one of its calls."""
-    imports = (ir.ImportFrom, ir.ImportModule, ir.ImportStar)
-    return attempt.scope is m.scope and not any(isinstance(node, imports) for node in attempt.node.body)
 
 
 def _forget(m: Machine, scope: Namespace, names: tuple[str, ...]) -> None:

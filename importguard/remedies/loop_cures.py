@@ -1,0 +1,95 @@
+"""The cures that may stop one failing loop: by cutting one of its imports, or by letting the last one succeed."""
+
+from collections.abc import Iterator, Mapping
+
+from importguard.graph.components import reachable
+from importguard.graph.cuts import Link, link_of
+from importguard.graph.edges import statement_edges
+from importguard.graph.modules import Module
+from importguard.remedies.choices import Choices
+from importguard.remedies.draft import Draft
+from importguard.remedies.kinds import reorder
+from importguard.remedies.remedy import Cure, Remedy
+from importguard.replay.analysis import Tangle, loop_of
+from importguard.replay.events import Failure
+from importguard.results import Kind
+
+
+class LoopCures:
+    def __init__(self, draft: Draft, choices: Choices, kinds: tuple[Kind, ...], home: Mapping[Module, Tangle]) -> None:
+        self._draft = draft
+        self._case = draft.case
+        self._choices = choices
+        self._kinds = kinds
+        self._home = home
+        self._returning: dict[Remedy, bool] = {}
+
+    def leads_back(self, remedy: Remedy) -> bool:
+        """Whether what it imports instead loads the importer too, by more than the packages around that."""
+        importer, graph = remedy.link.importer, self._case.analysis.on_demand.graph
+        if remedy not in self._returning:
+            around = importer.lineage[:-1]
+            starts = (each for gained in remedy.gains for each in gained.lineage)
+            self._returning[remedy] = importer in reachable(starts, lambda each: () if each in around else graph[each])
+        return self._returning[remedy]
+
+    def removals(self, link: Link) -> Iterator[Cure]:
+        """The smallest, and if that leads back, the smallest that does not."""
+        tangle = self._home.get(link.importer)
+        onward = {edge.imported for edge in (tangle.edges if tangle else ()) if link_of(edge) == link}
+
+        def leaves_the_loop(remedy: Remedy) -> bool:
+            gained = (edge.imported for each in remedy.gains for edge in statement_edges(link.importer, each, 0, 0))
+            return remedy.removes_link and onward.isdisjoint(gained)
+
+        smallest = self._choices.cure(link, leaves_the_loop)
+        if smallest and any(map(self.leads_back, smallest)):
+            yield from filter(None, [self._choices.cure(link, lambda x: leaves_the_loop(x) and not self.leads_back(x))])
+        yield from filter(None, [smallest])
+
+    def in_place(self, failure: Failure) -> Iterator[Cure]:
+        """The remedies that keep the failing import, and let it succeed."""
+        by_path, last = self._case.modules.by_path, failure.sites[-1]
+        victim, reader = (
+            by_path.get(failure.victim.path or "") if failure.victim else None,
+            by_path.get(last.module.path or ""),
+        )
+        if not victim or not reader or self._draft.is_edited(reader):
+            return
+        is_covered = self._case.paths.covers(reader.path)
+        names = self._case.judge.names_of(Link(reader, last.line, victim)) if is_covered else []
+        qualified = [self._choices.best(each, lambda remedy: remedy.kind == "qualify") for each in names]
+        if qualified and all(qualified):
+            yield tuple(filter(None, qualified))
+        # A submodule that is imported directly still runs its package, but needs none of that package's names.
+        redirected = (self._choices.best(each, lambda remedy: remedy.kind == "redirect") for each in names)
+        if cure := tuple(filter(None, redirected)):
+            yield cure
+        for candidate in self._case.judge.candidates(reader) if is_covered else ():
+            lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
+            if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
+                yield (remedy,)
+        if "reorder" in self._kinds and not self._draft.is_edited(victim) and self._case.paths.covers(victim.path):
+            yield from reorder.cures(self._case, failure, victim, reader)
+
+    def links(self, failure: Failure) -> list[Link]:
+        """An edited file has other line numbers, so there an import is known by what it names."""
+        found = []
+        for edge in loop_of(failure):
+            importer = self._case.modules.by_path.get(edge.importer.path or "")
+            if importer:
+                is_moved = self._draft.is_edited(importer)
+                found += [
+                    link_of(each)
+                    for each in self._draft.graph.edges(importer)
+                    if each.imported.path == edge.imported.path and (is_moved or each.line == edge.line)
+                ]
+        victim = self._case.modules.by_path.get(failure.victim.path or "") if failure.victim else None
+        if not found and victim and (tangle := self._home.get(victim)):
+            # It has finished since, but was caught running when it left the gap.
+            found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
+        return list(dict.fromkeys(found))
+
+
+def _takes_from_elsewhere(remedy: Remedy) -> bool:
+    return remedy.kind == "redirect" or (remedy.kind == "extract" and remedy.keeps_import)
