@@ -6,6 +6,7 @@ from functools import partial
 
 from importguard.facts import ir
 from importguard.replay import budget, containers
+from importguard.replay.branching import perhaps
 from importguard.replay.events import Side, Signal, Yielded
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.values import LOST, UNBOUND, UNKNOWN, Generator, Step, Steps, Value
@@ -27,7 +28,19 @@ def one_by_one(m: Machine, source: Value, line: int = 0) -> Iterator[Value]:
         if not step.is_sure:
             break
         yield step.item
+    may_go_on(m, source, line or m.frames[-1].line)
     yield UNBOUND
+
+
+def may_go_on(m: Machine, source: Generator, line: int) -> None:
+    """For one whose place is not known. Whatever it has yet to do is among what a whole run of it may do."""
+
+    def whole() -> None:
+        m.at(line)
+        source.whole(m)
+
+    source.lose(m)
+    perhaps(m, m.scope.code, line, "how far this generator gets", whole)
 
 
 def changed(m: Machine, source: Value, change: Callable[[Machine, int, Value], Value]) -> Generator:

@@ -10,7 +10,7 @@ from importguard.replay.branching import follow_all
 from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
-from importguard.replay.generators import without_resuming
+from importguard.replay.generators import may_go_on, without_resuming
 from importguard.replay.importing import bind
 from importguard.replay.libraries.context_managers import catches_nothing
 from importguard.replay.machine import Attempt, Machine
@@ -99,7 +99,8 @@ def _managed(m: Machine, manager: Value, line: int, may_catch: bool, body: Side)
         m.call(m.attribute(manager, "__exit__", line), Arguments((None, None, None)), line)
     elif isinstance(manager, Generator):
         m.at(line)
-        manager.step(m)
+        if manager.step(m) is LOST:
+            may_go_on(m, manager, line)
     return signal
 
 

@@ -39,6 +39,10 @@ CRASHES = {
     "    except KeyError: pass\nwith c():\n    raise KeyError\na.A",
 }
 SAFE = {
+    "it binds the name after a `yield` that may not come": "import os\ndef g():\n    if os.sep: yield 1\n"
+    "    a.A = 1\nfor x in g(): pass\na.A",
+    "a context manager binds it after a `while`": "import contextlib\n@contextlib.contextmanager\ndef c():\n"
+    "    while True:\n        yield\n        break\n    a.A = 1\nwith c(): pass\na.A",
     "a `break`": "def g():\n    yield 1\n    a.A\nfor x in g(): break",
     "a `break` that is not decided": "def g():\n    yield 1\n    a.A\nimport os\nfor x in g():\n    if os.sep: break",
     "the loop binds the name first": "def g():\n    yield 1\n    a.A\nfor x in g(): a.A = 1",
