@@ -138,7 +138,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     if source is named:
         if not is_settled(judge, named, binding.name):
             yield Reason(f"`{named.name}` gives it another value later", needs_working_file=True)
-        yield from judge.reexports.patches(named, binding.name)
+        yield from (each._replace(needs_working_file=True) for each in judge.reexports.patches(named, binding.name))
 
 
 def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:

@@ -295,3 +295,11 @@ def test_a_cure_that_has_failed_alone_makes_way_for_another_of_the_same_import(t
     assert cpython_failures(tmp_path)
     fix(tmp_path, "--remedies", "guard,redirect,defer", "--crashes-only")
     assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/tools.py"], {})
+
+
+@pytest.mark.parametrize(("patched", "is_repaired"), [("b", True), ("a", False)])
+def test_only_a_patch_of_the_importing_file_holds_an_import_that_never_runs(tmp_path, patched, is_repaired):
+    test = f"from unittest import mock\ndef test():\n    with mock.patch('app.{patched}.B'): ...\n"
+    files = {"app/__init__.py": "", "app/a.py": TAKE + USE + BASE, "app/b.py": KEPT, "test_it.py": test}
+    assert "test_it.py:3" in fix(write_project(tmp_path, files), "--remedies", "defer").out
+    assert bool(cpython_failures(tmp_path)) != is_repaired
