@@ -7,7 +7,7 @@ from importguard.facts.scan import SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
-from importguard.replay.machine import Activation, Machine
+from importguard.replay.machine import Activation, Asked, Machine
 from importguard.replay.replacements import declared_source
 from importguard.replay.speculation import speculate
 from importguard.replay.values import (
@@ -41,8 +41,8 @@ def run_module(m: Machine, scope: Namespace, code: ir.Code | None = None) -> Non
     module = scope.module
     scope.code = code or m.world.code_of(module)
     scope.is_open = bool(module.opaque or (module.path and scope.code is ir.NO_CODE))
-    outer = m.attempts, m.outer_attempts, m.handling, m.fuel
-    m.attempts, m.outer_attempts, m.handling = [], m.outer_attempts + len(m.attempts), []
+    outer = m.attempts, m.outer_attempts, m.handling, m.fuel, m.asked
+    m.attempts, m.outer_attempts, m.handling, m.asked = [], m.outer_attempts + len(m.attempts), [], None
     m.started[module], scope.running = scope, True
     m.running.append(scope)
     m.frames.append(Activation(scope))
@@ -58,7 +58,7 @@ def run_module(m: Machine, scope: Namespace, code: ir.Code | None = None) -> Non
         scope.running = False
         m.running.pop()
         m.frames.pop()
-        m.attempts, m.outer_attempts, m.handling, m.fuel = outer
+        m.attempts, m.outer_attempts, m.handling, m.fuel, m.asked = outer
 
 
 def load(m: Machine, target: Module, line: int) -> Module | Namespace:
@@ -210,8 +210,12 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
     if isinstance(name, str) and text.strip("."):
         _reject_absent(m, text.rstrip("."), line)
         return import_dotted(m, m.scope.module, text.rstrip("."), line)
-    if (declared := _declared_for_hook(m)) and declared.name.startswith(text):
-        return load(m, declared, line)
+    loaded: Value = UNKNOWN
+    if (asked := m.asked) and (declared := _declared_for(m, asked)) and declared.name.startswith(text):
+        loaded = load(m, declared, line)
+        # Under a condition or in a loop, the hook may be trying other modules too.
+        if m.uncertainty == asked.doubts:
+            return loaded
     m.may_raise(is_import=True)
     if isinstance(name, Among) and not any(_may_be_ours(m, each) for each in name.options):
         return UNKNOWN
@@ -222,17 +226,12 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
     if holder:
         load(m, holder, line)
         load_any_below(m, holder, line)
-    return UNKNOWN
+    return loaded
 
 
-def _declared_for_hook(m: Machine) -> Module | None:
-    """Where a module says that the name comes from for which its own `__getattr__` is sure to import something."""
-    function, scope = m.frames[-1].function, m.scope
-    if not function or function.name != "__getattr__" or function.home.kind != "module" or m.uncertainty > scope.doubts:
-        return None
-    asked = [scope.variables.get(each) for each in function.signature.positional] if function.signature else []
-    source = declared_source(m, function.home, asked[0]) if asked and isinstance(asked[0], str) else None
-    return m.world.snapshot.modules.find(scope.module, source[0]) if source else None
+def _declared_for(m: Machine, asked: Asked) -> Module | None:
+    source = declared_source(m, asked.scope, asked.name)
+    return m.world.snapshot.modules.find(asked.scope.module, source[0]) if source else None
 
 
 def _may_be_ours(m: Machine, dotted: str) -> bool:

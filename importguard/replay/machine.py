@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from importguard.facts import ir
 from importguard.graph.memo import Sought
@@ -126,6 +126,14 @@ class Attempt:
     branch: Branch | None = None
 
 
+class Asked(NamedTuple):
+    """A call of a module's `__getattr__` that is under way."""
+
+    scope: Namespace
+    name: str
+    doubts: int
+
+
 @dataclass(eq=False, slots=True)
 class Machine:
     """With a `trace` it runs one module alone and never fails; without, it runs a tangle as CPython would."""
@@ -171,6 +179,8 @@ class Machine:
     namespace_packages: set[Module] = field(default_factory=set)
     """Those that this run is sure to have put in `sys.modules`."""
 
+    asked: Asked | None = None
+    """Since the innermost module started."""
     masked: Failure | None = None
     """The cycle's AttributeError that the latest module `__getattr__` raised, and that was taken for "no such name"."""
 

@@ -8,7 +8,7 @@ from importguard.facts import ir
 from importguard.facts.scan import ITEMS
 from importguard.graph.modules import Module
 from importguard.replay.events import Need, Raised, Site, Trace
-from importguard.replay.machine import Machine
+from importguard.replay.machine import Asked, Machine
 from importguard.replay.replacements import declared_source, from_replacement
 from importguard.replay.values import (
     CONSTANTS,
@@ -339,6 +339,7 @@ def _from_getattr(m: Machine, scope: Namespace, name: str, line: int, importing:
         m.note(f"what the `__getattr__` of {scope.module.name} gives for '{name}'", line)
     # An import statement turns the hook's AttributeError into its own error, as a handler would.
     m.outer_attempts += importing
+    outer, m.asked = m.asked, Asked(scope, name, m.uncertainty)
     try:
         value = m.call(hook, Arguments((name,)), line)
         # Asked for a submodule, a hook either refuses or imports it, and the submodule loads both ways.
@@ -363,6 +364,7 @@ def _from_getattr(m: Machine, scope: Namespace, name: str, line: int, importing:
         return UNKNOWN
     finally:
         m.outer_attempts -= importing
+        m.asked = outer
 
 
 def follow_import(m: Machine, value: Imported) -> Value:

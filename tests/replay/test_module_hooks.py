@@ -160,3 +160,18 @@ def test_a_hook_that_computes_a_module_imports_the_one_that_its_file_declares(tm
     real = failure_places(cpython_failures(tmp_path))
     assert failure_places(predicted_failures(check_in(tmp_path))) == real
     assert bool(real) == (first == "pass")
+
+
+def test_a_hook_from_a_helper_imports_what_its_package_declares(tmp_path):
+    helper = "import importlib, json\ndef hook(text):\n    table = json.loads(text)\n"
+    helper += "    return lambda name: getattr(importlib.import_module(table[name]), name)\n"
+    package = "import typing\nfrom app.lazy import hook\nif typing.TYPE_CHECKING:\n    from .button import Button\n"
+    files = {
+        "app/__init__.py": "",
+        "app/lazy.py": helper,
+        "app/parts/__init__.py": package + """__getattr__ = hook('{"Button": "app.parts.button"}')\n""",
+        "app/parts/button.py": "from app.screen import Screen\nclass Button: ...\n",
+        "app/screen.py": "from app.parts import Button\nclass Screen: ...\n",
+    }
+    write_project(tmp_path, files)
+    assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
