@@ -41,6 +41,8 @@ def equal(left: Value, right: Value) -> bool | None:
             return False
         parts = set(map(equal, left.values, right.values))
         return False if False in parts else None if None in parts else True
+    if any(isinstance(side, Class) and side.metaclass and side.metaclass.declares("__eq__") for side in (left, right)):
+        return None
     instances = [side for side in (left, right) if isinstance(side, Instance)]
     is_plain = len(instances) != 1 and all(each.member and not each.of.declares("__eq__") for each in instances)
     return identical(left, right) if is_plain else None

@@ -210,6 +210,9 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
     if isinstance(name, str) and text.strip("."):
         _reject_absent(m, text.rstrip("."), line)
         return import_dotted(m, m.scope.module, text.rstrip("."), line)
+    if isinstance(name, Among) and not any(_may_be_ours(m, each) for each in name.options):
+        m.may_raise(is_import=True)
+        return UNKNOWN
     loaded: Value = UNKNOWN
     if (asked := m.asked) and (declared := _declared_for(m, asked)) and declared.name.startswith(text):
         loaded = load(m, declared, line)
@@ -217,8 +220,6 @@ def import_by_name(m: Machine, name: Value, package: Value, line: int) -> Value:
         if m.uncertainty == asked.doubts:
             return loaded
     m.may_raise(is_import=True)
-    if isinstance(name, Among) and not any(_may_be_ours(m, each) for each in name.options):
-        return UNKNOWN
     running = m.running[-1].module
     # With no known start, a package that imports by computed names is taken to be loading its own modules.
     holder = m.world.snapshot.modules.find(m.scope.module, text.rpartition(".")[0]) if "." in text else None

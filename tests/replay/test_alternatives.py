@@ -15,6 +15,8 @@ CRASHES = {
     "a class is not the default": "class Missing: ...\nclass Other: ...\nif Other is not Missing: a.A",
 }
 SAFE = {
+    "a metaclass says what is equal": "class Meta(type):\n    def __eq__(cls, other): return True\n"
+    "class Any(metaclass=Meta): ...\nif Any != 1: a.A",
     "the other function": "import os\nif os.sep:\n    def f(): pass\nelse:\n    def f(): a.A\nf()",
     "a function or a library's": "try:\n    from os import getcwd as f\n    f()\nexcept OSError:\n    def f(): a.A\n"
     "f()",

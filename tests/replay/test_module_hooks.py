@@ -175,3 +175,15 @@ def test_a_hook_from_a_helper_imports_what_its_package_declares(tmp_path):
     }
     write_project(tmp_path, files)
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
+
+
+def test_a_hook_that_picks_a_library_does_not_import_what_its_package_declares(tmp_path):
+    package = "import importlib, os, typing\nif typing.TYPE_CHECKING:\n    from .button import Button\n"
+    package += "def __getattr__(name):\n    return importlib.import_module('json' if os.sep else 'os')\n"
+    files = {
+        "app/__init__.py": "",
+        "app/parts/__init__.py": package,
+        "app/parts/button.py": "from app.screen import Screen\nclass Button: ...\n",
+        "app/screen.py": "from app.parts import Button\nclass Screen: ...\n",
+    }
+    assert predicted_failures(check_in(write_project(tmp_path, files))) == cpython_failures(tmp_path) == {}
