@@ -28,7 +28,7 @@ from importguard.replay.values import (
 )
 
 
-class Outcome:
+class MergedValue:
     """The value of an expression that has several sides."""
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ def one_of(m: Machine, node: object, line: int, what: str, ways: Sequence[Callab
     choice, branch = m.decide(node, line, len(ways), what)
     if choice is not None:
         return ways[choice]()
-    outcome = Outcome()
+    outcome = MergedValue()
     follow_all(m, branch, [outcome.side(way) for way in ways])
     return outcome.merged()
 

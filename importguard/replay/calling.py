@@ -32,7 +32,7 @@ from importguard.replay.values import (
     Method,
     Namespace,
     Partial,
-    Steps,
+    Pauses,
     Table,
     Value,
     join,
@@ -48,7 +48,8 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
         return _call_cached(m, callee, arguments) if callee.is_cached else _call_function(m, callee, arguments)
     if isinstance(callee, Partial):
         positional, keywords = callee.arguments + arguments.positional, callee.keywords + arguments.keywords
-        return call(m, callee.function, Arguments(positional, keywords, *arguments[2:]), line)
+        merged = Arguments(positional, keywords, arguments.incomplete, arguments.is_counted)
+        return call(m, callee.function, merged, line)
     if isinstance(callee, Class):
         return instantiate(m, callee, arguments, line)
     if isinstance(callee, Instance) and isinstance(method := class_member(m, callee.of.order, "__call__"), Function):
@@ -124,7 +125,7 @@ def _generator(m: Machine, function: Function, code: ir.Code, variables: dict[st
         _enter(run, frame, partial(run.execute, code.body))
         return frame.yielded
 
-    def steps(run: Machine) -> Steps:
+    def steps(run: Machine) -> Pauses:
         frame = _new_frame(run, function, code, dict(variables))
         if not (yield from steps_of_call(run, frame, partial(_enter, run, frame))):
             call_unknown(run, given.after(function))

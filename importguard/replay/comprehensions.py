@@ -16,8 +16,8 @@ from importguard.replay.values import (
     Generator,
     Items,
     Namespace,
-    Step,
-    Steps,
+    Pause,
+    Pauses,
     Table,
     Value,
 )
@@ -39,13 +39,13 @@ def comprehension(m: Machine, node: ir.Comprehension) -> Value:
         finally:
             run.frames.pop()
 
-    def steps(run: Machine) -> Steps:
+    def steps(run: Machine) -> Pauses:
         for position, item in enumerate(one_by_one(run, source) if len(node.clauses) == 1 else [UNBOUND]):
             if item is UNBOUND:
                 results = advance(run, UNKNOWN if position else source, to_the_end=False)
             else:
                 results = advance(run, Items((item,)))
-            yield from [LOST] if results is None else map(Step, results)
+            yield from [LOST] if results is None else map(Pause, results)
 
     if kind == "generator":
         return Generator(lambda run: advance(run, source), steps, m, m.uncertainty)

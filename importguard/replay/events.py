@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from importguard.graph.modules import Module
-from importguard.replay.values import UNKNOWN, Namespace, Step, Value
+from importguard.replay.values import UNKNOWN, Namespace, Pause, Value
 
 Signal = str | None
 """How a block ended: "return", "break", "continue", or None for its last statement."""
@@ -205,7 +205,7 @@ class Fork(Exception):
 class Yielded(Exception):
     """A generator that is taken step by step has reached a `yield`. Each statement around it adds to `rest`."""
 
-    def __init__(self, step: Step, rest: Callable[[Exception | None], Signal] | None, branches: int) -> None:
+    def __init__(self, step: Pause, rest: Callable[[Exception | None], Signal] | None, branches: int) -> None:
         self.step = step
         self.rest = rest
         """Goes on from there, or raises the given error there. None where that cannot be done."""

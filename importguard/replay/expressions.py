@@ -5,7 +5,7 @@ from typing import Any
 
 from importguard.facts import ir
 from importguard.replay import containers, strings
-from importguard.replay.branching import Outcome, on_condition, on_value, truth
+from importguard.replay.branching import MergedValue, on_condition, on_value, truth
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
@@ -240,7 +240,7 @@ def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
             return value
         if known is None:
             break
-    outcome = Outcome()
+    outcome = MergedValue()
     stop, go_on = outcome.side(lambda: UNKNOWN), outcome.side(lambda: _boolean(m, node, index))
     on_value(m, operands[index - 1] or node, line, value, *((stop, go_on) if is_or else (go_on, stop)))
     rest = [each for each in outcome.values if each is not UNKNOWN]
@@ -254,7 +254,7 @@ def _boolean(m: Machine, node: ir.Boolean, index: int = 0) -> Value:
 
 
 def _choose(m: Machine, node: ir.Choose) -> Value:
-    outcome = Outcome()
+    outcome = MergedValue()
     if_true, if_false = outcome.side(lambda: m.peek(node.if_true)), outcome.side(lambda: m.peek(node.if_false))
     on_condition(m, node, node.line, node.test, if_true, if_false)
     return outcome.merged()

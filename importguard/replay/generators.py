@@ -9,7 +9,7 @@ from importguard.replay import budget, containers
 from importguard.replay.branching import perhaps
 from importguard.replay.events import Side, Signal, Yielded
 from importguard.replay.machine import Activation, Machine
-from importguard.replay.values import LOST, UNBOUND, UNKNOWN, Generator, Step, Steps, Value
+from importguard.replay.values import LOST, UNBOUND, UNKNOWN, Generator, Pause, Pauses, Value
 
 
 def one_by_one(m: Machine, source: Value, line: int = 0) -> Iterator[Value]:
@@ -52,17 +52,17 @@ def changed(m: Machine, source: Value, change: Callable[[Machine, int, Value], V
         is_known = items is not None and len(items) <= budget.TURNS
         return [change(run, *each) for each in enumerate(items or ())] if is_known else None
 
-    def steps(run: Machine) -> Steps:
+    def steps(run: Machine) -> Pauses:
         for position, item in enumerate(one_by_one(run, source)):
             run.may_raise()
-            yield LOST if item is UNBOUND else Step(change(run, position, item))
+            yield LOST if item is UNBOUND else Pause(change(run, position, item))
 
     return Generator(whole, steps, m, m.uncertainty)
 
 
 def steps_of_call(
     m: Machine, frame: Activation, enter: Callable[[Side], object]
-) -> abc.Generator[Step, Exception | None, bool]:
+) -> abc.Generator[Pause, Exception | None, bool]:
     """`enter` runs a part of the function in its frame. Tells whether it was followed to its end."""
     code, frame.stops_at_yield = frame.scope.code, True
     rest: Side = partial(m.execute, code.body)
@@ -86,14 +86,14 @@ def yield_statement(m: Machine, node: ir.Yield) -> None:
     if not node.line:
         item = m.peek(node.value)
         if frame.stops_at_yield:
-            raise _pause(m, Step(item), _throw)
+            raise _pause(m, Pause(item), _throw)
         _collect(m, [item])
         return
     source = containers.iterated(m, m.evaluate(node.value), node.line)
     m.at(node.line)
     if frame.stops_at_yield:
         inner = source if isinstance(source, Generator) else changed(m, source, lambda run, position, item: item)
-        _delegate(m, inner, node.line, LOST, None)
+        _delegate(m, inner, node.line)
     else:
         _collect(m, containers.iterate(m, source))
 
@@ -120,14 +120,16 @@ def _collect(m: Machine, items: list[Value] | None) -> None:
         frame.yielded += items
 
 
-def _delegate(m: Machine, source: Generator, line: int, last: Step, error: Exception | None) -> None:
-    _throw(None if last.may_catch else error)
+def _delegate(
+    m: Machine, source: Generator, line: int, may_catch: bool = False, error: Exception | None = None
+) -> None:
+    _throw(None if may_catch else error)
     m.at(line)
     if step := source.step(m, error):
-        raise _pause(m, step, None if step is LOST else partial(_delegate, m, source, line, step))
+        raise _pause(m, step, None if step is LOST else partial(_delegate, m, source, line, step.may_catch))
 
 
-def _pause(m: Machine, step: Step, rest: Callable[[Exception | None], Signal] | None) -> Yielded:
+def _pause(m: Machine, step: Pause, rest: Callable[[Exception | None], Signal] | None) -> Yielded:
     if m.uncertainty > m.scope.doubts:
         step = step._replace(item=UNKNOWN, is_sure=False)
     return Yielded(step, rest, len(m.branches))

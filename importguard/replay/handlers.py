@@ -25,7 +25,7 @@ from importguard.replay.values import (
     Instance,
     Items,
     Made,
-    Step,
+    Pause,
     Value,
     join_variables,
 )
@@ -70,7 +70,7 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
     line, manager, body = node.line, m.evaluate(node.manager), partial(m.execute, node.body)
     if isinstance(manager, Made) and manager.maker == "contextlib.suppress":
         return _attempt(m, node, [_Handler([m.force(kind) for kind in manager.arguments], None, ())], body)
-    entered = Step(UNKNOWN, may_catch=not catches_nothing(node, manager))
+    entered = Pause(UNKNOWN, may_catch=not catches_nothing(node, manager))
     if isinstance(manager, Generator):
         m.at(line)
         entered = manager.step(m) or LOST

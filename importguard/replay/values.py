@@ -229,7 +229,7 @@ class Super:
     receiver: Value
 
 
-class Step(NamedTuple):
+class Pause(NamedTuple):
     """A generator has got to a `yield`."""
 
     item: Value
@@ -239,9 +239,9 @@ class Step(NamedTuple):
     """A statement around the `yield` may catch an error that is thrown in."""
 
 
-LOST: Final = Step(UNKNOWN, is_sure=False, may_catch=True)
+LOST: Final = Pause(UNKNOWN, is_sure=False, may_catch=True)
 """Nothing is known of where the generator is."""
-Steps: TypeAlias = abc.Generator[Step, Exception | None, None]
+Pauses: TypeAlias = abc.Generator[Pause, Exception | None, None]
 """It is sent the error to raise at the `yield`, if any."""
 
 
@@ -249,13 +249,13 @@ Steps: TypeAlias = abc.Generator[Step, Exception | None, None]
 class Generator:
     whole: Callable[[Any], list[Value] | None]
     """Given a run, it goes from the start to the end, through undecided branches too. Gives the items, if known."""
-    start: Callable[[Any], Steps]
+    start: Callable[[Any], Pauses]
     run: Any
     """The run that made it. Any other cannot know who else has taken items."""
     doubts: int
-    place: Steps | Literal["new", "lost"] = "new"
+    place: Pauses | Literal["new", "lost"] = "new"
 
-    def step(self, run: Any, error: Exception | None = None) -> Step | None:
+    def step(self, run: Any, error: Exception | None = None) -> Pause | None:
         """None once it has ended."""
         place = self.place
         if place == "lost" or (run is not self.run and place != "new"):

@@ -132,8 +132,17 @@ class _Lowering:
     ) -> int:
         number, terms = self._first + len(self._part.calls), self._terms.of(callee, whole=False)
         scope = self._function_scope(place)
-        where = place.catches_name_error, _is_on_variable(callee), isinstance(place.statement, ast.Raise)
-        self._part.calls[number] = Call(terms, arguments, line, scope, kind, _spelling(callee), *where)
+        self._part.calls[number] = Call(
+            terms,
+            arguments,
+            line,
+            scope,
+            kind,
+            _spelling(callee),
+            expects_missing_names=place.catches_name_error,
+            is_on_variable=_is_on_variable(callee),
+            is_raised=isinstance(place.statement, ast.Raise),
+        )
         self._use(terms, Use((), "called", line, call=number))
         if isinstance(callee, ast.Subscript):
             arguments.append(("*", self._terms.of(callee.slice, quoted=True)))

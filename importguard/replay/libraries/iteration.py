@@ -18,8 +18,8 @@ from importguard.replay.values import (
     Generator,
     Items,
     Partial,
+    Pauses,
     Registry,
-    Steps,
     Table,
     Value,
 )
@@ -109,9 +109,9 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
     sources = [m.force(each) for each in arguments.positional]
     columns = [containers.iterate(m, each) if isinstance(each, (Items, str)) else None for each in sources]
     known = [column for column in columns if column is not None]
-    if not known or len(known) < len(columns) or arguments.incomplete:
-        return m.uncomputed()
     m.may_raise()
+    if not known or len(known) < len(columns) or arguments.incomplete:
+        return UNKNOWN
     return Items(tuple(map(Items, zip(*known, strict=False))), containers.ITERATOR)
 
 
@@ -151,7 +151,7 @@ def _without_items(m: Machine, source: Value) -> Value:
     def whole(run: Machine) -> None:
         source.exhaust(run)
 
-    def steps(run: Machine) -> Steps:
+    def steps(run: Machine) -> Pauses:
         source.step(run)
         source.lose(run)
         yield LOST
