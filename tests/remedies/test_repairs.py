@@ -13,11 +13,11 @@ KEPT = "from app.a import A  # importguard: keep\nclass B(A): ...\n"
 TOOLS = "class T: ...\nITEMS = []\nSIZE = 1\ndef show(): return ITEMS\n"
 
 
-def repaired(root, files, *arguments):
+def repaired(root, files, *arguments, remedies="all"):
     """The files that change."""
     before = snapshot(write_project(root, {"app/__init__.py": "", **files}))
     assert cpython_failures(root)
-    done = fix(root, "--remedies", "all", "--crashes-only", *arguments)
+    done = fix(root, "--remedies", remedies, "--crashes-only", *arguments)
     assert not cpython_failures(root), done.out
     return changed(before, root)
 
@@ -190,9 +190,7 @@ def test_a_cure_for_the_whole_import_takes_the_place_of_one_for_a_part(tmp_path)
         "app/channels.py": f"{FUTURE}from app import Param, Base\nclass Channel: ...\n{typed}",
         "app/listing.py": "from app import channels\ndef names(): return channels.__dict__\n",
     }
-    assert cpython_failures(write_project(tmp_path, files))
-    fix(tmp_path, "--remedies", "guard,redirect,qualify", "--crashes-only")
-    assert not cpython_failures(tmp_path)
+    assert repaired(tmp_path, files, remedies="guard,redirect,qualify") == ["app/channels.py"]
     assert "if TYPE_CHECKING:\n    from app import Base, Param\n" in (tmp_path / "app/channels.py").read_text()
 
 
@@ -243,10 +241,7 @@ def test_the_import_that_a_crash_keeps_coming_back_through_is_cut_in_a_dense_tan
         "app/hub.py": "".join(f"import app.user{n}  # importguard: keep\n" for n in range(8)) + "class Hub: ...\n",
         "app/listing.py": "from app import root\ndef names(): return root.__dict__\n",
     }
-    before = snapshot(write_project(tmp_path, files))
-    assert cpython_failures(tmp_path)
-    fix(tmp_path, "--remedies", "guard,defer", "--crashes-only")
-    assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/root.py"], {})
+    assert repaired(tmp_path, files, remedies="guard,defer") == ["app/root.py"]
 
 
 WRAPPED = {
@@ -291,10 +286,7 @@ def test_a_cure_that_has_failed_alone_makes_way_for_another_of_the_same_import(t
         "app/popup.py": "".join(f"import app.user{n}  # importguard: keep\n" for n in range(8)) + "class Popup: ...\n",
         "app/listing.py": "from app import tools\ndef names(): return tools.__dict__\n",
     }
-    before = snapshot(write_project(tmp_path, files))
-    assert cpython_failures(tmp_path)
-    fix(tmp_path, "--remedies", "guard,redirect,defer", "--crashes-only")
-    assert (changed(before, tmp_path), cpython_failures(tmp_path)) == (["app/tools.py"], {})
+    assert repaired(tmp_path, files, remedies="guard,redirect,defer") == ["app/tools.py"]
 
 
 @pytest.mark.parametrize(("patched", "is_repaired"), [("b", True), ("a", False)])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.replay.early_reads import agreed_places
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LOAD = "import app.b"
@@ -384,9 +385,7 @@ LOOKALIKES = {
 
 @pytest.mark.parametrize("name", LOOKALIKES)
 def test_code_that_does_not_run_raises_no_alarm(name, tmp_path):
-    files = {"app/a.py": "import app.b\nclass A: ...\n", "app/b.py": f"from app import a\n{LOOKALIKES[name]}\n"}
-    write_project(tmp_path, {**files, "app/__init__.py": ""})
-    assert predicted_failures(check_in(tmp_path)) == cpython_failures(tmp_path) == {}
+    assert agreed_places(tmp_path, LOOKALIKES[name]) == {}
 
 
 @pytest.mark.parametrize(

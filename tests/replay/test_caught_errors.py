@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.replay.early_reads import failures
 from tests.support import (
     ORACLE_VERSIONS,
     check_in,
@@ -83,15 +84,10 @@ MANAGERS = {
 }
 
 
-def outcomes(root, code):
-    write_project(root, {"app/__init__.py": "", "app/a.py": "import app.b\nclass A: ...\n", "app/b.py": f"{code}\n"})
-    return predicted_failures(check_in(root)), cpython_failures(root)
-
-
 @pytest.mark.parametrize(("caught", "crashes"), [("ModuleNotFoundError", True), ("ImportError", False)])
 @pytest.mark.parametrize("name", MANAGERS)
 def test_a_context_manager_lets_other_errors_through(tmp_path, name, caught, crashes):
-    predicted, real = outcomes(tmp_path, f"{MANAGERS[name].format(caught)}\nwith it():\n    {TAKE}")
+    predicted, real = failures(tmp_path, f"{MANAGERS[name].format(caught)}\nwith it():\n    {TAKE}")
     assert failure_places(predicted) == failure_places(real)
     assert bool(real) == crashes
 
@@ -103,5 +99,5 @@ def test_a_context_manager_lets_other_errors_through(tmp_path, name, caught, cra
 def test_an_error_that_is_raised_again_elsewhere_keeps_its_traceback(tmp_path, in_handler, afterwards):
     helper = "kept = None\ndef check(error):\n    raise error\n"
     code = f"{helper}try:\n    {TAKE}\nexcept ImportError as e:\n    {in_handler}\n{afterwards}"
-    predicted, real = outcomes(tmp_path, code)
+    predicted, real = failures(tmp_path, code)
     assert predicted["app.a"].frames == real["app.a"].frames

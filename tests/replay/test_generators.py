@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.replay.early_reads import outcomes
+from tests.replay.early_reads import agreed_places
 
 CRASHES = {
     "after the last item": "def g():\n    yield 1\n    yield 2\n    a.A\nfor x in g(): pass",
@@ -85,18 +85,12 @@ USING_UP = [
 ]
 
 
-@pytest.mark.parametrize("name", CRASHES)
-def test_the_crash_is_found(tmp_path, name):
-    predicted, real = outcomes(tmp_path, CRASHES[name])
-    assert predicted == real != {}
-
-
-@pytest.mark.parametrize("name", SAFE)
-def test_code_that_is_not_reached_raises_no_alarm(tmp_path, name):
-    assert outcomes(tmp_path, SAFE[name]) == ({}, {})
+@pytest.mark.parametrize("name", [*CRASHES, *SAFE])
+def test_the_verdict_is_that_of_cpython(tmp_path, name):
+    assert bool(agreed_places(tmp_path, (CRASHES | SAFE)[name])) == (name in CRASHES)
 
 
 @pytest.mark.parametrize("use", USING_UP)
 def test_an_item_comes_only_once(tmp_path, use):
     code = f"import itertools, os\ndef g(): yield 1\nx = g()\n{use}\nfor y in x: a.A"
-    assert outcomes(tmp_path, code) == ({}, {})
+    assert agreed_places(tmp_path, code) == {}

@@ -3,7 +3,7 @@
 import pytest
 
 from importguard.replay import budget
-from tests.replay import early_reads
+from tests.replay.early_reads import agreed_places
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LOOP = {"app/a.py": "import app.b\nA = 1\n", "app/b.py": "from app.a import A\n"}
@@ -462,6 +462,4 @@ def test_the_import_that_makes_a_crash_only_possible_is_named(tmp_path):
 @pytest.mark.parametrize(("given", "crashes"), [("**os.environ", True), ("*os.sep, **os.environ", False)])
 def test_unknown_keywords_add_no_positional_argument(tmp_path, given, crashes):
     code = "import os\ndef f(*rest, **named):\n    if not rest: a.A\ndef g(*rest, **named): f(*rest, **named)"
-    predicted, real = early_reads.outcomes(tmp_path, f"{code}\ng({given})")
-    assert predicted == real
-    assert bool(real) == crashes
+    assert bool(agreed_places(tmp_path, f"{code}\ng({given})")) == crashes
