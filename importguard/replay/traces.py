@@ -216,7 +216,9 @@ class Traces:
             return trace
         self.known[module] = trace
         self._waiting += 1
-        outer, self._basis = self._basis, Basis(results={*self._component(module)})
+        # The traces of a cycle end together. Tying each to the first alone keeps that from growing as its square.
+        component = self._component(module)
+        outer, self._basis = self._basis, Basis(results=set(component if module is component[0] else component[:1]))
         try:
             run_module(machine, trace.scope, code)
             trace.complete = trace.scope.code is not ir.NO_CODE

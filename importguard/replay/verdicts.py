@@ -93,6 +93,7 @@ class _Walker:
         """The modules after whose import anything may have been loaded."""
         self._disturbed: dict[Run, WaysIn] = {}
         self._doomed: dict[WaysIn, int] = {}
+        self._met: set[Run] = set()
         self._result = Verdicts(self._course, self._bits)
         for component in self.components:
             members = frozenset(component)
@@ -229,12 +230,11 @@ class _Walker:
         runs = tangle.runs(way, finished)
         graph = self._selection.graph
         for run in runs:
-            self._discovered += [
-                (step.owner, step.target)
-                for step in run.steps
-                if step.target not in graph[step.owner] and not step.any_below
-            ]
-            self._discovered += [(reader, read) for reader, read in run.packages_read if read not in graph[reader]]
+            # The submodules of a package can all share its one long run.
+            if run not in self._met:
+                self._met.add(run)
+                self._discovered += [(step.owner, step.target) for step in run.steps if not step.any_below]
+                self._discovered += run.packages_read
             for outsider in run.outsiders - tangle.members:
                 self._discovered += [(way, outsider), (outsider, way)]
             for orphan in run.orphans:

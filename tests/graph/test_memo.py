@@ -55,6 +55,17 @@ def test_a_new_module_ends_every_result_only_if_it_was_missed(path, is_kept, tmp
     assert report == checker_of(tmp_path, edits).report(effort="none")
 
 
+def test_what_is_kept_of_a_tangle_grows_no_faster_than_the_tangle(tmp_path):
+    def kept(size):
+        files = {f"app/m{n}.py": f"import app.m{(n + 1) % size}\n" for n in range(size)}
+        checker = checker_of(write_project(tmp_path / str(size), {"app/__init__.py": "", **files}))
+        summaries = checker.analysis.snapshot.memo.keepsake.entries["summaries"]
+        assert len(summaries) >= size
+        return sum(len(entry.opened) for entry in summaries.values())
+
+    assert kept(60) < 2.2 * kept(30)
+
+
 def test_verdicts_outlive_the_process(tmp_path, traced, monkeypatch):
     monkeypatch.setattr(Checker, "guide", lambda *given: None)
     check_in(write_project(tmp_path, {**CRASH, **OTHER}), cache=True)
