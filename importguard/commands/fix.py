@@ -6,10 +6,10 @@ from importguard.commands.check import Checker
 from importguard.commands.offers import offers
 from importguard.commands.planning import reported_tangles
 from importguard.evidence.judge import Judge
+from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.lost_effects import MOST_DELAYED
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import ImportSites
-from importguard.graph.components import reachable
 from importguard.graph.naming import module_named, modules_matching
 from importguard.output.diff import text_edits
 from importguard.phrases import listing
@@ -153,8 +153,7 @@ def _moves(
 
 
 def _loaded(analysis: Analysis, path: str) -> set[str]:
-    lineage = analysis.snapshot.modules.by_path[path].lineage
-    return {module.name for module in reachable(lineage, analysis.on_demand.graph.__getitem__)}
+    return {module.name for module in ImportTimeGraph(analysis).loaded_by(analysis.snapshot.modules.by_path[path])}
 
 
 def _load(analysis: Analysis, name: str) -> set[str]:

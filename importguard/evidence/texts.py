@@ -9,6 +9,7 @@ from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from importguard.errors import UnreadableSourceError
+from importguard.evidence.word_index import WordIndex
 from importguard.facts.imports import type_checking_aliases
 from importguard.facts.store import FactStore
 from importguard.graph.edges import named_modules
@@ -27,11 +28,10 @@ _KEPT_VERSIONS = 3
 _REACH = 240
 _MOST_READ_WHOLE = 60
 _MOST_SEARCHES = 200
-"""For the names of modules, each through all the text. After that an index costs less."""
+"""Each through all the text. After that an index costs less."""
 _KEPT_NODES = 40_000
 _MOST_KEPT_NODES = 300_000
 _KEPT_OUTLINES = 30
-_WORD = re.compile(r"\w+")
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 _ANNOTATED = re.compile(
     r"(?![ \t]*(?:if|elif|else|for|while|with|case|try|except|finally)\b)(?:.*[(,])?[ \t*]*[\w.]+ *: *(?:[^=:]*\| *)?"
@@ -92,6 +92,9 @@ class Texts:
         self._bindings: dict[tuple[Module, bool], dict[str, list[ImportTarget]]] = {}
         self._having: dict[str, list[Module]] = {}
         self._spelling: dict[Module, list[Module]] = {}
+        self._others_having: dict[str, dict[str, str]] = first._others_having if first else {}
+        self._searched = 0
+        """How many times a file has been searched."""
 
     def derived(self, module: Module, key: Hashable, make: Callable[[], T]) -> T:
         """Something that follows from the file's text alone, made once for all versions of the project."""
@@ -153,9 +156,9 @@ class Texts:
 
     def among(self, modules: Collection[Module], text: str) -> list[Module]:
         """Those of the modules that hold this text."""
-        if self._for_report and len(modules) > _MOST_READ_WHOLE:
-            having = set(self.having(text))
-            return [module for module in modules if module in having]
+        if len(modules) > _MOST_READ_WHOLE and (self._for_report or self._is_indexed):
+            return list(filter(set(self.having(text)).__contains__, modules))
+        self._searched += len(modules)
         return [module for module in modules if text in self.of(module)]
 
     def is_anywhere(self, text: str) -> bool:
@@ -167,39 +170,45 @@ class Texts:
         if module not in self._spelling:
             dotted = re.escape(module.name)
             pattern = rf"{dotted}(?<![\w.]{dotted})\b"
-            is_indexed = len(self._spelling) >= _MOST_SEARCHES and module.name in self._by_stem
             self._spelling[module] = [
                 user
-                for user in (self._by_stem[module.name] if is_indexed else self.having(module.name))
-                if module.name in self.of(user)
-                and self.derived(user, (code_line, pattern), partial(code_line, self.of(user), pattern))
+                for user in self.having(module.name)
+                if self.derived(user, (code_line, pattern), partial(code_line, self.of(user), pattern))
             ]
         return self._spelling[module]
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[Module]]:
-        """For each module's name, the files that have its last part as a word."""
-        stems = {each.name: each.name.rpartition(".")[2] for each in self.snapshot.modules.all}
-        users: dict[str, list[Module]] = {stem: [] for stem in stems.values() if stem.isidentifier()}
-        for module, text in sorted(self._all, key=lambda pair: pair[0].index):
-            for stem in users.keys() & _WORD.findall(text):
-                users[stem].append(module)
-        return {name: users[stem] for name, stem in stems.items() if stem in users}
-
     def others_having(self, text: str) -> dict[str, str]:
-        return {path: content for path, content in self.others.items() if text in content}
+        if text not in self._others_having:
+            self._others_having[text] = {path: content for path, content in self.others.items() if text in content}
+        return self._others_having[text]
 
     def having(self, text: str) -> list[Module]:
         if text not in self._having:
             if self._first:
                 kept = filter(None, (self.snapshot.modules.by_path.get(x.path or "") for x in self._first.having(text)))
                 found = [*set(kept) - self._edited, *(each for each in self._edited if text in self.of(each))]
+            elif self._is_indexed:
+                found = [self._all[place][0] for place in self._index.holding(text)]
             elif self._for_report:
                 found = self.snapshot.containing(text)
             else:
+                self._searched += len(self._all)
                 found = [module for module, whole in self._all if text in whole]
             self._having[text] = sorted(found, key=lambda module: module.index)
         return self._having[text]
+
+    @property
+    def _is_indexed(self) -> bool:
+        if self._first:
+            return self._first._is_indexed
+        if self._for_report:
+            # The index reads every file whole, so only a plan for very many modules is worth it.
+            return len(self._spelling) >= _MOST_SEARCHES
+        return self._searched >= _MOST_SEARCHES * len(self.snapshot.modules.by_path)
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex([text for _, text in self._all])
 
     @cached_property
     def _all(self) -> list[tuple[Module, str]]:
