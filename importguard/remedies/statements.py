@@ -16,6 +16,8 @@ _CALLS = ast.Call | ast.With | ast.For | ast.Await
 class Statement:
     node: ast.stmt
     binds: set[str] = field(default_factory=set)
+    gives: set[str] = field(default_factory=set)
+    """Those of them that it binds for more than type checkers."""
     reads_now: set[str] = field(default_factory=set)
     """The module's variables that it reads as it runs."""
     reads_later: set[str] = field(default_factory=set)
@@ -80,6 +82,7 @@ class Statements:
             for _, place in bindings:
                 if place.statement in owners:
                     owners[place.statement].binds.add(name)
+                    owners[place.statement].gives.update([name] if place.when is not When.NEVER else ())
                     self.binding.setdefault(name, []).append(owners[place.statement])
 
     def at(self, line: int) -> Statement | None:
@@ -96,8 +99,10 @@ class Statements:
 
     def needed_to_run(self, statement: Statement) -> set[str]:
         """The variables that may be read while it runs, through the file's own functions too."""
-        if not statement.calls:
-            return statement.reads_now
+        return self.needed_to_use(statement) if statement.calls else statement.reads_now
+
+    def needed_to_use(self, statement: Statement) -> set[str]:
+        """The same once its functions are called."""
         return reachable({*statement.reads_now, *statement.reads_later}, self._read_by)
 
     def _read_by(self, name: str) -> Iterable[str]:

@@ -64,3 +64,13 @@ def test_a_submodule_that_its_package_imports_on_demand_may_stop_loading(tmp_pat
     fix(tmp_path)
     assert changed(before, tmp_path) == moved
     assert output_of(tmp_path, "import app.a; print(app.a.f(1).__name__)").strip() == "C"
+
+
+@pytest.mark.parametrize("table", ["", "NAMES = ('B', 'C')\n"], ids=["inside the hook", "below the hook"])
+def test_an_import_goes_below_the_hook_that_it_needs(tmp_path, table):
+    package = PACKAGE.replace('("B", "C")', "NAMES") if table else PACKAGE
+    package = package.replace("\nif TYPE", "from app.a import A\n\nif TYPE") + table
+    project(tmp_path, "from app import C\nclass A(C): ...\n", __init__=package)
+    assert "app" in cpython_failures(tmp_path)
+    fix(tmp_path, "--remedies", "reorder")
+    assert not cpython_failures(tmp_path)

@@ -35,9 +35,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
         return
     wanted = sorted(_words_at(case, reader, failure.sites[-1].line) & statements.binding.keys())
-    late = [each for name in wanted for each in statements.binding[name] if each.line > line]
-    # The module may make the name on demand, once it has got that far.
-    late = late or [each for each in statements.binding.get("__getattr__", ()) if each.line > line]
+    late = _giving(statements, wanted, running) or _making_on_demand(statements, running)
     is_rebound = any(
         len(set(statements.binding[name])) > 1 for each in late if each.is_assignment for name in each.binds
     )
@@ -55,6 +53,18 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
             return
     yield from _definitions_up(case, statements, running, late, names[0])
     yield from _import_down(case, statements, running, last, last, names, always_fails)
+
+
+def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
+    binding = ((name, each) for name in names for each in statements.binding.get(name, ()))
+    return [each for name, each in binding if name in each.gives and each.line > above.line]
+
+
+def _making_on_demand(statements: Statements, above: Statement) -> list[Statement]:
+    """What a module's `__getattr__` still lacks at this statement, itself included."""
+    hooks = statements.binding.get("__getattr__", [])
+    needed = {"__getattr__"}.union(*map(statements.needed_to_use, hooks))
+    return _giving(statements, sorted(needed), above)
 
 
 def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Statement], reader: Module) -> bool:
