@@ -20,6 +20,7 @@ _MOMENT = re.compile(
     r"|\bsqlite3\.connect\((?!.*check_same_thread)"
 )
 _VARIABLE = re.compile(r"(?<![\w.\"'])([^\W\d]\w*)(?:\.(\w+))?")
+_STRING = re.compile(r"""(\w*)(["'])(?:\\.|.)*?\2""")
 _PATCHED = re.compile(r"\bpatch\(\s*[\"']([\w.]+)[\"']")
 
 _IsBetween = Callable[[Module], bool]
@@ -46,7 +47,8 @@ class KeptValues:
         if _WORKING_DIRECTORY.search(values):
             yield from (Change("os.getcwd()", each) for each in texts.having("chdir(") if each is not module)
         snapshot = self._meanings.snapshot
-        for variable, attribute in dict.fromkeys(_VARIABLE.findall(values)):
+        code = _STRING.sub(lambda string: string[0] if "f" in string[1].lower() else " ", values)
+        for variable, attribute in dict.fromkeys(_VARIABLE.findall(code)):
             for origin in filter(None, imported_as(snapshot.modules, module, variable)):
                 source, name = origin.settled()
                 name = name or attribute

@@ -17,6 +17,9 @@ _PATCHING = re.compile(r"""\bpatch(?:\.\w+)?\(|(?:(?<!dis)patch|mock)\w*\([^()]*
 _USERS_OF_NAMES = ("patch(", "patch.", "mock(", "setattr(", "__package__")
 _CALLEE = re.compile(r"([\w.]+)\(\s*\Z")
 _LONGEST_CALLEE = 200
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+")
+_KEY_OF_NAMES = re.compile(r"""\s*:\s*[\[({]((?:\s*["']\w+["']\s*,?)+)\s*[\])}]\s*[,}]""")
+_VALUE_OF_NAME = re.compile(r"""["'](\w+)["']\s*:\s*\Z""")
 _PROSE = (".md", ".rst", ".txt")
 _CONTINUATION = r"(?:\([^)]*?|(?:[^\n\\;#(]|\\\n)*?)"
 
@@ -35,7 +38,7 @@ class NamedInText:
         for user in self._texts.among(self._texts.spelling(module), name):
             if line := self._texts.find(user, rf"[\"'>].*{whole}|(?<![\w.]){dotted}:{name}\b", name):
                 yield user, self._named(user, line, module)
-            elif self._may_use_name(user, module):
+            elif self._may_use_name(user, module, name):
                 yield from self._apart(user, module, name)
         for helper in self._texts.spelling(module):
             # A helper that has the start of the target may get the rest from its callers.
@@ -66,19 +69,40 @@ class NamedInText:
             elif line := line_matching(text, _in_one_entry(dotted, name)):
                 yield Reason(f"{shown}:{line} names it beside `{module.name}`", True)
 
+    def in_data(self, name: str) -> str | None:
+        """Where a data file has the name as a value, in any of the spellings that code turns into a name."""
+        value = rf"(?im)[:=,\[-] *[\"']?{'[-_ ]?'.join(_HUMP.findall(name) or [name])}[\"']? *(?:[,}}\]]|\r?$)"
+        for path in self._texts.snapshot.sources.listing.settings:
+            if line := line_matching(self._texts.others.get(path, ""), value):
+                return f"{self._paths.show(path)}:{line}"
+        return None
+
     def is_patching(self, user: Module) -> bool:
         return self._texts.derived(user, _PATCHING, lambda: _patches(self._texts.of(user)))
 
-    def _may_use_name(self, user: Module, module: Module) -> bool:
-        """Whether a string that is the module's name may reach something that imports or patches."""
+    def _may_use_name(self, user: Module, module: Module, name: str) -> bool:
+        """Whether a string that is the module's name may reach something that imports or patches this variable."""
         text = self._texts.of(user)
         for match in re.finditer(rf"[\"']{re.escape(module.name)}[.:]?[\"'{{%]", text):
             start = match.start()
             before = text[text.rfind("\n", 0, start) + 1 : start].strip()
             is_idle = before.startswith("#") or before.endswith(("==", "!="))
-            if not is_idle and not self._is_label(user, start):
+            paired = self._paired_names(user, module, match)
+            if not is_idle and (name in paired or not paired) and not self._is_label(user, start):
                 return True
         return False
+
+    def _paired_names(self, user: Module, module: Module, string: re.Match[str]) -> list[str]:
+        """The module's variables that a table lists it for, as in `{"app.a": ["A"]}` or `{"A": "app.a"}`."""
+        text, start = string.string, string.start()
+        entry = _KEY_OF_NAMES.match(text, string.end())
+        entry = entry or _VALUE_OF_NAME.search(text, max(start - _LONGEST_CALLEE, 0), start)
+        if not entry or string[0][1:-1] != module.name or self.is_patching(user):
+            return []
+        names, flow = re.findall(r"\w+", entry[1]), self._meanings.flow(module)
+        imported = self._texts.bindings(module)
+        is_own = flow and all(each in imported or each in flow.definitions or each in flow.sources for each in names)
+        return names if is_own else []
 
     def _is_label(self, user: Module, offset: int) -> bool:
         text = self._texts.of(user)

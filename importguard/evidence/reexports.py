@@ -1,5 +1,6 @@
 """Whether other code reaches a name through the module that imports it."""
 
+import ast
 import re
 from collections.abc import Iterator
 
@@ -99,8 +100,7 @@ class Reexports:
                 yield Reason(f"{self._place(user, line)} imports it from `{module.name}`")
             elif exports_of(self._texts, module).may_offer(name) and not self._gives_back(module, name, user):
                 first = self._texts.find(user, rf"(?<![\w.]){name}\b", name)
-                definition = rf"(?m)^(?:async def|def|class) {name}\b(?!.*\b{name}\b)"
-                if first and first > line and first == self._texts.find(user, definition, name):
+                if first and first > line and self._is_defined_afresh(user, name, first):
                     continue
                 if first and name not in self._texts.bindings(user):
                     yield Reason(f"{self._place(user, line)} gets it by `import *` and uses it")
@@ -112,6 +112,16 @@ class Reexports:
                     yield from self.reasons(user, name, seen)
                 else:
                     yield from self.reasons(user, name, seen)
+
+    def _is_defined_afresh(self, user: Module, name: str, line: int) -> bool:
+        """Whether the top-level statement at this line gives the name a value without reading the one that it had."""
+        start = rf"(?m)^(?:(?:async def|def|class) {name}\b|{name} *[:=])"
+        if line != self._texts.find(user, start, name) or not (parsed := self._texts.parsed(user, whole=False)):
+            return False
+        own = (place.statement for _, place in parsed[1].module.bound.get(name, ()))
+        statement = next((each for each in own if each and each.lineno == line), None)
+        reads = (each for each in parsed[1].to({name}) if each.place.scope.kind is not ast.FunctionDef)
+        return bool(statement and all(each.node.lineno > (statement.end_lineno or line) for each in reads))
 
     def _gives_back(self, module: Module, name: str, user: Module) -> bool:
         """Whether the module has the name from the user, which binds it once, so that a star changes nothing."""
@@ -163,6 +173,9 @@ class Reexports:
                 yield Reason(
                     f"{self._paths.show(held.module.path)} gets `{module.name}`, and may look up any of its names", True
                 )
+        if listing and (value := self._named.in_data(name)):
+            taker = self._paths.show(listing[0].module.path)
+            yield Reason(f"{taker} may look up a computed name in `{module.name}`, and {value} spells this one", True)
         for user in self._takers_of(name) if way.lost else ():
             if flow := self._meanings.flow(user):
                 for owner, line in flow.takers_of(name).items():

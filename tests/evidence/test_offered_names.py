@@ -93,3 +93,49 @@ def test_a_module_s_variables_matter_only_where_the_name_may_be_looked_up(tmp_pa
     files = {**WORKING, "app/a.py": f"{WORKING['app/a.py']}{code}\n"}
     assert run(tmp_path, files, "--all")[0] == ["app/a.py"] * moved
     assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("code", "moves"),
+    [
+        ("B = int", True),
+        ("B: type = int", True),
+        ("class B:\n    def again(self):\n        return B", True),
+        ("B = (\n    B\n)", False),
+        ("class B(\n    B\n): ...", False),
+        ("class B:\n    earlier = B", False),
+        ("B: type", False),
+    ],
+)
+def test_a_star_gives_nothing_to_a_file_that_defines_the_name_afresh(tmp_path, code, moves):
+    files = {**WORKING, "app/user.py": f"from app.a import *\n{code}\nprint(B.__name__ in ('B', 'int'))\n"}
+    assert run(tmp_path, files, "--all")[0] == ["app/a.py"] * moves
+    assert output_of(tmp_path, "import app.user") == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "pairs", "moves"),
+    [
+        ("{'app.a': ['A'], 'app.b': ['B']}", "(m, n) for m in TABLE for n in TABLE[m]", True),
+        ("{'A': 'app.a', 'B': 'app.b'}", "(m, n) for n, m in TABLE.items()", True),
+        ("{\n'app.a': [\n'A',\n'B',\n],\n}", "(m, n) for m in TABLE for n in TABLE[m]", False),
+        ("{\n'module': 'app.a',\n'name': 'B',\n}", "TABLE.values()", False),
+    ],
+)
+def test_a_table_takes_from_a_module_only_the_names_that_it_lists_for_it(tmp_path, table, pairs, moves):
+    user = f"import pydoc\nTABLE = {table}\nprint(all(pydoc.locate(m + '.' + n) for m, n in [{pairs}]))\n"
+    assert run(tmp_path, {**WORKING, "app/user.py": user}, "--all")[0] == ["app/a.py"] * moves
+    assert output_of(tmp_path, "import app.user") == "True\n"
+
+
+@pytest.mark.parametrize(("kind", "moves"), [("line_item", False), ("line-item", False), ("a", True)])
+def test_a_computed_name_may_come_from_a_value_in_a_data_file(tmp_path, kind, moves):
+    files = {path: text.replace("B", "LineItem") for path, text in WORKING.items()}
+    files["kinds.toml"] = f"part = 'a'\nkind = '{kind}'\n"
+    files["app/loader.py"] = (
+        "import importlib, re, tomllib\nentry = tomllib.load(open('kinds.toml', 'rb'))\n"
+        "module = importlib.import_module('app.' + entry['part'])\n"
+        "print(callable(getattr(module, re.sub('[-_]', '', entry['kind'].title()))))\n"
+    )
+    assert run(tmp_path, files, "--all")[0] == ["app/a.py"] * moves
+    assert output_of(tmp_path, "import app.loader") == "True\n"

@@ -118,6 +118,31 @@ def test_a_change_that_reaches_another_module_holds_the_import(tmp_path, code):
     assert not is_deferred(tmp_path, f"from app import tools\n{code}\n")
 
 
+@pytest.mark.parametrize(("value", "is_kept"), [("'list[T]'", False), ("b'a ', T.n, 'c'", True), ("f'{T.n}'", True)])
+def test_a_name_in_a_string_is_no_value_that_could_change(tmp_path, value, is_kept):
+    b = f"from app.tools import T\nOWN = {value}\n".replace("T.n", "T.__doc__")
+    assert is_deferred(tmp_path, b, "from app.tools import T\nT.__doc__ = 'set'\n") != is_kept
+
+
+@pytest.mark.parametrize(("name", "moves"), [("B", True), ("Unnamed", False)])
+@pytest.mark.parametrize(
+    ("taking", "decorator"), [("import lib.show", "lib.show.auto"), ("from lib.show import auto", "auto")]
+)
+def test_a_librarys_decorator_counts_alike_however_it_is_imported(tmp_path, taking, decorator, name, moves):
+    outside = write_project(tmp_path / "outside", {"lib/show.py": "def auto(made):\n    return made\n"})
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": BASE + TAKE + USE,
+        "app/b.py": f"{KEPT}{taking}\n@{decorator}\nclass {name}: ...\n",
+        "app/c.py": f"import app.a\n{taking}\n",
+        "app/d.py": "import app.a\nimport app.b\n",
+    }
+    before = snapshot(root := write_project(tmp_path / "project", files))
+    fix(root, "--remedies", "defer")
+    assert changed(before, root) == ["app/a.py"] * moves
+    assert output_of(root, "import app.c; print(app.a.f().__name__)", outside) == "B\n"
+
+
 @pytest.mark.parametrize(
     ("code", "is_patch"),
     [

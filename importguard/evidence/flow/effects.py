@@ -207,6 +207,8 @@ class Effects:
         elif not libraries.is_inert(callee) and (changes or call.kind != "value" or _ADDS.search(call.spelling)):
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
             with_items = not (changes and call.is_on_variable)
+            if call.kind == "decorator" and self._is_of_a_library_module(flow, callee):
+                receivers = []
             targets = ((*self._root(flow, term), INSIDE) for term in receivers)
             found = [effect for term in targets for effect in self._changing(flow, term, is_sure, with_items)]
             is_method = "()." in callee or not callee
@@ -222,6 +224,12 @@ class Effects:
                 # A definition that nothing names is there for what its decorator does with it.
                 is_faint = is_member or bool(made and not is_sure and self._is_named(flow, made))
                 yield Effect(None, callee.replace("()", ""), is_sure and not is_member, is_faint=is_faint)
+
+    @staticmethod
+    def _is_of_a_library_module(flow: FileFlow, callee: str) -> bool:
+        """After `import lib.tools`, `lib.tools.wrap` is a plain function and no method of an object."""
+        owner = callee.removesuffix("()").rpartition(".")[0]
+        return any(record.module == owner and not record.names for record in flow.module.scan.imports)
 
     def _classifies_own_class(self, flow: FileFlow, call: Call, callee: str) -> bool:
         """`Mapping.register(Own)` shows only on instances of `Own`, and there are none until its module loads."""
