@@ -1,9 +1,9 @@
-"""Let a module define a name before the import that leads back to it."""
+"""Let a module define a name before the import that leads back to it, or a package enter its cycle elsewhere."""
 
 import ast
 import re
-from collections.abc import Iterator
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from itertools import takewhile, zip_longest
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
@@ -53,6 +53,32 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
             return
     yield from _definitions_up(case, statements, running, late, names[0])
     yield from _import_down(case, statements, running, last, last, names, always_fails)
+
+
+def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
+    """The running import of a package that never loads, below a later one that leads into the chain. Nearest first."""
+    by_package = (
+        _below_other_imports(case, package, line, {site.module for site in failure.sites[depth:]})
+        for depth, (package, line, _) in enumerate(failure.sites, 1)
+        if package.folder is not None and case.is_never_loaded(package) and case.paths.covers(package.path)
+    )
+    return (cure for cures in zip_longest(*by_package) for cure in cures if cure)
+
+
+def _below_other_imports(case: Case, package: Module, line: int, chain: set[Module]) -> Iterator[Cure]:
+    statements, candidates = case.statements(package), case.judge.candidates(package)
+    running = statements.at(line) if statements else None
+    names = [each for each in candidates if each.site.line == line]
+    if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
+        return
+
+    def onward(module: Module) -> Iterable[Module]:
+        return () if module in package.lineage else case.analysis.on_demand.graph.get(module, ())
+
+    for other in takewhile(lambda each: each.is_import, statements.all[statements.all.index(running) :]):
+        loaded = reachable((each.link.named for each in candidates if each.site.line == other.line), onward)
+        if other is not running and not loaded.isdisjoint(chain.difference(package.lineage)):
+            yield from _import_down(case, statements, running, other, other, names, always_fails=True)
 
 
 def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
@@ -170,7 +196,9 @@ def _import_down(
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
     elif active:
         doubt = Reason(f"line {active.line} would run before the import that it now follows", True)
-    action = f"import {{}} below the definition of {listing(sorted(needed.binds))}"
+    action = (
+        f"import {{}} below the {'import' if needed.is_import else 'definition'} of {listing(sorted(needed.binds))}"
+    )
     yield tuple(
         Remedy(
             "reorder",
