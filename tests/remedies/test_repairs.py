@@ -332,3 +332,38 @@ def test_a_package_enters_its_cycle_from_the_other_side_if_that_spares_many_line
     }
     assert repaired(tmp_path, files, remedies="defer,reorder") == [edited]
     assert output_of(tmp_path, "import app.base; print(app.base.f0().__name__)") == "Child\n"
+
+
+@pytest.mark.parametrize(
+    ("user", "is_moved"), [("", True), ("from app import *\ndef g():\n    return Child\n", False)], ids=["", "copied"]
+)
+def test_an_import_passes_a_star_but_no_module_that_copies_its_name(tmp_path, user, is_moved):
+    files = {
+        "app/__init__.py": "from app.child import Child\nfrom app.base import *\n",
+        "app/base.py": f"class Base: ...\nfrom app.child import Child as Other\nKINDS = [Other]\n{user}",
+        "app/child.py": "from app.base import Base\nclass Child(Base): ...\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "reorder")
+    assert changed(before, tmp_path) == ["app/__init__.py"] * is_moved
+    assert bool(cpython_failures(tmp_path)) != is_moved
+
+
+@pytest.mark.parametrize(
+    ("name", "others", "source"),
+    [
+        ("Tab", {}, "app.ui.tab"),
+        ("Tab", {"app/far.py": "class Tab: ...\n"}, "app.ui.tab"),
+        ("tab", {}, "app.ui"),
+        ("Tab", {"app/ui/near.py": "class Tab: ...\n"}, None),
+    ],
+)
+def test_a_name_that_two_packages_take_from_each_other_is_sought_nearby(tmp_path, name, others, source):
+    files = {
+        "app/__init__.py": f"from app.ui import {name}\n",
+        "app/ui/__init__.py": f"from app import {name}\n",
+        "app/ui/tab.py": "class Tab: ...\n",
+    }
+    report = fix(write_project(tmp_path, files | others), "--remedies", "redirect").out
+    assert bool(cpython_failures(tmp_path)) == (not source)
+    assert (f"imported `{name}` from `{source}`" in report) == ("only the likely source" in report) == bool(source)

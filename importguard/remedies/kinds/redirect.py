@@ -20,14 +20,19 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     is_outside = way and None in imported_as(case.modules, *way[-1])
     found = _from_library(case, *way[-1]) if is_outside else None
     found = found or (_from_project(case, candidate, *way[-1]) if len(way) > 1 else None)
+    doubt = None
+    if not found and (origin := _only_definition(case, candidate)):
+        found = _from_project(case, candidate, *origin)
+        doubt = Reason(f"its imports lead back to this one, and `{origin.module.name}` is only the likely source", True)
     if not found:
         return
     binding, target = found
     keeps_alias = site.variable != binding.name or site.binding.alias == site.binding.name
     edit = MoveImport(site, ("here",), binding._replace(alias=site.variable if keeps_alias else None))
-    action = f"import {{}} from `{target.name}`"
+    source = case.modules.find(importer, binding.module) if binding.module else None
+    action = f"import {{}} from `{(source or target).name}`"
     gains = () if target.is_library else (target,)
-    yield Remedy("redirect", candidate.link, site, action, ((importer, edit),), gains=gains)
+    yield Remedy("redirect", candidate.link, site, action, ((importer, edit),), gains=gains, doubt=doubt)
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
@@ -43,6 +48,31 @@ def _way(case: Case, candidate: Candidate) -> list[Origin]:
     binding = candidate.site.binding
     source = case.modules.find(candidate.link.importer, binding.module) if binding.module else None
     return case.sure_way(candidate.link.importer, Origin(source, binding.name)) if source else []
+
+
+def _only_definition(case: Case, candidate: Candidate) -> Origin | None:
+    """For a name that modules only take from each other: the one of that name in the nearest package that has any."""
+    importer, name = candidate.link.importer, candidate.site.binding.name
+    if not case.is_never_loaded(importer) or not _comes_back(case, Origin(importer, candidate.site.variable)):
+        return None
+    texts, pattern = case.judge.texts, rf"(?m)^(?:(?:class|def|async def) {name}\b|{name} *[:=])"
+    found = [Origin(each, name) for each in texts.having(name) if texts.find(each, pattern, name)]
+    found += [Origin(each, name) for each in case.modules.all if name in each.children]
+    for package in reversed(importer.lineage):
+        if inside := [each for each in found if package in each.module.lineage]:
+            return inside[0].settled() if len(inside) == 1 else None
+    return None
+
+
+def _comes_back(case: Case, start: Origin) -> bool:
+    way = [start]
+    for step in way:
+        match imported_as(case.modules, *step):
+            case [source] if source == start:
+                return all(is_only_passed_on(case.judge, *each) for each in way)
+            case [Origin() as source] if source not in way and source.settled().name:
+                way.append(source)
+    return False
 
 
 def _from_project(case: Case, candidate: Candidate, module: Module, name: str) -> tuple[Binding, Module] | None:

@@ -12,6 +12,7 @@ from importguard.evidence.same_value import star_may_change
 from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
+from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.remedies.case import Case
@@ -56,7 +57,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
 
 
 def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
-    """The running import of a package that never loads, below a later one that leads into the chain. Nearest first."""
+    """The running import of a package that never loads, below a later one that leads into the chain."""
     by_package = (
         _below_other_imports(case, package, line, {site.module for site in failure.sites[depth:]})
         for depth, (package, line, _) in enumerate(failure.sites, 1)
@@ -66,19 +67,23 @@ def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
 
 
 def _below_other_imports(case: Case, package: Module, line: int, chain: set[Module]) -> Iterator[Cure]:
-    statements, candidates = case.statements(package), case.judge.candidates(package)
+    """The nearest and the furthest come first."""
+    statements = case.statements(package)
     running = statements.at(line) if statements else None
-    names = [each for each in candidates if each.site.line == line]
+    names = [each for each in case.judge.candidates(package) if each.site.line == line]
     if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
         return
 
     def onward(module: Module) -> Iterable[Module]:
         return () if module in package.lineage else case.analysis.on_demand.graph.get(module, ())
 
-    for other in takewhile(lambda each: each.is_import, statements.all[statements.all.index(running) :]):
-        loaded = reachable((each.link.named for each in candidates if each.site.line == other.line), onward)
-        if other is not running and not loaded.isdisjoint(chain.difference(package.lineage)):
-            yield from _import_down(case, statements, running, other, other, names, always_fails=True)
+    def leads_in(statement: Statement) -> bool:
+        named = (each for record, each in imports_named(package) if record.line == statement.line)
+        return not reachable(named, onward).isdisjoint(chain.difference(package.lineage))
+
+    others = [each for each in statements.all if each.is_import and each.line > line and leads_in(each)]
+    for other in dict.fromkeys([*others[:1], *others[-1:], *others]):
+        yield from _import_down(case, statements, running, other, other, names, always_fails=True)
 
 
 def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
@@ -115,10 +120,18 @@ def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[
             yield Candidate(site, link)
 
 
-def _star_may_matter(case: Case, module: Module, statements: Statements, passed: list[Statement]) -> bool:
-    """Whether one of the module's stars may give a name that these statements bind or need."""
-    names = (name for each in passed for name in (*each.binds, *statements.needed_to_run(each)))
-    return any(star_may_change(case.judge, module, name) for name in names)
+def _stars_may_matter(
+    case: Case, module: Module, statements: Statements, moved: Statement, passed: list[Statement]
+) -> bool:
+    """Whether an `import *` may give other names or values, once the moved import follows these statements."""
+    if "*" in moved.binds:
+        names = (name for each in passed for name in (*each.binds, *statements.needed_to_run(each)))
+        return any(star_may_change(case.judge, module, name) for name in names)
+    if any("*" in each.binds for each in passed) and any(star_may_change(case.judge, module, x) for x in moved.binds):
+        return True
+    # A module that the passed imports load may copy this one's names, and would now find fewer.
+    copied = (reason for name in moved.binds for reason in case.judge.reexports.overwritten(module, name))
+    return any(each.is_import for each in passed) and any(copied)
 
 
 def _definitions_up(
@@ -175,13 +188,9 @@ def _import_down(
     # Quoted, an annotation still finds the name in the module when it is resolved later.
     quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
     bound = set().union(*(each.binds for each in passed))
-    if (
-        (touched - quoted | bound) & running.binds
-        or "*" in touched
-        or len(names) != len(getattr(running.node, "names", ()))
-    ):
+    if (touched - quoted | bound) & running.binds or len(names) != len(getattr(running.node, "names", ())):
         return
-    if "*" in running.binds and _star_may_matter(case, names[0].link.importer, statements, passed):
+    if _stars_may_matter(case, names[0].link.importer, statements, running, passed):
         return
     # A `TypedDict` does not see these inside a string.
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
@@ -196,9 +205,7 @@ def _import_down(
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
     elif active:
         doubt = Reason(f"line {active.line} would run before the import that it now follows", True)
-    action = (
-        f"import {{}} below the {'import' if needed.is_import else 'definition'} of {listing(sorted(needed.binds))}"
-    )
+    action = f"import {{}} below the {_describe(needed)}"
     yield tuple(
         Remedy(
             "reorder",
@@ -215,6 +222,12 @@ def _import_down(
         )
         for each in names
     )
+
+
+def _describe(statement: Statement) -> str:
+    if isinstance(node := statement.node, ast.ImportFrom) and node.module:
+        return f"import from `{'.' * node.level}{node.module}`"
+    return f"{'import' if statement.is_import else 'definition'} of {listing(sorted(statement.binds))}"
 
 
 def _words_at(case: Case, module: Module, line: int) -> set[str]:
