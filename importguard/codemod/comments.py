@@ -66,4 +66,12 @@ def _is_about_next_line(row: Row) -> bool:
 def _names_the_import(comments: list[Row], row: Row) -> bool:
     words = {word for other in comments for word in re.findall(r"\w+", other.comment)}
     variables = {binding.variable for statement in row.imports for binding in bindings_of(statement)}
-    return bool(words & variables) or _is_about_next_line(comments[-1])
+    stems = _parts_of_modules(row)[-1:]
+    others = {part for other in takewhile(lambda each: each.imports, row.below()) for part in _parts_of_modules(other)}
+    is_about_module = words.intersection(stems) - others and any(_ABOUT_IMPORTING.search(x.comment) for x in comments)
+    return bool(words & variables or is_about_module) or _is_about_next_line(comments[-1])
+
+
+def _parts_of_modules(row: Row) -> list[str]:
+    bindings = (binding for statement in row.imports for binding in bindings_of(statement))
+    return [part for binding in bindings for part in (binding.module or binding.name).split(".")]

@@ -208,3 +208,12 @@ def test_guard(name):
 def test_every_spelling_of_a_block_is_reused(binding, test):
     source = f"import m.a\n{binding}\nif {test}:\n  import m.b\n"
     assert rewritten(source, guard="m") == f"{binding}\nif {test}:\n  import m.a\n  import m.b\n"
+
+
+@pytest.mark.parametrize(
+    ("comment", "goes_along"),
+    [("# Imported from models.base to avoid a cycle", True), ("# app imports", False), ("# The base of it all", False)],
+)
+def test_a_comment_on_importing_one_module_is_no_heading(comment, goes_along):
+    source = f"from typing import TYPE_CHECKING\n\n{comment}\nfrom app.models.base import A\nfrom app.tools import T\n"
+    assert (f"    {comment}\n    from app.models.base" in rewritten(source, guard="A")) == goes_along
