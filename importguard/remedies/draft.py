@@ -1,7 +1,7 @@
 """The remedies chosen so far for one version of the project, and the files that they give."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from importguard.codemod.edits import Edit, MoveImport, RewriteError
 from importguard.evidence.late_loading import against_loading_late
@@ -98,6 +98,17 @@ class Draft:
                 self.holds.update(((remedy.link.importer, remedy.site), reason) for remedy in cure)
         if any(remedy.reshaped for cure in taken for remedy in cure):
             self._reshaped = {module: each for cure in self.cures for each in cure for module in each.reshaped}
+
+    def set_aside(self, cures: Iterable[Cure]) -> Callable[[], None]:
+        """Withdraw these for a trial. The result puts them back."""
+        doubts = {cure: self.cures[cure] for cure in cures}
+        self.withdraw(doubts)
+
+        def put_back() -> None:
+            for cure, doubt in doubts.items():
+                self.add(cure, doubt)
+
+        return put_back
 
     def outcome(self) -> Analysis:
         """The analysis of the edited tree. The cures of a file that cannot be rewritten are withdrawn."""

@@ -13,6 +13,7 @@ from importguard.remedies.remedy import Cure, Remedy
 from importguard.replay.analysis import Tangle, loop_of
 from importguard.replay.events import Failure
 from importguard.results import Kind
+from importguard.syntax.scopes import When
 
 
 class LoopCures:
@@ -32,6 +33,15 @@ class LoopCures:
             starts = (each for gained in remedy.gains for each in gained.lineage)
             self._returning[remedy] = importer in reachable(starts, lambda each: () if each in around else graph[each])
         return self._returning[remedy]
+
+    def guards_absent_name(self, remedy: Remedy) -> bool:
+        """An import of what its source has only for type checkers would fail even with the cycle cut elsewhere."""
+        source, texts = remedy.link.named, self._case.judge.texts
+        if remedy.kind != "guard" or source.is_library or "TYPE_CHECKING" not in texts.of(source):
+            return False
+        parsed = texts.parsed(source, whole=False)
+        bindings = parsed[1].module.bound.get(remedy.site.binding.name, ()) if parsed else ()
+        return bool(bindings) and all(place.when is When.NEVER for _, place in bindings)
 
     def removals(self, link: Link) -> Iterator[Cure]:
         """The smallest, and if that leads back, the smallest that does not."""

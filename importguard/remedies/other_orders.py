@@ -16,7 +16,7 @@ _MOST_ORDERS = 4
 
 def prefer_other_order(draft: Draft, choices: Choices, tangle: Tangle) -> None:
     """In place of the draft's repairs of the tangle, if those are long or leave a crash."""
-    repairs = {cure: draft.cures[cure] for cure in draft.cures_of(tangle.modules) if cure in draft.repairs}
+    repairs = [cure for cure in draft.cures_of(tangle.modules) if cure in draft.repairs]
     own = {name for name, failure in crashes_of(draft.case.analysis).items() if failure in tangle.failures}
     left, risks = crashes_of(draft.outcome()).keys(), at_risk(draft.outcome())
     is_repaired = own.isdisjoint(left)
@@ -25,7 +25,7 @@ def prefer_other_order(draft: Draft, choices: Choices, tangle: Tangle) -> None:
     orders = dict.fromkeys(
         cure for failure in tangle.failures for cure in reorder.entrances(draft.case, failure.origin)
     )
-    draft.withdraw(repairs)
+    put_back = draft.set_aside(repairs)
     for cure in islice(orders, _MOST_ORDERS):
         if choices.take(cure):
             take_back_setbacks(draft)
@@ -34,5 +34,4 @@ def prefer_other_order(draft: Draft, choices: Choices, tangle: Tangle) -> None:
                 draft.repairs.add(cure)
                 return
             draft.withdraw([cure])
-    for cure, doubt in repairs.items():
-        draft.add(cure, doubt)
+    put_back()

@@ -13,7 +13,7 @@ from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.loop_cures import LoopCures
 from importguard.remedies.other_orders import prefer_other_order
-from importguard.remedies.remedy import Cure, Remedy
+from importguard.remedies.remedy import Cure
 from importguard.remedies.untangling import tangled
 from importguard.remedies.verifier import at_risk, crashes_of, take_back_setbacks
 from importguard.replay.analysis import Tangle, loop_of
@@ -39,11 +39,6 @@ class _Loop(NamedTuple):
 
 def repair(draft: Draft, tangles: list[Tangle], kinds: tuple[Kind, ...]) -> None:
     _Repair(draft, tangles, kinds).run()
-
-
-def _guards_absent_name(remedy: Remedy) -> bool:
-    """An import of what its source has only for type checkers would fail even with the cycle cut elsewhere."""
-    return remedy.kind == "guard" and remedy.site.binding.name in remedy.link.named.scan.guarded
 
 
 class _Repair:
@@ -125,33 +120,37 @@ class _Repair:
         trials = 0
         for first, (links, entries) in list(self._shared.items()):
             tangle, failing = self._home[first], entries & failures.keys()
-            chain = {cure: self._draft.cures[cure] for cure in self._chain(tangle)}
+            chain = self._chain(tangle)
             risks = self._risks(tangle) if chain and not (failing or may_grow) else 0
             if not (failing or risks or (len(chain) > 1 and not may_grow)) or trials == _MOST_SECOND_THOUGHTS:
                 continue
             self._tried_alone.update(chain if failing and len(chain) == 1 else ())
-            self._draft.withdraw(chain)
+            put_back = self._draft.set_aside(chain)
             cost = math.inf if failing and not may_grow else sum(map(self._choices.weight, chain))
             single = self._take_single(tangle, links, math.inf if risks else cost)
-            if single := single or (self._take_other(links, chain) if risks else None):
-                trials += 1
-                take_back_setbacks(self._draft)
-                left = crashes_of(self._draft.outcome()).keys() & self._wanted
-                # The first crash may have hidden another, which some of its entries then meet.
-                is_enough = left <= failures.keys() and 2 * len(left & entries) < max(len(failing), 1)
-                is_better = not risks or (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
-                is_taken = single in self._draft.cures and is_enough and is_better
-                self._tried_alone.add(single)
-                if is_taken or not may_grow:
-                    del self._shared[first]
-                if is_taken:
-                    self._serving[single] = entries
-                    failures = self._failures()
-                    continue
-                self._draft.withdraw([single])
-            for cure, doubt in chain.items():
-                self._draft.add(cure, doubt)
+            single = single or (self._take_other(links, chain) if risks else None)
+            is_kept = single and self._stands_alone(single, failures, entries)
+            if single and is_kept and risks:
+                is_kept = (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
+            trials += bool(single)
+            if is_kept or (single and not may_grow):
+                del self._shared[first]
+            if single and is_kept:
+                self._serving[single] = entries
+                failures = self._failures()
+            else:
+                self._draft.withdraw([single] if single else [])
+                put_back()
         return failures
+
+    def _stands_alone(self, single: Cure, failures: dict[str, Failure], entries: set[str]) -> bool:
+        """Whether it does for these entries what the chain did, which left those failures."""
+        self._tried_alone.add(single)
+        take_back_setbacks(self._draft)
+        left = crashes_of(self._draft.outcome()).keys() & self._wanted
+        # The first crash may have hidden another, which some of its entries then meet.
+        is_enough = left <= failures.keys() and 2 * len(left & entries) < max(len(entries & failures.keys()), 1)
+        return single in self._draft.cures and is_enough
 
     def _risks(self, tangle: Tangle) -> int:
         return len(at_risk(self._draft.outcome()).intersection(module.path for module in tangle.modules))
@@ -190,15 +189,14 @@ class _Repair:
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
             if not best:
                 break
-            rivals = {cure: self._draft.cures[cure] for cure in self._rivals(best)}
-            self._draft.withdraw(rivals)
+            rivals = self._rivals(best)
+            put_back = self._draft.set_aside(rivals)
             if self._choices.take(best):
                 entries = [*(pending[index].entries for index in served[best]), *map(self._serving.pop, rivals)]
                 self._serving[best] = set().union(*entries)
                 pending = [each for index, each in enumerate(pending) if index not in served[best]]
             else:
-                for cure, doubt in rivals.items():
-                    self._draft.add(cure, doubt)
+                put_back()
 
     def _may_take(self, cure: Cure) -> bool:
         """An imported name gets one remedy. Only a cure that cuts the whole link takes the place of another."""
@@ -218,7 +216,7 @@ class _Repair:
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""
         weight, tangle = self._choices.weight(cure), self._home.get(cure[0].link.importer)
-        if any(map(_guards_absent_name, cure)):
+        if any(map(self._cures.guards_absent_name, cure)):
             return 0
         if not cure[0].removes_link:
             return 3 * (weight + _FRAGILE_WEIGHT)
@@ -234,7 +232,7 @@ class _Repair:
         servers = Counter(entry for entries in self._serving.values() for entry in entries)
         shared = [cure for cure, entries in self._serving.items() if all(servers[each] > 1 for each in entries - left)]
         for cure in shared[:-1][:_MOST_SECOND_THOUGHTS]:
-            doubt, crashing = self._draft.cures[cure], crashes_of(self._draft.outcome()).keys()
-            self._draft.withdraw([cure])
+            crashing = crashes_of(self._draft.outcome()).keys()
+            put_back = self._draft.set_aside([cure])
             if not crashes_of(self._draft.outcome()).keys() <= crashing:
-                self._draft.add(cure, doubt)
+                put_back()

@@ -367,3 +367,13 @@ def test_a_name_that_two_packages_take_from_each_other_is_sought_nearby(tmp_path
     report = fix(write_project(tmp_path, files | others), "--remedies", "redirect").out
     assert bool(cpython_failures(tmp_path)) == (not source)
     assert (f"imported `{name}` from `{source}`" in report) == ("only the likely source" in report) == bool(source)
+
+
+def test_an_alias_that_exists_only_for_type_checkers_is_guarded_whatever_else_would_cut_the_loop(tmp_path):
+    annotated = "".join(f"def g{n}(key: Key): ...\n" for n in range(6))
+    files = {
+        "app/a.py": f"from app.b import Key\nclass A: ...\n{annotated}",
+        "app/b.py": "from typing import TYPE_CHECKING\nfrom app.a import A\nif TYPE_CHECKING:\n    Key = int\n"
+        "def f():\n    return A\n",
+    }
+    assert repaired(tmp_path, files) == ["app/a.py"]
