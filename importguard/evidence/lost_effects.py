@@ -76,7 +76,7 @@ class LostEffects:
             for module in lost if spared else ():
                 for record in module.scan.imports:
                     if not record.flags & DEFERRED and record.module.partition(".")[0].lower() in spared:
-                        reason = self._for_effect(module, record)
+                        reason = self._for_effect(module, record, goes_whole=True)
                         yield from (
                             [Reason(f"`{module.name}` would stop loading, and {reason.text}", True)] if reason else ()
                         )
@@ -93,11 +93,14 @@ class LostEffects:
         if not is_standard(name) or name in libraries.NOT_EVERYWHERE:
             yield from self._of_feature_tests(graph, link, {name.lower()})
 
-    def _for_effect(self, module: Module, record: Import) -> Reason | None:
-        """Why an import of a library may be there for what it does."""
+    def _for_effect(self, module: Module, record: Import, goes_whole: bool = False) -> Reason | None:
+        """Why an import of a library may be there for what it does.
+
+        If the library `goes_whole`, an unused part of one that the file does use has nothing left to act on.
+        """
         if libraries.ACTS_ON_IMPORT.match(record.module):
             return Reason(f"importing `{record.module}` changes the process")
-        used = "|".join(record.variables) if record.names or record.aliases else re.escape(record.module)
+        used = "|".join(record.variables) if record.names or record.aliases or goes_whole else re.escape(record.module)
         if is_standard(record.module) or record.is_star or code_line(self._texts.of(module), rf"\b(?:{used})\b"):
             return None
         takers = self._texts.importers.get(module, ())

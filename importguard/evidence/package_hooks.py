@@ -12,6 +12,7 @@ from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
 _CHECKS = "turns on run-time type checks for the whole package"
+_MAY_CHECK = "turns on run-time type checks for packages that it computes"
 _LONGEST_SETTING = 300
 
 
@@ -22,13 +23,15 @@ class _Hook(NamedTuple):
     """Its text from the function's name on, or the value of the setting."""
     reason: Reason
 
-    def covers(self, module: Module) -> bool:
+    def covering(self, module: Module) -> Reason | None:
         if self.user and re.search(r"this_package|\b__(?:name|package)__\s*(?:[,\]]|$)", self.call):
-            return self.user.package in module.lineage
+            return self.reason if self.user.package in module.lineage else None
         if any(f"{module.name}.".startswith(f"{name}.") for name in re.findall(r"[\"'=, ]([\w.]+)", self.call)):
-            return True
-        is_computed = not re.search(r"[(\[, ][\"'][\w.]+[\"']", self.call)
-        return is_computed and self.user is not None and self.user.root is module.root
+            return self.reason
+        if not self.user or self.user.root is not module.root or re.search(r"[(\[, ][\"'][\w.]+[\"']", self.call):
+            return None
+        is_computed = re.search(r"\(\s*(?:packages\s*=\s*)?(?!None\b|\w+\s*=)[^\W\d]", self.call)
+        return Reason(self.reason.text.replace(_CHECKS, _MAY_CHECK), True) if is_computed else self.reason
 
 
 class PackageHooks:
@@ -37,7 +40,7 @@ class PackageHooks:
         self._paths = paths
 
     def covering(self, module: Module) -> Iterator[Reason]:
-        return (hook.reason for hook in self._all if hook.covers(module))
+        return filter(None, (hook.covering(module) for hook in self._all))
 
     @cached_property
     def _all(self) -> list[_Hook]:

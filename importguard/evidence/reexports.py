@@ -102,10 +102,10 @@ class Reexports:
                 first = self._texts.find(user, rf"(?<![\w.]){name}\b", name)
                 if first and first > line and self._is_defined_afresh(user, name, first):
                     continue
+                if self._has_it_anyway(user, name, module) and not (first and self._reads_between_stars(user, name)):
+                    continue
                 if first and name not in self._texts.bindings(user):
                     yield Reason(f"{self._place(user, line)} gets it by `import *` and uses it")
-                elif self._has_it_anyway(user, name, module):
-                    continue
                 elif user.folder is not None and exports_of(self._texts, user).may_offer(name):
                     offer = f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})"
                     yield Reason(offer, needs_working_file=True)
@@ -122,6 +122,11 @@ class Reexports:
         statement = next((each for each in own if each and each.lineno == line), None)
         reads = (each for each in parsed[1].to({name}) if each.place.scope.kind is not ast.FunctionDef)
         return bool(statement and all(each.node.lineno > (statement.end_lineno or line) for each in reads))
+
+    def _reads_between_stars(self, user: Module, name: str) -> bool:
+        """Whether code above its last `import *` mentions the variable."""
+        last, parsed = max(each.line for each in user.scan.imports if each.is_star), self._texts.parsed(user)
+        return not parsed or any(each.node.lineno <= last for each in parsed[1].to({name}))
 
     def _gives_back(self, module: Module, name: str, user: Module) -> bool:
         """Whether the module has the name from the user, which binds it once, so that a star changes nothing."""

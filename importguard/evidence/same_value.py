@@ -21,6 +21,7 @@ _WRITES_VARIABLES = re.compile(
     r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
     r"|(?:builtins\.|(?<![\w.])(?<!def ))exec\("
 )
+_HOOK = re.compile(r"(?m)^def __getattr__\(\s*(\w+).*(?:\n(?:[ \t#)].*|\r?))*")
 _OWN_ENTRY = r"\bmodules(?:\[|\.\w+\(\{{?)\s*(?:__name__|__spec__\.name|__package__|[\"']{name}[\"'])\s*[\]:,)]"
 _BINDS = r"\b(?:def|class|type|for|as|del) [\w, (]*\b{name}\b|\b{name}\b[\w, )]*(?::[^=\n]*)?[-+|]?=(?!=)"
 
@@ -28,12 +29,22 @@ _BINDS = r"\b(?:def|class|type|for|as|del) [\w, (]*\b{name}\b|\b{name}\b[\w, )]*
 def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     """Whether nothing but imports that always run give this variable its value."""
     parsed = judge.texts.parsed(module, whole=False)
-    if not parsed or _may_replace_itself(judge, module) or _WRITES_VARIABLES.search(judge.texts.of(module)):
+    if not parsed or _may_replace_itself(judge, module) or _may_write_any(judge, module):
         return False
     syntax, references = parsed
     bindings = (*references.module.bound.get(name, ()), *references.module.bound.get("*", ()))
     running = (binding for binding in bindings if binding[1].when is not When.NEVER)
     return all(isinstance(node, ast.alias) and place.statement in syntax.tree.body for node, place in running)
+
+
+def _may_write_any(judge: Judge, module: Module) -> bool:
+    """Whether it binds variables by computed names. A `__getattr__` that keeps its answer binds only absent ones."""
+
+    def without_caching(hook: re.Match[str]) -> str:
+        return hook[0].replace(f"globals()[{hook[1]}]", "").replace(f"(sys.modules[__name__], {hook[1]},", "")
+
+    text = judge.texts.of(module)
+    return bool(_WRITES_VARIABLES.search(text) and _WRITES_VARIABLES.search(_HOOK.sub(without_caching, text)))
 
 
 def _may_replace_itself(judge: Judge, module: Module) -> bool:
@@ -80,7 +91,7 @@ def is_settled(judge: Judge, module: Module, name: str) -> bool:
     if any(place.scope.parent or isinstance(getattr(node, "ctx", None), ast.Del) for node, place in bindings):
         return False
     is_variable = any(isinstance(node, ast.Name) for node, _ in bindings)
-    if is_variable and _WRITES_VARIABLES.search(judge.texts.of(module)):
+    if is_variable and _may_write_any(judge, module):
         return False
     lines = [getattr(node, "lineno", 0) for node, _ in bindings]
     if parsed and (stars := parsed[1].module.bound.get("*")) and len(starred_definers(judge, module, name)) > 1:

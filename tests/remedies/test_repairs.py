@@ -377,3 +377,54 @@ def test_an_alias_that_exists_only_for_type_checkers_is_guarded_whatever_else_wo
         "def f():\n    return A\n",
     }
     assert repaired(tmp_path, files) == ["app/a.py"]
+
+
+@pytest.mark.parametrize(("key", "is_redirected"), [("name", True), ("name.title()", False)])
+def test_a_hook_that_keeps_its_answers_changes_no_imported_name(tmp_path, key, is_redirected):
+    files = {
+        "app/__init__.py": "from app.tabs import Tabs\nfrom app.text import Text\n\ndef __getattr__(name):\n"
+        f"    if name != 'text_':\n        raise AttributeError(name)\n\n    globals()[{key}] = 1\n    return 1\n",
+        "app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n",
+        "app/text.py": "class Text: ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "redirect")
+    assert bool(cpython_failures(tmp_path)) != is_redirected
+
+
+@pytest.mark.parametrize(("between", "is_repaired"), [("", True), ("KINDS = [B]\n", False)])
+def test_a_package_that_gets_a_name_from_a_later_star_does_without_the_first(tmp_path, between, is_repaired):
+    files = {
+        "app/__init__.py": f'"""Make a B."""\nfrom app.a import *\n{between}from app.b import *\nDEFAULT = B\n',
+        "app/a.py": TAKE + BASE + USE,
+        "app/b.py": "from app.a import A  # importguard: keep\nclass B(A): ...\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "defer")
+    assert changed(before, tmp_path) == ["app/a.py"] * is_repaired
+    assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+@pytest.mark.parametrize(("argument", "is_repaired"), [("packages=chosen", True), ("", False), ("'app'", False)])
+def test_type_checks_for_computed_packages_are_only_a_doubt(tmp_path, argument, is_repaired):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"{FUTURE}{TAKE}{BASE}def f(b: B): ...\n",
+        "app/b.py": KEPT,
+        "app/plugin.py": f"def start(chosen):\n    import typeguard\n    typeguard.install_import_hook({argument})\n",
+    }
+    fix(write_project(tmp_path, files))
+    assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+@pytest.mark.parametrize(("use", "is_needless"), [("lib.core.start", True), ("None", False)])
+def test_an_unused_part_of_a_library_in_use_stops_loading_with_the_rest(tmp_path, use, is_needless):
+    outside = write_project(tmp_path / "outside", {"lib/core.py": "def start(): ...\n", "lib/extra.py": ""})
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"{FUTURE}{TAKE}def f(b: B): ...\n",
+        "app/b.py": f"import lib.core\nimport lib.extra\nclass B:\n    start = {use}\n",
+    }
+    before = snapshot(root := write_project(tmp_path / "project", files))
+    fix(root, "--all")
+    assert changed(before, root) == ["app/a.py"] * is_needless
+    assert output_of(root, "import app.a, app.b; print(app.a.f(app.b.B()))", outside) == "None\n"
