@@ -27,6 +27,7 @@ from importguard.replay.values import (
     Arguments,
     Class,
     External,
+    FrameGlobals,
     Generator,
     Instance,
     Items,
@@ -39,6 +40,7 @@ from importguard.replay.values import (
     Unknown,
     Value,
     Variables,
+    join,
 )
 
 SYS_MODULES = External("sys.modules")
@@ -236,6 +238,12 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
             m.store(container.scope, key, value)
         else:
             m.store_any(container.scope)
+    elif isinstance(container, FrameGlobals) and value is not UNBOUND:
+        scope = m.running[-1]
+        if isinstance(key, str):
+            m.store(scope, key, join(scope.variables.get(key, UNBOUND), UNKNOWN))
+        else:
+            scope.is_open = True
     elif container == SYS_MODULES and (module := _project_module(m, key)):
         if m.trace and module not in m.started:
             m.trace.replaced.add(module)

@@ -14,6 +14,7 @@ from importguard.replay.values import (
     Class,
     Either,
     External,
+    FrameGlobals,
     Function,
     Generator,
     Instance,
@@ -94,6 +95,11 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
     if name in ("__dict__", "f_globals", "f_locals") and m.trace:
         m.trace.sets_unknown_attributes = True
+    if name == "f_globals":
+        m.may_raise()
+        return FrameGlobals()
+    if isinstance(owner, FrameGlobals) and name in ("setdefault", "update", "__setitem__"):
+        m.running[-1].is_open = True
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
     return m.uncomputed()

@@ -43,6 +43,12 @@ class Either(Unknown):
         self.options = options
 
 
+class FrameGlobals(Unknown):
+    """The variables of some frame's module, which is most often the one that is running."""
+
+    __slots__ = ()
+
+
 class Unbound(Enum):
     UNBOUND = 0
 

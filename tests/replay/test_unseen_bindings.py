@@ -68,3 +68,26 @@ def test_a_module_that_is_put_in_the_place_of_another_avoids_its_cycle(tmp_path,
         tmp_path, {"a.py": "from b import path\nA = 1\n", "b.py": "from a import A\npath = 1\n", "c.py": user}
     )
     assert set(predicted_failures(check_in(tmp_path))) == set(cpython_failures(tmp_path)) == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "writing", ["names['__getattr__'] = hook", "names.update(__getattr__=hook)", "names[hook.__name__] = hook"]
+)
+def test_a_hook_that_a_helper_puts_in_its_callers_frame_may_give_any_name(tmp_path, writing):
+    helper = (
+        "import importlib, os, sys\ndef install():\n    names = sys._getframe(1).f_globals\n"
+        "    if os.environ.get('EAGER_IMPORTS'):\n        return False\n"
+        "    def __getattr__(name):\n        return getattr(importlib.import_module('app.' + name.lower()), name)\n"
+        f"    hook = __getattr__\n    {writing}\n    return True\n"
+    )
+    files = {
+        "helper.py": helper,
+        "app/__init__.py": "",
+        "app/kinds/__init__.py": "from helper import install\nif not install():\n    from app.a import A\n"
+        "    from app.c import C\n",
+        "app/a.py": "from app.b import B\nclass A: ...\n",
+        "app/b.py": "from app.kinds import C\nclass B(C): ...\n",
+        "app/c.py": "class C: ...\n",
+    }
+    assert cpython_failures(write_project(tmp_path, files)) == {}
+    assert errors(tmp_path) == []
