@@ -1,5 +1,6 @@
 """What every kind of remedy is given: one version of the project, its evidence, and the options."""
 
+import ast
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -90,6 +91,7 @@ class Case:
         """Why the name may mean something else, or its import do more, when it is first used than it does now."""
         importer, named, package = candidate.link.importer, candidate.link.named, candidate.link.named.parent
         yield from later_values(self.judge, candidate)
+        yield from self._early_callbacks(candidate)
         names = candidate.site.variable, candidate.site.binding.name
         if any(name.startswith("__") and not name.endswith("__") for name in names):
             yield Reason("inside a class, Python would mangle its name")
@@ -101,6 +103,17 @@ class Case:
             is_taken = self.modules.find(importer, candidate.site.binding.module or named.name) is package
             if is_taken or importer is package or named not in self.analysis.selection.static[package]:
                 yield Reason(f"`{package.name}` gives the name `{stem}` to something else too")
+
+    def _early_callbacks(self, candidate: Candidate) -> Iterator[Reason]:
+        """A method of an object that the file hands over on import may be called back where the replay cannot see."""
+        module = candidate.link.importer
+        if module not in self.analysis.verdicts.crashes or not (statements := self.statements(module)):
+            return
+        hosts = (each.node for read in candidate.reads if (each := statements.at(read.line)))
+        for name in dict.fromkeys(node.name for node in hosts if isinstance(node, ast.ClassDef)):
+            line = self.judge.texts.find(module, rf"\w\({name}\(", name)
+            if line and name in statements.needed_by_actions:
+                yield Reason(f"line {line} hands a `{name}` over on import, so its methods may run too early", True)
 
     def sure_way(self, importer: Module, start: Origin) -> list[Origin]:
         """The way to a name's origin, as far as each step is sure to give the same value as the next."""

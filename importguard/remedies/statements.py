@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 from importguard.graph.components import reachable
@@ -104,6 +105,12 @@ class Statements:
     def needed_to_use(self, statement: Statement) -> set[str]:
         """The same once its functions are called."""
         return reachable({*statement.reads_now, *statement.reads_later}, self._read_by)
+
+    @cached_property
+    def needed_by_actions(self) -> set[str]:
+        """What the statements that are run for their effect may read."""
+        actions = (each for each in self.all if isinstance(each.node, ast.Expr))
+        return set[str]().union(*map(self.needed_to_run, actions))
 
     def _read_by(self, name: str) -> Iterable[str]:
         return {read for each in self.binding.get(name, ()) for read in (*each.reads_now, *each.reads_later)}

@@ -428,3 +428,40 @@ def test_an_unused_part_of_a_library_in_use_stops_loading_with_the_rest(tmp_path
     fix(root, "--all")
     assert changed(before, root) == ["app/a.py"] * is_needless
     assert output_of(root, "import app.a, app.b; print(app.a.f(app.b.B()))", outside) == "None\n"
+
+
+@pytest.mark.parametrize(("between", "is_repaired"), [("", True), ("KINDS = [B]\n", False)])
+def test_an_import_that_a_stand_in_replaces_at_run_time_is_guarded(tmp_path, between, is_repaired):
+    stand_in = "if TYPE_CHECKING:\n    import os\nelse:\n    B = object\n"
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"from typing import TYPE_CHECKING\n{TAKE}{between}{stand_in}{BASE}ALL = [B]\n",
+        "app/b.py": KEPT,
+        "app/c.py": "from app.a import B\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "guard")
+    assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+def test_an_import_is_not_deferred_into_an_object_that_a_library_calls_on_import(tmp_path):
+    handler = "class Handler(xml.sax.ContentHandler):\n    def startElement(self, *given):\n        return A\n"
+    parsing = "parser = xml.sax.make_parser()\nparser.setContentHandler(Handler())\nparser.feed('<a/>')\n"
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": TAKE + BASE + USE + USE.replace("f()", "g()"),
+        "app/b.py": f"import xml.sax\nfrom app.a import A\nclass B: ...\n{handler}{parsing}",
+    }
+    assert repaired(tmp_path, files) == ["app/a.py"]
+
+
+def test_a_test_case_of_any_library_asserts_without_reading_annotations(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"{FUTURE}{TAKE}class A:\n    b: B\n",
+        "app/b.py": "class B: ...\n",
+        "test_a.py": "import checks\nfrom app.a import A\nclass T(checks.Case):\n    def test(self):\n"
+        "        self.assertIs(A, A)\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--all")
+    assert changed(before, tmp_path) == ["app/a.py"]

@@ -88,6 +88,8 @@ KEEPS_NOTHING = re.compile(
     r"|dataclasses|attrs|pytest\.(?:raises|warns))\b|.*\.(?:assert\w+|__new__)$"
 )
 """What they are given cannot come back to the project, unless as the result of a carrier."""
+_ASSERTION = re.compile(r"\(\)\.assert[A-Z]\w*$")
+"""A method of a test case, from whichever library."""
 TAKERS_OF_LABELS = re.compile(
     r"(?:builtins\.print|warnings\.warn|logging\.(?!config\b).*|structlog\.get_?[lL]ogger"
     r"|opentelemetry\.\w+\.get_(?:meter|tracer))$"
@@ -183,6 +185,8 @@ def is_harmless(dotted: str, configured: Iterable[str] = ()) -> bool:
     if READERS.match(dotted):
         return False
     plain = f"{dotted}.".replace("()", "")
+    if _ASSERTION.search(dotted):
+        return True
     return is_standard(dotted) or bool(_HARMLESS.match(dotted)) or any(plain.startswith(f"{x}.") for x in configured)
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from importguard.codemod.edits import AddFutureImport, Edit, MoveImport, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
+from importguard.facts.imports import type_checking_aliases
 from importguard.facts.kinds import OnlyAnnotated
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.modules import Module
@@ -14,12 +15,14 @@ from importguard.remedies.case import LAZY_ANNOTATIONS, Case
 from importguard.remedies.kinds.type_expressions import Quoting, quoting
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.parsing import dotted_name
+from importguard.syntax.placement import TYPE_ONLY, branch_flags
 from importguard.syntax.scopes import When
 
 _UNUSED = Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
 _NO_FUTURE_IMPORT = Reason(
     "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
 )
+_MOVE = "move {} under TYPE_CHECKING"
 _FUTURE_IMPORT_WEIGHT = 7
 """In lines. It changes every annotation of the file, so a few quotes are the smaller change."""
 
@@ -34,6 +37,9 @@ class Postponement(NamedTuple):
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site = candidate.link.importer, candidate.site
+    if case.options.kinds and _has_stand_in(case, candidate):
+        yield Remedy("guard", candidate.link, site, _MOVE, ((module, MoveImport(site, ("guarded",))),))
+        return
     reads = candidate.reads
     quoted = None if any(read.functions for read in reads) else quoting(case, candidate)
     if not quoted and (reads or (case.options.kinds and not candidate.is_typed)):
@@ -47,7 +53,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             "guard",
             candidate.link,
             site,
-            f"move {{}} under TYPE_CHECKING{way.action}",
+            _MOVE + way.action,
             tuple((module, edit) for edit in (MoveImport(site, ("guarded",)), *way.edits)),
             other_lines=way.lines + block_lines(case, module),
             doubt=case.keeps_variable(candidate) or doubt,
@@ -56,6 +62,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     """These hold for any remedy after which the module has no such variable."""
+    if _has_stand_in(case, candidate):
+        return
     judge = case.judge
     yield judge.against_unbinding(candidate)
     yield _read_through_local_import(case, candidate)
@@ -63,6 +71,21 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         yield judge.against_postponing(candidate.link.importer)
     elif candidate.needs_future_import:
         yield judge.against_quoting(candidate)
+
+
+def _has_stand_in(case: Case, candidate: Candidate) -> bool:
+    """Whether the `else` of a later `if TYPE_CHECKING:` assigns to the variable before anything has read it."""
+    site, module = candidate.site, candidate.link.importer
+    if not candidate.reason or not (parsed := case.parsed(module)):
+        return False
+    syntax, references = parsed
+    aliases = type_checking_aliases(module.scan.imports)
+    guards = (each for each in syntax.tree.body if isinstance(each, ast.If) and each.lineno > site.line)
+    at_run_time = [each for node in guards if branch_flags(node.test, aliases)[0] & TYPE_ONLY for each in node.orelse]
+    bindings = (place.statement for _, place in references.module.bound.get(site.variable, ()))
+    stand_in = next((each for each in bindings if isinstance(each, ast.Assign) and each in at_run_time), None)
+    reads = (each.node.lineno for each in references.to({site.variable}) if each.place.when is not When.NEVER)
+    return stand_in is not None and all(line > (stand_in.end_lineno or 0) for line in reads)
 
 
 def _read_through_local_import(case: Case, candidate: Candidate) -> Reason | None:
