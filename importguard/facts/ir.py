@@ -6,9 +6,10 @@ Every position in the source is a field named `line`.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class _Part(Struct, frozen=True, array_like=True, gc=False):
@@ -355,3 +356,11 @@ Block: TypeAlias = tuple[Statement, ...]
 
 NO_CODE = Code()
 """Stands for the body of a module that has none, or that cannot be read."""
+
+
+def parts_of(whole: object) -> Iterator[object]:
+    """All that some code is made of, each part before what it holds."""
+    yield whole
+    if isinstance(whole, (tuple, Struct)):
+        for inner in whole if isinstance(whole, tuple) else structs.astuple(whole):
+            yield from parts_of(inner)

@@ -243,7 +243,7 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
         if isinstance(key, str):
             m.store(scope, key, join(scope.variables.get(key, UNBOUND), UNKNOWN))
         else:
-            scope.is_open = True
+            m.store_any(scope)
     elif container == SYS_MODULES and (module := _project_module(m, key)):
         if m.trace and module not in m.started:
             m.trace.replaced.add(module)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from importguard.facts import ir
 from importguard.replay.branching import follow_all
+from importguard.replay.calling import read_body
 from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
@@ -14,6 +15,7 @@ from importguard.replay.generators import may_go_on, without_resuming
 from importguard.replay.importing import bind
 from importguard.replay.libraries.context_managers import catches_nothing
 from importguard.replay.machine import Attempt, Machine
+from importguard.replay.objects import class_member, plain_function
 from importguard.replay.values import (
     LOST,
     UNBOUND,
@@ -75,11 +77,23 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
         m.at(line)
         entered = manager.step(m) or LOST
     elif isinstance(manager, Instance):
-        entered = entered._replace(item=m.call(m.attribute(manager, "__enter__", line), Arguments(), line))
+        item = m.call(m.attribute(manager, "__enter__", line), Arguments(), line)
+        entered = entered._replace(item=item, may_swallow=_may_return_true(m, manager))
+    if entered.may_swallow:
+        # The manager itself is asked about a known error. An unknown one may end the body quietly.
+        body = partial(_attempt, m, node, [_Handler([], None, ())], body)
     if node.target:
         assign(m, node.target, entered.item)
     # Inside an import that may not even run, a crash is only set aside, and not worth the doubt.
     return _managed(m, manager, line, entered.may_catch and not m.outer_branches, body)
+
+
+def _may_return_true(m: Machine, manager: Instance) -> bool:
+    if not (method := plain_function(class_member(m, manager.of.order, "__exit__"))):
+        return False
+    read_body(m, method)
+    returned = (each.value for each in ir.parts_of(method.code) if isinstance(each, ir.Return))
+    return any(each not in (ir.Constant(None), ir.Constant(False)) for each in returned)
 
 
 def _managed(m: Machine, manager: Value, line: int, may_catch: bool, body: Side) -> Signal:
@@ -160,7 +174,7 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
 def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
     # A handler that only raises again changes nothing for a program that goes on.
     surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
-    only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds)
+    only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds or [UNKNOWN])
 
     def may_catch(error: Value) -> bool:
         has_final = isinstance(node, ir.Try) and bool(node.final)
@@ -178,6 +192,7 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body:
             m.require_certainty()
     except Yielded as yielded:
         yielded.inside(partial(_attempt, m, node, handlers), may_catch=True)
+        yielded.step = yielded.step._replace(may_swallow=yielded.step.may_swallow or bool(surviving))
         raise
     finally:
         m.attempts.remove(attempt)

@@ -99,7 +99,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         m.may_raise()
         return FrameGlobals()
     if isinstance(owner, FrameGlobals) and name in ("setdefault", "update", "__setitem__"):
-        m.running[-1].is_open = True
+        m.store_any(m.running[-1])
     if owner is None and not hasattr(None, name):
         fail_if_disturbed(m, "AttributeError", f"None has no attribute '{name}'", line)
     return m.uncomputed()

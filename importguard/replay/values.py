@@ -243,6 +243,8 @@ class Pause(NamedTuple):
     """If not, it may as well have ended."""
     may_catch: bool = False
     """A statement around the `yield` may catch an error that is thrown in."""
+    may_swallow: bool = False
+    """A handler that is seen there does not raise again."""
 
 
 LOST: Final = Pause(UNKNOWN, is_sure=False, may_catch=True)

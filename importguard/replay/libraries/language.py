@@ -106,7 +106,12 @@ def _vars(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _exec(m: Machine, arguments: Arguments, line: int) -> Value:
-    return call_unknown(m, arguments if len(arguments.positional) > 1 else Arguments((Variables(m.scope),)))
+    if len(arguments.positional) < 2:
+        arguments = Arguments((Variables(m.scope),))
+    for value in arguments.values:
+        if isinstance(value, Variables):
+            m.store_any(value.scope)
+    return call_unknown(m, arguments)
 
 
 def _global_enum(m: Machine, arguments: Arguments, line: int) -> Value:

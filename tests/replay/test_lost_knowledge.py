@@ -1,0 +1,33 @@
+"""What the replay knew, and must give up once code may have changed it. CPython is the judge."""
+
+import pytest
+
+from tests.replay.early_reads import agreed_places
+
+QUIET = "class Quiet:\n    def __enter__(self): ...\n    def __exit__(self, kind, *rest): return kind is KeyError\n"
+OPTIONAL = (
+    "import contextlib\n@contextlib.contextmanager\ndef optional():\n    try: yield\n"
+    "    except ModuleNotFoundError: pass\n"
+)
+SAFE = {
+    "`__exit__` swallows an earlier error": f"import os\n{QUIET}with Quiet():\n    os.environ['NOPE']\n    a.A",
+    "a generator swallows a missing library": f"{OPTIONAL}with optional():\n    import nope\n    a.A",
+    "a loop clears its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    L.clear()",
+    "a function shortens a loop's list": "def cut(items): items.pop()\nL = [1, 2]\nfor x in L:\n    cut(L)\n"
+    "    if x == 2: a.A",
+    "`exec` changes a setting": "eager = True\nexec('eager = False')\nif eager: a.A",
+    "a frame changes a setting": "import sys\neager = True\ndef off(): sys._getframe(1).f_globals.update(eager=False)\n"
+    "off()\nif eager: a.A",
+}
+CRASHES = {
+    "nothing fails before, for `__exit__`": f"{QUIET}with Quiet():\n    x = 1\n    a.A",
+    "nothing fails before, for a generator": f"{OPTIONAL}with optional():\n    import os\n    a.A",
+    "`__exit__` swallows nothing": f"import os\n{QUIET.replace('kind is KeyError', 'False')}with Quiet():\n"
+    "    os.environ.get('NOPE')\n    a.A",
+    "a loop adds to its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    if x == 1: L.append(3)",
+}
+
+
+@pytest.mark.parametrize("name", [*CRASHES, *SAFE])
+def test_the_verdict_is_that_of_cpython(tmp_path, name):
+    assert bool(agreed_places(tmp_path, (CRASHES | SAFE)[name])) == (name in CRASHES)
