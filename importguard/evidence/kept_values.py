@@ -20,7 +20,7 @@ _MOMENT = re.compile(
     r"|\bsqlite3\.connect\((?!.*check_same_thread)"
 )
 _VARIABLE = re.compile(r"(?<![\w.\"'])([^\W\d]\w*)(?:\.(\w+))?")
-_STRING = re.compile(r"""(\w*)(["'])(?:\\.|.)*?\2""")
+_STRING = re.compile(r"""(\w*)(["'])(?:\\.|[^\\\n])*?\2""")
 _PATCHED = re.compile(r"\bpatch\(\s*[\"']([\w.]+)[\"']")
 
 _IsBetween = Callable[[Module], bool]

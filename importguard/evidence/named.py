@@ -18,7 +18,7 @@ _USERS_OF_NAMES = ("patch(", "patch.", "mock(", "setattr(", "__package__")
 _CALLEE = re.compile(r"([\w.]+)\(\s*\Z")
 _LONGEST_CALLEE = 200
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+")
-_KEY_OF_NAMES = re.compile(r"""\s*:\s*[\[({]((?:\s*["']\w+["']\s*,?)+)\s*[\])}]\s*[,}]""")
+_KEY_OF_NAMES = re.compile(r"""\s*:\s*[\[({]((?:\s*+["']\w+["']\s*+,?)+)\s*[\])}]\s*[,}]""")
 _VALUE_OF_NAME = re.compile(r"""["'](\w+)["']\s*:\s*\Z""")
 _PROSE = (".md", ".rst", ".txt")
 _CONTINUATION = r"(?:\([^)]*?|(?:[^\n\\;#(]|\\\n)*?)"
@@ -71,9 +71,11 @@ class NamedInText:
 
     def in_data(self, name: str) -> str | None:
         """Where a data file has the name as a value, in any of the spellings that code turns into a name."""
-        value = rf"(?im)[:=,\[-] *[\"']?{'[-_ ]?'.join(_HUMP.findall(name) or [name])}[\"']? *(?:[,}}\]]|\r?$)"
+        words = _HUMP.findall(name) or [name]
+        value = rf"(?im)[:=,\[-] *[\"']?{'[-_ ]?'.join(words)}[\"']? *(?:[,}}\]]|\r?$)"
         for path in self._texts.snapshot.sources.listing.settings:
-            if line := line_matching(self._texts.others.get(path, ""), value):
+            text = self._texts.others.get(path, "")
+            if max(words, key=len).lower() in text.lower() and (line := line_matching(text, value)):
                 return f"{self._paths.show(path)}:{line}"
         return None
 

@@ -12,7 +12,7 @@ from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.loop_cures import LoopCures
-from importguard.remedies.other_orders import prefer_other_order
+from importguard.remedies.other_orders import prefer_other_orders
 from importguard.remedies.remedy import Cure
 from importguard.remedies.untangling import tangled
 from importguard.remedies.verifier import at_risk, crashes_of, take_back_setbacks
@@ -48,8 +48,7 @@ class _Repair:
         self._choices = Choices(draft, kinds, repairs=True)
         self._home = {module: tangle for tangle in tangles for module in tangle.modules}
         self._cures = LoopCures(draft, self._choices, kinds, self._home)
-        self._kinds = kinds
-        self._failing = [tangle for tangle in tangles if tangle.failures]
+        self._to_reorder = [tangle for tangle in tangles if tangle.failures and "reorder" in kinds]
         causes = {failure for tangle in tangles for failure in tangle.failures}
         self._wanted = {name for name, failure in crashes_of(self._case.analysis).items() if failure in causes}
         self._serving: dict[Cure, set[str]] = {}
@@ -77,8 +76,7 @@ class _Repair:
         self._draft.withdraw(self._in_vain(self._try_single_cures(failures)), _IN_VAIN)
         self._think_again()
         self._draft.repairs.update(self._serving)
-        for tangle in self._failing if "reorder" in self._kinds else ():
-            prefer_other_order(self._draft, self._choices, tangle)
+        prefer_other_orders(self._draft, self._choices, self._to_reorder)
         for failure in dict.fromkeys(self._failures().values()):
             for link in self._cures.links(failure):
                 self._choices.note_holds(link, only_typed=not self._case.options.kinds)

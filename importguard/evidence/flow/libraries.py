@@ -184,9 +184,9 @@ def is_harmless(dotted: str, configured: Iterable[str] = ()) -> bool:
     """`configured` are the libraries that the project's settings call harmless."""
     if READERS.match(dotted):
         return False
-    plain = f"{dotted}.".replace("()", "")
     if _ASSERTION.search(dotted):
         return True
+    plain = f"{dotted}.".replace("()", "")
     return is_standard(dotted) or bool(_HARMLESS.match(dotted)) or any(plain.startswith(f"{x}.") for x in configured)
 
 
