@@ -1,0 +1,34 @@
+"""A package that enters its cycle from the wrong side. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import changed, fix, output_of, snapshot
+from tests.remedies.test_repairs import repaired
+from tests.support import cpython_failures, write_project
+
+
+@pytest.mark.parametrize(("users", "edited"), [(25, "app/__init__.py"), (1, "app/base.py")])
+def test_a_package_enters_its_cycle_from_the_other_side_if_that_spares_many_lines(tmp_path, users, edited):
+    functions = "".join(f"def f{n}():\n    return Child\n" for n in range(users))
+    files = {
+        "app/__init__.py": "from app.child import Child\nfrom app.base import Base\n",
+        "app/base.py": f"class Base: ...\nfrom app.child import Child\n{functions}",
+        "app/child.py": "from app.base import Base\nclass Child(Base): ...\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer,reorder") == [edited]
+    assert output_of(tmp_path, "import app.base; print(app.base.f0().__name__)") == "Child\n"
+
+
+@pytest.mark.parametrize(
+    ("user", "is_moved"), [("", True), ("from app import *\ndef g():\n    return Child\n", False)], ids=["", "copied"]
+)
+def test_an_import_passes_a_star_but_no_module_that_copies_its_name(tmp_path, user, is_moved):
+    files = {
+        "app/__init__.py": "from app.child import Child\nfrom app.base import *\n",
+        "app/base.py": f"class Base: ...\nfrom app.child import Child as Other\nKINDS = [Other]\n{user}",
+        "app/child.py": "from app.base import Base\nclass Child(Base): ...\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "reorder")
+    assert changed(before, tmp_path) == ["app/__init__.py"] * is_moved
+    assert bool(cpython_failures(tmp_path)) != is_moved
