@@ -174,7 +174,7 @@ class FileStudy:
     def _unresolvable_owners(self) -> set[int]:
         """The lines of the definitions whose annotations use a name that only type checkers have."""
         bound = self._references.module.bound
-        missing = {name for name, found in bound.items() if all(place.when is When.NEVER for _, place in found)}
+        missing = {name for name in bound if not self._references.module.binds_on_run(name)}
         missing = set() if "*" in bound else {name for name in missing if not hasattr(builtins, name)}
         uses = (each.place for each in self._references.to(missing) if each.certain) if missing else ()
         return {place.owners[-1].lineno for place in uses if place.when is When.ANNOTATION and place.owners}

@@ -115,8 +115,7 @@ class Reexports:
 
     def _is_defined_afresh(self, user: Module, name: str, line: int) -> bool:
         """Whether the top-level statement at this line gives the name a value without reading the one that it had."""
-        start = rf"(?m)^(?:(?:async def|def|class) {name}\b|{name} *[:=])"
-        if line != self._texts.find(user, start, name) or not (parsed := self._texts.parsed(user, whole=False)):
+        if line != self._texts.find_definition(user, name) or not (parsed := self._texts.parsed(user, whole=False)):
             return False
         own = (place.statement for _, place in parsed[1].module.bound.get(name, ()))
         statement = next((each for each in own if each and each.lineno == line), None)

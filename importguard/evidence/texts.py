@@ -223,6 +223,10 @@ class Texts:
         """The first line on which the pattern matches outside a comment. Every match must hold the text `near`."""
         return self.derived(module, pattern, lambda: line_matching(self.of(module), pattern, near))
 
+    def find_definition(self, module: Module, name: str) -> int | None:
+        """The first unindented line that starts a function, a class or an assignment of this name."""
+        return self.find(module, rf"(?m)^(?:(?:async def|def|class) {name}\b|{name} *[:=])", name)
+
     def find_store(self, module: Module, target: str, near: str) -> int | None:
         """The first line that assigns to what the pattern matches, or deletes it."""
         return self.derived(module, (store_line, target), lambda: store_line(self.of(module), target, near))

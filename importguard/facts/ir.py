@@ -358,9 +358,9 @@ NO_CODE = Code()
 """Stands for the body of a module that has none, or that cannot be read."""
 
 
-def parts_of(whole: object) -> Iterator[object]:
+def walk(whole: object) -> Iterator[object]:
     """All that some code is made of, each part before what it holds."""
     yield whole
     if isinstance(whole, (tuple, Struct)):
         for inner in whole if isinstance(whole, tuple) else structs.astuple(whole):
-            yield from parts_of(inner)
+            yield from walk(inner)

@@ -136,10 +136,7 @@ def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[st
 def _never_bound(references: References, outline: Outline, imports: Collection[Import]) -> set[str]:
     if _REBINDS_ANY_NAME.search(outline.code):
         return set()
-    bound = references.module.bound
-    return {
-        name for name in guarded_names(imports) if all(place.when is When.NEVER for _, place in bound.get(name, ()))
-    }
+    return {name for name in guarded_names(imports) if not references.module.binds_on_run(name)}
 
 
 def _unshadowed(outline: Outline, functions: list[Span], name: str) -> list[Span]:

@@ -13,7 +13,6 @@ from importguard.remedies.remedy import Cure, Remedy
 from importguard.replay.analysis import Tangle, loop_of
 from importguard.replay.events import Failure
 from importguard.results import Kind
-from importguard.syntax.scopes import When
 
 
 class LoopCures:
@@ -39,9 +38,8 @@ class LoopCures:
         source, texts = remedy.link.named, self._case.judge.texts
         if remedy.kind != "guard" or source.is_library or "TYPE_CHECKING" not in texts.of(source):
             return False
-        parsed = texts.parsed(source, whole=False)
-        bindings = parsed[1].module.bound.get(remedy.site.binding.name, ()) if parsed else ()
-        return bool(bindings) and all(place.when is When.NEVER for _, place in bindings)
+        parsed, name = texts.parsed(source, whole=False), remedy.site.binding.name
+        return bool(parsed and name in parsed[1].module.bound and not parsed[1].module.binds_on_run(name))
 
     def removals(self, link: Link) -> Iterator[Cure]:
         """The smallest, and if that leads back, the smallest that does not."""

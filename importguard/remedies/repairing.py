@@ -126,18 +126,20 @@ class _Repair:
             put_back = self._draft.set_aside(chain)
             cost = math.inf if failing and not may_grow else sum(map(self._choices.weight, chain))
             single = self._take_single(tangle, links, math.inf if risks else cost)
-            single = single or (self._take_other(links, chain) if risks else None)
-            is_kept = single and self._stands_alone(single, failures, entries)
-            if single and is_kept and risks:
+            if not (single := single or (self._take_other(links, chain) if risks else None)):
+                put_back()
+                continue
+            trials += 1
+            is_kept = self._stands_alone(single, failures, entries)
+            if is_kept and risks:
                 is_kept = (self._risks(tangle), self._choices.weight(single)) < (risks, cost)
-            trials += bool(single)
-            if is_kept or (single and not may_grow):
+            if is_kept or not may_grow:
                 del self._shared[first]
-            if single and is_kept:
+            if is_kept:
                 self._serving[single] = entries
                 failures = self._failures()
             else:
-                self._draft.withdraw([single] if single else [])
+                self._draft.withdraw([single])
                 put_back()
         return failures
 

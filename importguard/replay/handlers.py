@@ -92,7 +92,7 @@ def _may_return_true(m: Machine, manager: Instance) -> bool:
     if not (method := plain_function(class_member(m, manager.of.order, "__exit__"))):
         return False
     read_body(m, method)
-    returned = (each.value for each in ir.parts_of(method.code) if isinstance(each, ir.Return))
+    returned = (each.value for each in ir.walk(method.code) if isinstance(each, ir.Return))
     return any(each not in (ir.Constant(None), ir.Constant(False)) for each in returned)
 
 

@@ -51,6 +51,10 @@ class Scope:
     bound: dict[str, list[tuple[ast.AST, Place]]] = field(default_factory=dict)
     declared_global: set[str] = field(default_factory=set)
 
+    def binds_on_run(self, name: str) -> bool:
+        """Whether it binds the name for more than type checkers."""
+        return any(place.when is not When.NEVER for _, place in self.bound.get(name, ()))
+
     def owner_of(self, name: str) -> "Scope":
         """The function or module scope whose variable this name means here. Class scopes are passed over."""
         scope = self

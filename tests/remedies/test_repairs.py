@@ -11,6 +11,7 @@ USE = "def f():\n    return B\n"
 BASE = "class A: ...\nX = A()\n"
 KEPT = "from app.a import A  # importguard: keep\nclass B(A): ...\n"
 TOOLS = "class T: ...\nITEMS = []\nSIZE = 1\ndef show(): return ITEMS\n"
+TABS = {"app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n", "app/text.py": "class Text: ...\n"}
 
 
 def repaired(root, files, *arguments, remedies="all"):
@@ -38,8 +39,7 @@ def test_a_package_that_edits_sys_modules_passes_names_on_unless_it_replaces_its
     files = {
         "app/__init__.py": "import sys\nfrom app.tabs import Tabs\nfrom app.text import Text\n"
         f"sys.modules[{key}] = sys.modules['app.text']\n",
-        "app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n",
-        "app/text.py": "class Text: ...\n",
+        **TABS,
     }
     fix(write_project(tmp_path, files), "--remedies", "redirect")
     assert ("from app.text" in (tmp_path / "app/tabs.py").read_text()) == is_redirected
@@ -357,8 +357,7 @@ def test_a_hook_that_keeps_its_answers_changes_no_imported_name(tmp_path, key, i
     files = {
         "app/__init__.py": "from app.tabs import Tabs\nfrom app.text import Text\n\ndef __getattr__(name):\n"
         f"    if name != 'text_':\n        raise AttributeError(name)\n\n    globals()[{key}] = 1\n    return 1\n",
-        "app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n",
-        "app/text.py": "class Text: ...\n",
+        **TABS,
     }
     fix(write_project(tmp_path, files), "--remedies", "redirect")
     assert bool(cpython_failures(tmp_path)) != is_redirected

@@ -37,7 +37,7 @@ class Postponement(NamedTuple):
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site = candidate.link.importer, candidate.site
-    if case.options.kinds and _has_stand_in(case, candidate):
+    if _has_stand_in(case, candidate):
         yield Remedy("guard", candidate.link, site, _MOVE, ((module, MoveImport(site, ("guarded",))),))
         return
     reads = candidate.reads
@@ -76,7 +76,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 def _has_stand_in(case: Case, candidate: Candidate) -> bool:
     """Whether the `else` of a later `if TYPE_CHECKING:` assigns to the variable before anything has read it."""
     site, module = candidate.site, candidate.link.importer
-    if not candidate.reason or not (parsed := case.parsed(module)):
+    if not (case.options.kinds and candidate.reason) or not (parsed := case.parsed(module)):
         return False
     syntax, references = parsed
     aliases = type_checking_aliases(module.scan.imports)

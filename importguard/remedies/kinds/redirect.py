@@ -55,8 +55,8 @@ def _only_definition(case: Case, candidate: Candidate) -> Origin | None:
     importer, name = candidate.link.importer, candidate.site.binding.name
     if not case.is_never_loaded(importer) or not _comes_back(case, Origin(importer, candidate.site.variable)):
         return None
-    texts, pattern = case.judge.texts, rf"(?m)^(?:(?:class|def|async def) {name}\b|{name} *[:=])"
-    found = [Origin(each, name) for each in texts.having(name) if texts.find(each, pattern, name)]
+    texts = case.judge.texts
+    found = [Origin(each, name) for each in texts.having(name) if texts.find_definition(each, name)]
     found += [Origin(each, name) for each in case.modules.all if name in each.children]
     for package in reversed(importer.lineage):
         if inside := [each for each in found if package in each.module.lineage]:

@@ -31,10 +31,9 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     line = next((site.line for site in failure.sites if site.module.path == victim.path), 0)
     names = [each for each in case.judge.candidates(victim) if each.site.line == line]
     names = names or list(_star_at(case, victim, line, reader))
-    statements = case.statements(victim)
-    running = statements.at(line) if statements else None
-    if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
+    if not (movable := _movable(case, victim, line, names)):
         return
+    statements, running = movable
     wanted = sorted(_words_at(case, reader, failure.sites[-1].line) & statements.binding.keys())
     late = _giving(statements, wanted, running) or _making_on_demand(statements, running)
     is_rebound = any(
@@ -68,11 +67,10 @@ def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
 
 def _below_other_imports(case: Case, package: Module, line: int, chain: set[Module]) -> Iterator[Cure]:
     """The nearest and the furthest come first."""
-    statements = case.statements(package)
-    running = statements.at(line) if statements else None
     names = [each for each in case.judge.candidates(package) if each.site.line == line]
-    if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
+    if not (movable := _movable(case, package, line, names)):
         return
+    statements, running = movable
 
     def onward(module: Module) -> Iterable[Module]:
         return () if module in package.lineage else case.analysis.on_demand.graph.get(module, ())
@@ -84,6 +82,15 @@ def _below_other_imports(case: Case, package: Module, line: int, chain: set[Modu
     others = [each for each in statements.all if each.is_import and each.line > line and leads_in(each)]
     for other in dict.fromkeys([*others[:1], *others[-1:], *others]):
         yield from _import_down(case, statements, running, other, other, names, always_fails=True)
+
+
+def _movable(case: Case, module: Module, line: int, names: list[Candidate]) -> tuple[Statements, Statement] | None:
+    """The file's statements and the one that imports these names, unless their order must not be touched."""
+    statements = case.statements(module)
+    running = statements.at(line) if statements else None
+    if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
+        return None
+    return statements, running
 
 
 def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
