@@ -57,6 +57,8 @@ WORK_ON_CONDITIONS = 8_000
 """For the whole project: replaying possible crashes on each platform, and with libraries installed."""
 WORK_ON_CONFIRMING = 8_000
 """For the whole project: replaying crashes with every module that may patch or configure what they call."""
+UNSEEN_FUNCTIONS = 200
+"""In one such replay: those that a library may call, and that are read for the settings that they change."""
 ENTRIES_PER_CONDITION = 12
 BYTES_PER_FOUND_START = 40_000
 """Of the files whose functions and values the run looks into. A start that the user gives has no such limit."""

@@ -200,6 +200,10 @@ class Machine:
     """This run's writes to scopes that it shares with other runs."""
     patched: set[str] = field(default_factory=set)
     """The names of the functions and classes that were changed in ways that the replay does not follow."""
+    handed_over: list[Arguments] = field(default_factory=list)
+    """What code that it did not follow has been given. A trace keeps no account of that."""
+    set_blindly: set[str] = field(default_factory=set)
+    """The attributes that it has set on objects that it does not know."""
     probe: Namespace | None = None
     """The running module that is making a call which is followed only as far as its first undecided branch."""
     fuel: int = 0
@@ -319,6 +323,10 @@ class Machine:
             for name, value in scope.variables.items():
                 if isinstance(value, CONSTANTS) and name[:2] != "__" and name != "TYPE_CHECKING":
                     scope.variables[name] = UNKNOWN
+
+    def hand_over(self, arguments: Arguments) -> None:
+        if not self.trace:
+            self.handed_over.append(arguments)
 
     def record(self, event: Load | Need) -> None:
         if self.trace:

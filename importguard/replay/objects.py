@@ -27,6 +27,7 @@ from importguard.replay.values import (
     Registry,
     Super,
     Table,
+    Unknown,
     Value,
     Variables,
     module_of,
@@ -141,6 +142,8 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
         owner.order[1:] = [UNKNOWN]
     elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):
         m.store(owner.scope, name, value)
+    elif isinstance(owner, (Unknown, Made)):
+        m.set_blindly.add(name)
 
 
 def _is_in_hook_of(m: Machine, module: Module) -> bool:

@@ -18,6 +18,7 @@ def _conversion(name: str, method: str) -> Model:
         if name == "builtins.str" and isinstance(error := arguments.get(0), Raised):
             return convert(m, error, method, line)
         m.may_raise()
+        m.hand_over(Arguments((), arguments.keywords))
         for value in arguments.positional[: None if name == "builtins.print" else 1]:
             convert(m, m.force(value), method, line)
         return Made(name)

@@ -80,7 +80,10 @@ def _getattr(m: Machine, arguments: Arguments, line: int) -> Value:
         found = _probe(m, arguments, line)
         return UNKNOWN if isinstance(found, Maybe) else arguments.get(2) if found is UNBOUND else found
     name = m.force(arguments.get(1))
-    return m.attribute(m.force(arguments.get(0)), name, line) if isinstance(name, str) else call_unknown(m, Arguments())
+    if isinstance(name, str):
+        return m.attribute(m.force(arguments.get(0)), name, line)
+    m.hand_over(arguments)
+    return call_unknown(m, Arguments())
 
 
 def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -94,6 +97,8 @@ def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     elif not isinstance(owner, Instance | Class | Module | Namespace):
         if m.trace:
             m.trace.sets_unknown_attributes = True
+        elif isinstance(name, str):
+            m.set_blindly.add(name)
     elif isinstance(name, str):
         set_attribute(m, owner, name, arguments.get(2), line)
     else:

@@ -114,6 +114,8 @@ def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, 
     if name in _ERRORS:
         return Made(name)
     if name.startswith(_ONLY_READING) or name == "contextlib.suppress":
+        # These call no more than a function that they wrap, or what they take by keyword, such as a stream.
+        m.hand_over(arguments if name.startswith("functools.") else Arguments((), arguments.keywords))
         m.may_raise()
     else:
         call_unknown(m, arguments)

@@ -29,6 +29,7 @@ Model = Callable[[Machine, Arguments, int], Value]
 
 def call_unknown(m: Machine, arguments: Arguments) -> Value:
     """Code that cannot be followed may bind names in any namespace that it is given, and call any function."""
+    m.hand_over(arguments)
     for value in arguments.values:
         if isinstance(value, Variables | Namespace):
             open_scope(m, value.scope if isinstance(value, Variables) else value)

@@ -117,7 +117,7 @@ class Conditions:
         live = self._live(first, victim)
         if not live:
             return None
-        runs, _ = until_one_survives(self._selection.traces, live, assumed.semantics, start, explorer)
+        runs, _ = until_one_survives(self._selection.traces, live, lambda: assumed.semantics, start, explorer)
         failure = runs[0].failure if all(run.failure for run in runs) else None
         if not failure or self._confirmation.has_refuted(failure):
             return None

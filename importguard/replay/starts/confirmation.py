@@ -4,6 +4,7 @@ A tangle is replayed against traces, and a trace shows a module as it was before
 """
 
 from collections.abc import Iterable
+from functools import partial
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
@@ -13,6 +14,7 @@ from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
 from importguard.replay.starts.running import leading_to, until_one_survives
 from importguard.replay.starts.start import Start
+from importguard.replay.starts.unseen_changes import doubting_unseen_changes
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.verdicts import Verdicts
 from importguard.syntax.placement import CONDITIONAL, DEFERRED
@@ -54,7 +56,8 @@ class Confirmation:
         if not live:
             return False
         self.executed |= live
-        _, survives = until_one_survives(self._selection.traces, live, semantics, start, self._explorer)
+        doubting = partial(doubting_unseen_changes, semantics, failure.sites)
+        _, survives = until_one_survives(self._selection.traces, live, doubting, start, self._explorer)
         return survives
 
     def _loaded_by(self, first: Iterable[Module]) -> set[Module]:

@@ -53,7 +53,7 @@ def runs_of(
 
 
 def until_one_survives(
-    traces: Traces, live: Collection[Module], semantics: Semantics, start: Start, explorer: Explorer
+    traces: Traces, live: Collection[Module], semantics: Callable[[], Semantics], start: Start, explorer: Explorer
 ) -> tuple[list[Run], bool]:
     """The courses of a start, and whether one got to its end. Those after that one are not executed."""
     survivors: list[Machine] = []
@@ -63,7 +63,7 @@ def until_one_survives(
             run_start(m, start)
             survivors.append(m)
 
-    return runs_of(traces, live, lambda: (semantics, attempt), explorer), bool(survivors)
+    return runs_of(traces, live, lambda: (semantics(), attempt), explorer), bool(survivors)
 
 
 def leading_to(goals: Iterable[Module], first: Iterable[Module], graph: Mapping[Module, set[Module]]) -> set[Module]:
