@@ -183,6 +183,8 @@ def _name_from(m: Machine, source: Value, name: str, line: int, loads: bool = Tr
     if m.masked:
         m.fail("ImportError", line, f"cannot import name '{name}': {m.masked.detail}", m.masked.victim)
     scope = scope_of(m, source)
+    if m.trace and scope is m.scope and not (m.uncertainty or m.attempts):
+        m.trace.read_unbound.add(name)
     try:
         return missing(m, scope, name, "ImportError", line, f"cannot import name '{name}': {explain(m, scope)}", module)
     except Raised as raised:

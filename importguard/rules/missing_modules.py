@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importguard.facts.kinds import OptionalImportLines, TopLevelWords
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
+from importguard.replay.values import UNKNOWN
 from importguard.results import Finding
 from importguard.rules.context import Context
 from importguard.sources.config import suggestion
@@ -21,7 +22,7 @@ def check(context: Context) -> Iterator[Finding]:
             line, names = record.line, record.names
             if not (missing or (holder.folder is not None and names)) or record.flags & TYPE_ONLY:
                 continue
-            for name in [missing] if missing else absences.unbound(holder, names):
+            for name in [missing] if missing else absences.unbound(holder, names, module):
                 if absences.is_sure(holder, name) and line not in (snapshot.fact(module, OptionalImportLines()) or ()):
                     assert module.path
                     full = f"{holder.name}.{name}"
@@ -41,8 +42,22 @@ class _Absences:
         self._static = context.analysis.selection.static
         self._names: dict[Module, set[str]] = {}
 
-    def unbound(self, package: Module, names: tuple[str, ...]) -> list[str]:
+    def unbound(self, package: Module, names: tuple[str, ...], importer: Module) -> list[str]:
         """Those names of `from package import ...` that are neither submodules nor variables."""
+        own = self._only_from_itself(package, names) if importer is package else []
+        return own + self._never_bound(package, tuple([name for name in names if name not in own]))
+
+    def _only_from_itself(self, package: Module, names: tuple[str, ...]) -> list[str]:
+        """`from . import gone` in an `__init__` would bind the very name that it lacks."""
+        wanted = [name for name in names if name not in package.children]
+        if not wanted or self._makes_names(package):
+            return []
+        trace = self._traces.trace(package)
+        changes = {name: trace.last_change.get(name) for name in wanted if name in trace.read_unbound}
+        once = [name for name, change in changes.items() if change and change.first_events == change.events]
+        return [name for name in once if trace.scope.variables.get(name) is UNKNOWN]
+
+    def _never_bound(self, package: Module, names: tuple[str, ...]) -> list[str]:
         if package not in self._names:
             words = self._snapshot.optional_fact(package, TopLevelWords()) or ()
             imported = (name for record in package.scan.imports for name in record.variables)
@@ -51,14 +66,17 @@ class _Absences:
         if known.issuperset(names):
             return []
         wanted = [name for name in names if name not in known]
-        if not wanted or package.scan.flags & MODULE_GETATTR:
+        if not wanted or self._makes_names(package):
             return []
-        trace = self._traces.trace(package)
-        scope = trace.scope
-        if scope.is_open or trace.sets_unknown_attributes or "__getattr__" in scope.variables:
-            return []
+        scope = self._traces.trace(package).scope
         bound = {*scope.variables, *scope.code.locals, *scope.code.globals, *_MODULE_ATTRIBUTES}
         return [name for name in wanted if name not in bound and name not in self._traces.stored_attributes]
+
+    def _makes_names(self, package: Module) -> bool:
+        if package.scan.flags & MODULE_GETATTR:
+            return True
+        trace = self._traces.trace(package)
+        return trace.scope.is_open or trace.sets_unknown_attributes or "__getattr__" in trace.scope.variables
 
     def is_sure(self, holder: Module, name: str) -> bool:
         if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES) for each in holder.lineage):

@@ -154,6 +154,21 @@ def test_an_import_of_a_missing_module_is_reported(source, line, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("source", "is_missing"),
+    [
+        ("from . import a, gone\ngone.start()", True),
+        ("from . import gone as went", True),
+        ("gone = 1\nfrom . import gone", False),
+        ("from . import gone\ndef gone(): ...", False),
+        ("try:\n    from . import gone\nexcept ImportError:\n    gone = None", False),
+    ],
+)
+def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_missing, tmp_path):
+    write_project(tmp_path, {"app/__init__.py": source, "app/a.py": ""})
+    assert ("IG005 app/__init__.py:1" in places(check_in(tmp_path))) == is_missing
+
+
+@pytest.mark.parametrize(
     ("source", "beside"),
     [
         ("import numpy.gone", {}),
