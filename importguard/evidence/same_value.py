@@ -56,10 +56,20 @@ def _may_replace_itself(judge: Judge, module: Module) -> bool:
     return bool(is_spelled) or not traces.summary(module).complete or traces.is_replaced(module)
 
 
+def _offering(judge: Judge, module: Module, name: str) -> set[Module]:
+    """The module, and those from which stars may bring it this name."""
+
+    def sources(user: Module) -> Iterator[Module]:
+        stars = starred(judge.analysis.snapshot.modules, user)
+        return (each for each in stars if each and exports_of(judge.texts, each).may_offer(name))
+
+    return reachable([module], sources)
+
+
 def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
     """The modules that define the name themselves, among those whose names stars bring into this one."""
-    modules, found = judge.analysis.snapshot.modules, set()
-    for each in reachable([module], lambda user: filter(None, starred(modules, user))) - {module}:
+    found = set()
+    for each in _offering(judge, module, name) - {module}:
         # Most of them only use the name, which needs no parse to see.
         is_bound = judge.texts.find(each, _BINDS.format(name=name), name)
         parsed = judge.texts.parsed(each, whole=False) if is_bound else None
@@ -85,20 +95,25 @@ def star_may_change(judge: Judge, module: Module, name: str) -> bool:
 def is_settled(judge: Judge, module: Module, name: str) -> bool:
     """Whether every importer that gets this variable gets the same value, whenever it asks."""
     parsed = judge.texts.parsed(module, whole=False)
+    bindings = parsed[1].module.bound.get(name, ()) if parsed else ()
+    is_variable = any(isinstance(node, ast.Name) and place.when is not When.NEVER for node, place in bindings)
+    return not is_seen_to_change(judge, module, name) and not (is_variable and _may_write_any(judge, module))
+
+
+def is_seen_to_change(judge: Judge, module: Module, name: str) -> bool:
+    """Whether a statement may give the variable another value after some importer has taken it."""
+    parsed = judge.texts.parsed(module, whole=False)
     bindings = [
         each for each in (parsed[1].module.bound.get(name, ()) if parsed else ()) if each[1].when is not When.NEVER
     ]
     if any(place.scope.parent or isinstance(getattr(node, "ctx", None), ast.Del) for node, place in bindings):
-        return False
-    is_variable = any(isinstance(node, ast.Name) for node, _ in bindings)
-    if is_variable and _may_write_any(judge, module):
-        return False
+        return True
     lines = [getattr(node, "lineno", 0) for node, _ in bindings]
     if parsed and (stars := parsed[1].module.bound.get("*")) and len(starred_definers(judge, module, name)) > 1:
         lines += [getattr(node, "lineno", 0) for node, _ in stars]
     # Another module sees an earlier value only if an import lets it run in between.
     imports = (record for record, _, _ in module.inward if not record.flags & DEFERRED and name not in record.variables)
-    return len(lines) < 2 or not any(min(lines) < record.line < max(lines) for record in imports)
+    return len(lines) > 1 and any(min(lines) < record.line < max(lines) for record in imports)
 
 
 def is_submodule(judge: Judge, package: Module, name: str) -> bool:
@@ -106,11 +121,7 @@ def is_submodule(judge: Judge, package: Module, name: str) -> bool:
     modules = judge.analysis.snapshot.modules
     if name not in package.children:
         return False
-
-    def offering(user: Module) -> Iterator[Module]:
-        return (each for each in starred(modules, user) if each and exports_of(judge.texts, each).may_offer(name))
-
-    for each in reachable([package], offering):
+    for each in _offering(judge, package, name):
         parsed = judge.texts.parsed(each, whole=False) if name in judge.texts.of(each) else None
         if parsed and any(not isinstance(node, ast.alias) for node, _ in parsed[1].module.bound.get(name, ())):
             return False

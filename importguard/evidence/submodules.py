@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from importguard.evidence.flow.libraries import COMES_WITH
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
@@ -61,7 +62,9 @@ class Submodules:
             line = code_line(text, rf"(?<![\w.]){re.escape(dotted)}\.")
             if not line or self._meanings.snapshot.modules.resolve(edited, dotted).module:
                 continue
-            if not _imports(graph.loaded_by(edited), dotted) and not self._comes_unasked(graph, dotted, edited):
+            loaded = graph.loaded_by(edited)
+            is_kept = any(_imports(loaded, each) for each in (dotted, *COMES_WITH.get(dotted, ())))
+            if not is_kept and not self._comes_unasked(graph, dotted, edited):
                 yield Reason(f"line {line} uses `{dotted}`, which only a module that would stop loading imports", True)
 
     def _comes_unasked(self, graph: ImportTimeGraph, dotted: str, edited: Module) -> bool:

@@ -34,7 +34,7 @@ T_co = TypeVar("T_co", covariant=True)
 OPEN_FILES = 500
 """How many a process keeps as `SourceFile`s, for later questions."""
 
-_FIRST_WORD = re.compile(r"\n(?:class |def |async def |type )?(\w+)")
+_FIRST_WORD = re.compile(r"\n(?:class |def |async def |type |(?=\w++(?![.(\[])))(\w+)")
 
 
 def holds(data: bytes, text: str) -> bool:
@@ -93,7 +93,7 @@ class Survey(Fact[Scan], frozen=True):
 
 
 class TopLevelWords(Fact[frozenset[str]], frozen=True):
-    """The first name of each unindented statement: most of what the module binds."""
+    """The first name of each unindented statement, unless it is only used there: most of what the module binds."""
 
     def take(self, file: SourceFile) -> frozenset[str]:
         return frozenset(_FIRST_WORD.findall(file.outline.skeleton))

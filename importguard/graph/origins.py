@@ -1,5 +1,6 @@
 """Where a name is defined, through any number of re-exports and star imports."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from importguard.facts.kinds import TopLevelWords
@@ -18,6 +19,10 @@ class Origin(NamedTuple):
         """The submodule itself, if the name is that of one."""
         child = self.module.children.get(self.name)
         return Origin(child, "") if child else self
+
+
+_IsOffered = Callable[[Origin], bool]
+"""Whether `import *` may take this variable."""
 
 
 def named_by(modules: Modules, importer: Module, binding: Binding) -> Origin | None:
@@ -52,35 +57,35 @@ def starred(modules: Modules, module: Module, skipped: int = DEFERRED) -> list[M
     return [modules.find(module, record.module) for record in stars]
 
 
-def way_to_origin(snapshot: Snapshot, start: Origin) -> list[Origin]:
+def way_to_origin(snapshot: Snapshot, start: Origin, is_offered: _IsOffered = lambda variable: True) -> list[Origin]:
     """The variables that a name passes through, from `start` to the last one that imports alone lead to.
 
     It stops where the imports disagree. Whether other code rebinds one of the variables is for the caller to ask.
     """
-    return _way(snapshot, start, frozenset()) or [start]
+    return _way(snapshot, start, is_offered, frozenset()) or [start]
 
 
-def _way(snapshot: Snapshot, start: Origin, seen: frozenset[Origin]) -> list[Origin] | None:
-    """None when the module does not seem to have the name."""
+def _way(snapshot: Snapshot, start: Origin, is_offered: _IsOffered, seen: frozenset[Origin]) -> list[Origin] | None:
+    """None when the module does not seem to have the name. Empty when it only takes it back from one on the way."""
     module, name = start
     if start in seen:
-        return None
+        return []
     if not name or name in (snapshot.optional_fact(module, TopLevelWords()) or ()):
         return [start]
     seen |= {start}
-    ways = []
+    found: list[list[Origin]] = []
     for source in imported_as(snapshot.modules, module, name):
         if source is None:
             return [start]
-        # A module that takes the name back from one on the way adds nothing to it.
-        if source == start or source not in seen:
-            ways.append(_way(snapshot, source, seen) or [source])
+        way = None if source == start else _way(snapshot, source, is_offered, seen)
+        found.append([source] if way is None else way)
     for star in starred(snapshot.modules, module) if not name.startswith("_") else ():
         if star is None:
             return [start]
-        ways += filter(None, [_way(snapshot, Origin(star, name), seen)])
-    if not ways:
-        return [start] if name in module.children else None
+        if is_offered(source := Origin(star, name)):
+            found += filter(None, [_way(snapshot, source, is_offered, seen)])
+    if not (ways := [way for way in found if way]):
+        return [start] if name in module.children else [] if found else None
     if len({way[-1] for way in ways}) > 1 or ways[0][-1] == start:
         return [start]
     return [start, *ways[0]]

@@ -10,6 +10,7 @@ from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import (
     is_only_passed_on,
+    is_seen_to_change,
     is_settled,
     is_submodule,
     later_values,
@@ -20,7 +21,7 @@ from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
-from importguard.graph.origins import Origin, imported_as, way_to_origin
+from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
@@ -118,11 +119,8 @@ class Case:
     def sure_way(self, importer: Module, start: Origin) -> list[Origin]:
         """The way to a name's origin, as far as each step is sure to give the same value as the next."""
         way: list[Origin] = []
-        for step in way_to_origin(self.snapshot, start):
+        for step in way_to_origin(self.snapshot, start, lambda each: self.exports(each.module).may_offer(each.name)):
             is_module = self.submodule(*step)
-            is_starred = way and step not in imported_as(self.modules, *way[-1])
-            if is_starred and not self.exports(step.module).may_offer(step.name):
-                return []
             if not is_module and self._may_mean_submodule(way[-1].module if way else importer, step):
                 break
             way.append(step)
@@ -132,7 +130,10 @@ class Case:
         way = way[: next(unsure, len(way)) + 1]
         if any(starred_definers(self.judge, *step) - {way[-1].module} for step in way[:-1]):
             return []
-        return way if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]) else []
+        if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]):
+            return way
+        # What is only suspected of changing the value is a doubt, and no doubt holds back a file that never loads.
+        return way if self.is_never_loaded(importer) and not is_seen_to_change(self.judge, *way[-1]) else []
 
     def _may_mean_submodule(self, taker: Module, step: Origin) -> bool:
         """A taker that crashes on getting the submodule means the other thing of that name."""

@@ -32,8 +32,8 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
     "qualify": qualify.objections,
 }
 """No name comes or goes in a `reorder`, so its file and the replay say all that there is."""
-_DOUBT_WEIGHT = 200
-"""In lines: any remedy that nothing speaks against comes first."""
+_DOUBT_WEIGHT = 50
+"""In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
 _LEAST_EXTRACTION = 6
 
 Filter = Callable[[Remedy], bool]

@@ -77,7 +77,7 @@ class LoopCures:
             lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
             if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
                 yield (remedy,)
-        if "reorder" in self._kinds and not self._draft.is_edited(victim) and self._case.paths.covers(victim.path):
+        if "reorder" in self._kinds and not self._draft.is_edited(victim):
             yield from reorder.cures(self._case, failure, victim, reader)
 
     def links(self, failure: Failure) -> list[Link]:

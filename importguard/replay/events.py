@@ -116,6 +116,8 @@ class Summary:
     """Its file could not be parsed."""
     complete: bool = False
     """It ran to its last line."""
+    imports_either_way: bool = False
+    """Every side of some undecided branch imports something."""
 
 
 @dataclass(eq=False)
@@ -127,8 +129,6 @@ class Trace(Summary):
     """For each name that it ever binds."""
     read_unbound: set[str] = field(default_factory=set)
     """Those of its own names that it was sure to read before they had a value."""
-    imports_either_way: bool = False
-    """Every side of some undecided branch imports something."""
     refusal: int = 0
     """The first line of its top level at which an undecided check was taken to pass."""
     sets_unknown_attributes: bool = False

@@ -1,7 +1,8 @@
 """Which modules are replayed with a tangle although they lie on none of its cycles.
 
-A module joins to show what its handler does with a crash, or how it fares with a name that the cycle left out. All that
-lies between it and the tangle joins too, and each of those is one more way in, so a large tangle cannot take them all.
+A module joins to show what its handler does with a crash, whether every side of a branch meets one, or how it fares
+with a name that the cycle left out. All that lies between it and the tangle joins too, and each of those is one more
+way in, so a large tangle cannot take them all.
 """
 
 from collections.abc import Collection, Mapping

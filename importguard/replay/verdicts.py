@@ -304,7 +304,12 @@ class _Walker:
             )
             self._blind[module] = Doubt(Site(module, 1), what)
             return self._unknown(module, state)
-        return (yield from self._follow([event for event in trace.events if isinstance(event, Load)], state))
+        outcome = yield from self._follow([event for event in trace.events if isinstance(event, Load)], state)
+        if outcome.failure and outcome.states and trace.imports_either_way:
+            # Only a replay shows whether the other side of the branch fails too.
+            member = outcome.failure.victim or outcome.failure.sites[-1].module
+            self._joiners[Joiner(member, outcome.failure.sites[0])] = None
+        return outcome
 
     def _scan_suffices(self, module: Module, state: int, outcome: _Outcome) -> bool:
         """Whether the import statements alone tell the outcome, without conditions, handlers or calls."""

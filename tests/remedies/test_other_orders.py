@@ -32,3 +32,14 @@ def test_an_import_passes_a_star_but_no_module_that_copies_its_name(tmp_path, us
     fix(tmp_path, "--remedies", "reorder")
     assert changed(before, tmp_path) == ["app/__init__.py"] * is_moved
     assert bool(cpython_failures(tmp_path)) != is_moved
+
+
+def test_an_import_goes_below_what_it_lacks_rather_than_into_dozens_of_functions(tmp_path):
+    functions = "".join(f"def f{n}():\n    return check(library)\n" for n in range(25))
+    files = {
+        "app/__init__.py": "from app.context import f0\nimport os\nos.getcwd()\nlibrary = os.getpid()\n"
+        "def check(value):\n    return value > 0\n",
+        "app/context.py": f"from app import check, library\n{functions}",
+    }
+    assert repaired(tmp_path, files, remedies="defer,reorder") == ["app/__init__.py"]
+    assert output_of(tmp_path, "import app; print(app.f0())") == "True\n"

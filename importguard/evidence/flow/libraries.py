@@ -154,6 +154,8 @@ NOT_EVERYWHERE = frozenset(
     "winsound".split()
 )
 """The standard modules that some platforms or builds lack."""
+COMES_WITH = {"collections.abc": ("asyncio", "inspect", "logging", "typing")}
+"""Standard submodules, each with modules that load it in every version."""
 ARGUMENT_CHANGERS = frozenset(
     "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
 )

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile, zip_longest
+from itertools import islice, takewhile, zip_longest
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
@@ -28,6 +28,8 @@ _CAUTION = "the order of these statements now matters, so keep import sorters fr
 
 def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Iterator[Cure]:
     """The failure's lines must be those of the case's own version of the two files."""
+    if not case.paths.covers(victim.path):
+        return
     line = next((site.line for site in failure.sites if site.module.path == victim.path), 0)
     names = [each for each in case.judge.candidates(victim) if each.site.line == line]
     names = names or list(_star_at(case, victim, line, reader))
@@ -56,13 +58,16 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
 
 
 def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
-    """The running import of a package that never loads, below a later one that leads into the chain."""
+    """The running import of a package that never loads, below what it lacks or an import that leads into the chain."""
+    victim, reader = failure.victim, failure.sites[-1].module
+    if victim and victim.folder is not None and reader.path and case.is_never_loaded(victim):
+        yield from islice(cures(case, failure, victim, reader), 1)
     by_package = (
         _below_other_imports(case, package, line, {site.module for site in failure.sites[depth:]})
         for depth, (package, line, _) in enumerate(failure.sites, 1)
         if package.folder is not None and case.is_never_loaded(package) and case.paths.covers(package.path)
     )
-    return (cure for cures in zip_longest(*by_package) for cure in cures if cure)
+    yield from (cure for turn in zip_longest(*by_package) for cure in turn if cure)
 
 
 def _below_other_imports(case: Case, package: Module, line: int, chain: set[Module]) -> Iterator[Cure]:

@@ -1,0 +1,46 @@
+"""A name that is taken from a package while it is still running. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import changed, fix, snapshot
+from tests.remedies.test_repairs import repaired
+from tests.support import write_project
+
+USER = "from app import Base\nclass User(Base): ...\n"
+PACKAGE = "from app.user import User\nfrom app.base import Base\n"
+BASE = "class Base: ...\n"
+WAYS = {
+    "the package sets an attribute of it": {"app/__init__.py": f"{PACKAGE}Base.label = 'x'\n"},
+    "the package calls it": {"app/__init__.py": f"{PACKAGE}Base()\n"},
+    "a starred module takes it from the importer": {
+        "app/__init__.py": f"{PACKAGE}from app.extra import *\n",
+        "app/extra.py": "from app.user import Base\n",
+    },
+    "a starred module keeps a library's namesake to itself": {
+        "app/__init__.py": f"{PACKAGE}from app.extra import *\n",
+        "app/extra.py": "from abc import ABC as Base\n__all__ = ['X']\nX = Base\n",
+    },
+    "a starred module keeps its own namesake to itself": {
+        "app/__init__.py": f"{PACKAGE}from app.extra import *\n",
+        "app/extra.py": f"{BASE}__all__ = ['X']\nX = Base\n",
+    },
+    "its home has a use for `exec`": {"app/base.py": "Base = dict\ndef run(text):\n    exec(text)\n"},
+}
+
+
+@pytest.mark.parametrize("files", WAYS.values(), ids=WAYS)
+def test_the_name_comes_from_its_home(tmp_path, files):
+    files = {"app/__init__.py": PACKAGE, "app/user.py": USER, "app/base.py": BASE, **files}
+    assert repaired(tmp_path, files, remedies="redirect") == ["app/user.py"]
+    assert (tmp_path / "app/user.py").read_text().startswith("from app.base import Base\n")
+
+
+def test_a_name_is_not_taken_from_where_it_is_still_a_placeholder(tmp_path):
+    files = {
+        "app/__init__.py": "from app.base import LIMIT\n",
+        "app/base.py": "LIMIT = None\nimport app.user\nLIMIT = 3\n",
+        "app/user.py": "from app import LIMIT\nSEEN = [LIMIT]\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "redirect")
+    assert not changed(before, tmp_path)
