@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.exports import Exports, exports_of
@@ -154,13 +155,15 @@ class Case:
 
     @cached_property
     def _never_loaded(self) -> set[str | None]:
-        crashing, swallowed = self.analysis.verdicts.crashes, self.analysis.verdicts.swallowed
-        if not crashing:
+        verdicts = self.analysis.verdicts
+        if not (crashing := verdicts.crashes):
             return set()
         graph = self.analysis.on_demand.graph
         working = {module for module in self.modules.all if module.path and module not in crashing}
-        # An entry that catches a crash does without the modules that failed.
-        failed = crashing.keys() & {site.module for each in swallowed.values() for x in each for site in x.origin.sites}
-        loaded = reachable(working - swallowed.keys(), graph.__getitem__)
-        loaded |= reachable(swallowed.keys() & working, lambda module: graph[module] - failed)
+        # An entry that catches a crash, or gets round it on some paths, does without the modules that failed.
+        spared = working & {*verdicts.swallowed, *verdicts.possible}
+        failures = chain(verdicts.possible.values(), *verdicts.swallowed.values())
+        failed = crashing.keys() & {site.module for failure in failures for site in failure.origin.sites}
+        loaded = reachable(working - spared, graph.__getitem__)
+        loaded |= reachable(spared, lambda module: graph[module] - failed)
         return {each.path for each in crashing.keys() - loaded}

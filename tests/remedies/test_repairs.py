@@ -290,12 +290,17 @@ def test_a_crash_that_a_handler_turns_into_another_error_is_shown_and_repaired_o
     assert repaired(tmp_path, WRAPPED) == ["app/b.py"]
 
 
-def test_an_entry_that_catches_a_crash_keeps_no_behaviour_of_the_files_that_failed(tmp_path):
+@pytest.mark.parametrize(
+    "tool",
+    ["try:\n    import app.a\nexcept ImportError:\n    pass\n", "import os\nif os.getenv('FULL'):\n    import app.a\n"],
+    ids=["caught", "conditional"],
+)
+def test_an_entry_that_survives_a_crash_keeps_no_behaviour_of_the_files_that_failed(tmp_path, tool):
     files = {
         "app/__init__.py": "",
         "app/a.py": f"'''\n>>> _ = B\n'''\n{TAKE}{USE}{BASE}",
         "app/b.py": KEPT,
-        "app/tool.py": "try:\n    import app.a\nexcept ImportError:\n    pass\n",
+        "app/tool.py": tool,
     }
     assert "a doctest at line 1 uses it" in fix(write_project(tmp_path, files), "--remedies", "defer").out
     assert not cpython_failures(tmp_path)
