@@ -46,6 +46,8 @@ from importguard.replay.values import (
 SYS_MODULES = External("sys.modules")
 ITERATOR = "iterator"
 """The kind of `Items` that can be gone through only once, and so are not kept in a variable."""
+VIEW = "view"
+"""The kind that changes with its dictionary. Those are not kept either."""
 SOME_NUMBERS = Made("builtins.range", (True,))
 """A range that is not empty."""
 
@@ -223,6 +225,8 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
 
 
 def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
+    if value is UNBOUND or isinstance(container, Items) or not isinstance(key, CONSTANTS):
+        m.may_raise()
     if isinstance(container, Table) and _is_filling(m, container) and isinstance(key, str) and value is not UNBOUND:
         container.entries[key] = value
     elif isinstance(container, (Items, Table)):
@@ -299,7 +303,7 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         if name == "get" and values and isinstance(values[0], CONSTANTS):
             return entries.get(values[0], arguments.get(1, default=None))
         if name in ("keys", "values", "items"):
-            return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), "view")
+            return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), VIEW)
     elif isinstance(receiver, Variables):
         if name == "get" and values:
             found = _variable(m, receiver, values[0])

@@ -157,8 +157,8 @@ def _in_place(m: Machine, node: ir.InPlace) -> Value:
         return apply_in_place(m, left, node.method, right, node.line)
     result = containers.add([left, right]) if node.method == "__add__" else UNKNOWN
     is_mutable = isinstance(left, (Table, Registry)) or (isinstance(left, Items) and left.kind != "tuple")
-    # The container may have other names. At a module's top level, the lowering has seen to that.
-    if is_mutable and m.scope.kind == "function":
+    # The container may have other names. For a sum at a module's top level, the lowering has seen to that.
+    if is_mutable and (m.scope.kind == "function" or node.method != "__add__"):
         containers.set_item(m, left, UNKNOWN, UNKNOWN)
     return _checked(m, result)
 
@@ -191,8 +191,11 @@ def _mutable(m: Machine, node: ir.Mutable) -> Value:
     if node.is_followed and isinstance(value, Table):
         return Table(value.entries, filler=m.scope)
     if isinstance(value, Table) or (isinstance(value, Items) and value.kind == "list"):
-        # Anything but a display may be known by another name too, and changed through that.
-        return new_registry(m, value) if isinstance(node.value, (ir.Display, ir.DictDisplay)) else UNKNOWN
+        if isinstance(node.value, (ir.Display, ir.DictDisplay)):
+            return new_registry(m, value)
+        # Anything but a display may be known by another name too, and a change shows through both.
+        value.is_stale |= not m.trace
+        return UNKNOWN
     return UNKNOWN if isinstance(value, Items) else value
 
 

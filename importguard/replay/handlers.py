@@ -134,6 +134,8 @@ def _swallows(m: Machine, manager: Value, error: Raised, line: int) -> bool:
             result = m.call(m.attribute(manager, "__exit__", line), Arguments((error.kind, error, UNKNOWN)), line)
         if result is None or result is False:
             return False
+        if not error.cyclic:
+            return True
     if not error.cyclic:
         return False
     raise Abandoned(Doubt(Site(m.scope.module, line), "whether this `with` swallows an error"))

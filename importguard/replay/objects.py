@@ -27,7 +27,6 @@ from importguard.replay.values import (
     Registry,
     Super,
     Table,
-    Unknown,
     Value,
     Variables,
     module_of,
@@ -57,6 +56,7 @@ GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _GENERATED = frozenset(f"__{name}__" for name in "eq ge gt hash init le lt repr".split())
 """What a dataclass may have in place of an inherited method."""
 _FIELDS = {"version": ("major", "minor"), "module info": ("module_finder", "name", "ispkg"), "spec": ("name", "parent")}
+_METHODS = frozenset({"move_to_end"}.union(*map(dir, (str, list, set, dict))))
 NAMING = ("__name__", "__module__")
 _STILL_IMPORTING = ("__import__", "import_module")
 """Whatever replaces these has to go on importing."""
@@ -80,7 +80,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
     if isinstance(owner, Items) and (fields := _FIELDS.get(owner.kind)):
         return owner.values[fields.index(name)] if name in fields else UNKNOWN
     if isinstance(owner, (str, Items, Table, Registry, Variables)):
-        return Method(owner, name)
+        return Method(owner, name) if name in _METHODS else m.uncomputed()
     if isinstance(owner, Function):
         return _function_attribute(m, owner, name, line)
     if isinstance(owner, Raised) and name in owner.attributes:
@@ -142,7 +142,8 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
         owner.order[1:] = [UNKNOWN]
     elif isinstance(owner, Class) or (isinstance(owner, Instance) and not _calls_setter(m, owner, name, value, line)):
         m.store(owner.scope, name, value)
-    elif isinstance(owner, (Unknown, Made)):
+    elif not isinstance(owner, (Function, Instance)):
+        m.may_raise()
         m.set_blindly.add(name)
 
 

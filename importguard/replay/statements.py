@@ -40,7 +40,7 @@ def _assign(m: Machine, node: ir.Assign) -> None:
     value = m.peek(node.value)
     if value is UNKNOWN and m.scope.running and isinstance(node.value, (ir.Invoke, ir.Compare, ir.Boolean, ir.Not)):
         value = Unknown()
-    elif type(value) is Items and value.kind == containers.ITERATOR:
+    elif type(value) is Items and value.kind in (containers.ITERATOR, containers.VIEW):
         value = UNKNOWN
     for target in node.targets:
         assign(m, target, value)

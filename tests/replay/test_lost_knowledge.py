@@ -18,6 +18,15 @@ SAFE = {
     "`exec` changes a setting": "eager = True\nexec('eager = False')\nif eager: a.A",
     "a frame changes a setting": "import sys\neager = True\ndef off(): sys._getframe(1).f_globals.update(eager=False)\n"
     "off()\nif eager: a.A",
+    "a constant takes no attribute": "eager = True\ntry: eager.x = 1\nexcept Exception: eager = False\nif eager: a.A",
+    "nor by `setattr`": "x = 1\ntry: setattr(x, 'y', 1)\nexcept Exception: x = 0\nif x: a.A",
+    "a list has no key to delete": "x, L = 1, [1]\ntry: del L['a']\nexcept TypeError: x = 0\nif x: a.A",
+    "a table lacks an attribute": "x = {'a': 1}\ntry: x.v\nexcept AttributeError: x = 0\nif x: a.A",
+    "a view follows its table": "T = {'a': 1}\nkeys = T.keys()\nT.clear()\nif 'a' in keys: a.A",
+    "a result is another name of a list": "L = [1]\ndef get(): return L\nit = get()\nit.clear()\nif L: a.A",
+    "`*=` changes a list": "L, x = [1], 0\nsame = L\nL *= 2\nif same == [1]: a.A",
+    "`__exit__` swallows a known error": f"import os\n{QUIET}x = 1\nif os.sep:\n    with Quiet():\n        x = 0\n"
+    "        raise KeyError\nif x: a.A",
 }
 CRASHES = {
     "nothing fails before, for `__exit__`": f"{QUIET}with Quiet():\n    x = 1\n    a.A",

@@ -95,6 +95,7 @@ def _setattr(m: Machine, arguments: Arguments, line: int) -> Value:
     elif isinstance(owner, Raised):
         owner.attributes = {}
     elif not isinstance(owner, Instance | Class | Module | Namespace):
+        m.may_raise()
         if m.trace:
             m.trace.sets_unknown_attributes = True
         elif isinstance(name, str):
