@@ -11,6 +11,7 @@ from importguard.replay.objects import class_member
 from importguard.replay.operators import convert
 from importguard.replay.values import (
     CONSTANTS,
+    ITERATOR,
     UNBOUND,
     UNKNOWN,
     Class,
@@ -47,7 +48,7 @@ def truth(m: Machine, value: Value) -> bool | None:
     if isinstance(value, CONSTANTS):
         return bool(value)
     if isinstance(value, (Items, Table)):
-        return bool(value.values if isinstance(value, Items) else value.entries)
+        return bool(value.entries) if isinstance(value, Table) else bool(value.values) or value.kind == ITERATOR
     if isinstance(value, Instance):
         plain = all(class_member(m, value.of.order, name) is UNBOUND for name in ("__bool__", "__len__"))
         return plain or None

@@ -21,8 +21,10 @@ from importguard.replay.operators import apply_comparison
 from importguard.replay.registries import call_registry, entry, look_up, put
 from importguard.replay.values import (
     CONSTANTS,
+    ITERATOR,
     UNBOUND,
     UNKNOWN,
+    VIEW,
     Among,
     Arguments,
     Class,
@@ -44,10 +46,6 @@ from importguard.replay.values import (
 )
 
 SYS_MODULES = External("sys.modules")
-ITERATOR = "iterator"
-"""The kind of `Items` that can be gone through only once, and so are not kept in a variable."""
-VIEW = "view"
-"""The kind that changes with its dictionary. Those are not kept either."""
 SOME_NUMBERS = Made("builtins.range", (True,))
 """A range that is not empty."""
 

@@ -7,6 +7,8 @@ from importguard.graph.modules import Module
 from importguard.replay.events import Raised
 from importguard.replay.values import (
     CONSTANTS,
+    ITERATOR,
+    VIEW,
     Class,
     External,
     Function,
@@ -25,7 +27,7 @@ from importguard.replay.values import (
 _ELLIPSIS = External("builtins.Ellipsis")
 _BUILTIN_TYPES = {f"builtins.{name}": value for name, value in vars(builtins).items() if isinstance(value, type)}
 _DEFINITE = (*CONSTANTS, Items, Table, Function, Class, Instance, Partial, Prefixed, Module, Namespace, Raised)
-_UNEQUAL_TO_SEQUENCES = frozenset({"iterator", "set", "view"})
+_UNEQUAL_TO_SEQUENCES = frozenset({ITERATOR, VIEW, "set"})
 _ORDERINGS = {"Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge}
 
 

@@ -1,7 +1,7 @@
 """Execute the statement nodes of `facts.ir`, and put the language together."""
 
 from importguard.facts import ir
-from importguard.replay import containers, handlers, import_statements, loops
+from importguard.replay import handlers, import_statements, loops
 from importguard.replay.branching import on_condition, truth
 from importguard.replay.calling import call
 from importguard.replay.classes import create_class
@@ -21,8 +21,10 @@ from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.objects import attribute
 from importguard.replay.singletons import is_first_lookup, is_first_use
 from importguard.replay.values import (
+    ITERATOR,
     UNBOUND,
     UNKNOWN,
+    VIEW,
     Arguments,
     Class,
     Function,
@@ -40,7 +42,7 @@ def _assign(m: Machine, node: ir.Assign) -> None:
     value = m.peek(node.value)
     if value is UNKNOWN and m.scope.running and isinstance(node.value, (ir.Invoke, ir.Compare, ir.Boolean, ir.Not)):
         value = Unknown()
-    elif type(value) is Items and value.kind in (containers.ITERATOR, containers.VIEW):
+    elif type(value) is Items and value.kind in (ITERATOR, VIEW):
         value = UNKNOWN
     for target in node.targets:
         assign(m, target, value)

@@ -56,6 +56,10 @@ class Unbound(Enum):
 UNKNOWN: Final = Unknown()
 UNBOUND: Final = Unbound.UNBOUND
 CONSTANTS: Final = (str, int, NoneType)
+ITERATOR: Final = "iterator"
+"""The kind of `Items` that can be gone through only once, and so are not kept in a variable."""
+VIEW: Final = "view"
+"""The kind that changes with its dictionary. Those are not kept either."""
 _MOST_OPTIONS = 30
 _MOST_CALLEES = 3
 

@@ -30,9 +30,9 @@ class Sub(Box): ...
 def same(it): return it
 def f(p=0, q=1): return p
 def g(p=0, q=1): yield p
-x, y, z = 1, "a", None
-s, d, o = [1, 2], {"a": 1, "b": 2}, Box()
 """
+FIRST_VALUES = ["x = 1", 'y = "a"', "z = None", "s = [1, 2]", 'd = {"a": 1, "b": 2}', "o = Box()"]
+IN_A_FUNCTION = "# in a function"
 VARIABLES = "x y z s d o".split()
 ATOMS = """
     0 ; 1 ; 2 ; -1 ; True ; False ; None ; "" ; "a" ; "b" ; "a.b" ; 1.0 ; b"a" ; () ; [] ; {} ; ... ; o.v ; o.w
@@ -157,6 +157,11 @@ class _Writer:
         return indent("\n".join(lines), "    " * (1 + (hole == "M")))
 
 
+def _text(statements):
+    text = "\n".join(statements)
+    return f"def main():\n{indent(text, '    ')}\nmain()" if IN_A_FUNCTION in statements else text
+
+
 def _runs(statements, **given):
     """`None.A` stands for the early read."""
     variables = {"a": None, "__name__": "app.b", **given}
@@ -170,7 +175,7 @@ def _runs(statements, **given):
     with warnings.catch_warnings(action="ignore"):
         sys.settrace(count)
         try:
-            for code in (_COMPILED_PRELUDE, "\n".join(statements)):
+            for code in (_COMPILED_PRELUDE, _text(statements)):
                 exec(code, variables)
         except (Exception, _Endless):
             return False
@@ -181,8 +186,8 @@ def _runs(statements, **given):
 
 def computation(seed):
     """The statements, with the tests last."""
-    writer, statements = _Writer(seed), []
-    size = writer.random.randint(2, 8)
+    writer, statements = _Writer(seed), [IN_A_FUNCTION] * (seed % 2) + FIRST_VALUES
+    size = len(statements) + writer.random.randint(2, 8)
     while len(statements) < size:
         if _runs([*statements, new := writer.statement()]):
             statements.append(new)
@@ -194,7 +199,7 @@ def computation(seed):
 
 
 def raises_alarm(statements):
-    code = "from app import a\n" + PRELUDE + "\n".join(statements) + "\n"
+    code = "from app import a\n" + PRELUDE + _text(statements) + "\n"
     with tempfile.TemporaryDirectory() as folder:
         files = {"app/__init__.py": "", "app/a.py": "import app.b\nclass A: ...\n", "app/b.py": code}
         return bool(predicted_failures(check_in(write_project(Path(folder), files))))

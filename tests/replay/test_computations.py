@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.generators.random_computations import computation, raises_alarm
+from tests.generators.random_computations import FIRST_VALUES, computation, raises_alarm
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -11,4 +11,4 @@ def test_a_condition_that_is_false_in_cpython_leads_to_no_alarm(seed):
 
 
 def test_a_condition_that_holds_does():
-    assert raises_alarm(["o.put(s[-1])", "if o.v == 2: a.A"])
+    assert raises_alarm([*FIRST_VALUES, "o.put(s[-1])", "if o.v == 2: a.A"])

@@ -22,6 +22,7 @@ SAFE = {
     "nor by `setattr`": "x = 1\ntry: setattr(x, 'y', 1)\nexcept Exception: x = 0\nif x: a.A",
     "a list has no key to delete": "x, L = 1, [1]\ntry: del L['a']\nexcept TypeError: x = 0\nif x: a.A",
     "a table lacks an attribute": "x = {'a': 1}\ntry: x.v\nexcept AttributeError: x = 0\nif x: a.A",
+    "an empty iterator is true": "if not reversed(()): a.A",
     "a view follows its table": "T = {'a': 1}\nkeys = T.keys()\nT.clear()\nif 'a' in keys: a.A",
     "a result is another name of a list": "L = [1]\ndef get(): return L\nit = get()\nit.clear()\nif L: a.A",
     "`*=` changes a list": "L, x = [1], 0\nsame = L\nL *= 2\nif same == [1]: a.A",

@@ -9,6 +9,7 @@ from importguard.replay.libraries.unknown import Model, call_unknown, lose_gener
 from importguard.replay.machine import Machine
 from importguard.replay.registries import first_items, new_registry
 from importguard.replay.values import (
+    ITERATOR,
     LOST,
     UNBOUND,
     UNKNOWN,
@@ -63,7 +64,7 @@ def _extreme(m: Machine, arguments: Arguments, line: int) -> Value:
 def _reversed(m: Machine, arguments: Arguments, line: int) -> Value:
     source = m.force(arguments.get(0))
     if isinstance(source, Items) and source.kind != "set":
-        return Items(source.values[::-1], containers.ITERATOR)
+        return Items(source.values[::-1], ITERATOR)
     return m.uncomputed()
 
 
@@ -71,7 +72,7 @@ def _chain(m: Machine, arguments: Arguments, line: int) -> Value:
     sources = [m.force(each) for each in arguments.positional]
     known = [each for each in sources if isinstance(each, Items) and each.kind != "set"]
     if len(known) == len(sources) and not arguments.incomplete:
-        return Items(tuple(value for each in known for value in each.values), containers.ITERATOR)
+        return Items(tuple(value for each in known for value in each.values), ITERATOR)
     lose_generators(m, sources[1:])
     return _without_items(m, sources[0] if sources else UNKNOWN)
 
@@ -112,13 +113,13 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
     m.may_raise()
     if not known or len(known) < len(columns) or arguments.incomplete:
         return UNKNOWN
-    return Items(tuple(map(Items, zip(*known, strict=False))), containers.ITERATOR)
+    return Items(tuple(map(Items, zip(*known, strict=False))), ITERATOR)
 
 
 def _next(m: Machine, arguments: Arguments, line: int) -> Value:
     source, default = arguments.get(0), arguments.get(1)
     if isinstance(source, Items):
-        source.is_stale |= source.kind == containers.ITERATOR
+        source.is_stale |= source.kind == ITERATOR
     step = source.step(m) if isinstance(source, Generator) else LOST
     if step and step.is_sure:
         return step.item
@@ -162,7 +163,7 @@ def _without_items(m: Machine, source: Value) -> Value:
 def _enumerate(m: Machine, arguments: Arguments, line: int) -> Value:
     source, start = _source(m, arguments, 0, line), m.force(arguments.get(1, "start", 0))
     if isinstance(source, Items) and source.kind != "set" and isinstance(start, int):
-        return Items(tuple(map(Items, enumerate(source.values, start))), containers.ITERATOR)
+        return Items(tuple(map(Items, enumerate(source.values, start))), ITERATOR)
     if isinstance(source, Generator) and isinstance(start, int):
         return changed(m, source, lambda run, position, item: Items((start + position, item)))
     return _without_items(m, source)
