@@ -442,3 +442,26 @@ def test_a_test_case_of_any_library_asserts_without_reading_annotations(tmp_path
     before = snapshot(write_project(tmp_path, files))
     fix(tmp_path, "--all")
     assert changed(before, tmp_path) == ["app/a.py"]
+
+
+@pytest.mark.parametrize(("own", "is_deferred"), [("import logging\n", True), ("", False)])
+def test_a_standard_submodule_that_another_import_brings_holds_nothing(tmp_path, own, is_deferred):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"import collections\n{own}{TAKE}{USE}def g():\n    return collections.abc.Sized.__name__\n",
+        "app/b.py": "import collections.abc\nimport app.a  # importguard: keep\nclass B: ...\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "defer")
+    assert changed(before, tmp_path) == ["app/a.py"] * is_deferred
+    assert output_of(tmp_path, "import app.a; print(app.a.g())") == "Sized\n"
+
+
+@pytest.mark.parametrize(("members", "is_extracted"), [(3, True), (60, False)])
+def test_a_doubted_cure_beats_a_sure_one_only_if_that_is_far_longer(tmp_path, members, is_extracted):
+    base = "class A:\n" + "".join(f"    M{n} = {n}\n" for n in range(members))
+    files = {
+        "app/a.py": TAKE + base + USE,
+        "app/b.py": "import logging\nfrom app.a import A\nlogging.disable(10)\nclass B(A): ...\n",
+    }
+    assert (len(repaired(tmp_path, files, remedies="defer,extract")) > 1) == is_extracted
