@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 from importguard.evidence.doctests import needed_names
 from importguard.evidence.exports import export_statements
@@ -14,6 +13,7 @@ from importguard.evidence.flow.libraries import is_harmless
 from importguard.evidence.lookups import kind_sought, start_of_names
 from importguard.evidence.reads import Read, attribute_chains, read_of
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.type_uses import TypeUse
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.graph.cuts import Link
@@ -37,26 +37,6 @@ NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.With)
 _NOT_IN_TYPES = (ast.Sub, ast.Compare, ast.BoolOp, ast.Div)
 _FORCES = re.compile(r"\.(?:__bound__|__constraints__|__default__|evaluate_bound|evaluate_constraints)\b")
-
-
-class TypeUse(NamedTuple):
-    """A place where a name stands for a type."""
-
-    line: int
-    owner: int
-    """The line of the innermost definition around it, or 0."""
-    alias: str = ""
-    """The variable, of the module or of that definition, whose value it is part of."""
-    is_local: bool = False
-    is_eager: bool = False
-    """It is evaluated unless annotations are postponed."""
-    is_lazy: bool = False
-    marker: tuple[str, ...] = ()
-    """The dotted name that opens a class-level annotation, as in `InitVar[int]`."""
-    maker: tuple[str, ...] = ()
-    """The dotted name whose call gives a class-level attribute its value, as in `relationship()`."""
-    is_unresolvable: bool = False
-    """An annotation of the same signature, or another field, already names something that the module lacks."""
 
 
 @dataclass
@@ -221,16 +201,10 @@ class FileStudy:
         candidate.is_typed = True
         if place.when is When.NEVER:
             return
-        statement, alias, marker, maker = place.statement, "", "", ""
+        statement, alias = place.statement, ""
         if isinstance(statement, ast.Assign | ast.AnnAssign) and place.when in (When.RUNTIME, When.LAZY):
             target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
             alias = target.id if isinstance(target, ast.Name) else ""
-        if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
-            head = statement.annotation
-            if isinstance(head, ast.Constant) and isinstance(head.value, str):
-                head = quoted_expression(head.value) or head
-            marker = dotted_name(head.value if isinstance(head, ast.Subscript) else head) or ""
-            maker = dotted_name(statement.value.func) or "" if isinstance(statement.value, ast.Call) else ""
         if place.when is When.LAZY and statement and not alias:
             body = "\n".join(self._lines[statement.lineno - 1 : statement.end_lineno])
             if forced := _FORCES.search(body):
@@ -241,11 +215,11 @@ class FileStudy:
         is_own = place.when in (When.RUNTIME, When.LAZY) and isinstance(statement, ast.ClassDef)
         owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
         is_local = place.when is When.LOCAL_ANNOTATION
-        path = tuple(marker.split(".")) if marker.partition(".")[0] == candidate.site.variable else ()
-        use = TypeUse(node.lineno, owner, alias, is_local, is_eager, place.when is When.LAZY, path)
+        use = TypeUse(node.lineno, owner, alias, is_local, is_eager, place.when is When.LAZY)
+        if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
+            use = use.in_class_attribute(statement, candidate.site.variable, place.when is When.ANNOTATION)
         is_unresolvable = place.when is When.ANNOTATION and owner in self._unresolvable
-        made_by = tuple(maker.split(".")) if maker else ()
-        candidate.type_uses.append(use._replace(maker=made_by, is_unresolvable=is_unresolvable))
+        candidate.type_uses.append(use._replace(is_unresolvable=is_unresolvable))
 
     def _string(self, node: ast.Constant, text: str, place: Place) -> None:
         names = self._by_variable.keys() & set(_WORD.findall(text))

@@ -1,9 +1,10 @@
 """Whether one imported name can do without its module-level variable, judged against the whole project."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from importguard.evidence.candidates import Candidate, FileStudy, TypeUse, linked
+from importguard.evidence.candidates import Candidate, FileStudy, linked
 from importguard.evidence.early_loading import EarlyLoading
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
@@ -20,6 +21,7 @@ from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.reexports import Reexports
 from importguard.evidence.texts import Texts
+from importguard.evidence.type_uses import TypeUse
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.replay.analysis import Analysis
@@ -140,9 +142,23 @@ class Judge:
         if not owner:
             return self._module_reader(module)
         parts = [LOCALS] if use.is_local else ["", LAZY] if use.is_lazy else [""]
-        is_relationship = self._is_relationship(candidate, use)
+        unread_by = self._unread_by(candidate, use, owner)
         starts = (start for part in parts for start in holders_of(owner, part))
-        return strongest(readers.of_holder(start._replace(is_relationship=is_relationship)) for start in starts)
+        return strongest(readers.of_holder(start._replace(unread_by=unread_by)) for start in starts)
+
+    def _unread_by(self, candidate: Candidate, use: TypeUse, owner: Definition) -> re.Pattern[str] | None:
+        if self._is_relationship(candidate, use):
+            return libraries.READERS_OF_REGISTRIES
+        is_no_field = use.is_class_variable or self._is_private_to_model(candidate, use, owner)
+        return libraries.READERS_OF_MODELS if is_no_field else None
+
+    def _is_private_to_model(self, candidate: Candidate, use: TypeUse, owner: Definition) -> bool:
+        """In a dataclass it is a field like any other. An alias for the whole annotation may hold the default."""
+        bases = self.meanings.ancestry(owner) if use.is_private else ()
+        if not any(isinstance(base, str) and libraries.MODELS.match(base) for base in bases):
+            return False
+        found = self.meanings.of(candidate.link.importer, [use.marker]) if use.marker else ()
+        return not use.marker or (bool(found) and all(isinstance(x, Definition) and x.is_class for x in found))
 
     def _is_only_loader(self, link: Link) -> bool:
         return self.texts.importers.get(link.named) == [link.importer]

@@ -1,6 +1,7 @@
 """One step of a definition's way through the project."""
 
 import enum
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -60,8 +61,11 @@ class Holder(NamedTuple):
     """It was followed by a name alone, or picked by a computed one. Only a known reader counts from here on."""
     is_record: bool = False
     """The definition that is followed is a class made for its fields."""
-    is_relationship: bool = False
-    """The annotation is that of a relationship, whose class SQLAlchemy finds in its registry and not in the module."""
+    unread_by: re.Pattern[str] | None = None
+    """The reading libraries that do without this annotation, as pydantic does without that of a class variable."""
+
+    def is_unread_by(self, reader: str) -> bool:
+        return bool(self.unread_by and self.unread_by.match(reader))
 
     @property
     def is_method(self) -> bool:
@@ -99,7 +103,7 @@ def holders_of(made: Definition, part: str = "", named: Holder | None = None) ->
     start = Holder(made.module, made.token, part or (FIELDS if made.is_class else SIGNATURE), is_record=made.is_record)
     if named:
         inner = named.inner or named.part
-        start = start._replace(inner=inner, is_record=named.is_record, is_relationship=named.is_relationship)
+        start = start._replace(inner=inner, is_record=named.is_record, unread_by=named.unread_by)
     found = [start]
     if made.parent and made.parent.is_class and not made.is_class:
         found.append(start._replace(variable=made.parent.token, part=part or made.name))

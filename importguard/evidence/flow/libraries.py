@@ -39,6 +39,11 @@ TAKERS_OF_DATA = re.compile(
     r"|sqlalchemy\.(?!orm\b|TypedColumns)|sqlalchemy\.orm\.(?:[Ss]ession|\w*load)|torch\.jit\.(?:ignore|is_|unused)"
 )
 """The parts of those libraries that read nothing of an argument."""
+READERS_OF_REGISTRIES = _prefixes("sqlalchemy")
+"""They find the class of a relationship in their registry, and not in the module."""
+READERS_OF_MODELS = re.compile(r"fastapi\b|pydantic(?:_settings)?\b(?!(?:\.v1)?\.generics)")
+"""They need neither a model's class variables nor its private attributes. A generic model of version 1 does."""
+MODELS = re.compile(r"pydantic\w*\.(?:\w+\.)*(?:BaseModel|BaseSettings|RootModel)$")
 DECODERS = ("convert", "decode", ".structure")
 """Their first argument is data, and the type follows."""
 READ_ATTRIBUTES = frozenset({"dependency_overrides"})

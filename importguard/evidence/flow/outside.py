@@ -95,7 +95,7 @@ def is_within_reach(holder: Holder) -> bool:
 def inherited_from_outside(holder: Holder, base: str, what: str, harmless: Collection[str]) -> Found:
     """`base` is empty when it is not known."""
     plain = base.replace("()", "")
-    if holder.part == LOCALS or (holder.is_relationship and base.startswith("sqlalchemy")):
+    if holder.part == LOCALS or holder.is_unread_by(base):
         return
     if libraries.READERS.match(base):
         if holder.part in (FIELDS, LAZY) or not libraries.READERS_OF_FIELDS_ONLY.match(base):
@@ -134,7 +134,7 @@ def _module_passed(result: Holder, callee: str, call: Call, slot: int | str, wha
 
 
 def _is_read(reader: str, call: Call, given: Holder) -> bool:
-    if libraries.TAKERS_OF_DATA.match(reader) or (given.is_relationship and reader.startswith("sqlalchemy")):
+    if libraries.TAKERS_OF_DATA.match(reader) or given.is_unread_by(reader):
         return False
     if given.part == FIELDS and not given.inner and libraries.READERS_OF_FUNCTIONS_ONLY.match(reader):
         return given.form == "object" and given.is_record

@@ -248,7 +248,7 @@ class Steps:
                 for hook in self._meanings.methods(generic, "__class_getitem__"):
                     yield from into_parameters(held._replace(hops=1), hook, 0, 1)
             elif isinstance(generic, str) and libraries.READERS.match(generic) and "()" not in generic:
-                if held.is_relationship and generic.startswith("sqlalchemy"):
+                if held.is_unread_by(generic):
                     continue
                 yield Reason(f"`{generic}` ({self._place(flow, use.line)}) reads the annotations at run time")
 
