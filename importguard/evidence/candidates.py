@@ -48,6 +48,8 @@ class Candidate:
     """Some annotation, cast or type comment uses it."""
     is_used: bool = False
     """Some code reads its variable, though perhaps for another import of the same package."""
+    is_bound_anyway: bool = False
+    """It is `import a.b`, and an import above it has bound `a`. That one answers for the variable."""
     reads: list[Read] = field(default_factory=list)
     pinned: Reason | None = None
     """Why no remedy may touch the import."""
@@ -129,7 +131,10 @@ class FileStudy:
             if self._module.folder is not None and not site.variable.startswith("_"):
                 candidate.offered = Reason("a package's `__init__` offers its names to others")
             self.candidates.append(candidate)
-            self._by_variable.setdefault(site.variable, []).append(candidate)
+            rivals = self._by_variable.setdefault(site.variable, [])
+            if rivals and "." in alias.name and not rivals[0].pinned:
+                candidate.is_bound_anyway = all(_binds_top(each) for each in (*rivals, candidate))
+            rivals.append(candidate)
 
     def _pinned(self, node: ImportStatement, lines: list[int]) -> Reason | None:
         if any(each.codes is None and each.line in lines for each in self._module.scan.directives):
@@ -165,13 +170,13 @@ class FileStudy:
         for reference in self._references.to(self._by_variable):
             node, place, _ = reference
             rivals = self._by_variable[node.id]
-            if place.when is not When.RUNTIME:
-                for candidate in rivals:
-                    self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
-                continue
             # `import a.b` and `import a.c` both bind `a`. A read belongs to those that it follows furthest.
             fits = [_fit(each, chains.get(node, [])) for each in rivals]
             for candidate, fit in zip(rivals, fits, strict=True):
+                if place.when is not When.RUNTIME:
+                    if fit == max(fits) or not candidate.is_bound_anyway:
+                        self._add_site(candidate, node, place, is_eager=place.when is When.ANNOTATION)
+                    continue
                 candidate.is_used = candidate.is_used or not self._is_imported_again(node, candidate)
                 if fit == max(fits):
                     candidate.reads.append(read_of(reference))
@@ -233,6 +238,8 @@ class FileStudy:
         spelled = set() if is_sentence else {each.id for each in parts if isinstance(each, ast.Name)}
         for name in names:
             for candidate in self._by_variable[name]:
+                if candidate.is_bound_anyway and candidate.site.binding.name.split(".")[1] not in text:
+                    continue
                 reason = None
                 if name in tested:
                     reason = Reason(f"a doctest at line {node.lineno} uses it", needs_working_file=True)
@@ -366,9 +373,13 @@ def linked(candidates: list[Candidate], analysis: Analysis, module: Module) -> l
     return found
 
 
+def _binds_top(candidate: Candidate) -> bool:
+    return not (candidate.site.binding.module or candidate.site.binding.alias)
+
+
 def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:
     binding = candidate.site.binding
-    parts = [binding.variable] if binding.module or binding.alias else binding.name.split(".")
+    parts = binding.name.split(".") if _binds_top(candidate) else [binding.variable]
     shared = 1
     while shared < min(len(parts), len(chain)) and parts[shared] == chain[shared]:
         shared += 1

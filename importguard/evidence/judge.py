@@ -98,7 +98,8 @@ class Judge:
         for line, kind in candidate.searches:
             if self._may_derive(module, candidate.site.variable, kind):
                 yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
-        yield from self.reexports.reasons(module, candidate.site.variable)
+        if not candidate.is_bound_anyway or self._is_relied_on(candidate):
+            yield from self.reexports.reasons(module, candidate.site.variable)
         if candidate.spelled_at and (place := self._namespace_lookup):
             yield Reason(f"a string at line {candidate.spelled_at} names it, and {place} looks names up", True)
         if candidate.type_uses:
@@ -109,6 +110,13 @@ class Judge:
             reason = self._reader(candidate, use, Concern.RESOLVING)
             # Whatever might resolve these annotations would fail already.
             yield None if reason and reason.overridable and use.is_unresolvable else reason
+
+    def _is_relied_on(self, candidate: Candidate) -> bool:
+        """Whether a file that gets `a` from this one may go on to `a.b`, which it does not import itself."""
+        top, child = candidate.site.binding.name.split(".")[:2]
+        importers = {candidate.link.importer, *self.texts.importers.get(candidate.link.named, ())}
+        users = (user for user in self.texts.having(f"{top}.{child}") if user not in importers)
+        return candidate.link.named.is_library or any(self.texts.find(each, rf"\b{top}\.{child}\b") for each in users)
 
     @cached_property
     def _namespace_lookup(self) -> str | None:

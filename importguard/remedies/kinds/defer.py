@@ -41,6 +41,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         places.append("guarded")
         action += ", and under TYPE_CHECKING"
         ways, lines = list(guard.postponements(case, candidate, quoted)), guard.block_lines(case, module)
+    lost = "patch" if candidate.is_bound_anyway else "import or patch"
     for way in ways:
         yield Remedy(
             "defer",
@@ -50,7 +51,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             tuple((module, edit) for edit in (MoveImport(site, tuple(places)), *way.edits)),
             other_lines=lines + way.lines,
             only_postpones=any(is_called_on_import(case.judge, module, function) for function in functions),
-            caution=f"code outside the project can no longer import or patch it in `{module.name}`",
+            caution=f"code outside the project can no longer {lost} it in `{module.name}`",
             doubt=strongest([case.keeps_variable(candidate), quoted.doubt if quoted else None]),
         )
 
@@ -105,7 +106,9 @@ def _early_return(case: Case, candidate: Candidate, function: Function) -> int:
 
 def _is_named_outside(case: Case, candidate: Candidate, functions: list[Function]) -> bool:
     """Whether a type checker needs the name beyond these bodies: in an annotation, a cast or a type comment."""
-    statement, word = candidate.site.statement, re.compile(rf"(?<![\w.]){candidate.site.variable}\b")
+    site = candidate.site
+    spelling = r"\.".join(site.binding.name.split(".")[:2]) if candidate.is_bound_anyway else site.variable
+    statement, word = site.statement, re.compile(rf"(?<![\w.]){spelling}\b")
     inside = [(statement.line, statement.end_line)]
     inside += [(each.body_line, each.last_line) for each in functions]
     numbered = enumerate(case.text(candidate.link.importer).split("\n"), 1)
