@@ -1,6 +1,5 @@
 """Whether one imported name can do without its module-level variable, judged against the whole project."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -17,6 +16,7 @@ from importguard.evidence.flow.steps import Steps
 from importguard.evidence.flow.tracing import Tracing
 from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.lost_effects import LostEffects
+from importguard.evidence.models import Models
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.reexports import Reexports
@@ -40,6 +40,7 @@ class Judge:
         tracing = Tracing(self.meanings)
         self._modules = modules = ModuleValues(self.meanings, Steps(self.meanings, tracing, paths, sees_text=False))
         self._hooks = PackageHooks(self.texts, paths)
+        self._models = Models(self.meanings)
         self.reexports = Reexports(modules, tracing, paths)
         self.effects = Effects(self.meanings, tracing)
         self.lost_effects = LostEffects(analysis, self.meanings, self.effects, paths)
@@ -105,7 +106,7 @@ class Judge:
         if candidate.type_uses:
             yield from self._hooks.covering(module)
         for use in candidate.type_uses:
-            if use.maker and self._is_only_loader(candidate.link) and self._is_relationship(candidate, use):
+            if use.maker and self._is_only_loader(candidate.link) and self._models.is_relationship(candidate, use):
                 yield Reason(f"the relationship at line {use.line} needs the class, and nothing else loads its file")
             reason = self._reader(candidate, use, Concern.RESOLVING)
             # Whatever might resolve these annotations would fail already.
@@ -150,35 +151,11 @@ class Judge:
         if not owner:
             return self._module_reader(module)
         parts = [LOCALS] if use.is_local else ["", LAZY] if use.is_lazy else [""]
-        unread_by = self._unread_by(candidate, use, owner)
         starts = (start for part in parts for start in holders_of(owner, part))
-        return strongest(readers.of_holder(start._replace(unread_by=unread_by)) for start in starts)
-
-    def _unread_by(self, candidate: Candidate, use: TypeUse, owner: Definition) -> re.Pattern[str] | None:
-        if self._is_relationship(candidate, use):
-            return libraries.READERS_OF_REGISTRIES
-        is_no_field = use.is_class_variable or self._is_private_to_model(candidate, use, owner)
-        return libraries.READERS_OF_MODELS if is_no_field else None
-
-    def _is_private_to_model(self, candidate: Candidate, use: TypeUse, owner: Definition) -> bool:
-        """In a dataclass it is a field like any other. An alias for the whole annotation may hold the default."""
-        bases = self.meanings.ancestry(owner) if use.is_private else ()
-        if not any(isinstance(base, str) and libraries.MODELS.match(base) for base in bases):
-            return False
-        found = self.meanings.of(candidate.link.importer, [use.marker]) if use.marker else ()
-        return not use.marker or (bool(found) and all(isinstance(x, Definition) and x.is_class for x in found))
+        return strongest(readers.of_holder(self._models.exempt(start, candidate, use, owner)) for start in starts)
 
     def _is_only_loader(self, link: Link) -> bool:
         return self.texts.importers.get(link.named) == [link.importer]
-
-    def _is_relationship(self, candidate: Candidate, use: TypeUse) -> bool:
-        """Whether the name is that of the only such class, in the annotation of an SQLAlchemy relationship."""
-        module, name = candidate.link.importer, candidate.site.variable
-        if not use.maker or self.meanings.of(module, [use.maker]) != ["sqlalchemy.orm.relationship"]:
-            return False
-        found = self.meanings.of(module, [(name,)])
-        is_class = bool(found) and all(isinstance(each, Definition) and each.name == name for each in found)
-        return is_class and len(self.texts.having(f"class {name}(")) == 1
 
     def _module_reader(self, module: Module) -> Reason | None:
         """A module's own variables have annotations too."""

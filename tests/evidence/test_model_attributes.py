@@ -13,6 +13,10 @@ ITEMS = "import enum\nclass Item(enum.IntEnum):\n    a = 1\n"
 ALIAS = "import typing, pydantic\nItem = typing.Annotated[int, pydantic.PrivateAttr(default=3)]\n"
 MODEL = "class M(pydantic.BaseModel):\n"
 PRIVATE = "M()._x"
+PLAIN = "class P:\n    x: Item\n    def run(self): ...\n"
+MAKER = "class B:\n    def __init_subclass__(cls):\n        dataclasses.dataclass(cls, eq=False)\n"
+OUTER = "class M(pydantic.BaseModel, arbitrary_types_allowed=True):\n    p: P"
+FILLED = "M(p={'x': 1}).p.x"
 CASES = {
     "class variable": (f"{MODEL}    x: ClassVar[list[Item]] = []", "M().x", ITEMS, True),
     "of a mixin": ("class B:\n    x: ClassVar[Item] = 1\nclass M(B, pydantic.BaseModel): ...", "M().x", ITEMS, True),
@@ -28,6 +32,11 @@ CASES = {
         ITEMS,
         False,
     ),
+    "plain class in a field": (f"{PLAIN}{OUTER}", "type(M(p=P()).p)", ITEMS, True),
+    "made a dataclass": (f"{PLAIN}dataclasses.dataclass(P)\n{OUTER}", FILLED, ITEMS, False),
+    "by a variable": (f"{PLAIN}make = dataclasses.dataclass(eq=False)\nmake(P)\n{OUTER}", FILLED, ITEMS, False),
+    "by its base": (f"{MAKER}{PLAIN.replace('P:', 'P(B):')}{OUTER}", FILLED, ITEMS, False),
+    "plain mixin": (f"{PLAIN}class M(P, pydantic.BaseModel): ...", "M(x=1).x", ITEMS, False),
     "generic of version 1": (
         "class M(pydantic.v1.generics.GenericModel, typing.Generic[T]):\n    x: ClassVar[Item] = 1",
         "M[int].x",

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Definition, Use
+from importguard.evidence.flow.libraries import READERS_OF_MODELS
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 
@@ -63,9 +64,12 @@ class Holder(NamedTuple):
     """The definition that is followed is a class made for its fields."""
     unread_by: re.Pattern[str] | None = None
     """The reading libraries that do without this annotation, as pydantic does without that of a class variable."""
+    is_opaque: bool = False
+    """The definition that is followed is a class into which a model that names it does not look."""
 
     def is_unread_by(self, reader: str) -> bool:
-        return bool(self.unread_by and self.unread_by.match(reader))
+        libraries = READERS_OF_MODELS if self.is_opaque and self.inner else self.unread_by
+        return bool(libraries and libraries.match(reader))
 
     @property
     def is_method(self) -> bool:
@@ -103,7 +107,9 @@ def holders_of(made: Definition, part: str = "", named: Holder | None = None) ->
     start = Holder(made.module, made.token, part or (FIELDS if made.is_class else SIGNATURE), is_record=made.is_record)
     if named:
         inner = named.inner or named.part
-        start = start._replace(inner=inner, is_record=named.is_record, unread_by=named.unread_by)
+        start = start._replace(
+            inner=inner, is_record=named.is_record, unread_by=named.unread_by, is_opaque=named.is_opaque
+        )
     found = [start]
     if made.parent and made.parent.is_class and not made.is_class:
         found.append(start._replace(variable=made.parent.token, part=part or made.name))

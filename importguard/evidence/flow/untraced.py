@@ -59,7 +59,7 @@ class UntracedReaders:
         held = lost.held
         if held.is_guess or held.form == "text" or held.part == LOCALS or not is_within_reach(held):
             return None
-        key = (held.part, held.form, held.inner, held.is_record, held.unread_by, lost.by_name, lost.via)
+        key = (held.part, held.form, held.inner, held.is_record, held.unread_by, held.is_opaque, lost.by_name, lost.via)
         if key not in self._reached:
             readers = (each for each in self._all if each.may_get(lost))
             self._reached[key] = next((each for each in readers if self._gets(each, held)), None)

@@ -1,0 +1,59 @@
+"""The annotations that pydantic and SQLAlchemy do without, although they read those around them."""
+
+from functools import cached_property
+
+from importguard.evidence.candidates import Candidate
+from importguard.evidence.flow import libraries
+from importguard.evidence.flow.files import Definition
+from importguard.evidence.flow.holders import Holder
+from importguard.evidence.flow.meanings import Meanings
+from importguard.evidence.texts import code_line
+from importguard.evidence.type_uses import TypeUse
+
+_PLAIN_BASES = ("abc.ABC", "builtins.object", "typing.Generic", "typing.Protocol")
+_DATACLASS_CALL = r"\bdataclass\((?:\s*[\w.]+\s*[,()]|[^()]*\)\()|[=(] *(?:\w+\.)?dataclass\b"
+
+
+class Models:
+    def __init__(self, meanings: Meanings) -> None:
+        self._meanings = meanings
+        self._texts = meanings.texts
+
+    def exempt(self, start: Holder, candidate: Candidate, use: TypeUse, owner: Definition) -> Holder:
+        """The same start, with the readers noted that would not miss this use of the name."""
+        if self.is_relationship(candidate, use):
+            return start._replace(unread_by=libraries.READERS_OF_REGISTRIES)
+        if use.is_class_variable or self._is_private(candidate, use, owner):
+            return start._replace(unread_by=libraries.READERS_OF_MODELS)
+        return start._replace(is_opaque=owner.is_class and self._is_opaque(owner))
+
+    def is_relationship(self, candidate: Candidate, use: TypeUse) -> bool:
+        """Whether the name is that of the only such class, in the annotation of an SQLAlchemy relationship."""
+        module, name = candidate.link.importer, candidate.site.variable
+        if not use.maker or self._meanings.of(module, [use.maker]) != ["sqlalchemy.orm.relationship"]:
+            return False
+        found = self._meanings.of(module, [(name,)])
+        is_class = bool(found) and all(isinstance(each, Definition) and each.name == name for each in found)
+        return is_class and len(self._texts.having(f"class {name}(")) == 1
+
+    def _is_private(self, candidate: Candidate, use: TypeUse, owner: Definition) -> bool:
+        """In a dataclass it is a field like any other. An alias for the whole annotation may hold the default."""
+        bases = self._meanings.ancestry(owner) if use.is_private else ()
+        if not any(isinstance(base, str) and libraries.MODELS.match(base) for base in bases):
+            return False
+        found = self._meanings.of(candidate.link.importer, [use.marker]) if use.marker else ()
+        return not use.marker or (bool(found) and all(isinstance(x, Definition) and x.is_class for x in found))
+
+    def _is_opaque(self, made: Definition) -> bool:
+        """Whether nothing can have given the class fields, so that a model could only test values against it."""
+        is_plain = (
+            not (base.decorators or base.metaclass) if isinstance(base, Definition) else base in _PLAIN_BASES
+            for base in self._meanings.ancestry(made)
+        )
+        return all(is_plain) and not self._makes_dataclasses
+
+    @cached_property
+    def _makes_dataclasses(self) -> bool:
+        """Whether some code may turn any class into one, other than by decorating it."""
+        users = self._texts.having("dataclass")
+        return any(code_line(self._texts.of(user), _DATACLASS_CALL, "dataclass") for user in users)
