@@ -220,6 +220,9 @@ class Modules:
     def _is_unseen(self, package: Module, name: str) -> bool:
         if package.folder is None or package.opaque:
             return False
+        if name == "__init__":
+            # Under that name the package's file runs a second time, as a module of its own.
+            return bool(package.path)
         if self._listing.would_hide(package.folder + name) or name in self._built.get(package.name, ()):
             return True
         return name[0] == "_" and self.distribution_of(package).builds_unnamed
@@ -255,7 +258,7 @@ class Modules:
             in_package = bool(package and any(module.path for module in package.lineage))
             for name, child in folder.folders.items():
                 dotted = f"{package.name}.{name}" if package else name
-                shadowed = name in folder.sources and not child.is_package
+                shadowed = (name in folder.sources or name in folder.opaque) and not child.is_package
                 if shadowed or self._layout.is_root(child, dotted, in_package):
                     roots.append(child)
                 else:

@@ -323,6 +323,8 @@ class Machine:
             for name, value in scope.variables.items():
                 if isinstance(value, CONSTANTS) and name[:2] != "__" and name != "TYPE_CHECKING":
                     scope.variables[name] = UNKNOWN
+        elif self.trace and scope.kind == "module":
+            self.trace.sets_unknown_attributes = True
 
     def hand_over(self, arguments: Arguments) -> None:
         if not self.trace:

@@ -76,7 +76,10 @@ class _Absences:
         if package.scan.flags & MODULE_GETATTR:
             return True
         trace = self._traces.trace(package)
-        return trace.scope.is_open or trace.sets_unknown_attributes or "__getattr__" in trace.scope.variables
+        if trace.scope.is_open or trace.sets_unknown_attributes or "__getattr__" in trace.scope.variables:
+            return True
+        fillers = (each for each in package.lineage[:-1] if each.path and package in self._static[each])
+        return any(self._traces.trace(each).sets_unknown_attributes for each in fillers)
 
     def is_sure(self, holder: Module, name: str) -> bool:
         if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES) for each in holder.lineage):

@@ -34,3 +34,14 @@ def test_only_the_first_import_answers_for_the_variable(tmp_path, first, more, u
     assert "TYPE_CHECKING" not in text
     assert output_of(tmp_path, probe) == expected
     assert not cpython_failures(tmp_path)
+
+
+def test_a_name_that_is_taken_from_the_init_file_by_its_own_name_stays(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/ui/__init__.py": "from app.b import run\ndef f():\n    return run()\n",
+        "app/b.py": "import app.ui  # importguard: keep\ndef run():\n    return 2\n",
+        "app/user.py": "from app.ui.__init__ import run\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import app.user; print(app.user.run())") == "2\n"

@@ -172,6 +172,16 @@ def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_mis
     ("source", "beside"),
     [
         ("import numpy.gone", {}),
+        ("from app.__init__ import gone", {"app/__init__.py": "gone = 1\n"}),
+        ("from app.fast import gone", {"app/fast.so": b"\0", "app/fast/part.pyi": ""}),
+        (
+            "from app.mirror import pi",
+            {
+                "app/mirror/__init__.py": "",
+                "app/__init__.py": "import math\nfrom . import mirror\n"
+                "for name in dir(math)[9:]:\n    setattr(mirror, name, getattr(math, name))\n",
+            },
+        ),
         ("try:\n    import app.gone\nexcept ImportError:\n    pass", {}),
         ("import contextlib\nwith contextlib.suppress(ModuleNotFoundError):\n    import app.gone", {}),
         (GUARD.replace("app.a", "app.gone"), {}),
