@@ -225,6 +225,15 @@ class RunsOnImport(Fact[bool], frozen=True):
         return not any(flags & UNSURE for _, flags in around)
 
 
+class CodeMatches(Fact[bool], frozen=True):
+    """Whether the pattern is found outside comments and strings."""
+
+    pattern: str
+
+    def take(self, file: SourceFile) -> bool:
+        return bool(re.search(self.pattern, file.outline.code))
+
+
 class SourceLine(Fact[str], frozen=True):
     line: int
 

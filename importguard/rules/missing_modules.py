@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from importguard.facts.kinds import OptionalImportLines, TopLevelWords
+from importguard.facts.kinds import CodeMatches, OptionalImportLines, TopLevelWords
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
+from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.replay.values import UNKNOWN
 from importguard.results import Finding
@@ -12,6 +13,10 @@ from importguard.sources.config import suggestion
 from importguard.syntax.placement import TYPE_ONLY
 
 _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__loader__")
+_EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
+_INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
+_FILLS_GLOBALS = CodeMatches(r"globals\(\)(?:\.(?:update|setdefault)\(|\[[^\n]*\] *=[^=])")
+"""In a function too, which others may call to add their names."""
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -73,7 +78,7 @@ class _Absences:
         return [name for name in wanted if name not in bound and name not in self._traces.stored_attributes]
 
     def _makes_names(self, package: Module) -> bool:
-        if package.scan.flags & MODULE_GETATTR:
+        if package.scan.flags & MODULE_GETATTR or self._snapshot.optional_fact(package, _FILLS_GLOBALS):
             return True
         trace = self._traces.trace(package)
         if trace.scope.is_open or trace.sets_unknown_attributes or "__getattr__" in trace.scope.variables:
@@ -82,11 +87,22 @@ class _Absences:
         return any(self._traces.trace(each).sets_unknown_attributes for each in fillers)
 
     def is_sure(self, holder: Module, name: str) -> bool:
-        if holder.opaque or any(each.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES) for each in holder.lineage):
+        if holder.opaque or any(map(self._makes_modules, holder.lineage)):
+            return False
+        # A plain module has no submodules, but may register one under a name that it spells.
+        if holder.folder is None and f"{holder.name}.{name}" in holder.scan.dotted_strings:
             return False
         if not any(each.path for each in holder.lineage) and not self._is_whole(holder):
             return False
         return holder.folder is None or not self._snapshot.sources.listing.would_hide(holder.folder + name)
+
+    def _makes_modules(self, package: Module) -> bool:
+        """By itself, or by a finder from a module that it imports."""
+        modules = self._snapshot.modules
+        named = (each for record, _, _ in package.inward for each in named_modules(modules, package, record))
+        helpers = (each for each in named if each.scan.flags & _EDITS_IMPORTING)
+        has_finder = (self._snapshot.optional_fact(each, _INSTALLS_FINDER) for each in helpers)
+        return bool(package.scan.flags & _EDITS_IMPORTING) or any(has_finder)
 
     def hint(self, holder: Module, name: str) -> str:
         relatives = (each for each in self._snapshot.modules.all if each.lineage[0] is holder.lineage[0] and each.path)

@@ -172,6 +172,15 @@ def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_mis
     ("source", "beside"),
     [
         ("import numpy.gone", {}),
+        ("from app import gone", {"app/__init__.py": "def offer(**names):\n    globals().update(names)\n"}),
+        ("import app.made.gone", {"app/made.py": "import lib\ngone = lib.register('app.made.gone')\n"}),
+        (
+            "import app.gone",
+            {
+                "app/__init__.py": "import lib\nfrom app import finder\nfinder.install(lib.Finder())\n",
+                "app/finder.py": "import sys\ndef install(it):\n    sys.meta_path.append(it)\n",
+            },
+        ),
         ("from app.__init__ import gone", {"app/__init__.py": "gone = 1\n"}),
         ("from app.fast import gone", {"app/fast.so": b"\0", "app/fast/part.pyi": ""}),
         (
