@@ -369,6 +369,7 @@ class _Walker:
             # The run's own failure comes before one that an earlier import meets on some paths only.
             failure = failure or (run.failure if outcome.states else None) or outcome.failure
             if run.abandoned and outcome.states:
+                self._blind.update((way, each) for each in run.doubts[-1:])
                 states.add(state | self._exposure.of_importing({way}, way.lineage[:-1]))
             elif not run.failure:
                 for members in {run.finished, run.finished | run.maybe}:

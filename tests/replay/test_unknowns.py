@@ -463,3 +463,17 @@ def test_the_import_that_makes_a_crash_only_possible_is_named(tmp_path):
 def test_unknown_keywords_add_no_positional_argument(tmp_path, given, crashes):
     code = "import os\ndef f(*rest, **named):\n    if not rest: a.A\ndef g(*rest, **named): f(*rest, **named)"
     assert bool(agreed_places(tmp_path, f"{code}\ng({given})")) == crashes
+
+
+def test_a_doubt_in_a_package_is_named_on_the_cycles_below_that_it_may_have_loaded(tmp_path):
+    files = {
+        **LOOP,
+        "app/__init__.py": "import app.plugins\nREADY = 1\nimport app.late\n",
+        "app/late.py": "from app import READY\n",
+        "app/plugins.py": "import importlib, os\nfor name in os.environ.get('PLUGINS', '').split():\n"
+        "    try:\n        importlib.import_module(f'app.{name}')\n    except ImportError:\n        pass\n"
+        "try:\n    from app import READY\nexcept ImportError:\n    pass\n",
+    }
+    (finding,) = (each for each in check_in(write_project(tmp_path, files)).findings if "`app.a`" in each.message)
+    assert list(cpython_failures(tmp_path)) == ["app.a"]
+    assert finding.message.endswith("could not decide whether it crashes")
