@@ -108,13 +108,24 @@ class Reexports:
                 if self._has_it_anyway(user, name, module) and not (first and self._reads_between_stars(user, name)):
                     continue
                 if first and name not in self._texts.bindings(user):
-                    yield Reason(f"{self._place(user, line)} gets it by `import *` and uses it")
-                elif user.folder is not None and exports_of(self._texts, user).may_offer(name):
+                    yield from self._uses_starred(user, name, self._place(user, line))
+                if user.folder is not None and exports_of(self._texts, user).may_offer(name):
                     offer = f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})"
                     yield Reason(offer, needs_working_file=True)
                     yield from self.reasons(user, name, seen)
                 else:
                     yield from self.reasons(user, name, seen)
+
+    def _uses_starred(self, user: Module, name: str, place: str) -> Iterator[Reason]:
+        parsed = self._texts.parsed(user)
+        if not parsed or parsed[1].to({name}) or name in exports_of(self._texts, user).listed:
+            yield Reason(f"{place} gets it by `import *` and uses it")
+            return
+        for node, at in parsed[1].nodes:
+            text = node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+            is_prose = isinstance(at.statement, ast.Expr) and at.statement.value is node and ">>>" not in text
+            if name in text and not is_prose and re.search(rf"(?<![\w.]){name}\b", text):
+                yield Reason(f"{place} gets it by `import *`, and names it in a string", needs_working_file=True)
 
     def _is_defined_afresh(self, user: Module, name: str, line: int) -> bool:
         """Whether the top-level statement at this line gives the name a value without reading the one that it had."""

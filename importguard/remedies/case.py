@@ -103,8 +103,10 @@ class Case:
         elif not named.is_library and not self.submodule(package, stem := named.name.rpartition(".")[2]):
             # The first import of a submodule binds its name in the package.
             is_taken = self.modules.find(importer, candidate.site.binding.module or named.name) is package
-            if is_taken or importer is package or named not in self.analysis.selection.static[package]:
-                yield Reason(f"`{package.name}` gives the name `{stem}` to something else too")
+            is_late = importer is package or named not in self.analysis.selection.static[package]
+            if is_taken or is_late:
+                text = f"`{package.name}` gives the name `{stem}` to something else too"
+                yield Reason(text, needs_working_file=not is_late)
 
     def _early_callbacks(self, candidate: Candidate) -> Iterator[Reason]:
         """A method of an object that the file hands over on import may be called back where the replay cannot see."""

@@ -83,7 +83,7 @@ class LoopCures:
     def links(self, failure: Failure) -> list[Link]:
         """An edited file has other line numbers, so there an import is known by what it names."""
         found = []
-        for edge in loop_of(failure):
+        for edge in (*loop_of(failure), *(loop_of(failure.earlier) if failure.earlier else ())):
             importer = self._case.modules.by_path.get(edge.importer.path or "")
             if importer:
                 is_moved = self._draft.is_edited(importer)

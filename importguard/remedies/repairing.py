@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
-from importguard.graph.cuts import Link
+from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge
 from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
@@ -24,6 +24,8 @@ _MOST_REPLAYS = 24
 _PATIENCE = 5
 """In replays. Then one cure that may do it all is preferred to a chain that still fails, even if it weighs more."""
 _MOST_SECOND_THOUGHTS = 6
+_LEAST_SIBLINGS = 3
+"""Once so many imports of one statement have needed the same remedy, the rest in its tangle get it too."""
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
 _IN_VAIN = Reason("moving it would not stop the crash, which other imports cause too")
@@ -195,8 +197,20 @@ class _Repair:
                 entries = [*(pending[index].entries for index in served[best]), *map(self._serving.pop, rivals)]
                 self._serving[best] = set().union(*entries)
                 pending = [each for index, each in enumerate(pending) if index not in served[best]]
+                self._take_siblings(best)
             else:
                 put_back()
+
+    def _take_siblings(self, cure: Cure) -> None:
+        """`from package import a, b, ...` may name more modules than there are replays to find each one's crash."""
+        link, kind, tangle = cure[0].link, cure[0].kind, self._home.get(cure[0].link.importer)
+        own = (each[0] for each in self._draft.cures_of([link.importer]) if each in self._serving)
+        if tangle and sum((each.link.line, each.kind) == (link.line, kind) for each in own) >= _LEAST_SIBLINGS:
+            edges = (edge for edge in tangle.edges if (edge.importer, edge.line) == (link.importer, link.line))
+            for other in dict.fromkeys(map(link_of, edges)):
+                sibling = self._choices.cure(other, lambda remedy: remedy.kind == kind)
+                if sibling and self._may_take(sibling) and self._choices.take(sibling):
+                    self._serving[sibling] = set(self._serving[cure])
 
     def _may_take(self, cure: Cure) -> bool:
         """An imported name gets one remedy. Only a cure that cuts the whole link takes the place of another."""

@@ -58,6 +58,8 @@ class Failure(NamedTuple):
     """The module that was not ready."""
     cause: tuple[Site, ...] = ()
     """The traceback of the cycle's own error, if a handler has raised this one in its place."""
+    earlier: "Failure | None" = None
+    """Where the cycle first went wrong, without a crash, if this failure may come of what that left behind."""
 
     @property
     def origin(self) -> "Failure":
@@ -68,7 +70,8 @@ class Failure(NamedTuple):
         return self.error, self.sites[-1].module, self.sites[-1].line
 
     def below(self, sites: tuple[Site, ...]) -> "Failure":
-        return Failure(self.error, sites + self.sites, self.detail, self.victim, self.cause and sites + self.cause)
+        cause = self.cause and sites + self.cause
+        return Failure(self.error, sites + self.sites, self.detail, self.victim, cause, self.earlier)
 
 
 class Doubt(NamedTuple):

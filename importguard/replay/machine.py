@@ -415,7 +415,11 @@ class Machine:
 
     def fail(self, error: str, line: int, detail: str, victim: Module | None, cyclic: bool = True) -> NoReturn:
         self.at(line)
-        raise Raised(Failure(error, self.sites(), detail, victim), cyclic, External(f"builtins.{error}"))
+        earlier = self.disturbance
+        if earlier and victim is not earlier.victim and any(each.module is victim for each in self.running):
+            earlier = None
+        failure = Failure(error, self.sites(), detail, victim, earlier=earlier)
+        raise Raised(failure, cyclic, External(f"builtins.{error}"))
 
     def own_error(self, error: str, line: int, kind: Value, cause: Failure | None = None) -> Raised:
         """One that the program raises itself. The cycle is to blame if its error is being handled, or for `cause`."""

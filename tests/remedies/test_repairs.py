@@ -465,3 +465,59 @@ def test_a_doubted_cure_beats_a_sure_one_only_if_that_is_far_longer(tmp_path, me
         "app/b.py": "import logging\nfrom app.a import A\nlogging.disable(10)\nclass B(A): ...\n",
     }
     assert (len(repaired(tmp_path, files, remedies="defer,extract")) > 1) == is_extracted
+
+
+def test_a_statement_that_names_many_failing_modules_is_deferred_whole(tmp_path):
+    names = [f"part{n:02}" for n in range(40)]
+    files = {
+        **{f"app/{name}.py": "from app.hub import A\nclass P(A): ...\n" for name in names},
+        "app/__init__.py": "import app.hub\n",
+        "app/hub.py": f"from app import {', '.join(names)}\n{BASE}def f():\n    return {', '.join(names)}\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer") == ["app/hub.py"]
+    assert (tmp_path / "app/hub.py").read_text().count("from app import") == 1
+
+
+def test_a_crash_that_comes_of_a_caught_one_is_repaired_where_that_began(tmp_path):
+    files = {
+        "app/__init__.py": "import app.api\n",
+        "app/api.py": "from app.errors import Fault\nclass Client:\n    error = Fault\nSIZE = 1\n",
+        "app/errors.py": "try:\n    from app.faults import Fault\nexcept ImportError:\n    pass\n",
+        "app/faults.py": f"{FUTURE}from app.image import Image\nclass Fault:\n    def f(self) -> Image: ...\n",
+        "app/image.py": "from app.api import SIZE\nclass Image:\n    size = SIZE\n",
+    }
+    assert repaired(tmp_path, files, remedies="guard,defer") == ["app/faults.py"]
+
+
+@pytest.mark.parametrize(
+    ("user", "is_deferred"),
+    [
+        ('"""Goes with B."""\n', True),
+        ("def g():\n    from app.b import B\n    return B\n", True),
+        ("def g():\n    return B\n", False),
+        ("def g():\n    return eval('B')\n", False),
+        ("def g():\n    '''\n    >>> B\n    '''\n", False),
+    ],
+)
+def test_a_starred_name_is_held_by_a_use_and_not_by_a_mention(tmp_path, user, is_deferred):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": TAKE + USE,
+        "app/b.py": "import app.a  # importguard: keep\nclass B: ...\n",
+        "app/user.py": f"from app.a import *\n{user}",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "defer")
+    assert changed(before, tmp_path) == ["app/a.py"] * is_deferred
+    assert output_of(tmp_path, "from app.user import *; print(f().__name__)") == "B\n"
+
+
+def test_a_file_that_never_loads_defers_a_name_that_hides_a_submodule(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": f"from app.sheets import rules\n{BASE}def f():\n    return rules\n",
+        "app/sheets/__init__.py": "from app.a import X\nfrom app.sheets.rules import rules\nSHEET = X\n",
+        "app/sheets/rules.py": "rules = [1]\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer") == ["app/a.py"]
+    assert output_of(tmp_path, "import app.a; print(app.a.f(), app.a.f())") == "[1] [1]\n"
