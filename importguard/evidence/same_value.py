@@ -14,7 +14,7 @@ from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred
 from importguard.syntax.parsing import written_module
-from importguard.syntax.placement import DEFERRED
+from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY
 from importguard.syntax.scopes import When
 
 _WRITES_VARIABLES = re.compile(
@@ -179,7 +179,9 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
         if node.name == "*":
             source = modules.find(module, written or "")
             if not source or _may_offer(judge, source, site.variable, {module}):
-                yield Reason(f"the `import *` at line {statement.lineno} may bind the name again", not source)
+                is_scripted = any(x.line == statement.lineno and x.flags & SCRIPT_ONLY for x in module.scan.imports)
+                text = f"the `import *` at line {statement.lineno} may bind the name again"
+                yield Reason(text, not source, needs_working_file=is_scripted)
         elif (written, node.name) != site.binding[:2] and not (is_package and not written and not node.asname):
             yield Reason(f"line {statement.lineno} binds the name again")
 

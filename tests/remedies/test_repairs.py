@@ -521,3 +521,14 @@ def test_a_file_that_never_loads_defers_a_name_that_hides_a_submodule(tmp_path):
     }
     assert repaired(tmp_path, files, remedies="defer") == ["app/a.py"]
     assert output_of(tmp_path, "import app.a; print(app.a.f(), app.a.f())") == "[1] [1]\n"
+
+
+@pytest.mark.parametrize(("test", "is_repaired"), [("__name__ == '__main__'", True), ("len(__name__) > 9", False)])
+def test_a_star_import_for_a_demo_holds_no_repair(tmp_path, test, is_repaired):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": f"{TAKE}{BASE}{USE}if {test}:\n    from app.b import *\n",
+        "app/b.py": KEPT,
+    }
+    fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert bool(cpython_failures(tmp_path)) != is_repaired
