@@ -54,3 +54,5 @@ class Scan(Struct, frozen=True, array_like=True, gc=False):
     directives: list[Directive] = []
     minor_version: int = 0
     """The lowest Python 3 version that its syntax needs, where that matters to the replay."""
+    declared: tuple[str, ...] = ()
+    """Names that it may define or assign under `TYPE_CHECKING`, and perhaps elsewhere too."""

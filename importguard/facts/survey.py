@@ -19,7 +19,7 @@ from importguard.facts.scan import (
     Directive,
     Scan,
 )
-from importguard.facts.type_only import guarded_names, installed_builtins, suspicion
+from importguard.facts.type_only import declared_names, guarded_names, installed_builtins, suspicion
 from importguard.syntax.lexer import literals
 from importguard.syntax.outline import Outline, offsets_of
 from importguard.syntax.placement import LAZY, LOCAL
@@ -71,6 +71,7 @@ def survey(outline: Outline, imports: list[Import]) -> Scan:
         suspicion(outline, imports, bool(flags & FUTURE_ANNOTATIONS)),
         _directives(outline, imports) if "importguard:" in outline.text else [],
         _minor_version(outline, imports),
+        declared_names(outline),
     )
 
 

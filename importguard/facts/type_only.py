@@ -1,4 +1,4 @@
-"""Names that a file imports only under `TYPE_CHECKING`, and where it evaluates them anyway."""
+"""Names that a file has only under `TYPE_CHECKING`, and where it evaluates them anyway."""
 
 import ast
 import builtins
@@ -18,6 +18,8 @@ from importguard.syntax.scopes import References, Scope, When
 _REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
 _INSTALLED = r"""builtins(?:\.(\w+) *=[^=]|(?:,|(?:\.__dict__|__|\))\[) *["'](\w+)["'](?:,|\] *=[^=]))"""
 _GETTEXT_NAMES = ("_", "gettext", "ngettext", "npgettext", "pgettext")
+_GUARDED_BLOCK = re.compile(r"\nif [\w.]*TYPE_CHECKING:((?:\s*\n[ \t][^\n]*+)++)")
+_DEFINITION = re.compile(r"\n[ \t]++(?:class |def |type )?(\w++) *+[:=(\[]")
 _NESTED_SCOPE = re.compile(r"\b(?:def|class|global)\b")
 
 
@@ -40,6 +42,11 @@ def guarded_names(imports: Collection[Import]) -> dict[str, int]:
     bound = {name for record in imports if not record.flags & (TYPE_ONLY | LOCAL) for name in record.variables}
     names = {name: record.line for record in reversed(guarded) for name in record.variables}
     return {} if "*" in bound else {name: line for name, line in names.items() if name not in bound and name != "*"}
+
+
+def declared_names(outline: Outline) -> tuple[str, ...]:
+    blocks = _GUARDED_BLOCK.findall(outline.skeleton) if "TYPE_CHECKING:" in outline.skeleton else ()
+    return tuple(sorted({name for block in blocks for name in _DEFINITION.findall(block)}))
 
 
 def suspicion(outline: Outline, imports: Collection[Import], postponed: bool) -> int:
@@ -72,8 +79,8 @@ def evaluations(outline: Outline, imports: Collection[Import]) -> list[Evaluatio
 
 def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]) -> list[Evaluation]:
     aliases = type_checking_aliases(imports)
-    references = References(syntax, aliases)
-    names = {name for name in _never_bound(references, outline, imports) if not hasattr(builtins, name)}
+    references, guarded = References(syntax, aliases), guarded_names(imports)
+    names = {name for name in _never_bound(references, outline, guarded) if not hasattr(builtins, name)}
     evaluated = (When.RUNTIME,) if syntax.has_future_annotations else (When.RUNTIME, When.ANNOTATION)
     limits, hidden = list(limited_lines(syntax.tree.body, aliases)), _hidden_lines(references)
     return [
@@ -126,17 +133,18 @@ def installed_builtins(outline: Outline, imports: Collection[Import]) -> set[str
 
 
 def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[str]:
-    """The guarded names that nothing else binds, so that other modules cannot import them from this one."""
+    """The guarded and declared names that nothing else binds, so that no other module can import them from here."""
     kept = [span for span in outline.functions if outline.code.find("global ", span.start, span.end) >= 0]
-    return sorted(
-        _never_bound(References(outline.parse_keeping(kept), type_checking_aliases(imports)), outline, imports)
-    )
+    references = References(outline.parse_keeping(kept), type_checking_aliases(imports))
+    bound = references.module.bound
+    declared = () if references.module.binds_on_run("*") else bound.keys() & declared_names(outline)
+    return sorted(_never_bound(references, outline, {*guarded_names(imports), *declared}))
 
 
-def _never_bound(references: References, outline: Outline, imports: Collection[Import]) -> set[str]:
+def _never_bound(references: References, outline: Outline, names: Collection[str]) -> set[str]:
     if _REBINDS_ANY_NAME.search(outline.code):
         return set()
-    return {name for name in guarded_names(imports) if not references.module.binds_on_run(name)}
+    return {name for name in names if not references.module.binds_on_run(name)}
 
 
 def _unshadowed(outline: Outline, functions: list[Span], name: str) -> list[Span]:

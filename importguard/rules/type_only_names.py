@@ -1,4 +1,4 @@
-"""IG004: a name imported only under TYPE_CHECKING is evaluated."""
+"""IG004: a name that exists only under TYPE_CHECKING is evaluated or imported."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,7 +25,7 @@ def check(context: Context) -> Iterator[Finding]:
     for module in modules:
         if module.scan.flags & RESOLVES_ANNOTATIONS:
             yield from _resolved_by_libraries(context, module)
-    guarded = {module: set(module.scan.guarded) for module in snapshot.modules.all if module.scan.guarded}
+    guarded = {each: {*names} for each in snapshot.modules.all if (names := each.scan.guarded + each.scan.declared)}
     for module in modules if guarded else ():
         yield from _imports_of_guarded(context, module, guarded)
 
@@ -106,9 +106,13 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
         for name in record.names:
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
                 continue
-            if _is_absent(context, source, name) and line not in (snapshot.fact(module, OptionalImportLines()) or ()):
-                message = f"`{source.name}` imports `{name}` only under TYPE_CHECKING, so this raises ImportError"
-                remedy = "Import it from the module that defines it."
+            is_declared = name not in source.scan.guarded
+            if not _is_absent(context, source, name) or (is_declared and _may_be_filled(context, source)):
+                continue
+            if line not in (snapshot.fact(module, OptionalImportLines()) or ()):
+                has = "defines" if is_declared else "imports"
+                message = f"`{source.name}` {has} `{name}` only under TYPE_CHECKING, so this raises ImportError"
+                remedy = f"Import it {'under TYPE_CHECKING' if is_declared else 'from the module that defines it'}."
                 yield from context.report(
                     "IG004",
                     module.path,
@@ -127,6 +131,13 @@ def _is_absent(context: Context, source: Module, name: str) -> bool:
     # A helper may bind the name, or put a lazy stand-in in the module's place.
     scope = context.analysis.selection.traces.trace(source).scope
     return not scope.is_open and not {name, "__getattr__"} & scope.variables.keys()
+
+
+def _may_be_filled(context: Context, source: Module) -> bool:
+    """A definition for type checkers often stands for a name that the module or its package makes as it runs."""
+    selection = context.analysis.selection
+    fillers = (each for each in source.lineage if each is source or source in selection.static[each])
+    return any(selection.traces.trace(each).sets_unknown_attributes for each in fillers)
 
 
 def _is_set_from_outside(context: Context, name: str) -> bool:

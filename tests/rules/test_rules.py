@@ -136,6 +136,29 @@ def test_importing_a_guarded_name_from_another_module_is_an_error(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("definition", "after", "is_missing"),
+    [
+        ("B = int", "", True),
+        ("B: type = int", "", True),
+        ("import os\n\n    # A comment.\n    class B:\n        size = 1", "", True),
+        ("def B(): ...", "def f():\n    B = 1\n", True),
+        ("B = int", "else:\n    B = object\n", False),
+        ("class C:\n        B = 1", "B = 2\n", False),
+        ("B = int", "from app.d import *\n", False),
+        ("B = int", "globals().update(B=1)\n", False),
+        ("B = int", "def __getattr__(name):\n    if name == 'B':\n        return 1\n    raise AttributeError\n", False),
+        ("B = int", "def load():\n    global B\n    B = 1\nload()\n", False),
+        ("B: int", "import sys\nsetattr(sys.modules.get(__name__), 'b'.upper(), 1)\n", False),
+    ],
+)
+def test_importing_a_name_that_is_defined_for_type_checkers_is_an_error(definition, after, is_missing, tmp_path):
+    source = f"from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    {definition}\n{after}"
+    report = checked(tmp_path, source, {"app/c.py": "from app.b import B\n", "app/d.py": "B = 1\n"})
+    assert places(report) == ["IG004 app/c.py:1"] * is_missing
+    assert [failure.place for failure in cpython_failures(tmp_path).values()] == ["ImportError app/c.py:1"] * is_missing
+
+
+@pytest.mark.parametrize(
     ("source", "line"),
     [
         ("import app.gone", 1),
