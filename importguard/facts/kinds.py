@@ -234,6 +234,15 @@ class CodeMatches(Fact[bool], frozen=True):
         return bool(re.search(self.pattern, file.outline.code))
 
 
+class Spells(Fact[bool], frozen=True):
+    """Whether a string starts with this dotted name."""
+
+    dotted: str
+
+    def take(self, file: SourceFile) -> bool:
+        return bool(re.search(rf"[\"']{re.escape(self.dotted)}\b", file.outline.text))
+
+
 class SourceLine(Fact[str], frozen=True):
     line: int
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from importguard.facts.kinds import CodeMatches, OptionalImportLines, TopLevelWords
+from importguard.facts.kinds import CodeMatches, OptionalImportLines, Spells, TopLevelWords
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
@@ -15,6 +15,7 @@ from importguard.syntax.placement import TYPE_ONLY
 _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__loader__")
 _EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
+_PASSES_OWN_NAME = CodeMatches(r"(?<![Ll]ogger)[(,=]\s*__name__\s*[,)]")
 _FILLS_GLOBALS = CodeMatches(r"globals\(\)(?:\.(?:update|setdefault)\(|\[[^\n]*\] *=[^=])")
 """In a function too, which others may call to add their names."""
 
@@ -87,22 +88,25 @@ class _Absences:
         return any(self._traces.trace(each).sets_unknown_attributes for each in fillers)
 
     def is_sure(self, holder: Module, name: str) -> bool:
-        if holder.opaque or any(map(self._makes_modules, holder.lineage)):
+        full = f"{holder.name}.{name}"
+        if holder.opaque or any(self._may_make(each, full) for each in holder.lineage):
             return False
         # A plain module has no submodules, but may register one under a name that it spells.
-        if holder.folder is None and f"{holder.name}.{name}" in holder.scan.dotted_strings:
+        if holder.folder is None and full in holder.scan.dotted_strings:
             return False
         if not any(each.path for each in holder.lineage) and not self._is_whole(holder):
             return False
         return holder.folder is None or not self._snapshot.sources.listing.would_hide(holder.folder + name)
 
-    def _makes_modules(self, package: Module) -> bool:
-        """By itself, or by a finder from a module that it imports."""
-        modules = self._snapshot.modules
+    def _may_make(self, package: Module, missing: str) -> bool:
+        """By itself, or by an imported finder that is told of that part of the project. Most serve a library."""
+        if package.scan.flags & _EDITS_IMPORTING:
+            return True
+        modules, holds = self._snapshot.modules, self._snapshot.optional_fact
         named = (each for record, _, _ in package.inward for each in named_modules(modules, package, record))
-        helpers = (each for each in named if each.scan.flags & _EDITS_IMPORTING)
-        has_finder = (self._snapshot.optional_fact(each, _INSTALLS_FINDER) for each in helpers)
-        return bool(package.scan.flags & _EDITS_IMPORTING) or any(has_finder)
+        finders = (each for each in named if each.scan.flags & _EDITS_IMPORTING and holds(each, _INSTALLS_FINDER))
+        part = Spells(".".join(missing.split(".")[: len(package.lineage) + 1]))
+        return any(holds(each, part) or holds(package, _PASSES_OWN_NAME) for each in finders)
 
     def hint(self, holder: Module, name: str) -> str:
         relatives = (each for each in self._snapshot.modules.all if each.lineage[0] is holder.lineage[0] and each.path)

@@ -197,13 +197,6 @@ def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_mis
         ("import numpy.gone", {}),
         ("from app import gone", {"app/__init__.py": "def offer(**names):\n    globals().update(names)\n"}),
         ("import app.made.gone", {"app/made.py": "import lib\ngone = lib.register('app.made.gone')\n"}),
-        (
-            "import app.gone",
-            {
-                "app/__init__.py": "import lib\nfrom app import finder\nfinder.install(lib.Finder())\n",
-                "app/finder.py": "import sys\ndef install(it):\n    sys.meta_path.append(it)\n",
-            },
-        ),
         ("from app.__init__ import gone", {"app/__init__.py": "gone = 1\n"}),
         ("from app.fast import gone", {"app/fast.so": b"\0", "app/fast/part.pyi": ""}),
         (
@@ -240,6 +233,24 @@ def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_mis
 )
 def test_a_module_that_may_exist_or_may_be_absent_is_not_reported(source, beside, tmp_path):
     assert codes(checked(tmp_path, source, beside)) == []
+
+
+@pytest.mark.parametrize(
+    ("served", "given", "is_missing"), [("app.gone", "", False), ("library", "__name__", False), ("library", "", True)]
+)
+def test_a_finder_excuses_only_the_modules_that_it_may_serve(served, given, is_missing, tmp_path):
+    finder = f"""
+        import importlib.machinery, sys
+        def install(start="{served}"):
+            class Finder:
+                def find_spec(self, name, path, target=None):
+                    if name.startswith(start):
+                        return importlib.machinery.ModuleSpec(name, None, is_package=True)
+            sys.meta_path.append(Finder())
+    """
+    beside = {"app/__init__.py": f"from app import finder\nfinder.install({given})\n", "app/finder.py": finder}
+    assert codes(checked(tmp_path, "import app.gone", beside)) == ["IG005"] * is_missing
+    assert bool(cpython_failures(tmp_path)) == is_missing
 
 
 @pytest.mark.parametrize("path", ["app/routers.py", "app/web/router.py"])
