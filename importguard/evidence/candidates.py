@@ -133,7 +133,7 @@ class FileStudy:
             self.candidates.append(candidate)
             rivals = self._by_variable.setdefault(site.variable, [])
             if rivals and "." in alias.name and not rivals[0].pinned:
-                candidate.is_bound_anyway = all(_binds_top(each) for each in (*rivals, candidate))
+                candidate.is_bound_anyway = all(each.site.binding.binds_top for each in (*rivals, candidate))
             rivals.append(candidate)
 
     def _pinned(self, node: ImportStatement, lines: list[int]) -> Reason | None:
@@ -373,13 +373,9 @@ def linked(candidates: list[Candidate], analysis: Analysis, module: Module) -> l
     return found
 
 
-def _binds_top(candidate: Candidate) -> bool:
-    return not (candidate.site.binding.module or candidate.site.binding.alias)
-
-
 def _fit(candidate: Candidate, chain: list[str]) -> tuple[int, bool]:
     binding = candidate.site.binding
-    parts = binding.name.split(".") if _binds_top(candidate) else [binding.variable]
+    parts = binding.name.split(".") if binding.binds_top else [binding.variable]
     shared = 1
     while shared < min(len(parts), len(chain)) and parts[shared] == chain[shared]:
         shared += 1

@@ -151,8 +151,8 @@ class Judge:
         if not owner:
             return self._module_reader(module)
         parts = [LOCALS] if use.is_local else ["", LAZY] if use.is_lazy else [""]
-        starts = (start for part in parts for start in holders_of(owner, part))
-        return strongest(readers.of_holder(self._models.exempt(start, candidate, use, owner)) for start in starts)
+        starts = [start for part in parts for start in holders_of(owner, part)]
+        return strongest(map(readers.of_holder, self._models.exempt(starts, candidate, use, owner)))
 
     def _is_only_loader(self, link: Link) -> bool:
         return self.texts.importers.get(link.named) == [link.importer]

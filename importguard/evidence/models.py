@@ -19,13 +19,16 @@ class Models:
         self._meanings = meanings
         self._texts = meanings.texts
 
-    def exempt(self, start: Holder, candidate: Candidate, use: TypeUse, owner: Definition) -> Holder:
-        """The same start, with the readers noted that would not miss this use of the name."""
+    def exempt(self, starts: list[Holder], candidate: Candidate, use: TypeUse, owner: Definition) -> list[Holder]:
+        """The same starts, with the readers noted that would not miss this use of the name."""
+        unread_by, is_opaque = None, False
         if self.is_relationship(candidate, use):
-            return start._replace(unread_by=libraries.READERS_OF_REGISTRIES)
-        if use.is_class_variable or self._is_private(candidate, use, owner):
-            return start._replace(unread_by=libraries.READERS_OF_MODELS)
-        return start._replace(is_opaque=owner.is_class and self._is_opaque(owner))
+            unread_by = libraries.READERS_OF_REGISTRIES
+        elif use.is_class_variable or self._is_private(candidate, use, owner):
+            unread_by = libraries.READERS_OF_MODELS
+        else:
+            is_opaque = owner.is_class and self._is_opaque(owner)
+        return [start._replace(unread_by=unread_by, is_opaque=is_opaque) for start in starts]
 
     def is_relationship(self, candidate: Candidate, use: TypeUse) -> bool:
         """Whether the name is that of the only such class, in the annotation of an SQLAlchemy relationship."""

@@ -168,7 +168,6 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     module, site, modules = candidate.link.importer, candidate.site, judge.analysis.snapshot.modules
     parsed = judge.texts.parsed(module, whole=False)
     bound = parsed[1].module.bound if parsed else {}
-    is_package = not site.binding.module and not site.binding.alias
     for node, place in (*bound.get(site.variable, ()), *bound.get("*", ())):
         statement = place.statement
         if not isinstance(node, ast.alias) or not statement or place.when is When.NEVER:
@@ -182,7 +181,9 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
                 is_scripted = any(x.line == statement.lineno and x.flags & SCRIPT_ONLY for x in module.scan.imports)
                 text = f"the `import *` at line {statement.lineno} may bind the name again"
                 yield Reason(text, not source, needs_working_file=is_scripted)
-        elif (written, node.name) != site.binding[:2] and not (is_package and not written and not node.asname):
+        elif (written, node.name) != site.binding[:2] and not (
+            site.binding.binds_top and not written and not node.asname
+        ):
             yield Reason(f"line {statement.lineno} binds the name again")
 
 

@@ -235,6 +235,11 @@ class Traces:
             self._unsettled[module] = trace, basis
         return trace
 
+    def may_be_filled(self, module: Module) -> bool:
+        """Whether it, or a package around it that imports it, sets attributes that the replay cannot name."""
+        packages = (each for each in module.lineage[:-1] if each.path and module in self.static[each])
+        return any(self.trace(each).sets_unknown_attributes for each in (module, *packages))
+
     def is_replaced(self, module: Module) -> bool:
         """Whether it puts something else in its place in `sys.modules`. A package may have a helper do that."""
         if module not in self._may_be_replaced:

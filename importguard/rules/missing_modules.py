@@ -81,11 +81,8 @@ class _Absences:
     def _makes_names(self, package: Module) -> bool:
         if package.scan.flags & MODULE_GETATTR or self._snapshot.optional_fact(package, _FILLS_GLOBALS):
             return True
-        trace = self._traces.trace(package)
-        if trace.scope.is_open or trace.sets_unknown_attributes or "__getattr__" in trace.scope.variables:
-            return True
-        fillers = (each for each in package.lineage[:-1] if each.path and package in self._static[each])
-        return any(self._traces.trace(each).sets_unknown_attributes for each in fillers)
+        scope = self._traces.trace(package).scope
+        return scope.is_open or "__getattr__" in scope.variables or self._traces.may_be_filled(package)
 
     def is_sure(self, holder: Module, name: str) -> bool:
         full = f"{holder.name}.{name}"

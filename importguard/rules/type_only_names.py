@@ -96,7 +96,7 @@ def _starts(context: Context, module: Module, line: int) -> tuple[str, ...]:
 
 def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, set[str]]) -> Iterator[Finding]:
     assert module.path
-    snapshot = context.snapshot
+    snapshot, traces = context.snapshot, context.analysis.selection.traces
     for record, source, missing in module.inward:
         if source not in guarded or guarded[source].isdisjoint(record.names):
             continue
@@ -107,7 +107,8 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
                 continue
             is_declared = name not in source.scan.guarded
-            if not _is_absent(context, source, name) or (is_declared and _may_be_filled(context, source)):
+            # A definition for type checkers often stands for a name that is made at run time.
+            if not _is_absent(context, source, name) or (is_declared and traces.may_be_filled(source)):
                 continue
             if line not in (snapshot.fact(module, OptionalImportLines()) or ()):
                 has = "defines" if is_declared else "imports"
@@ -131,13 +132,6 @@ def _is_absent(context: Context, source: Module, name: str) -> bool:
     # A helper may bind the name, or put a lazy stand-in in the module's place.
     scope = context.analysis.selection.traces.trace(source).scope
     return not scope.is_open and not {name, "__getattr__"} & scope.variables.keys()
-
-
-def _may_be_filled(context: Context, source: Module) -> bool:
-    """A definition for type checkers often stands for a name that the module or its package makes as it runs."""
-    selection = context.analysis.selection
-    fillers = (each for each in source.lineage if each is source or source in selection.static[each])
-    return any(selection.traces.trace(each).sets_unknown_attributes for each in fillers)
 
 
 def _is_set_from_outside(context: Context, name: str) -> bool:

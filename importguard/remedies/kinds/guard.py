@@ -91,9 +91,7 @@ def _has_stand_in(case: Case, candidate: Candidate) -> bool:
 def _read_through_local_import(case: Case, candidate: Candidate) -> Reason | None:
     """A function that imports `a.c` itself has its own `a`, and still counts on the file's `import a.b`."""
     binding = candidate.site.binding
-    parsed = (
-        None if binding.module or binding.alias or "." not in binding.name else case.parsed(candidate.link.importer)
-    )
+    parsed = case.parsed(candidate.link.importer) if binding.binds_top and "." in binding.name else None
     for node, place in parsed[1].nodes if parsed else ():
         if isinstance(node, ast.Attribute) and place.when is When.RUNTIME and dotted_name(node) == binding.name:
             owner = place.scope.owner_of(binding.variable)
