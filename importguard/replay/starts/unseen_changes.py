@@ -83,9 +83,10 @@ def doubting_unseen_changes(plain: Semantics, traceback: Iterable[Site]) -> Sema
     def item(m: Machine, container: Value, key: Value, value: Value) -> Value:
         if not isinstance(container, (Table, Registry)):
             return value
-        if not isinstance(key, CONSTANTS):
-            m.hand_over(Arguments((container,)))
-        return changes.checked(m, value, [None, container], _ANY_ITEM, f"[{key}]")
+        if isinstance(key, CONSTANTS):
+            return changes.checked(m, value, [None, container], _ANY_ITEM, f"[{key}]")
+        m.hand_over(Arguments((container,)))
+        return changes.checked(m, value, [None, container], _ANY_ITEM)
 
     expressions = dict(plain.expressions)
     expressions[ir.Name], expressions[ir.Subscript] = variable, subscript

@@ -90,3 +90,11 @@ class Lazy:
 Lazy().get()
 """
     assert agreed_places(tmp_path, PRELUDE + lazy)
+
+
+def test_a_key_may_be_an_object_that_shares_its_parts(tmp_path):
+    """Spelled out, the key would have 2 ** 40 parts."""
+    pair = "class Pair:\n    def __init__(self, part):\n        self.left = self.right = part\nkey = None\n"
+    growing = "key = Pair(key)\n" * 40
+    lookup = "def find():\n    if table.get(key) is None:\n        pass\n    a.A\nfind()"
+    assert agreed_places(tmp_path, PRELUDE + pair + growing + lookup)
