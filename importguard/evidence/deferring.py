@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow import libraries
@@ -13,13 +14,16 @@ from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
-from importguard.syntax.parsing import FunctionNode
+from importguard.syntax.parsing import FunctionNode, ImportStatement, first_line
+from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _COMPILES = re.compile(
     r"(?i:jit|(?<![a-z])script|compile|vectorize|cfunc|cython|getsource)|(?:[Kk]ernel|KERNEL)\w*(?:\(\))?$"
 )
-_READS_CODE = re.compile(r"\bgetsource|\.__code__\.co_code|\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")
+_USES_COMPILER = re.compile(r"\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")
+_READS_CODE = re.compile(r"\bgetsource|\.__code__\.co_code")
 _RUNS_AT_EXIT = ("atexit.register", "weakref.finalize", "os.register_at_fork", "signal.signal")
+_MOST_FILES_SEARCHED = 20
 
 
 def against_importing_in(judge: Judge, candidate: Candidate, function: Function) -> Iterator[Reason]:
@@ -35,11 +39,10 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: Function)
     if flow and "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
     made = flow.definition_at(function.line) if flow else None
-    while flow and made:
-        for call in _calls_given(flow, made):
-            if reason := _against_receiver(judge, flow, call, what):
+    for depth, around in enumerate(_nest(made)):
+        for call in _calls_given(flow, around) if flow else ():
+            if flow and (reason := _against_receiver(judge, flow, call, what, depth)):
                 yield reason
-        made = made.parent
 
 
 def is_called_on_import(judge: Judge, module: Module, function: Function) -> bool:
@@ -65,16 +68,23 @@ def _finalisers(flow: FileFlow) -> set[str]:
     return reachable(["__del__"], lambda name: called.get(name, ()))
 
 
+def _nest(made: Definition | None) -> list[Definition]:
+    """The definition and those around it, the innermost first."""
+    return [made, *_nest(made.parent)] if made else []
+
+
 def _calls_given(flow: FileFlow, made: Definition) -> Iterator[Call]:
     """Its decorators, and the calls in its file to which it is passed."""
     uses = (use for variable in (made.token, made.variable) for use in flow.uses[variable])
     return (flow.call(use.call) for use in uses if use.kind == "argument" and not use.attributes)
 
 
-def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str) -> Reason | None:
+def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str, depth: int) -> Reason | None:
+    """The call gets the definition that lies `depth` levels around the function."""
     compiled = Reason(f"`{call.spelling}` (line {call.line}) compiles {what}, which then cannot hold an import")
     if _COMPILES.search(call.spelling) and not call.spelling.endswith(".register"):
         return compiled
+    doubt = None
     for callee in judge.meanings.of(flow.module, call.callee):
         if isinstance(callee, str):
             if _COMPILES.search(callee):
@@ -83,9 +93,41 @@ def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str) -> Re
                 return Reason(f"`{callee}` (line {call.line}) runs {what} at a moment when an import may fail", True)
             if callee.startswith("threading.") and not call.scope:
                 return Reason(f"line {call.line} may run {what} in a thread, which would wait for this import", True)
-            if call.kind == "decorator" and not libraries.is_harmless(callee) and not libraries.READERS.match(callee):
+            is_known = libraries.is_harmless(callee) or libraries.READERS.match(callee)
+            if call.kind == "decorator" and not is_known and not _has_precedent(judge, call, callee, depth):
                 return Reason(f"`{call.spelling}` (line {call.line}) is outside code that may compile {what}", True)
         for function, _ in judge.meanings.entered(callee) if call.kind == "decorator" else ():
-            if _READS_CODE.search(judge.texts.of(function.module)):
+            text = judge.texts.of(function.module)
+            if _USES_COMPILER.search(text) or (_READS_CODE.search(text) and _reads_code(judge, function)):
                 return compiled
-    return None
+            if _READS_CODE.search(text):
+                doubt = Reason(f"`{call.spelling}` (line {call.line}) may read the source of {what}", True)
+    return doubt
+
+
+def _has_precedent(judge: Judge, call: Call, decorator: str, depth: int) -> bool:
+    """Whether the project already has an import as deep inside something that this decorator gets."""
+    users = (each for each in judge.texts.having(f"@{call.spelling.partition('(')[0]}") if _local_imports(each))
+    for module in islice(users, _MOST_FILES_SEARCHED):
+        parsed, flow, lines = judge.texts.parsed(module), judge.meanings.flow(module), _local_imports(module)
+        for node, place in parsed[1].nodes if parsed else ():
+            if flow and isinstance(node, ImportStatement) and node.lineno in lines and len(place.owners) > depth:
+                made = flow.definition_at(place.owners[-1 - depth].lineno)
+                callees = (flow.call(number).callee for number in (made.decorators if made else ()))
+                if any(decorator in judge.meanings.of(module, callee) for callee in callees):
+                    return True
+    return False
+
+
+def _local_imports(module: Module) -> set[int]:
+    return {record.line for record in module.scan.imports if record.flags & LOCAL and not record.flags & TYPE_ONLY}
+
+
+def _reads_code(judge: Judge, function: Definition) -> bool:
+    """Whether its top-level statement does, or a definition of its file that it names."""
+    parsed, lines = judge.texts.parsed(function.module), judge.texts.of(function.module).split("\n")
+    nodes = (node for node in (parsed[0].tree.body if parsed else ()) if isinstance(node, FunctionNode | ast.ClassDef))
+    bodies = {node.name: "\n".join(lines[first_line(node) - 1 : node.end_lineno]) for node in nodes}
+    top = _nest(function)[-1].name
+    named = reachable([top], lambda name: bodies.keys() & set(re.findall(r"\w+", bodies.get(name, ""))))
+    return any(name not in bodies or _READS_CODE.search(bodies[name]) for name in named)
