@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from importguard.evidence.candidates import Candidate, FileStudy, linked
 from importguard.evidence.early_loading import EarlyLoading
@@ -63,8 +64,16 @@ class Judge:
     def against_unbinding(self, candidate: Candidate) -> Reason | None:
         """Why the module must keep the variable, even if its own code did without. See also `lost_effects`."""
         if id(candidate) not in self._reasons:
-            self._reasons[id(candidate)] = strongest(self._all_reasons(candidate))
+            self._reasons[id(candidate)] = strongest(chain(self._takers(candidate), self._resolvers(candidate)))
         return self._reasons[id(candidate)]
+
+    def against_renaming(self, candidate: Candidate) -> Reason | None:
+        """The same, if its annotations get another name for it, which resolves wherever this one did."""
+        return strongest([*self._takers(candidate), self.seen_resolving(candidate)])
+
+    def seen_resolving(self, candidate: Candidate) -> Reason | None:
+        """Evidence that its annotations are resolved. That may be on import, as early as the crash."""
+        return strongest(each for each in self._resolvers(candidate) if each and not each.overridable)
 
     def against_quoting(self, candidate: Candidate) -> Reason | None:
         """Why the evaluated annotations that use the name must not become strings."""
@@ -93,7 +102,7 @@ class Judge:
     def _of_evaluated(self, candidate: Candidate, concern: Concern) -> Reason | None:
         return strongest(self._reader(candidate, use, concern) for use in candidate.type_uses if use.is_eager)
 
-    def _all_reasons(self, candidate: Candidate) -> Iterator[Reason | None]:
+    def _takers(self, candidate: Candidate) -> Iterator[Reason | None]:
         module = candidate.link.importer
         yield candidate.reason
         for line, kind in candidate.searches:
@@ -103,8 +112,10 @@ class Judge:
             yield from self.reexports.reasons(module, candidate.site.variable)
         if candidate.spelled_at and (place := self._namespace_lookup):
             yield Reason(f"a string at line {candidate.spelled_at} names it, and {place} looks names up", True)
+
+    def _resolvers(self, candidate: Candidate) -> Iterator[Reason | None]:
         if candidate.type_uses:
-            yield from self._hooks.covering(module)
+            yield from self._hooks.covering(candidate.link.importer)
         for use in candidate.type_uses:
             if use.maker and self._is_only_loader(candidate.link) and self._models.is_relationship(candidate, use):
                 yield Reason(f"the relationship at line {use.line} needs the class, and nothing else loads its file")

@@ -13,14 +13,15 @@ from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred
-from importguard.syntax.parsing import written_module
+from importguard.syntax.parsing import dotted_name, written_module
 from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY
 from importguard.syntax.scopes import When
 
 _WRITES_VARIABLES = re.compile(
     r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
-    r"|(?:builtins\.|(?<![\w.])(?<!def ))exec\("
 )
+_EXECUTES = re.compile(r"(?:builtins\.|(?<![\w.])(?<!def ))exec\(")
+_HOLDS_VARIABLES = re.compile(r"\b(?:globals|vars|locals)\(|__dict__|_globals\b|__globals__")
 _HOOK = re.compile(r"(?m)^def __getattr__\(\s*(\w+).*(?:\n(?:[ \t#)].*|\r?))*")
 _OWN_ENTRY = r"\bmodules(?:\[|\.\w+\(\{{?)\s*(?:__name__|__spec__\.name|__package__|[\"']{name}[\"'])\s*[\]:,)]"
 _BINDS = r"\b(?:def|class|type|for|as|del) [\w, (]*\b{name}\b|\b{name}\b[\w, )]*(?::[^=\n]*)?[-+|]?=(?!=)"
@@ -28,8 +29,13 @@ _BINDS = r"\b(?:def|class|type|for|as|del) [\w, (]*\b{name}\b|\b{name}\b[\w, )]*
 
 def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     """Whether nothing but imports that always run give this variable its value."""
+    return is_only_seen_passed_on(judge, module, name) and not may_write_any(judge, module)
+
+
+def is_only_seen_passed_on(judge: Judge, module: Module, name: str) -> bool:
+    """The same, but for what the module may bind by computed names."""
     parsed = judge.texts.parsed(module, whole=False)
-    if not parsed or _may_replace_itself(judge, module) or _may_write_any(judge, module):
+    if not parsed or _may_replace_itself(judge, module):
         return False
     syntax, references = parsed
     bindings = (*references.module.bound.get(name, ()), *references.module.bound.get("*", ()))
@@ -37,14 +43,27 @@ def is_only_passed_on(judge: Judge, module: Module, name: str) -> bool:
     return all(isinstance(node, ast.alias) and place.statement in syntax.tree.body for node, place in running)
 
 
-def _may_write_any(judge: Judge, module: Module) -> bool:
+def may_write_any(judge: Judge, module: Module) -> bool:
     """Whether it binds variables by computed names. A `__getattr__` that keeps its answer binds only absent ones."""
 
     def without_caching(hook: re.Match[str]) -> str:
         return hook[0].replace(f"globals()[{hook[1]}]", "").replace(f"(sys.modules[__name__], {hook[1]},", "")
 
     text = judge.texts.of(module)
-    return bool(_WRITES_VARIABLES.search(text) and _WRITES_VARIABLES.search(_HOOK.sub(without_caching, text)))
+    is_written = _WRITES_VARIABLES.search(text) and _WRITES_VARIABLES.search(_HOOK.sub(without_caching, text))
+    return bool(is_written) or _executes_in_itself(judge, module)
+
+
+def _executes_in_itself(judge: Judge, module: Module) -> bool:
+    """Text that `exec` runs with other globals binds nothing in the module."""
+    text = judge.texts.of(module)
+    if not _EXECUTES.search(text):
+        return False
+    if _HOLDS_VARIABLES.search(text) or not (parsed := judge.texts.parsed(module)):
+        return True
+    calls = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Call))
+    executing = (call for call in calls if dotted_name(call.func) in ("exec", "builtins.exec"))
+    return any(len(call.args) < 2 or isinstance(call.args[1], ast.Constant) for call in executing)
 
 
 def _may_replace_itself(judge: Judge, module: Module) -> bool:
@@ -85,9 +104,7 @@ def star_may_change(judge: Judge, module: Module, name: str) -> bool:
     for each in reachable([module], lambda user: filter(None, starred(modules, user))):
         if None in starred(modules, each) or each.opaque:
             return True
-        if each is not module and (
-            _WRITES_VARIABLES.search(judge.texts.of(each)) or {*imported_as(modules, each, name)} - own
-        ):
+        if each is not module and (may_write_any(judge, each) or {*imported_as(modules, each, name)} - own):
             return True
     return bool(starred_definers(judge, module, name))
 
@@ -97,7 +114,7 @@ def is_settled(judge: Judge, module: Module, name: str) -> bool:
     parsed = judge.texts.parsed(module, whole=False)
     bindings = parsed[1].module.bound.get(name, ()) if parsed else ()
     is_variable = any(isinstance(node, ast.Name) and place.when is not When.NEVER for node, place in bindings)
-    return not is_seen_to_change(judge, module, name) and not (is_variable and _may_write_any(judge, module))
+    return not is_seen_to_change(judge, module, name) and not (is_variable and may_write_any(judge, module))
 
 
 def is_seen_to_change(judge: Judge, module: Module, name: str) -> bool:
@@ -177,7 +194,7 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
         written = written_module(statement) if isinstance(statement, ast.ImportFrom) else None
         if node.name == "*":
             source = modules.find(module, written or "")
-            if not source or _may_offer(judge, source, site.variable, {module}):
+            if not source or may_offer(judge, source, site.variable, {module}):
                 is_scripted = any(x.line == statement.lineno and x.flags & SCRIPT_ONLY for x in module.scan.imports)
                 text = f"the `import *` at line {statement.lineno} may bind the name again"
                 yield Reason(text, not source, needs_working_file=is_scripted)
@@ -187,8 +204,8 @@ def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
             yield Reason(f"line {statement.lineno} binds the name again")
 
 
-def _may_offer(judge: Judge, module: Module, name: str, seen: set[Module]) -> bool:
+def may_offer(judge: Judge, module: Module, name: str, seen: set[Module]) -> bool:
     if judge.texts.find(module, rf"\b{name}\b", name):
         return True
     sources = (each for each in starred(judge.analysis.snapshot.modules, module) if each not in seen)
-    return any(not each or _may_offer(judge, each, name, {*seen, module}) for each in sources)
+    return any(not each or may_offer(judge, each, name, {*seen, module}) for each in sources)

@@ -11,6 +11,7 @@ from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import (
     is_only_passed_on,
+    is_only_seen_passed_on,
     is_seen_to_change,
     is_settled,
     is_submodule,
@@ -55,7 +56,8 @@ class Case:
         """What the file itself says against doing without the variable.
 
         A package offers its own modules' names. One that its `__init__` takes from elsewhere and uses, or leaves out
-        of `__all__`, is an import like any other. One that only its annotations use may be there for them.
+        of `__all__`, is an import like any other. Any other that it uses may be there for that use alone: at once if
+        only annotations need it, else when `reorder`, which keeps the name, has had its chance.
         """
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
@@ -63,7 +65,7 @@ class Case:
         offered = candidate.offered
         if offered and is_used and is_incidental:
             offered = None if self.options.kinds else offered._replace(needs_working_file=True)
-        elif offered and candidate.is_typed and not candidate.is_used and self.options.kinds:
+        elif offered and is_used and self.options.kinds and ("reorder" in self.options.kinds or not candidate.is_used):
             offered = offered._replace(needs_working_file=True)
         return strongest([candidate.reason, offered])
 
@@ -129,14 +131,16 @@ class Case:
             way.append(step)
             if is_module:
                 break
-        unsure = (index for index, step in enumerate(way[:-1]) if not is_only_passed_on(self.judge, *step))
+        # What is only suspected of changing the value is a doubt, and no doubt holds back a file that never loads.
+        is_trusting = self.is_never_loaded(importer)
+        passes_on = is_only_seen_passed_on if is_trusting else is_only_passed_on
+        unsure = (index for index, step in enumerate(way[:-1]) if not passes_on(self.judge, *step))
         way = way[: next(unsure, len(way)) + 1]
         if any(starred_definers(self.judge, *step) - {way[-1].module} for step in way[:-1]):
             return []
         if len(way) < 2 or not way[-1].name or is_settled(self.judge, *way[-1]):
             return way
-        # What is only suspected of changing the value is a doubt, and no doubt holds back a file that never loads.
-        return way if self.is_never_loaded(importer) and not is_seen_to_change(self.judge, *way[-1]) else []
+        return way if is_trusting and not is_seen_to_change(self.judge, *way[-1]) else []
 
     def _may_mean_submodule(self, taker: Module, step: Origin) -> bool:
         """A taker that crashes on getting the submodule means the other thing of that name."""

@@ -1,12 +1,13 @@
 """The cures that may stop one failing loop: by cutting one of its imports, or by letting the last one succeed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from importguard.evidence.candidates import Candidate
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import statement_edges
 from importguard.graph.modules import Module
-from importguard.remedies.choices import Choices
+from importguard.remedies.choices import Choices, Filter
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import reorder
 from importguard.remedies.remedy import Cure, Remedy
@@ -55,30 +56,33 @@ class LoopCures:
             yield from filter(None, [self._choices.cure(link, lambda x: leaves_the_loop(x) and not self.leads_back(x))])
         yield from filter(None, [smallest])
 
-    def in_place(self, failure: Failure) -> Iterator[Cure]:
-        """The remedies that keep the failing import, and let it succeed."""
+    def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
+        """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
         by_path, last = self._case.modules.by_path, failure.sites[-1]
         victim, reader = (
             by_path.get(failure.victim.path or "") if failure.victim else None,
             by_path.get(last.module.path or ""),
         )
         if not victim or not reader or self._draft.is_edited(reader):
-            return
-        is_covered = self._case.paths.covers(reader.path)
-        names = self._case.judge.names_of(Link(reader, last.line, victim)) if is_covered else []
-        qualified = [self._choices.best(each, lambda remedy: remedy.kind == "qualify") for each in names]
-        if qualified and all(qualified):
-            yield tuple(filter(None, qualified))
-        # A submodule that is imported directly still runs its package, but needs none of that package's names.
-        redirected = (self._choices.best(each, lambda remedy: remedy.kind == "redirect") for each in names)
-        if cure := tuple(filter(None, redirected)):
-            yield cure
-        for candidate in self._case.judge.candidates(reader) if is_covered else ():
-            lines = [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
-            if last.line in lines and (remedy := self._choices.best(candidate, _takes_from_elsewhere)):
-                yield (remedy,)
-        if "reorder" in self._kinds and not self._draft.is_edited(victim):
-            yield from reorder.cures(self._case, failure, victim, reader)
+            return list
+        candidates = self._case.judge.candidates(reader) if self._case.paths.covers(reader.path) else []
+        names = [each for each in candidates if each.link == Link(reader, last.line, victim)]
+        used = [each for each in candidates if last.line in _lines_using(each)]
+        to_qualify = [*filter(None, [names]), *([each] for each in self._annotating(failure))]
+        may_reorder = "reorder" in self._kinds and not self._draft.is_edited(victim)
+        reordered = list(reorder.cures(self._case, failure, victim, reader)) if may_reorder else []
+
+        def best(group: list[Candidate], allows: Filter) -> Cure:
+            return tuple(filter(None, (self._choices.best(each, allows) for each in group)))
+
+        def cures() -> list[Cure]:
+            found = [cure for group in to_qualify if len(cure := best(group, _qualifies)) == len(group)]
+            # A submodule that is imported directly still runs its package, but needs none of that package's names.
+            found.append(best(names, lambda remedy: remedy.kind == "redirect"))
+            found += [best([each], _takes_from_elsewhere) for each in used]
+            return [*filter(None, found), *reordered]
+
+        return cures
 
     def links(self, failure: Failure) -> list[Link]:
         """An edited file has other line numbers, so there an import is known by what it names."""
@@ -96,7 +100,26 @@ class LoopCures:
         if not found and victim and (tangle := self._home.get(victim)):
             # It has finished since, but was caught running when it left the gap.
             found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys([*found, *(each.link for each in self._annotating(failure.origin))]))
+
+    def _annotating(self, failure: Failure) -> list[Candidate]:
+        """The imports through which the failing line evaluates an annotation."""
+        last = failure.sites[-1]
+        reader = self._case.modules.by_path.get(last.module.path or "")
+        if not reader or self._draft.is_edited(reader) or not self._case.paths.covers(reader.path):
+            return []
+        if not self._case.evaluates_annotations(reader) or any(x.line == last.line for x in reader.scan.imports):
+            return []
+        candidates = self._case.judge.candidates(reader)
+        return [each for each in candidates if any(use.is_eager and use.line == last.line for use in each.type_uses)]
+
+
+def _lines_using(candidate: Candidate) -> list[int]:
+    return [read.line for read in candidate.reads] + [use.line for use in candidate.type_uses]
+
+
+def _qualifies(remedy: Remedy) -> bool:
+    return remedy.kind == "qualify"
 
 
 def _takes_from_elsewhere(remedy: Remedy) -> bool:

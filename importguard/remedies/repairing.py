@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
@@ -35,7 +35,7 @@ class _Loop(NamedTuple):
     """One that fails."""
 
     links: list[Link]
-    in_place: list[Cure]
+    in_place: Callable[[], list[Cure]]
     entries: set[str]
 
 
@@ -101,7 +101,7 @@ class _Repair:
         for failure, entries in loops.values():
             links = self._cures.links(failure)
             tangle = self._home.get(links[0].importer) if links else None
-            loop = _Loop(links, list(self._cures.in_place(failure.origin)), entries)
+            loop = _Loop(links, self._cures.in_place(failure.origin), entries)
             by_tangle.setdefault(tangle.modules[0] if tangle else None, []).append(loop)
         before = set(self._draft.cures)
         for first, pending in by_tangle.items():
@@ -185,7 +185,7 @@ class _Repair:
         while pending:
             served: dict[Cure, list[int]] = {}
             for index, (links, others, _) in enumerate(pending):
-                for cure in (*(each for link in links for each in self._cures.removals(link)), *others):
+                for cure in (*(each for link in links for each in self._cures.removals(link)), *others()):
                     if self._may_take(cure):
                         served.setdefault(cure, []).append(index)
             best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)

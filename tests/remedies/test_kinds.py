@@ -182,7 +182,9 @@ def test_qualify_keeps_the_module_loading(tmp_path):
 def test_qualify_avoids_a_name_that_is_taken(tmp_path):
     run(tmp_path, "qualify", using("def f(b): return B, b"))
     assert "return app.b.B, b" in (tmp_path / "app/a.py").read_text()
-    assert run(tmp_path, "qualify", using("def f(b, app): return B"))[0] == []
+    run(tmp_path, "qualify", using("def f(b, app): return B"))
+    assert "return b_module.B" in (tmp_path / "app/a.py").read_text()
+    assert run(tmp_path, "qualify", using("def f(b, app, b_module): return B"))[0] == []
 
 
 LIST = "from app.b import B\n\n\n{}\n\n\nALL = [B]\n"

@@ -357,15 +357,16 @@ def test_an_alias_that_exists_only_for_type_checkers_is_guarded_whatever_else_wo
     assert repaired(tmp_path, files) == ["app/a.py"]
 
 
-@pytest.mark.parametrize(("key", "is_redirected"), [("name", True), ("name.title()", False)])
-def test_a_hook_that_keeps_its_answers_changes_no_imported_name(tmp_path, key, is_redirected):
+@pytest.mark.parametrize(("key", "is_doubted"), [("name", False), ("name.title()", True)])
+def test_a_hook_that_keeps_its_answers_changes_no_imported_name(tmp_path, key, is_doubted):
     files = {
         "app/__init__.py": "from app.tabs import Tabs\nfrom app.text import Text\n\ndef __getattr__(name):\n"
         f"    if name != 'text_':\n        raise AttributeError(name)\n\n    globals()[{key}] = 1\n    return 1\n",
         **TABS,
     }
-    fix(write_project(tmp_path, files), "--remedies", "redirect")
-    assert bool(cpython_failures(tmp_path)) != is_redirected
+    done = fix(write_project(tmp_path, files), "--remedies", "redirect")
+    assert not cpython_failures(tmp_path)
+    assert ("binds computed names" in done.out) == is_doubted
 
 
 @pytest.mark.parametrize(("between", "is_repaired"), [("", True), ("KINDS = [B]\n", False)])

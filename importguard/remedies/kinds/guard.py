@@ -64,13 +64,16 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     """These hold for any remedy after which the module has no such variable."""
     if _has_stand_in(case, candidate):
         return
-    judge = case.judge
-    yield judge.against_unbinding(candidate)
+    yield case.judge.against_unbinding(candidate)
     yield _read_through_local_import(case, candidate)
+    yield against_strings(case, candidate, remedy)
+
+
+def against_strings(case: Case, candidate: Candidate, remedy: Remedy) -> Reason | None:
+    """Why the annotations that the remedy postpones must stay evaluated."""
     if remedy.adds_future_import:
-        yield judge.against_postponing(candidate.link.importer)
-    elif candidate.needs_future_import:
-        yield judge.against_quoting(candidate)
+        return case.judge.against_postponing(candidate.link.importer)
+    return case.judge.against_quoting(candidate) if candidate.needs_future_import else None
 
 
 def _has_stand_in(case: Case, candidate: Candidate) -> bool:

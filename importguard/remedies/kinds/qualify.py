@@ -2,8 +2,9 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import product
 
-from importguard.codemod.edits import MoveImport, RenameReferences
+from importguard.codemod.edits import AddFutureImport, MoveImport, QuoteAnnotations, RenameReferences
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import rival_imports
@@ -11,58 +12,72 @@ from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as
 from importguard.remedies.case import LAZY_ANNOTATIONS, Case
+from importguard.remedies.kinds import guard
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.scopes import References
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, source = candidate.link.importer, candidate.site, candidate.link.named
-    parsed = case.parsed(importer)
-    if not parsed or not site.binding.module or case.modules.find(importer, site.binding.module) is not source:
+    if not (parsed := case.parsed(importer)) or not all(read.is_delayed for read in candidate.reads):
+        return
+    is_evaluated = candidate.needs_future_import and importer.version < LAZY_ANNOTATIONS
+    ways = list(guard.postponements(case, candidate, None)) if is_evaluated else [guard.Postponement()]
+    if not site.binding.module or case.modules.find(importer, site.binding.module) is not source:
+        # It is a module already, and only its annotations look into it too early.
+        for way in ways if is_evaluated else ():
+            edits = tuple((importer, edit) for edit in way.edits)
+            action = "keep importing {}" + way.action
+            yield Remedy("qualify", candidate.link, site, action, edits, other_lines=way.lines)
         return
     references = parsed[1].to({site.variable})
     lines = {reference.node.lineno for reference in references}
-    is_evaluated = candidate.needs_future_import and importer.version < LAZY_ANNOTATIONS
-    is_quoted = any(use.line not in lines for use in candidate.type_uses)
-    if not references or is_evaluated or is_quoted or not all(read.is_delayed for read in candidate.reads):
+    if not references or any(use.line not in lines for use in candidate.type_uses):
         return
-    binding = next(
-        (each for each in _bindings(case, importer, source, site.binding) if _is_free(case, importer, parsed[1], each)),
-        None,
-    )
-    if not binding or not all(reference.certain for reference in references):
+    bindings = [x for x in _bindings(case, importer, source, site.binding) if _is_free(case, importer, parsed[1], x)]
+    if not bindings or not all(reference.certain for reference in references):
         yield Reason(f"the file has another use for the name of the module `{source.name}`")
         return
-    dotted = f"{binding.name}.{site.binding.name}"
-    yield Remedy(
-        "qualify",
-        candidate.link,
-        site,
-        f"use {{}} through the module `{source.name}`",
-        ((importer, MoveImport(site, ("here",), binding)), (importer, RenameReferences(site.variable, dotted))),
-        other_lines=2 * len(lines),
-        caution=f"code outside the project can no longer import or patch it in `{importer.name}`",
-        doubt=case.keeps_variable(candidate),
-    )
+    for binding, way in product(bindings, ways):
+        dotted = f"{binding.alias or binding.name}.{site.binding.name}"
+        renaming = MoveImport(site, ("here",), binding), RenameReferences(site.variable, dotted)
+        yield Remedy(
+            "qualify",
+            candidate.link,
+            site,
+            f"use {{}} through the module `{source.name}`{way.action}",
+            tuple((importer, edit) for edit in (*renaming, *way.edits)),
+            # Quotes go on lines that change anyway.
+            other_lines=2 * len(lines) + (0 if way.action else way.lines),
+            caution=f"code outside the project can no longer import or patch it in `{importer.name}`",
+            doubt=case.keeps_variable(candidate),
+        )
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    yield from rival_imports(case.judge, candidate)
-    yield from case.against_later_lookup(candidate)
-    yield case.judge.against_unbinding(candidate)
-    for _, edit in remedy.edits:
-        if isinstance(edit, MoveImport) and edit.spelled:
-            yield from case.judge.reexports.overwritten(candidate.link.importer, edit.spelled.variable)
+    judge = case.judge
+    for binding in (edit.spelled for _, edit in remedy.edits if isinstance(edit, MoveImport) and edit.spelled):
+        yield from rival_imports(judge, candidate)
+        yield from case.against_later_lookup(candidate)
+        # `a.b.X` finds no `b` while that module is running, where `from a.b import X` may have worked.
+        yield judge.against_unbinding(candidate) if "." in binding.name else judge.against_renaming(candidate)
+        yield from judge.reexports.overwritten(candidate.link.importer, binding.variable)
+    if any(isinstance(edit, AddFutureImport | QuoteAnnotations) for _, edit in remedy.edits):
+        yield guard.against_strings(case, candidate, remedy)
+        yield judge.seen_resolving(candidate)
 
 
 def _bindings(case: Case, importer: Module, source: Module, like: Binding) -> Iterator[Binding]:
     """There is none when a package on the way gives a submodule's name to something else."""
     if any(each.parent and not case.submodule(each.parent, each.name.rpartition(".")[2]) for each in source.lineage):
         return
-    if source.parent and (written := case.spelling(importer, source.parent, like.module)):
-        yield Binding(written, source.name.rpartition(".")[2])
+    stem = source.name.rpartition(".")[2]
+    if written := source.parent and case.spelling(importer, source.parent, like.module):
+        yield Binding(written, stem)
     if case.spelling(importer, source, None):
         yield Binding(None, source.name)
+    if written:
+        yield Binding(written, stem, f"{stem}_module")
 
 
 def _is_free(case: Case, importer: Module, references: References, binding: Binding) -> bool:
@@ -72,7 +87,7 @@ def _is_free(case: Case, importer: Module, references: References, binding: Bind
     if not source or name in importer.children:
         return False
     meanings = imported_as(case.modules, importer, name, skipped=0)
-    if set(meanings) - {Origin(source, name if binding.module else "")}:
+    if set(meanings) - {Origin(source, binding.name if binding.module else "")}:
         return False
     scopes = {place.scope for _, place in references.nodes}
     if not all(isinstance(node, ast.alias) for scope in scopes for node, _ in scope.bound.get(name, ())):

@@ -8,7 +8,7 @@ from itertools import islice, takewhile, zip_longest
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
-from importguard.evidence.same_value import star_may_change
+from importguard.evidence.same_value import may_offer, star_may_change
 from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
@@ -20,7 +20,7 @@ from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
-from importguard.syntax.parsing import dotted_name
+from importguard.syntax.parsing import dotted_name, written_module
 
 _CONFIGURES = re.compile(r"\w+\.(?:conf|config|options|settings)\.")
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
@@ -36,8 +36,10 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not (movable := _movable(case, victim, line, names)):
         return
     statements, running = movable
-    wanted = sorted(_words_at(case, reader, failure.sites[-1].line) & statements.binding.keys())
-    late = _giving(statements, wanted, running) or _making_on_demand(statements, running)
+    words = _words_at(case, reader, failure.sites[-1].line)
+    late = _giving(statements, sorted(words), running)
+    late += _stars_giving(case, victim, statements, words - statements.binding.keys(), running)
+    late = late or _making_on_demand(statements, running)
     is_rebound = any(
         len(set(statements.binding[name])) > 1 for each in late if each.is_assignment for name in each.binds
     )
@@ -52,9 +54,20 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     for setup in reversed([each for each in following if not each.is_definition]):
         if after_setup := list(_import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
-            return
-    yield from _definitions_up(case, statements, running, late, names[0])
-    yield from _import_down(case, statements, running, last, last, names, always_fails)
+            break
+    else:
+        yield from _definitions_up(case, statements, running, late, names[0])
+        yield from _import_down(case, statements, running, last, last, names, always_fails)
+    # The first name that the cycle lacks may not be its last.
+    if (furthest := _last_to_pass(statements, running)).line > last.line:
+        yield from _import_down(case, statements, running, furthest, furthest, names, always_fails)
+
+
+def _last_to_pass(statements: Statements, running: Statement) -> Statement:
+    """The last definition above the first statement that needs this import."""
+    below = statements.all[statements.all.index(running) + 1 :]
+    free = takewhile(lambda each: running.binds.isdisjoint(_touched(statements, each, running)), below)
+    return [running, *(each for each in free if each.is_definition)][-1]
 
 
 def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
@@ -103,6 +116,18 @@ def _giving(statements: Statements, names: list[str], above: Statement) -> list[
     return [each for name, each in binding if name in each.gives and each.line > above.line]
 
 
+def _stars_giving(
+    case: Case, module: Module, statements: Statements, names: set[str], above: Statement
+) -> list[Statement]:
+    """The later `import *` statements that may be the first to bring one of these names."""
+    first: dict[str, Statement] = {}
+    for star in statements.binding.get("*", ()):
+        written = written_module(star.node) if isinstance(star.node, ast.ImportFrom) else None
+        if star is not above and written and (source := case.modules.find(module, written)):
+            first = {name: star for name in sorted(names) if may_offer(case.judge, source, name, {module})} | first
+    return [each for each in dict.fromkeys(first.values()) if each.line > above.line]
+
+
 def _making_on_demand(statements: Statements, above: Statement) -> list[Statement]:
     """What a module's `__getattr__` still lacks at this statement, itself included."""
     hooks = statements.binding.get("__getattr__", [])
@@ -122,13 +147,14 @@ def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Stat
 
 
 def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:
-    """An `import *` of the module that fails, which so has never given the lines below it a name."""
+    """An `import *` that has never given the lines below it a name, since its source or its own file always fails."""
     is_kept = any(each.codes is None and each.line == line for each in victim.scan.directives)
-    link = Link(victim, line, reader)
-    # Where it can be spelled out, other remedies may end the cycle.
-    for site in () if is_kept or spelled_out(case, link) else case.snapshot.fact(victim, ImportSites()) or ():
+    for site in () if is_kept else case.snapshot.fact(victim, ImportSites()) or ():
         is_star = site.line == line and site.binding.name == "*" and not site.flags
-        if is_star and case.modules.find(victim, site.binding.module or "") is reader:
+        source = case.modules.find(victim, site.binding.module or "") if is_star else None
+        is_idle = source is reader or case.is_never_loaded(victim)
+        # Where it can be spelled out, other remedies may end the cycle.
+        if source and is_idle and not spelled_out(case, link := Link(victim, line, source)):
             yield Candidate(site, link)
 
 
@@ -138,7 +164,7 @@ def _stars_may_matter(
     """Whether an `import *` may give other names or values, once the moved import follows these statements."""
     if "*" in moved.binds:
         names = (name for each in passed for name in (*each.binds, *statements.needed_to_run(each)))
-        return any(star_may_change(case.judge, module, name) for name in names)
+        return any(name == "*" or star_may_change(case.judge, module, name) for name in names)
     if any("*" in each.binds for each in passed) and any(star_may_change(case.judge, module, x) for x in moved.binds):
         return True
     # A module that the passed imports load may copy this one's names, and would now find fewer.
@@ -196,13 +222,15 @@ def _import_down(
     always_fails: bool,
 ) -> Iterator[Cure]:
     passed = [each for each in statements.all if running.line < each.line <= last.line]
-    touched = set().union(*(each.binds | statements.needed_to_run(each) for each in passed))
+    module = names[0].link.importer
+    touched = set().union(*(_touched(statements, each, running) for each in passed))
     # Quoted, an annotation still finds the name in the module when it is resolved later.
     quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
-    bound = set().union(*(each.binds for each in passed))
-    if (touched - quoted | bound) & running.binds or len(names) != len(getattr(running.node, "names", ())):
+    if (touched - quoted) & running.binds or len(names) != len(getattr(running.node, "names", ())):
         return
-    if _stars_may_matter(case, names[0].link.importer, statements, running, passed):
+    stars_may_matter = _stars_may_matter(case, module, statements, running, passed)
+    is_idle_star = "*" in running.binds and case.is_never_loaded(module)
+    if stars_may_matter and not (is_idle_star and all(each.is_import for each in passed)):
         return
     # A `TypedDict` does not see these inside a string.
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
@@ -213,7 +241,9 @@ def _import_down(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
     )
     doubt = None
-    if annotated:
+    if stars_may_matter:
+        doubt = Reason("an `import *` may give one of the names another value in this order", True)
+    elif annotated:
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
     elif active:
         doubt = Reason(f"line {active.line} would run before the import that it now follows", True)
@@ -234,6 +264,16 @@ def _import_down(
         )
         for each in names
     )
+
+
+def _touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:
+    """The variables that a statement reads or binds, but for a package that both statements bind by `import a.b`."""
+
+    def packages(statement: Statement) -> set[str]:
+        names = statement.node.names if isinstance(statement.node, ast.Import) else ()
+        return {each.name.partition(".")[0] for each in names if not each.asname}
+
+    return passed.binds - {"*"} - (packages(passed) & packages(moved)) | statements.needed_to_run(passed)
 
 
 def _describe(statement: Statement) -> str:

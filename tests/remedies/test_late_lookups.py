@@ -1,0 +1,94 @@
+"""Crashes that end once a name, or an annotation, is looked up later. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import fix, output_of
+from tests.remedies.test_repairs import FUTURE, KEPT, repaired
+from tests.support import cpython_failures, write_project
+
+HINTS = "import typing, app.{first}, app.a, app.b; print(typing.get_type_hints(app.a.A.f)['b'] is app.b.B)"
+
+KEEPS_A = "import app.a  # importguard: keep\nclass B: ...\n"
+
+
+@pytest.mark.parametrize("remedies", ["guard", "qualify"])
+def test_an_annotation_that_reads_a_running_module_is_postponed(tmp_path, remedies):
+    files = {"app/a.py": "import app.b\nclass A:\n    def f(self, b: app.b.B): ...\n", "app/b.py": KEEPS_A}
+    assert repaired(tmp_path, files, remedies=remedies) == ["app/a.py"]
+    assert 'b: "app.b.B"' in (tmp_path / "app/a.py").read_text()
+
+
+def test_qualify_quotes_the_annotations_that_python_evaluates(tmp_path):
+    taker = "from app.b import B\nclass A:\n    def f(self, b: B): ...\nmake = lambda: B()\n"
+    assert repaired(tmp_path, {"app/a.py": taker, "app/b.py": KEEPS_A}, remedies="qualify") == ["app/a.py"]
+    for first in "ab":
+        assert output_of(tmp_path, HINTS.format(first=first)) == "True\n"
+
+
+@pytest.mark.parametrize("parameter", ["other", "b"])
+def test_a_base_that_may_read_annotations_holds_no_name_that_stays_resolvable(tmp_path, parameter):
+    method = f"    def f(self, b: B): ...\n    def g(self, {parameter}): ...\n"
+    taker = f"{FUTURE}import vendor\nfrom app.b import B\nclass A(vendor.Base):\n{method}"
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": taker, "app/b.py": KEEPS_A})
+    fix(tmp_path, "--remedies", "guard,qualify")
+    assert "TYPE_CHECKING" not in (tmp_path / "app/a.py").read_text()
+    write_project(tmp_path, {"vendor.py": "class Base: ...\n"})
+    for first in "ab":
+        assert output_of(tmp_path, HINTS.format(first=first)) == "True\n"
+
+
+def test_annotations_that_are_resolved_on_import_stay_as_they_are(tmp_path):
+    taker = "import typing\nimport app.b\ndef f(b: app.b.B): ...\nHINTS = typing.get_type_hints(f)\n"
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": taker, "app/b.py": KEEPS_A})
+    fix(tmp_path, "--remedies", "qualify")
+    assert (tmp_path / "app/a.py").read_text() == taker
+
+
+def test_an_import_moves_below_all_that_the_cycle_needs(tmp_path):
+    files = {
+        "app/a.py": "import app.b\nclass A: ...\nclass C: ...\ndef f():\n    return app.b\n",
+        "app/b.py": KEPT + "from app.a import C  # importguard: keep\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/a.py"]
+
+
+def test_a_star_moves_below_the_star_that_gives_what_it_needs(tmp_path):
+    files = {
+        "app/__init__.py": "from app.high import *\nfrom app.low import *\n",
+        "app/high.py": "import app\nSEPARATOR = app.sep\n",
+        "app/low.py": "from os import sep\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/__init__.py"]
+
+
+def test_a_dotted_import_passes_another_of_the_same_package(tmp_path):
+    files = {
+        "app/__init__.py": "import app.high\nimport app.other\nfrom app.low import *\n",
+        "app/high.py": "from app import LOW\n",
+        "app/other.py": "",
+        "app/low.py": "LOW = 1\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/__init__.py"]
+
+
+@pytest.mark.parametrize(("remedies", "is_repaired"), [("all", True), ("defer", False)])
+def test_a_package_that_cannot_load_gives_up_a_name_that_it_uses_as_the_last_resort(tmp_path, remedies, is_repaired):
+    package = "from app.extra import query\nclass Base:\n    def info(self): return query\nDEFAULT = Base()\n"
+    extra = "from app import DEFAULT\nassert DEFAULT\ndef query(): return DEFAULT\n"
+    write_project(tmp_path, {"app/__init__.py": package, "app/extra.py": extra})
+    fix(tmp_path, "--remedies", remedies)
+    assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+@pytest.mark.parametrize(
+    ("call", "is_doubted"), [("exec(text, {})", False), ("exec(text)", True), ("exec(text, globals())", True)]
+)
+def test_text_that_runs_with_other_globals_changes_no_name_of_the_package(tmp_path, call, is_doubted):
+    files = {
+        "app/__init__.py": f"from app.tabs import Tabs\nfrom app.text import Text\ndef run(text):\n    {call}\n",
+        "app/tabs.py": "from app import Text\nclass Tabs(Text): ...\n",
+        "app/text.py": "class Text: ...\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "redirect")
+    assert not cpython_failures(tmp_path)
+    assert ("binds computed names" in done.out) == is_doubted
