@@ -38,6 +38,9 @@ class _Attempt(NamedTuple):
 class LostEffects:
     def __init__(self, analysis: Analysis, meanings: Meanings, effects: Effects, paths: Paths) -> None:
         self._crashing = analysis.verdicts.crashes
+        places = {failure.place for failure in self._crashing.values()}
+        self._likely_crashing = {entry for entry, each in analysis.verdicts.possible.items() if each.place in places}
+        """On some paths they meet a crash that other entries are sure to meet."""
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
@@ -111,10 +114,11 @@ class LostEffects:
     def _of_lost_effects(
         self, graph: ImportTimeGraph, link: Link, lost: list[Module], after: set[Module]
     ) -> Iterator[Reason]:
-        """Each module that can be imported first is an entry. Where none that works loads the file, all is doubt."""
+        """Any module may be the entry. Where none that is known to work loads the file, all is doubt."""
         edited, gone = link.importer, set(lost)
         entries = {each for each in graph.loading([edited]) if each.path}
         working = entries.difference(self._crashing)
+        is_moot = working <= self._likely_crashing
         # Any other importer of the target still loads all that the target does, but no program loads a test.
         own = reachable([link.named], lambda module: graph.targets(module) & gone)
         others = (each for each in graph.importers(link.named) if _is_test(edited) or not _is_test(each))
@@ -128,7 +132,7 @@ class LostEffects:
             # Whoever loads what is changed may get the change with it.
             for effect, line in (each for each in effects.items() if each[0].module not in keeping):
                 loss = f"`{writer.name}` would stop loading, and {self._describe(writer, effect, line)}"
-                is_doubt = not effect.is_sure or not working
+                is_doubt = not effect.is_sure or is_moot
                 if self._effect_users.touches(edited, effect):
                     yield Reason(f"{loss}, which this file uses", is_doubt)
                 elif is_only:

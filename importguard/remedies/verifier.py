@@ -21,12 +21,16 @@ def settle(draft: Draft) -> Analysis:
     return draft.outcome()
 
 
-def take_back_setbacks(draft: Draft) -> bool:
-    """Whether there were any."""
+def take_back_setbacks(draft: Draft, is_half_way: bool = False) -> bool:
+    """Whether there were any.
+
+    Half way through a repair, an entry that could crash before may also meet a crash that is still to be stopped.
+    """
     count = len(draft.cures)
     after = draft.outcome()
     if draft.cures and len(draft.cures) == count:
-        for cures, reason in [*_unreadable(draft, after), *_new_failures(draft, after), *_new_cycles(draft, after)]:
+        failures = _new_failures(draft, after, is_half_way)
+        for cures, reason in [*_unreadable(draft, after), *failures, *_new_cycles(draft, after)]:
             draft.withdraw(cures, reason)
     return len(draft.cures) < count
 
@@ -63,13 +67,16 @@ def _unreadable(draft: Draft, after: Analysis) -> Iterator[_Setback]:
             yield own, Reason(f"the edited file could not be analysed: {error.reason}")
 
 
-def _new_failures(draft: Draft, after: Analysis) -> Iterator[_Setback]:
+def _new_failures(draft: Draft, after: Analysis, is_half_way: bool) -> Iterator[_Setback]:
     before = draft.case.analysis
     old, new, crashed = before.verdicts, after.verdicts, crashes_of(before)
     # A new module fails with the package that holds it, which is no worse than before.
     existing = before.snapshot.modules.by_path
     known = {(entry.path, *_meeting(each)) for entry, each in old.possible.items()}
     known |= {(entry.path, *_meeting(each)) for entry, found in old.swallowed.items() for each in found}
+    if is_half_way:
+        pending = {_meeting(each) for each in new.crashes.values()}
+        known |= {(entry.path, *meeting) for entry in old.possible for meeting in pending}
     risks = [(entry, each, "might crash") for entry, each in new.possible.items()]
     # An entry that catches one of the crashes takes a fallback already, and may meet more once it gets further.
     places = {each.place for each in crashed.values()}

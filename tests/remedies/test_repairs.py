@@ -533,3 +533,25 @@ def test_a_star_import_for_a_demo_holds_no_repair(tmp_path, test, is_repaired):
     }
     fix(write_project(tmp_path, files), "--remedies", "defer")
     assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+MAY_LOAD_A = {"entry.py": "import os\nif os.environ.get('WITH_A'):\n    import app.a\n"}
+
+
+def test_an_entry_that_may_crash_does_not_hold_back_the_first_of_two_repairs(tmp_path):
+    user = "from app import A\ndef f():\n    return A\n"
+    files = {
+        "app/__init__.py": "import app.b  # importguard: keep\nimport app.c  # importguard: keep\nclass A: ...\n",
+        "app/b.py": user,
+        "app/c.py": user,
+        "app/a.py": "",
+    }
+    assert repaired(tmp_path, files | MAY_LOAD_A, remedies="defer") == ["app/b.py", "app/c.py"]
+
+
+def test_an_entry_that_crashes_whenever_it_loads_a_file_has_no_effect_to_lose(tmp_path):
+    files = {
+        "app/a.py": TAKE + "class A: ...\n" + USE,
+        "app/b.py": "import warnings\nwarnings.simplefilter('ignore')\n" + KEPT,
+    }
+    assert repaired(tmp_path, files | MAY_LOAD_A, remedies="defer") == ["app/a.py"]
