@@ -107,9 +107,10 @@ def _encoded(content):
 
 
 def _completed(command, status, *outputs):
-    """A traceback fails the test, whatever else it expects."""
+    """A traceback or an internal fault fails the test, whatever else it expects."""
     out, err = (output.decode("utf-8", "backslashreplace") for output in outputs)
     assert "Traceback (most recent call last)" not in err, err
+    assert "This is a fault in importguard" not in err, err
     return subprocess.CompletedProcess(command, status, out, err)
 
 

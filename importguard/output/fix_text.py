@@ -9,7 +9,7 @@ from importguard.results import FileChange, Finding, FixPlan
 
 MOST_HOLDS = 200
 _MOST_FINDINGS = 20
-_PAST = {"define": "defined", "import": "imported", "make": "made", "move": "moved", "remove": "removed", "use": "used"}
+_IRREGULAR_PAST = {"keep": "kept", "make": "made"}
 
 
 def render(plan: FixPlan, written: bool, colour: bool = False) -> str:
@@ -21,7 +21,8 @@ def what_changes(change: FileChange) -> str:
     parts = ["added `from __future__ import annotations`"] if change.adds_future_import else []
     for title in dict.fromkeys(move.title for move in change.moves):
         verb, _, rest = title.partition(" ")
-        parts.append(f"{_PAST[verb]} {rest}")
+        past = _IRREGULAR_PAST.get(verb, f"{verb.removesuffix('e')}ed")
+        parts.append(f"{past} {rest}")
     if change.is_new:
         return "; ".join(["new, for the definitions that moved", *parts])
     if "extract" in change.remedies and not any(move.kind == "extract" for move in change.moves):

@@ -18,6 +18,12 @@ def test_an_annotation_that_reads_a_running_module_is_postponed(tmp_path, remedi
     assert 'b: "app.b.B"' in (tmp_path / "app/a.py").read_text()
 
 
+def test_the_report_says_that_the_import_stayed(tmp_path):
+    files = {"app/__init__.py": "", "app/a.py": "import app.b\ndef f(b: app.b.B): ...\n", "app/b.py": KEEPS_A}
+    done = fix(write_project(tmp_path, files), "--remedies", "qualify")
+    assert "app/a.py: kept importing `app.b`, with quoted annotations\n" in done.out
+
+
 def test_qualify_quotes_the_annotations_that_python_evaluates(tmp_path):
     taker = "from app.b import B\nclass A:\n    def f(self, b: B): ...\nmake = lambda: B()\n"
     assert repaired(tmp_path, {"app/a.py": taker, "app/b.py": KEEPS_A}, remedies="qualify") == ["app/a.py"]
