@@ -95,7 +95,10 @@ class Draft:
             self._edited.subtract(module for remedy in cure for module, _ in remedy.edits)
             if reason:
                 self.refused.update(cure)
-                self.holds.update(((remedy.link.importer, remedy.site), reason) for remedy in cure)
+                for key in ((remedy.link.importer, remedy.site) for remedy in cure):
+                    # A doubt against another remedy says more, since the user can overrule it.
+                    if key not in self.holds or not self.holds[key].overridable:
+                        self.holds[key] = reason
         if any(remedy.reshaped for cure in taken for remedy in cure):
             self._reshaped = {module: each for cure in self.cures for each in cure for module in each.reshaped}
 

@@ -29,7 +29,7 @@ def take_back_setbacks(draft: Draft, is_half_way: bool = False) -> bool:
     count = len(draft.cures)
     after = draft.outcome()
     if draft.cures and len(draft.cures) == count:
-        failures = _new_failures(draft, after, is_half_way)
+        failures = [*_new_failures(draft, after, is_half_way), *_displaced_crashes(draft, after)]
         for cures, reason in [*_unreadable(draft, after), *failures, *_new_cycles(draft, after)]:
             draft.withdraw(cures, reason)
     return len(draft.cures) < count
@@ -99,6 +99,16 @@ def _new_failures(draft: Draft, after: Analysis, is_half_way: bool) -> Iterator[
     for name, failure, what in {each[1].place: each for each in reversed(worse)}.values():
         command = name.partition("\0")[0]
         yield _suspects(draft, failure.origin), Reason(f"the order of imports would change, and `{command}` {what}")
+
+
+def _displaced_crashes(draft: Draft, after: Analysis) -> Iterator[_Setback]:
+    """A definition that the cycle now finds may be called before the names that it uses are there."""
+    reordered = {cure[0].link.importer.path: cure for cure in draft.cures if cure[0].kind == "reorder"}
+    crashed = {entry.path for entry in draft.case.analysis.verdicts.crashes} if reordered else set()
+    for entry, failure in after.verdicts.possible.items():
+        error, module, _ = failure.origin.place
+        if error == "NameError" and entry.path in crashed and (cure := reordered.get(module.path)):
+            yield [cure], Reason(f"in another order, `import {entry.name}` might still crash, with a NameError")
 
 
 def _new_cycles(draft: Draft, after: Analysis) -> Iterator[_Setback]:

@@ -98,3 +98,30 @@ def test_text_that_runs_with_other_globals_changes_no_name_of_the_package(tmp_pa
     done = fix(write_project(tmp_path, files), "--remedies", "redirect")
     assert not cpython_failures(tmp_path)
     assert ("binds computed names" in done.out) == is_doubted
+
+
+def test_a_reorder_that_may_only_move_the_crash_is_not_made(tmp_path):
+    builder = "def build(item):\n    return Part(item)\n"
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"from app.b import Base\n{builder}class Part(Base): ...\n",
+        "app/b.py": "import os\nclass Base:\n    def __init__(self, item): ...\n"
+        "from app.a import build  # importguard: keep\nfor item in os.environ:\n    build(item)\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "reorder", "--crashes-only")
+    assert (tmp_path / "app/a.py").read_text() == files["app/a.py"]
+    assert "might still crash, with a NameError" in done.out
+
+
+def test_a_doubt_that_unsafe_would_overrule_outlasts_a_remedy_that_failed(tmp_path):
+    files = {
+        "app/__init__.py": "from app.a import A  # importguard: keep\n",
+        "app/a.py": "from b import B\nclass A: ...\ndef f():\n    return B\n",
+        "b.py": "class B: ...\nfrom app.a import A  # importguard: keep\nfrom app import A  # importguard: keep\n",
+        "names.py": "import app.a\ndef get(name):\n    return getattr(app.a, name)\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "defer,reorder", "--crashes-only")
+    assert "`--unsafe` would move 1 of them" in done.out
+    assert cpython_failures(tmp_path)
+    fix(tmp_path, "--remedies", "defer,reorder", "--crashes-only", "--unsafe")
+    assert not cpython_failures(tmp_path)
