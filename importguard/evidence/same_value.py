@@ -12,7 +12,7 @@ from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
-from importguard.graph.origins import Origin, imported_as, starred
+from importguard.graph.origins import Origin, imported_as, star_sources, starred
 from importguard.syntax.parsing import dotted_name, written_module
 from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY
 from importguard.syntax.scopes import When
@@ -101,7 +101,7 @@ def star_may_change(judge: Judge, module: Module, name: str) -> bool:
     """Whether an `import *` of the module may give the name a value other than the module's own."""
     modules = judge.analysis.snapshot.modules
     own = {Origin(module, name), *imported_as(modules, module, name)}
-    for each in reachable([module], lambda user: filter(None, starred(modules, user))):
+    for each in star_sources(modules, module):
         if None in starred(modules, each) or each.opaque:
             return True
         if each is not module and (may_write_any(judge, each) or {*imported_as(modules, each, name)} - own):

@@ -19,6 +19,8 @@ RESOLVES_ANNOTATIONS = 256
 """It may have a library evaluate an annotation that names a `guarded` name, its own or that of a model."""
 ACTS_BEFORE_IMPORTS = 512
 """Some other code may run before its last import does."""
+FILLS_MODULES = 1024
+"""It may bind names in a module that it looks up, as a metaclass does in `sys.modules[cls.__module__]`."""
 
 NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE = range(3)
 """Where a file may evaluate a name that it imports for type checkers only."""

@@ -9,6 +9,7 @@ from importguard.facts.scan import (
     COMPUTES_IMPORTS,
     EDITS_SYS_MODULES,
     EXTENDS_PATH,
+    FILLS_MODULES,
     FUTURE_ANNOTATIONS,
     ITEMS,
     LAZY_IMPORTS,
@@ -30,6 +31,8 @@ _HANDS_ITSELF_OVER = re.compile(r"\n[\w.]++(?:\((?:globals\(\)|__name__)[,)]|\[_
 _SYS_MODULES_EDIT = re.compile(
     r"sys\.(?:modules(?:\[[^\n]*\](?:\.__class__)? *=[^=]|\.(?:setdefault|update|pop)|,)|meta_path)"
 )
+_FINDS_A_MODULE = re.compile(r"sys\.modules(?:\[|\.get\()(?!__name__|\$)|getmodule\(")
+_BINDS_ANY_NAME = re.compile(r"setattr\(|(?:\.__dict__|vars\([^\n]*\))(?:\[[^\n]*\] *=[^=]|\.update\()")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
@@ -149,6 +152,9 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
         flags |= LAZY_IMPORTS
     if uses_sys and _SYS_MODULES_EDIT.search(outline.code):
         flags |= EDITS_SYS_MODULES if _SYS_MODULES_EDIT.search(skeleton) else SUPPLIES_SUBMODULES
+    code = outline.code
+    if (uses_sys or "getmodule(" in code) and _FINDS_A_MODULE.search(code) and _BINDS_ANY_NAME.search(code):
+        flags |= FILLS_MODULES
     return flags
 
 

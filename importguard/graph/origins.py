@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from importguard.facts.kinds import TopLevelWords
 from importguard.facts.sites import Binding
+from importguard.graph.components import reachable
 from importguard.graph.modules import Module, Modules
 from importguard.graph.snapshot import Snapshot
 from importguard.syntax.placement import DEFERRED
@@ -55,6 +56,12 @@ def starred(modules: Modules, module: Module, skipped: int = DEFERRED) -> list[M
     """The modules whose names `import *` copies into this one. None is outside code."""
     stars = (record for record in module.scan.imports if record.is_star and not record.flags & skipped)
     return [modules.find(module, record.module) for record in stars]
+
+
+def star_sources(modules: Modules, module: Module) -> list[Module]:
+    """The module, and all whose names reach it through `import *`."""
+    found = reachable([module], lambda each: filter(None, starred(modules, each)))
+    return sorted(found, key=lambda each: each.index)
 
 
 def way_to_origin(snapshot: Snapshot, start: Origin, is_offered: _IsOffered = lambda variable: True) -> list[Origin]:

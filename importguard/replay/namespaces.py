@@ -7,6 +7,7 @@ from types import NoneType
 from importguard.facts import ir
 from importguard.facts.scan import ITEMS
 from importguard.graph.modules import Module
+from importguard.graph.origins import imported_as, star_sources
 from importguard.replay.events import Need, Raised, Site, Trace
 from importguard.replay.machine import Asked, Machine
 from importguard.replay.replacements import declared_source, from_replacement
@@ -236,7 +237,7 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
     # Below a root that is only guessed, as in `examples/flask/`, the import may well mean a library.
     is_surely_own = scope.module.parent or scope.module.root.shared or not scope.module.root.folder
     is_fatal = is_suspended and is_surely_own and not (m.attempts or m.outer_attempts or m.uncertainty)
-    if is_fatal and is_surely_absent(m, scope, name) and not m.world.trace(scope.module).sets_unknown_attributes:
+    if is_fatal and is_surely_absent(m, scope, name) and not m.world.gets_unknown_names(scope.module):
         m.fail(error, line, f"{detail}, and does not define it later either", victim)
     if m.attempts and is_surely_absent(m, scope, name):
         m.fail(error, line, detail, None, cyclic=False)
@@ -267,8 +268,21 @@ def comes_too_early(m: Machine, scope: Namespace, name: str) -> bool:
             return True
         # A trace that met a star import of an unfinished module does not list every name.
         if name in trace.last_change or awaits_hook or (trace.scope.is_open and (trace.irregular or m.disturbance)):
-            return True
+            return awaits_hook or not may_be_bound_unseen(m, trace, name)
     return stands_in(m, scope.module)
+
+
+def may_be_bound_unseen(m: Machine, trace: Trace, name: str) -> bool:
+    """A name that an `import *` only brings back, from a module that took it from here, has no definition in sight."""
+    module, modules = trace.scope.module, m.world.snapshot.modules
+    if name in trace.scope.code.locals:
+        return False
+    sources = star_sources(modules, module)
+    binding = [each for each in sources if name in m.world.code_of(each).locals]
+    origins = [origin for each in binding for origin in imported_as(modules, each, name) or [None]]
+    if any(not origin or origin.module not in sources for origin in origins):
+        return False
+    return bool(binding or name not in trace.last_change) and m.world.gets_unknown_names(module)
 
 
 def stands_in(m: Machine, module: Module) -> bool:

@@ -10,6 +10,7 @@ from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Doubt, Failure, Load, Need, Raised, Run, Site
 from importguard.replay.importing import bind_in_parent
 from importguard.replay.machine import Machine
+from importguard.replay.namespaces import may_be_bound_unseen
 from importguard.replay.traces import Traces
 from importguard.replay.values import External, Imported, module_of
 
@@ -177,6 +178,8 @@ class _Walk:
             return None
         is_bound = change.first_events <= self.running[module] if module in self.running else name in scope.variables
         if is_bound or name.startswith("__") or any(each in self.maybe or each in m.maybe for each in self.running):
+            return None
+        if may_be_bound_unseen(m, trace, name):
             return None
         line = self._lines[module] if module in self.running else m.line_of(scope)
         detail = f"cannot import name '{name}': {module.name} is still running line {line}"

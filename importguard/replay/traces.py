@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
-from importguard.facts.scan import EDITS_SYS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
+from importguard.facts.scan import EDITS_SYS_MODULES, FILLS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
 from importguard.facts.workers import Urgency
 from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import import_time_graph, imports_named, loaded_by, named_modules
 from importguard.graph.memo import Basis, Topic
 from importguard.graph.modules import Module
+from importguard.graph.origins import star_sources
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import (
@@ -238,7 +239,15 @@ class Traces:
     def may_be_filled(self, module: Module) -> bool:
         """Whether it, or a package around it that imports it, sets attributes that the replay cannot name."""
         packages = (each for each in module.lineage[:-1] if each.path and module in self.static[each])
-        return any(self.trace(each).sets_unknown_attributes for each in (module, *packages))
+        return self.gets_unknown_names(module) or any(self.trace(each).sets_unknown_attributes for each in packages)
+
+    def gets_unknown_names(self, module: Module) -> bool:
+        """By its own doing, through an `import *`, or in a call of imported code that the replay did not follow."""
+        if any(self.trace(each).sets_unknown_attributes for each in star_sources(self.snapshot.modules, module)):
+            return True
+        loaded = reachable([module], lambda each: self.static.get(each, ()))
+        self._basis.files.update(loaded)
+        return any(each.scan.flags & FILLS_MODULES for each in loaded)
 
     def is_replaced(self, module: Module) -> bool:
         """Whether it puts something else in its place in `sys.modules`. A package may have a helper do that."""

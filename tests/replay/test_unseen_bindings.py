@@ -91,3 +91,54 @@ def test_a_hook_that_a_helper_puts_in_its_callers_frame_may_give_any_name(tmp_pa
     }
     assert cpython_failures(write_project(tmp_path, files)) == {}
     assert errors(tmp_path) == []
+
+
+META = """import sys
+class Meta(type):
+    def __new__(meta, name, bases, members):
+        made = super().__new__(meta, name, bases, members)
+        for alias in members.get("aliases", ()):
+            {binding}
+        return made
+def with_meta(meta):
+    class temporary(meta):
+        def __new__(cls, name, bases, members):
+            return meta(name, (), members)
+    return type.__new__(temporary, "temporary", (), {{}})
+class Base(with_meta(Meta)): ...
+"""
+ALIASED = "from meta import Base\nclass Long(Base):\n    aliases = ['X']\n"
+BINDINGS = [
+    "setattr(sys.modules[made.__module__], alias, made)",
+    "vars(sys.modules[members['__module__']])[alias] = made",
+    "pass",
+]
+
+
+@pytest.mark.parametrize("binding", BINDINGS, ids=["setattr", "vars", "nothing"])
+@pytest.mark.parametrize("taking", ["import app.b", "from app.b import *"])
+@pytest.mark.parametrize("defining", [ALIASED, "from app.a import *\n"], ids=["own", "starred"])
+def test_a_metaclass_that_is_not_followed_may_bind_a_name(tmp_path, binding, taking, defining):
+    files = {"meta.py": META.format(binding=binding), "app/a.py": ALIASED, "app/__init__.py": f"{defining}{taking}\n"}
+    write_project(tmp_path, FILES | files)
+    assert bool(cpython_failures(tmp_path)) == (binding == "pass")
+    assert predicted_failures(check_in(tmp_path)).keys() == cpython_failures(tmp_path).keys()
+    assert binding == "pass" or errors(tmp_path) == []
+
+
+def test_a_name_that_is_defined_too_late_crashes_beside_such_a_metaclass(tmp_path):
+    package = "from app.a import *\nfrom app.b import *\nfrom app.c import *\n"
+    files = {"app/__init__.py": package, "app/a.py": ALIASED.replace("'X'", "'Y'"), "app/c.py": "X = 1\n"}
+    write_project(tmp_path, FILES | files | {"meta.py": META.format(binding=BINDINGS[0])})
+    assert predicted_failures(check_in(tmp_path)).keys() == cpython_failures(tmp_path).keys() != set()
+
+
+@pytest.mark.parametrize("taking", ["import app.b", "from app.b import *"])
+def test_a_name_that_is_bound_through_a_frame_comes_along_with_a_star(tmp_path, taking):
+    package = f"from app.a import *\n{taking}\n"
+    root = write_project(
+        tmp_path / "project", FILES | {"app/__init__.py": package, "app/a.py": "import vendor\nvendor.export(X=1)\n"}
+    )
+    (tmp_path / "vendor.py").write_text(EXPORT)
+    assert output_of(root, "import sys; sys.path.append('..'); import app; print(app.X)") == "1\n"
+    assert errors(root) == []
