@@ -270,6 +270,8 @@ class FileStudy:
             return "code"
         if statement in self._exports:
             return "export"
+        if isinstance(parent, ast.Call) and (dotted_name(parent.func) or "").endswith(("getLogger", "get_logger")):
+            return "text"
         if self._is_inside_call(node, ("cast", "assert_type")):
             return "cast"
         if isinstance(statement, ast.AnnAssign) and "TypeAlias" in ast.unparse(statement.annotation):

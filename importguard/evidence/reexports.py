@@ -12,6 +12,7 @@ from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
 from importguard.evidence.reasons import Reason
+from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred, way_to_origin
 from importguard.sources.paths import Paths
@@ -62,17 +63,21 @@ class Reexports:
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
             if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}.{name}`")
-        for user, reason in self._named.in_modules(module, name):
+        # A patch of `module.name.method` shows through every copy of the name.
+        for user, reason in self._named.in_modules(module, name, as_last_part=True):
             if self._named.is_patching(user):
                 yield reason
 
-    def replacements(self, module: Module) -> Iterator[Reason]:
-        """Every place that may put something else in the place of the whole module."""
+    def replacements(self, module: Module, is_read_from_package: bool = False) -> Iterator[Reason]:
+        """Every place that may put something else in the place of the whole module.
+
+        Code that reads it from its package sees a patch there in any case, if the patcher has loaded the module.
+        """
         quoted = rf"[\"']{re.escape(module.name)}[\"']"
-        pattern = (
-            rf"sys\.modules(?:\[{quoted}\] *=(?!=)|[\"']?(?:,|\.update\()[^)]*{quoted})|(?:patch|setattr)\(\s*{quoted}"
-        )
+        entry = rf"sys\.modules(?:\[{quoted}\] *=(?!=)|[\"']?(?:,|\.update\()[^)]*{quoted})"
         for user in self._texts.spelling(module):
+            is_harmless = is_read_from_package and any(edge.imported is module for edge in edges_of(user))
+            pattern = entry if is_harmless else rf"{entry}|(?:patch|setattr)\(\s*{quoted}"
             if line := self._texts.find(user, pattern):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}`")
 

@@ -165,6 +165,10 @@ def may_give_submodule(judge: Judge, package: Module, name: str, taker: Module) 
     return taker is package or taker in early or package.children[name] not in early
 
 
+def may_rebind(module: Module) -> Reason:
+    return Reason(f"`{module.name}` binds computed names, and may give it another value later", True)
+
+
 def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
     """A module-level import takes the value once. One that runs later takes whatever is there by then."""
     binding, named = candidate.site.binding, candidate.link.named
@@ -172,11 +176,13 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
         if line := judge.texts.find_store(candidate.link.importer, rf"\b{binding.variable}\.\w+", binding.variable):
             yield Reason(f"line {line} changes it")
         return
-    yield from judge.reexports.replacements(named)
+    yield from judge.reexports.replacements(named, not (binding.module or binding.alias) and "." in binding.name)
     source = judge.analysis.snapshot.modules.find(candidate.link.importer, binding.module) if binding.module else None
     if source is named:
-        if not is_settled(judge, named, binding.name):
+        if is_seen_to_change(judge, named, binding.name):
             yield Reason(f"`{named.name}` gives it another value later", needs_working_file=True)
+        elif not is_settled(judge, named, binding.name):
+            yield may_rebind(named)
         yield from (each._replace(needs_working_file=True) for each in judge.reexports.patches(named, binding.name))
 
 

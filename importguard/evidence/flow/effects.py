@@ -19,6 +19,7 @@ _REGISTERS = re.compile(r"register|connect")
 _ADDS = re.compile(r"register|\.add_\w+$")
 _OF_A_BASE = re.compile(r"[\w.]+\.__(?:init|(?:set|del)(?:attr|item))__")
 """As in `Exception.__init__(self)`."""
+_RELEASES = frozenset({"cleanup", "close", "dispose", "shutdown", "terminate"})
 _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
@@ -202,7 +203,7 @@ class Effects:
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
                 yield Effect(None, callee)
-        elif self._classifies_own_class(flow, call, callee):
+        elif self._classifies_own_class(flow, call, callee) or _releases_own_object(flow, call, callee):
             return
         elif not libraries.is_inert(callee) and (changes or call.kind != "value" or _ADDS.search(call.spelling)):
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
@@ -325,6 +326,16 @@ class Effects:
             return True
         callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
+
+
+def _releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:
+    """After `stack = ExitStack()`, `atexit.register(stack.close)` only undoes what the module itself has done."""
+    given = call.arguments[0][1] if callee == "atexit.register" and call.arguments else ()
+    if len(given) != 1 or len(given[0]) != 2 or given[0][1] not in _RELEASES:
+        return False
+    makers = [flow.call_of(term[0]) if len(term) == 1 else None for term in flow.aliases[given[0][0]]]
+    # A function, unlike a class, may hand out an object that others share.
+    return bool(makers) and all(each and each.spelling.rpartition(".")[2][:1].isupper() for each in makers)
 
 
 def _of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, int]]:

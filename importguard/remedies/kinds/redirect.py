@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importguard.codemod.edits import MoveImport, RenameReferences
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
-from importguard.evidence.same_value import is_only_passed_on, is_settled, may_write_any
+from importguard.evidence.same_value import is_only_passed_on, is_settled, may_rebind, may_write_any
 from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred
@@ -43,8 +43,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     writers = [module for module, _ in way[:-1] if may_write_any(case.judge, module)]
     if len(way) > 1 and way[-1].name and not is_settled(case.judge, *way[-1]):
         writers.append(way[-1].module)
-    for module in writers:
-        yield Reason(f"`{module.name}` binds computed names, and may give it another value later", True)
+    yield from map(may_rebind, writers)
     for module, name in way:
         if name in case.analysis.selection.traces.stored_attributes:
             yield from case.judge.reexports.patches(module, name)

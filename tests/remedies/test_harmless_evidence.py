@@ -1,0 +1,81 @@
+"""Patches and effects that look as if they held a repair back, beside those that do. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import fix, output_of
+from tests.support import cpython_failures, write_project
+
+B = "class B:\n    def size(self): return 1\nfrom app.a import A  # importguard: keep\n"
+"""`import app.b` works, so both files have behaviour to keep. `import app.a` crashes."""
+A = "from app.b import B\nclass A: ...\ndef f():\n    return B().size()\n"
+CHECK = "import check; check.run()"
+
+
+def is_repaired(root, files, *flags):
+    write_project(root, {"app/__init__.py": "", "app/a.py": A, "app/b.py": B, **files})
+    assert cpython_failures(root)
+    fix(root, "--remedies", "defer", "--crashes-only", *flags)
+    return not cpython_failures(root)
+
+
+def patching(target, fake):
+    test = f"def run():\n    with mock.patch({target!r}, {fake}):\n        print(app.a.f())\n"
+    return f"from unittest import mock\nimport app.b, app.a\n{test}"
+
+
+@pytest.mark.parametrize(
+    ("target", "fake", "is_harmless"), [("app.b.B.size", "lambda self: 2", True), ("app.b.B", "None", False)]
+)
+def test_a_patch_of_a_method_does_not_replace_its_class(tmp_path, target, fake, is_harmless):
+    assert is_repaired(tmp_path, {"check.py": patching(target, fake)}) == is_harmless
+    assert output_of(tmp_path, CHECK) == ("2\n" if is_harmless else "1\n")
+
+
+@pytest.mark.parametrize(("binding", "read"), [("import app.b", "app.b"), ("import app.b as b", "b")])
+def test_a_module_that_is_read_from_its_package_shows_a_patch_wherever_it_is_imported(tmp_path, binding, read):
+    files = {
+        "app/a.py": f"{binding}\nclass A: ...\ndef f():\n    return {read} is None\n",
+        "check.py": patching("app.b", "None"),
+    }
+    assert is_repaired(tmp_path, files) == (read == "app.b")
+    assert output_of(tmp_path, CHECK) == f"{read == 'app.b'}\n"
+
+
+@pytest.mark.parametrize(("taker", "is_label"), [("logging.getLogger", True), ("list", False)])
+def test_the_name_of_a_logger_is_never_looked_up(tmp_path, taker, is_label):
+    files = {
+        "app/a.py": f"import logging\nimport app.b\nLOG = {taker}('app.a')\nclass A: ...\ndef f():\n    return app.b\n",
+        "finder.py": "import sys\ndef find(cls, name):\n    return getattr(sys.modules[cls.__module__], name)\n",
+    }
+    assert is_repaired(tmp_path, files) == is_label
+
+
+def test_a_variable_beside_computed_names_is_a_doubt(tmp_path):
+    files = {
+        "app/a.py": A.replace("B().size()", "B"),
+        "app/b.py": "B = 1\ndef put(name, value):\n    globals()[name] = value\n" + B.splitlines(True)[-1],
+    }
+    assert not is_repaired(tmp_path, files)
+    assert "may give it another value later" in fix(tmp_path, "--remedies", "defer").out
+    assert is_repaired(tmp_path, files, "--unsafe")
+
+
+@pytest.mark.parametrize(
+    ("setup", "is_harmless"),
+    [
+        ("stack = contextlib.ExitStack()\natexit.register(stack.close)\n", True),
+        ("def make():\n    stack = contextlib.ExitStack()\n    atexit.register(stack.close)\nmake()\n", True),
+        ("atexit.register(sys.stdin.close)\n", False),
+        ("stream = sys.stdin\natexit.register(stream.close)\n", False),
+        ("log = open('log', 'w')\natexit.register(log.write, 'done')\n", False),
+    ],
+)
+def test_a_module_that_does_not_load_has_nothing_of_its_own_to_close_at_exit(tmp_path, setup, is_harmless):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": A,
+        "app/b.py": f"import atexit, contextlib, sys\n{setup}class B: ...\nimport app.a  # importguard: keep\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert ((tmp_path / "app/a.py").read_text() != A) == is_harmless
+    assert not cpython_failures(tmp_path)
