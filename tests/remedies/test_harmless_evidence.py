@@ -79,3 +79,25 @@ def test_a_module_that_does_not_load_has_nothing_of_its_own_to_close_at_exit(tmp
     fix(write_project(tmp_path, files), "--remedies", "defer")
     assert ((tmp_path / "app/a.py").read_text() != A) == is_harmless
     assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "member", "is_harmless"),
+    [
+        ("class Kind(abc.ABC): ...", "B", True),
+        ("class Kind(metaclass=abc.ABCMeta): ...", "B", True),
+        ("class Kind(abc.ABC): ...", "int", False),
+        ("class Kind(abc.ABC):\n    known = []\n    register = known.append", "B", False),
+        ("class Kind:\n    known = []\n    @classmethod\n    def register(cls, x): cls.known.append(x)", "B", False),
+    ],
+)
+def test_a_virtual_subclass_matters_only_once_its_module_has_loaded(tmp_path, kinds, member, is_harmless):
+    b = f"from app.kinds import Kind\nclass B: ...\nKind.register({member})\nimport app.a  # importguard: keep\n"
+    a = f"from app.kinds import Kind\n{A}def g():\n    return isinstance(1, Kind), getattr(Kind, 'known', None) == []\n"
+    write_project(
+        tmp_path, {"app/__init__.py": "", "app/a.py": a, "app/b.py": b, "app/kinds.py": f"import abc\n{kinds}\n"}
+    )
+    before = output_of(tmp_path, "import app.a; print(app.a.g())")
+    fix(tmp_path, "--remedies", "defer")
+    assert ((tmp_path / "app/a.py").read_text() != a) == is_harmless
+    assert output_of(tmp_path, "import app.a; print(app.a.g())") == before

@@ -234,7 +234,7 @@ class Effects:
 
     def _classifies_own_class(self, flow: FileFlow, call: Call, callee: str) -> bool:
         """`Mapping.register(Own)` shows only on instances of `Own`, and there are none until its module loads."""
-        if not _ABSTRACT_REGISTER.search(callee) or not is_standard(callee) or len(call.arguments) != 1:
+        if len(call.arguments) != 1 or not self._is_abstract_register(flow, call, callee):
             return False
         terms = call.arguments[0][1]
         given = [flow.owner_of(terms[0][0])] if call.kind == "decorator" else self._meanings.of(flow.module, terms)
@@ -242,6 +242,20 @@ class Effects:
         text = self._meanings.texts.of(flow.module)
         takes_in_others = "__subclasshook__" in text or any(f"{each.name}.register" in text for each in own)
         return 0 < len(own) == len(given) and not call.scope and not takes_in_others
+
+    def _is_abstract_register(self, flow: FileFlow, call: Call, callee: str) -> bool:
+        """Whether it is the `register` of `ABCMeta`, on a standard class or on one of the project's."""
+        meanings = self._meanings
+        owners = meanings.of(flow.module, [term[:-1] for term in call.callee if term[1:][-1:] == ("register",)])
+        own = [each for each in owners if isinstance(each, Definition) and each.is_class]
+        if not own:
+            return bool(_ABSTRACT_REGISTER.search(callee)) and is_standard(callee)
+        above = [each for made in own for each in (*meanings.ancestry(made), *meanings.metaclasses(made))]
+        is_plain = all(isinstance(each, Definition) or (isinstance(each, str) and is_standard(each)) for each in above)
+        homes = {each.module for each in above if isinstance(each, Definition)}
+        is_replaced = any(meanings.texts.find(each, r"\bdef register\b|\bregister *[:=]", "register") for each in homes)
+        is_abstract = "abc.ABC" in above or "abc.ABCMeta" in above
+        return len(own) == len(owners) and is_abstract and is_plain and not is_replaced
 
     def _is_named(self, flow: FileFlow, made: Definition) -> bool:
         return made.variable in flow.uses or bool(self._meanings.users(flow.module, made.variable))
