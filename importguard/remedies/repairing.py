@@ -67,7 +67,7 @@ class _Repair:
             if 0 < replays <= _PATIENCE:
                 failures = self._try_single_cures(failures, may_grow=replays < _PATIENCE)
             if failures and self._pick(failures):
-                take_back_setbacks(self._draft, is_half_way=True)
+                take_back_setbacks(self._draft)
             elif vain := self._in_vain(failures):
                 self._draft.withdraw(vain, _IN_VAIN)
             else:

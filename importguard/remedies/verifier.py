@@ -7,7 +7,7 @@ from importguard.graph.components import reachable
 from importguard.remedies.draft import Draft
 from importguard.remedies.remedy import Cure
 from importguard.replay.analysis import Analysis
-from importguard.replay.events import Failure
+from importguard.replay.events import Failure, first_hinge
 
 FORCED = Reason("the code that uses it runs on import")
 
@@ -21,15 +21,12 @@ def settle(draft: Draft) -> Analysis:
     return draft.outcome()
 
 
-def take_back_setbacks(draft: Draft, is_half_way: bool = False) -> bool:
-    """Whether there were any.
-
-    Half way through a repair, an entry that could crash before may also meet a crash that is still to be stopped.
-    """
+def take_back_setbacks(draft: Draft) -> bool:
+    """Whether there were any."""
     count = len(draft.cures)
     after = draft.outcome()
     if draft.cures and len(draft.cures) == count:
-        failures = [*_new_failures(draft, after, is_half_way), *_displaced_crashes(draft, after)]
+        failures = [*_new_failures(draft, after), *_displaced_crashes(draft, after)]
         for cures, reason in [*_unreadable(draft, after), *failures, *_new_cycles(draft, after)]:
             draft.withdraw(cures, reason)
     return len(draft.cures) < count
@@ -67,19 +64,21 @@ def _unreadable(draft: Draft, after: Analysis) -> Iterator[_Setback]:
             yield own, Reason(f"the edited file could not be analysed: {error.reason}")
 
 
-def _new_failures(draft: Draft, after: Analysis, is_half_way: bool) -> Iterator[_Setback]:
+def _new_failures(draft: Draft, after: Analysis) -> Iterator[_Setback]:
     before = draft.case.analysis
     old, new, crashed = before.verdicts, after.verdicts, crashes_of(before)
     # A new module fails with the package that holds it, which is no worse than before.
     existing = before.snapshot.modules.by_path
     known = {(entry.path, *_meeting(each)) for entry, each in old.possible.items()}
     known |= {(entry.path, *_meeting(each)) for entry, found in old.swallowed.items() for each in found}
-    if is_half_way:
-        pending = {_meeting(each) for each in new.crashes.values()}
-        known |= {(entry.path, *meeting) for entry in old.possible for meeting in pending}
-    risks = [(entry, each, "might crash") for entry, each in new.possible.items()]
-    # An entry that catches one of the crashes takes a fallback already, and may meet more once it gets further.
     places = {each.place for each in crashed.values()}
+    earlier = {entry.path: each for entry, each in old.possible.items()}
+    risks = [
+        (entry, each, "might crash")
+        for entry, each in new.possible.items()
+        if not ((was := earlier.get(entry.path)) and _is_same_risk(each, was, was.place in places))
+    ]
+    # An entry that catches one of the crashes takes a fallback already, and may meet more once it gets further.
     catching = {entry.path for entry, found in old.swallowed.items() if any(each.place in places for each in found)}
     fallbacks = (pair for pair in new.swallowed.items() if pair[0].path not in catching)
     risks += [(entry, each, "would take a fallback") for entry, found in fallbacks for each in found]
@@ -99,6 +98,15 @@ def _new_failures(draft: Draft, after: Analysis, is_half_way: bool) -> Iterator[
     for name, failure, what in {each[1].place: each for each in reversed(worse)}.values():
         command = name.partition("\0")[0]
         yield _suspects(draft, failure.origin), Reason(f"the order of imports would change, and `{command}` {what}")
+
+
+def _is_same_risk(failure: Failure, earlier: Failure, is_sure_there: bool) -> bool:
+    """Whether it lies behind the undecided import after which the earlier failure had no way out."""
+    hinge = first_hinge(reversed(earlier.sites[:-1] if is_sure_there else earlier.sites))
+    if not hinge or not hinge.named:
+        return False
+    steps = ((each.module.path, each.line, each.named.name) for each in failure.sites if each.named)
+    return (hinge.module.path, hinge.line, hinge.named.name) in steps
 
 
 def _displaced_crashes(draft: Draft, after: Analysis) -> Iterator[_Setback]:

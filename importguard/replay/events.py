@@ -1,12 +1,13 @@
 """What a run of the replay reports, and the signals that end one early."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import NamedTuple
 
 from importguard.graph.modules import Module
 from importguard.replay.values import UNKNOWN, Namespace, Pause, Value
+from importguard.syntax.placement import CONDITIONAL, DEFERRED
 
 Signal = str | None
 """How a block ended: "return", "break", "continue", or None for its last statement."""
@@ -48,6 +49,15 @@ class Need(NamedTuple):
     """A submodule of that name would do, as in `from package import submodule`."""
     fatal_line: int = 0
     """The line of a `from` statement that is sure to run, and whose failure nothing in its module would catch."""
+
+
+def first_hinge(sites: Iterable[Site]) -> Site | None:
+    """The first step of a traceback that is more than an import which always runs."""
+    for site in sites:
+        records = [each for each in site.module.scan.imports if each.line == site.line]
+        if site.module.path and (not records or records[0].flags & (DEFERRED | CONDITIONAL)):
+            return site
+    return None
 
 
 class Failure(NamedTuple):

@@ -549,6 +549,17 @@ def test_an_entry_that_may_crash_does_not_hold_back_the_first_of_two_repairs(tmp
     assert repaired(tmp_path, files | MAY_LOAD_A, remedies="defer") == ["app/b.py", "app/c.py"]
 
 
+def test_a_risk_that_the_crash_only_hid_does_not_hold_back_its_repair(tmp_path):
+    files = {
+        "entry.py": MAY_LOAD_A["entry.py"] + "LATE = 1\n",
+        "c.py": "from entry import LATE  # importguard: keep\n",
+        "app/__init__.py": "import app.b  # importguard: keep\nclass A: ...\nimport c\n",
+        "app/a.py": "",
+        "app/b.py": "from app import A\ndef f():\n    return A\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer") == ["app/b.py"]
+
+
 def test_an_entry_that_crashes_whenever_it_loads_a_file_has_no_effect_to_lose(tmp_path):
     files = {
         "app/a.py": TAKE + "class A: ...\n" + USE,

@@ -8,7 +8,7 @@ from functools import partial
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.events import Doubt, Failure, Site
+from importguard.replay.events import Doubt, Failure, Site, first_hinge
 from importguard.replay.machine import Semantics
 from importguard.replay.scenarios import Explorer
 from importguard.replay.selection import Selection
@@ -17,7 +17,6 @@ from importguard.replay.starts.start import Start
 from importguard.replay.starts.unseen_changes import doubting_unseen_changes
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.verdicts import Verdicts
-from importguard.syntax.placement import CONDITIONAL, DEFERRED
 
 _WHAT = "what this line runs once other modules have changed it"
 
@@ -32,7 +31,7 @@ class Confirmation:
 
     def review(self, verdicts: Verdicts) -> None:
         """Move the entries that do not prove sure from `crashes` to `possible`."""
-        hinging = [(entry, each, site) for entry, each in verdicts.crashes.items() if (site := _hinge(each))]
+        hinging = [(entry, each, site) for entry, each in verdicts.crashes.items() if (site := first_hinge(each.sites))]
         for entry, failure, site in sorted(hinging, key=lambda each: (len(each[1].sites), each[0].index)):
             if self.has_refuted(failure) or self.refutes(Start("", imports=(entry,)), SEMANTICS, [entry], failure):
                 self._refuted.add(failure.sites)
@@ -46,7 +45,7 @@ class Confirmation:
 
     def refutes(self, start: Start, semantics: Semantics, first: Iterable[Module], failure: Failure) -> bool:
         """Whether a start, which imports these modules, may get past its failure."""
-        if self._explorer.is_exhausted or not _hinge(failure):
+        if self._explorer.is_exhausted or not first_hinge(failure.sites):
             return False
         files = self._selection.traces.snapshot.modules.by_path
         on_the_way = [files[site.module.path] for site in failure.sites if site.module.path]
@@ -71,12 +70,3 @@ class Confirmation:
             if len(found) > budget.MODULES_PER_START:
                 return set()
         return {module for module in found if module.path}
-
-
-def _hinge(failure: Failure) -> Site | None:
-    """The first step of a traceback that is more than an import which always runs."""
-    for site in failure.sites:
-        records = [each for each in site.module.scan.imports if each.line == site.line]
-        if site.module.path and (not records or records[0].flags & (DEFERRED | CONDITIONAL)):
-            return site
-    return None
