@@ -38,15 +38,18 @@ class Read(NamedTuple):
 
 
 def read_of(reference: Reference) -> Read:
+    return read_at(reference.node.lineno, reference.place.scope, reference.certain)
+
+
+def read_at(line: int, scope: Scope | None, is_certain: bool = True) -> Read:
     scopes: list[ast.AST | None] = []
-    scope: Scope | None = reference.place.scope
     while scope:
         scopes.insert(0, scope.node)
         scope = scope.parent
     nodes = (node for node in scopes if isinstance(node, FunctionNode))
     functions = tuple(Function(x.name, x.lineno, max(x.body[0].lineno, x.lineno + 1), x.end_lineno or 0) for x in nodes)
     is_delayed = bool(functions) or any(isinstance(node, ast.Lambda) for node in scopes)
-    return Read(reference.node.lineno, functions, is_delayed, reference.certain)
+    return Read(line, functions, is_delayed, is_certain)
 
 
 def attribute_chains(references: References) -> dict[ast.AST, list[str]]:

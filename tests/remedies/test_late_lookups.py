@@ -125,3 +125,11 @@ def test_a_doubt_that_unsafe_would_overrule_outlasts_a_remedy_that_failed(tmp_pa
     assert cpython_failures(tmp_path)
     fix(tmp_path, "--remedies", "defer,reorder", "--crashes-only", "--unsafe")
     assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize("other_use", ["", "def g():\n    return app.b.B\n"])
+def test_a_function_that_imports_a_neighbour_gets_the_import_too(tmp_path, other_use):
+    user = "def f():\n    import app.c\n    return app.b.B.__name__, app.c.C\n"
+    files = {"app/a.py": f"import app.b\nclass A: ...\n{user}{other_use}", "app/b.py": KEPT, "app/c.py": "C = 1\n"}
+    assert repaired(tmp_path, files, remedies="defer") == ["app/a.py"]
+    assert output_of(tmp_path, "import app.a; print(*app.a.f())") == "B 1\n"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importguard.codemod.edits import Destination, InFunction, MoveImport
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.deferring import against_importing_in, is_called_on_import
-from importguard.evidence.reads import Function
+from importguard.evidence.reads import Function, Read
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import rival_imports
 from importguard.graph.components import reachable
@@ -22,7 +22,7 @@ _MOST_FUNCTIONS = 5
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
-    module, site, reads = candidate.link.importer, candidate.site, candidate.reads
+    module, site, reads = candidate.link.importer, candidate.site, _reads(case, candidate)
     quoted = quoting(case, candidate)
     reads = [read for read in reads if read.functions or not quoted]
     if not reads:
@@ -31,7 +31,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         where = "in a lambda or a class body" if outside.is_delayed else "while the module is being imported"
         yield Reason(f"line {outside.line} uses it {where}")
         return
-    functions = _functions(candidate)
+    functions = _functions(reads)
     places: list[Destination] = [
         InFunction(function.line, _early_return(case, candidate, function)) for function in functions
     ]
@@ -57,7 +57,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    for function in _functions(candidate):
+    for function in _functions(_reads(case, candidate)):
         yield from against_importing_in(case.judge, candidate, function)
     yield _second_run(case, candidate)
     yield from rival_imports(case.judge, candidate)
@@ -82,9 +82,13 @@ def is_apt(remedy: Remedy) -> bool:
     return remedy.removes_link and not remedy.only_postpones and functions <= _MOST_FUNCTIONS
 
 
-def _functions(candidate: Candidate) -> list[Function]:
+def _reads(case: Case, candidate: Candidate) -> list[Read]:
+    return [*candidate.reads, *guard.reads_through_local_imports(case, candidate)]
+
+
+def _functions(reads: list[Read]) -> list[Function]:
     """The innermost function around each read, unless one around that gets the import too."""
-    nests = [read.functions for read in candidate.reads if read.functions]
+    nests = [read.functions for read in reads if read.functions]
     innermost = {nest[-1] for nest in nests}
     return list(dict.fromkeys(nest[-1] for nest in nests if innermost.isdisjoint(nest[:-1])))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from importguard.codemod.edits import AddFutureImport, Edit, MoveImport, QuoteAnnotations
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.reads import Read, read_at
 from importguard.evidence.reasons import Reason
 from importguard.facts.imports import type_checking_aliases
 from importguard.facts.kinds import OnlyAnnotated
@@ -65,7 +66,8 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     if _has_stand_in(case, candidate):
         return
     yield case.judge.against_unbinding(candidate)
-    yield _read_through_local_import(case, candidate)
+    for read in () if remedy.kind == "defer" else reads_through_local_imports(case, candidate):
+        yield Reason(f"line {read.line} reaches `{candidate.site.binding.name}` through another import")
     yield against_strings(case, candidate, remedy)
 
 
@@ -91,7 +93,7 @@ def _has_stand_in(case: Case, candidate: Candidate) -> bool:
     return stand_in is not None and all(line > (stand_in.end_lineno or 0) for line in reads)
 
 
-def _read_through_local_import(case: Case, candidate: Candidate) -> Reason | None:
+def reads_through_local_imports(case: Case, candidate: Candidate) -> Iterator[Read]:
     """A function that imports `a.c` itself has its own `a`, and still counts on the file's `import a.b`."""
     binding = candidate.site.binding
     parsed = case.parsed(candidate.link.importer) if binding.binds_top and "." in binding.name else None
@@ -100,8 +102,7 @@ def _read_through_local_import(case: Case, candidate: Candidate) -> Reason | Non
             owner = place.scope.owner_of(binding.variable)
             names = [each.name for each, _ in owner.bound.get(binding.variable, ()) if isinstance(each, ast.alias)]
             if owner.parent and names and not any(f"{name}.".startswith(f"{binding.name}.") for name in names):
-                return Reason(f"line {node.lineno} reaches `{binding.name}` through another import")
-    return None
+                yield read_at(node.lineno, place.scope)
 
 
 def may_postpone(case: Case, module: Module) -> bool:
