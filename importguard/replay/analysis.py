@@ -149,12 +149,17 @@ class Analysis:
             cycle_of(failure).start_crashes[command] = failure
         for command, failure in start_risks.items():
             cycle_of(failure).start_risks[command] = failure
+        for way, found in verdicts.doubts.items():
+            # A way in need not lie on the cycle, as a package that imports it does not.
+            for doubt in () if way in home else found:
+                if doubted := home.get(doubt.site.module):
+                    doubted.doubts.append(doubt)
         for cycle in cycles:
             if cycle.crashes and not (cycle.start_crashes or cycle.start_risks) and starts.averts(cycle.modules):
                 cycle.crashes, cycle.averted = {}, cycle.crashes
             elif cycle.crashes and not cycle.start_crashes and starts.may_avert(cycle.modules):
                 cycle.crashes, cycle.possible = {}, cycle.possible | cycle.crashes
-            doubts = (doubt for module in cycle.modules for doubt in verdicts.doubts.get(module, ()))
+            doubts = [*(doubt for module in cycle.modules for doubt in verdicts.doubts.get(module, ())), *cycle.doubts]
             cycle.doubts = sorted(dict.fromkeys(doubts), key=lambda doubt: doubt.what != budget.OUT_OF_WORK)
         return cycles
 

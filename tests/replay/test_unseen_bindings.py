@@ -142,3 +142,15 @@ def test_a_name_that_is_bound_through_a_frame_comes_along_with_a_star(tmp_path, 
     (tmp_path / "vendor.py").write_text(EXPORT)
     assert output_of(root, "import sys; sys.path.append('..'); import app; print(app.X)") == "1\n"
     assert errors(root) == []
+
+
+def test_a_doubt_is_reported_when_the_way_in_is_not_on_the_cycle(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/root.py": "def text(): return 'Z = 1'\nexec(text())\n",
+        "app/a.py": "from app.root import *\nimport app.b\ndef f(): ...\n",
+        "app/b.py": "from app.a import f\nimport app.root\nX = app.root\n",
+    }
+    assert cpython_failures(write_project(tmp_path, files))
+    (finding,) = check_in(tmp_path).findings
+    assert "could not decide" in finding.message
