@@ -32,8 +32,9 @@ class NamedInText:
         self._builders: dict[Module, list[Module]] = {}
         self._built: dict[Module, list[tuple[str, int]]] = {}
 
-    def in_modules(self, module: Module, name: str, as_last_part: bool = False) -> Iterator[tuple[Module, Reason]]:
-        dotted, end = re.escape(module.name), r"(?!\.\w)" * as_last_part
+    def in_modules(self, module: Module, name: str, as_target: bool = False) -> Iterator[tuple[Module, Reason]]:
+        """`as_target` leaves out prose, and longer names: a patch of `module.name.method` keeps the variable."""
+        dotted, end = re.escape(module.name), r"(?=\\?[\"']| *=[^=])" * as_target
         whole = rf"(?<![\w.`~]){dotted}(?:[.:]{name}\b{end}| import [\w ,]*\b{name}\b)"
         for user in self._texts.among(self._texts.spelling(module), name):
             if line := self._texts.find(user, rf"[\"'>].*{whole}|(?<![\w.]){dotted}:{name}\b", name):

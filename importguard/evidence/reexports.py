@@ -63,8 +63,7 @@ class Reexports:
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
             if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
                 yield Reason(f"{self._place(user, line)} patches `{module.name}.{name}`")
-        # A patch of `module.name.method` shows through every copy of the name.
-        for user, reason in self._named.in_modules(module, name, as_last_part=True):
+        for user, reason in self._named.in_modules(module, name, as_target=True):
             if self._named.is_patching(user):
                 yield reason
 

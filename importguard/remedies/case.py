@@ -91,9 +91,24 @@ class Case:
         """What `package.name` is, if it is surely the submodule and nothing else of that name."""
         return package.children[name] if is_submodule(self.judge, package, name) else None
 
+    def takes_absent_name(self, candidate: Candidate) -> bool:
+        """Whether a module that crashes asks for a name that its source has in no order of imports."""
+        importer, binding, traces = candidate.link.importer, candidate.site.binding, self.analysis.selection.traces
+        if importer not in self.analysis.verdicts.crashes or not binding.module:
+            return False
+        source, name = self.modules.find(importer, binding.module), binding.name
+        if not source or not source.path or name in source.children or name in traces.stored_attributes:
+            return False
+        trace = traces.trace(source)
+        is_dynamic = trace.scope.is_open or trace.is_replaced or "__getattr__" in trace.last_change
+        is_bound = name in trace.last_change or name in trace.scope.code.globals or name.startswith("__")
+        return not (is_bound or is_dynamic or traces.may_be_filled(source))
+
     def against_later_lookup(self, candidate: Candidate) -> Iterator[Reason]:
         """Why the name may mean something else, or its import do more, when it is first used than it does now."""
         importer, named, package = candidate.link.importer, candidate.link.named, candidate.link.named.parent
+        if self.takes_absent_name(candidate):
+            yield Reason(f"`{named.name}` never defines it, so the import would only fail later")
         yield from later_values(self.judge, candidate)
         yield from self._early_callbacks(candidate)
         names = candidate.site.variable, candidate.site.binding.name

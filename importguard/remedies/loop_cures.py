@@ -86,6 +86,8 @@ class LoopCures:
 
     def links(self, failure: Failure) -> list[Link]:
         """An edited file has other line numbers, so there an import is known by what it names."""
+        if hopeless := self._taking_absent_names(failure.origin):
+            return hopeless
         found = []
         for edge in (*loop_of(failure), *(loop_of(failure.earlier) if failure.earlier else ())):
             importer = self._case.modules.by_path.get(edge.importer.path or "")
@@ -101,6 +103,15 @@ class LoopCures:
             # It has finished since, but was caught running when it left the gap.
             found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
         return list(dict.fromkeys([*found, *(each.link for each in self._annotating(failure.origin))]))
+
+    def _taking_absent_names(self, failure: Failure) -> list[Link]:
+        """The failing import, if it would fail without the cycle too. A cut elsewhere would only hide that."""
+        last = failure.sites[-1]
+        reader = self._case.modules.by_path.get(last.module.path or "")
+        if not reader or self._draft.is_edited(reader) or not self._case.paths.covers(reader.path):
+            return []
+        on_line = (each for each in self._case.judge.candidates(reader) if each.link.line == last.line)
+        return list(dict.fromkeys(each.link for each in on_line if self._case.takes_absent_name(each)))
 
     def _annotating(self, failure: Failure) -> list[Candidate]:
         """The imports through which the failing line evaluates an annotation."""

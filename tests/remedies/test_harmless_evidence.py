@@ -31,6 +31,11 @@ def test_a_patch_of_a_method_does_not_replace_its_class(tmp_path, target, fake, 
     assert output_of(tmp_path, CHECK) == ("2\n" if is_harmless else "1\n")
 
 
+def test_prose_beside_a_patch_replaces_nothing(tmp_path):
+    assert is_repaired(tmp_path, {"check.py": '"""Tests for app.b.B."""\n' + patching("os.sep", "None")})
+    assert output_of(tmp_path, CHECK) == "1\n"
+
+
 @pytest.mark.parametrize(("binding", "read"), [("import app.b", "app.b"), ("import app.b as b", "b")])
 def test_a_module_that_is_read_from_its_package_shows_a_patch_wherever_it_is_imported(tmp_path, binding, read):
     files = {

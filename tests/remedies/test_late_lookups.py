@@ -133,3 +133,28 @@ def test_a_function_that_imports_a_neighbour_gets_the_import_too(tmp_path, other
     files = {"app/a.py": f"import app.b\nclass A: ...\n{user}{other_use}", "app/b.py": KEPT, "app/c.py": "C = 1\n"}
     assert repaired(tmp_path, files, remedies="defer") == ["app/a.py"]
     assert output_of(tmp_path, "import app.a; print(*app.a.f())") == "B 1\n"
+
+
+TAKES_HELPER = {
+    "app/__init__.py": "import app.user\n",
+    "app/user.py": "from app.a import A\ndef run():\n    return A().f()\n",
+    "app/a.py": "from app import helper\nclass A:\n    def f(self): return helper()\n",
+}
+
+
+def test_a_name_that_its_source_never_defines_comes_from_its_one_definition(tmp_path):
+    assert repaired(tmp_path, TAKES_HELPER | {"app/tools.py": "def helper(): return 1\n"}) == ["app/a.py"]
+    assert output_of(tmp_path, "import app; print(app.user.run())") == "1\n"
+
+
+def test_the_failure_of_a_name_that_nothing_defines_is_not_put_off(tmp_path):
+    done = fix(write_project(tmp_path, TAKES_HELPER), "--remedies", "all", "--crashes-only")
+    assert "Nothing changed" in done.out
+    assert "`app` never defines it" in done.out
+    assert cpython_failures(tmp_path)
+
+
+def test_a_name_that_another_module_sets_later_is_not_absent(tmp_path):
+    files = {"app/__init__.py": "import app.user\nimport app.tools\n", "app/tools.py": "import app\napp.helper = int\n"}
+    repaired(tmp_path, TAKES_HELPER | files)
+    assert output_of(tmp_path, "import app; print(app.user.run())") == "0\n"

@@ -23,7 +23,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     doubt = None
     if not found and (origin := _only_definition(case, candidate)):
         found = _from_project(case, candidate, *origin)
-        doubt = Reason(f"its imports lead back to this one, and `{origin.module.name}` is only the likely source", True)
+        doubt = Reason(f"its imports lead to no definition, and `{origin.module.name}` is only the likely source", True)
     if not found:
         return
     binding, target = found
@@ -56,9 +56,11 @@ def _way(case: Case, candidate: Candidate) -> list[Origin]:
 
 
 def _only_definition(case: Case, candidate: Candidate) -> Origin | None:
-    """For a name that modules only take from each other: the one of that name in the nearest package that has any."""
+    """For a name that is absent, or that modules only take from each other: the one in the nearest package."""
     importer, name = candidate.link.importer, candidate.site.binding.name
-    if not case.is_never_loaded(importer) or not _comes_back(case, Origin(importer, candidate.site.variable)):
+    if not case.is_never_loaded(importer):
+        return None
+    if not (case.takes_absent_name(candidate) or _comes_back(case, Origin(importer, candidate.site.variable))):
         return None
     texts = case.judge.texts
     found = [Origin(each, name) for each in texts.having(name) if texts.find_definition(each, name)]
