@@ -20,6 +20,8 @@ from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 _LISTING = ("vars(", "dir(", "getmembers(", "getattr(", ".__dict__")
 _REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
+_IN_ONE_LIST = r"(?:[^()\n]|\n(?=[\s#]))*?"
+"""It ends at a bracket, or at the next statement of the module."""
 _REBUILDS = ("model_rebuild", "rebuild_dataclass")
 
 
@@ -173,7 +175,7 @@ class Reexports:
                 in_string = self._texts.find(user, rf"(?:>>> |\.\.\. |[\"'])[^`\n]*?{owner}\.{name}\b", f".{name}")
                 taken = (_line_taking(flow, each.rpartition(".")[2], name) for each in handles[user])
                 line = next(filter(None, taken), in_string)
-            beside = rf"\s*,[^()]*?(?:[\"']{name}[\"']|\b{name}=)|\.(?:__name__|__dict__)\b.*\b{name}\b"
+            beside = rf"\s*,{_IN_ONE_LIST}(?:[\"']{name}[\"']|\b{name}=)|\.(?:__name__|__dict__)\b.*\b{name}\b"
             if line := line or self._texts.find(user, rf"{owner}(?:{beside})", name):
                 yield Reason(f"{self._place(user, line)} reaches it through `{module.name}`")
         yield from self.listings(module, _LISTING)

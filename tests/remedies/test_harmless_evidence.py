@@ -106,3 +106,11 @@ def test_a_virtual_subclass_matters_only_once_its_module_has_loaded(tmp_path, ki
     fix(tmp_path, "--remedies", "defer")
     assert ((tmp_path / "app/a.py").read_text() != a) == is_harmless
     assert output_of(tmp_path, "import app.a; print(app.a.g())") == before
+
+
+@pytest.mark.parametrize(
+    ("code", "is_harmless"), [("__all__ = ['B']\nB = 1\n", True), ("B = getattr(\n    a,\n    'B',\n)\n", False)]
+)
+def test_a_name_in_a_later_statement_does_not_stand_beside_an_imported_module(tmp_path, code, is_harmless):
+    assert is_repaired(tmp_path, {"user.py": f"from app import b, a, b as c\n{code}"}) == is_harmless
+    assert output_of(tmp_path, "import user; print(bool(user.B))") == "True\n"
