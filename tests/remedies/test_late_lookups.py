@@ -58,6 +58,19 @@ def test_an_import_moves_below_all_that_the_cycle_needs(tmp_path):
     assert repaired(tmp_path, files, remedies="reorder") == ["app/a.py"]
 
 
+def test_an_import_does_not_pass_a_statement_that_binds_its_name_again(tmp_path):
+    rebinding = "from collections import OrderedDict as B\nimport os\nclass A(os.PathLike): ...\n"
+    taker = f"from app.b import B\ndef f(x: B): ...\n{rebinding}"
+    files = {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": taker,
+        "app/b.py": "class B: ...\n" + KEPT.splitlines()[0],
+    }
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    assert (tmp_path / "app/a.py").read_text() == taker
+    assert cpython_failures(tmp_path)
+
+
 def test_a_star_moves_below_the_star_that_gives_what_it_needs(tmp_path):
     files = {
         "app/__init__.py": "from app.high import *\nfrom app.low import *\n",

@@ -226,7 +226,8 @@ def _import_down(
     touched = set().union(*(_touched(statements, each, running) for each in passed))
     # Quoted, an annotation still finds the name in the module when it is resolved later.
     quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
-    if (touched - quoted) & running.binds or len(names) != len(getattr(running.node, "names", ())):
+    bound = set().union(*(_bound(each, running) for each in passed))
+    if (touched - quoted | bound) & running.binds or len(names) != len(getattr(running.node, "names", ())):
         return
     stars_may_matter = _stars_may_matter(case, module, statements, running, passed)
     is_idle_star = "*" in running.binds and case.is_never_loaded(module)
@@ -267,13 +268,17 @@ def _import_down(
 
 
 def _touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:
-    """The variables that a statement reads or binds, but for a package that both statements bind by `import a.b`."""
+    return _bound(passed, moved) | statements.needed_to_run(passed)
+
+
+def _bound(passed: Statement, moved: Statement) -> set[str]:
+    """The variables that a statement binds, but for a package that both statements bind by `import a.b`."""
 
     def packages(statement: Statement) -> set[str]:
         names = statement.node.names if isinstance(statement.node, ast.Import) else ()
         return {each.name.partition(".")[0] for each in names if not each.asname}
 
-    return passed.binds - {"*"} - (packages(passed) & packages(moved)) | statements.needed_to_run(passed)
+    return passed.binds - {"*"} - (packages(passed) & packages(moved))
 
 
 def _describe(statement: Statement) -> str:
