@@ -35,13 +35,13 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: Function)
             yield Reason(f"line {node.lineno} declares it `global`")
         elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("locals", "vars") and not node.args:
             yield Reason(f"line {node.lineno} lists the variables of {what}, and would find it among them", True)
-    flow = judge.meanings.flow(candidate.link.importer)
-    if flow and "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
+    if not (flow := judge.meanings.flow(candidate.link.importer)):
+        return
+    if "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
-    made = flow.definition_at(function.line) if flow else None
-    for depth, around in enumerate(_nest(made)):
-        for call in _calls_given(flow, around) if flow else ():
-            if flow and (reason := _against_receiver(judge, flow, call, what, depth)):
+    for depth, around in enumerate(_nest(flow.definition_at(function.line))):
+        for call in _calls_given(flow, around):
+            if reason := _against_receiver(judge, flow, call, what, depth):
                 yield reason
 
 
@@ -98,9 +98,10 @@ def _against_receiver(judge: Judge, flow: FileFlow, call: Call, what: str, depth
                 return Reason(f"`{call.spelling}` (line {call.line}) is outside code that may compile {what}", True)
         for function, _ in judge.meanings.entered(callee) if call.kind == "decorator" else ():
             text = judge.texts.of(function.module)
-            if _USES_COMPILER.search(text) or (_READS_CODE.search(text) and _reads_code(judge, function)):
+            may_read = _READS_CODE.search(text)
+            if _USES_COMPILER.search(text) or (may_read and _reads_code(judge, function)):
                 return compiled
-            if _READS_CODE.search(text):
+            if may_read:
                 doubt = Reason(f"`{call.spelling}` (line {call.line}) may read the source of {what}", True)
     return doubt
 

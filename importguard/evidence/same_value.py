@@ -176,7 +176,7 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
         if line := judge.texts.find_store(candidate.link.importer, rf"\b{binding.variable}\.\w+", binding.variable):
             yield Reason(f"line {line} changes it")
         return
-    yield from judge.reexports.replacements(named, not (binding.module or binding.alias) and "." in binding.name)
+    yield from judge.reexports.replacements(named, binding.binds_top and "." in binding.name)
     source = judge.analysis.snapshot.modules.find(candidate.link.importer, binding.module) if binding.module else None
     if source is named:
         if is_seen_to_change(judge, named, binding.name):

@@ -65,8 +65,9 @@ class LoopCures:
         )
         if not victim or not reader or self._draft.is_edited(reader):
             return list
-        candidates = self._case.judge.candidates(reader) if self._case.paths.covers(reader.path) else []
-        names = [each for each in candidates if each.link == Link(reader, last.line, victim)]
+        judge, is_covered = self._case.judge, self._case.paths.covers(reader.path)
+        candidates = judge.candidates(reader) if is_covered else []
+        names = judge.names_of(Link(reader, last.line, victim)) if is_covered else []
         used = [each for each in candidates if last.line in _lines_using(each)]
         to_qualify = [*filter(None, [names]), *([each] for each in self._annotating(failure))]
         may_reorder = "reorder" in self._kinds and not self._draft.is_edited(victim)
@@ -104,11 +105,15 @@ class LoopCures:
             found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
         return list(dict.fromkeys([*found, *(each.link for each in self._annotating(failure.origin))]))
 
+    def _editable_reader(self, failure: Failure) -> Module | None:
+        """The file of the failing line, if it may be edited and still has its lines."""
+        reader = self._case.modules.by_path.get(failure.sites[-1].module.path or "")
+        return reader if reader and not self._draft.is_edited(reader) and self._case.paths.covers(reader.path) else None
+
     def _taking_absent_names(self, failure: Failure) -> list[Link]:
         """The failing import, if it would fail without the cycle too. A cut elsewhere would only hide that."""
         last = failure.sites[-1]
-        reader = self._case.modules.by_path.get(last.module.path or "")
-        if not reader or self._draft.is_edited(reader) or not self._case.paths.covers(reader.path):
+        if not (reader := self._editable_reader(failure)):
             return []
         on_line = (each for each in self._case.judge.candidates(reader) if each.link.line == last.line)
         return list(dict.fromkeys(each.link for each in on_line if self._case.takes_absent_name(each)))
@@ -116,8 +121,7 @@ class LoopCures:
     def _annotating(self, failure: Failure) -> list[Candidate]:
         """The imports through which the failing line evaluates an annotation."""
         last = failure.sites[-1]
-        reader = self._case.modules.by_path.get(last.module.path or "")
-        if not reader or self._draft.is_edited(reader) or not self._case.paths.covers(reader.path):
+        if not (reader := self._editable_reader(failure)):
             return []
         if not self._case.evaluates_annotations(reader) or any(x.line == last.line for x in reader.scan.imports):
             return []
