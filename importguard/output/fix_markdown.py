@@ -3,10 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from importguard.output.escaping import code_span, prose
-from importguard.output.fix_text import MOST_HOLDS, what_changes, what_stops_loading, what_to_watch, what_went
+from importguard.output.fix_text import (
+    MOST_HOLDS,
+    what_changes,
+    what_stays,
+    what_stops_loading,
+    what_to_watch,
+    what_went,
+)
 from importguard.output.markdown import chain, describe, place
 from importguard.output.text import frames_of, tally
-from importguard.phrases import count
+from importguard.phrases import count, listing
 from importguard.results import FixPlan, Move
 
 _NOW = {
@@ -100,10 +107,9 @@ def _risks(plan: FixPlan, moves: list[Move]) -> Iterator[str]:
     items += [
         f"Unsafe move of {code_span(m.name)} at {place(m.path, m.line)}: {prose(m.risk)}." for m in moves if m.risk
     ]
-    items += [
-        f"{code_span(hold.name)} stays at {place(hold.path, hold.line)}: {prose(hold.reason)}."
-        for hold in plan.holds[:MOST_HOLDS]
-    ]
+    for hold, names in what_stays(plan):
+        subject = f"{listing(map(code_span, names), len(names), quote='')} {'stay' if names[1:] else 'stays'}"
+        items.append(f"{subject} at {place(hold.path, hold.line)}: {prose(hold.reason)}.")
     if len(plan.holds) > MOST_HOLDS:
         items.append(f"{len(plan.holds) - MOST_HOLDS:,} more imports stay.")
     if plan.remaining:

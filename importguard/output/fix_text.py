@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importguard.output.escaping import printable
 from importguard.output.text import BOLD, GREEN, YELLOW, headline, paint, tally
 from importguard.phrases import UNDECIDED, count, listing
-from importguard.results import FileChange, Finding, FixPlan
+from importguard.results import FileChange, Finding, FixPlan, Hold
 
 MOST_HOLDS = 200
 _MOST_FINDINGS = 20
@@ -36,6 +36,14 @@ def what_to_watch(plan: FixPlan) -> list[str]:
     for move in (move for change in plan.changes for move in change.moves if move.caution):
         names.setdefault(move.caution, []).append(move.name)
     return [f"{listing(each)}: {caution}" for caution, each in names.items()]
+
+
+def what_stays(plan: FixPlan) -> list[tuple[Hold, list[str]]]:
+    """The first holds, each with all the names of its line that stay for the same reason."""
+    groups: dict[tuple[str, int, str], tuple[Hold, list[str]]] = {}
+    for hold in plan.holds[:MOST_HOLDS]:
+        groups.setdefault((hold.path, hold.line, hold.reason), (hold, []))[1].append(hold.name)
+    return list(groups.values())
 
 
 def what_went(finding: Finding, plan: FixPlan) -> str:
@@ -113,9 +121,8 @@ def _risks(plan: FixPlan, colour: bool) -> Iterator[str]:
 def _holds(plan: FixPlan, colour: bool) -> Iterator[str]:
     if plan.holds:
         yield paint(f"Left {count(len(plan.holds), 'import')} in place:", BOLD, colour)
-        yield from (
-            printable(f"  {each.path}:{each.line}: `{each.name}`: {each.reason}") for each in plan.holds[:MOST_HOLDS]
-        )
+        for hold, names in what_stays(plan):
+            yield printable(f"  {hold.path}:{hold.line}: {listing(names, len(names))}: {hold.reason}")
     if len(plan.holds) > MOST_HOLDS:
         yield f"  ... and {len(plan.holds) - MOST_HOLDS:,} more; name a smaller path to see them."
     if overridable := sum(hold.overridable for hold in plan.holds):

@@ -268,6 +268,17 @@ def test_text_report(tmp_path):
     assert (done.returncode, done.stderr) == (1, "")
 
 
+@pytest.mark.parametrize(
+    ("form", "expected"), [("text", "app/a.py:2: `B` and `C`: "), ("markdown", "`B` and `C` stay at `app/a.py:2`: ")]
+)
+def test_names_that_stay_for_one_reason_share_a_line(tmp_path, form, expected):
+    files = {
+        "app/a.py": postponed("from app.b import B, C  # noqa: TC001\nclass A:\n    def use(self, b: B) -> C: ...\n"),
+        "app/b.py": "from app.a import A\nclass B(A): ...\nclass C(A): ...\n",
+    }
+    assert expected in fix(write_project(tmp_path, PAIR | files), "--format", form).out
+
+
 def test_markdown_report(tmp_path):
     _, done = edits(tmp_path, PAIR, "--format", "markdown")
     sections = dict(section.split("\n\n", 1) for section in done.out.split("## ")[1:])
