@@ -23,6 +23,7 @@ _COMPILES = re.compile(
 _USES_COMPILER = re.compile(r"\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")
 _READS_CODE = re.compile(r"\bgetsource|\.__code__\.co_code")
 _RUNS_AT_EXIT = ("atexit.register", "weakref.finalize", "os.register_at_fork", "signal.signal")
+_HANDLES_RECORDS = ("emit", "filter", "format", "handle")
 _MOST_FILES_SEARCHED = 20
 
 
@@ -37,9 +38,15 @@ def against_importing_in(judge: Judge, candidate: Candidate, function: Function)
             yield Reason(f"line {node.lineno} lists the variables of {what}, and would find it among them", True)
     if not (flow := judge.meanings.flow(candidate.link.importer)):
         return
-    if "__del__" in judge.texts.of(flow.module) and function.name in _finalisers(flow):
+    nest = _nest(flow.definition_at(function.line))
+    ancestry = [base for made in nest if made.is_class for base in judge.meanings.ancestry(made)]
+    homes = {flow.module, *(base.module for base in ancestry if isinstance(base, Definition))}
+    flows = list(filter(None, map(judge.meanings.flow, homes)))
+    if any("__del__" in judge.texts.of(home) for home in homes) and function.name in _finalisers(flows):
         yield Reason(f"{what} may run while the interpreter shuts down, when imports fail")
-    for depth, around in enumerate(_nest(flow.definition_at(function.line))):
+    if function.name in _HANDLES_RECORDS and any(str(base).startswith("logging.") for base in ancestry):
+        yield Reason(f"{what} runs for whatever is logged, also by a module that is still loading", True)
+    for depth, around in enumerate(nest):
         for call in _calls_given(flow, around):
             if reason := _against_receiver(judge, flow, call, what, depth):
                 yield reason
@@ -59,12 +66,13 @@ def is_called_on_import(judge: Judge, module: Module, function: Function) -> boo
     return made is not None and not made.parent and made.scope in reachable([0], callees)
 
 
-def _finalisers(flow: FileFlow) -> set[str]:
-    """The names of the file's functions that a `__del__` may call, itself included."""
+def _finalisers(flows: list[FileFlow]) -> set[str]:
+    """The names of the files' functions that a `__del__` may call, itself included."""
     called: dict[str, set[str]] = {}
-    for call in (each for part in flow.parts for each in part.calls.values()):
-        if caller := flow.definition(call.scope):
-            called.setdefault(caller.name, set()).add(call.spelling.rpartition(".")[2])
+    for flow in flows:
+        for call in (each for part in flow.parts for each in part.calls.values()):
+            if caller := flow.definition(call.scope):
+                called.setdefault(caller.name, set()).add(call.spelling.rpartition(".")[2])
     return reachable(["__del__"], lambda name: called.get(name, ()))
 
 

@@ -6,11 +6,11 @@ from functools import cache, cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
-from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.reasons import Reason
+from importguard.evidence.surroundings import Surroundings
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
@@ -19,24 +19,27 @@ from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED
 
 SETS_ENVIRONMENT = r"environ(?:\[[^\]\n]*\] *=[^=]|\.(?:setdefault|update)\()|\b(?:putenv|load_dotenv|setenv)\("
-_READS_ENVIRONMENT = r"(?m)^(?: {4}\w+(?::[^=\n]*)? = )?(?!from |import )\S.*\b(?:environ|getenv)\b"
 _PREPARES = r"\bsys\.(?:path\.(?:insert|append|extend)\(|path\b.*= |modules\[.*\] = )|addsitedir\(|django\.setup\("
 _SILENCES_LOGGERS = r"\b(?:dict|file)Config\((?![^)]*disable_existing_loggers)"
 _MAKES_LOGGER = r"(?m)^\w+ *=.*\bgetLogger\("
 _SETUP = re.compile(r"^(?:os|sys|site|dotenv)\.|^django\.(?:setup|conf|core\.[aw]sgi)|patch|\.use$")
+_LOGS = re.compile(r"logging\.(?:basicConfig|config|critical|debug|error|info|warning)")
+"""The first of them to run sets the root logger up."""
 _DJANGO_MODELS = re.compile(r"django\.contrib\.[\w.]*models")
 _NEEDS_ALL_MODELS = re.compile(r"get_model|\.objects\.|ModelForm|FilterSet|\breverse$")
 
 
 class EarlyLoading:
-    def __init__(self, meanings: Meanings, effects: Effects, kept_values: KeptValues, paths: Paths) -> None:
+    def __init__(
+        self, meanings: Meanings, effects: Effects, surroundings: Surroundings, kept_values: KeptValues, paths: Paths
+    ) -> None:
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
+        self._surroundings = surroundings
         self._kept_values = kept_values
         self._paths = paths
         self._own_effects = cache(lambda flow, scope: list(effects.in_scope(flow, scope)))
-        self._later_state = cache(lambda flow: list(self._of_later_state(flow)))
 
     def reasons(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
         """Why the import in a function must not join those at the top of its file."""
@@ -52,14 +55,10 @@ class EarlyLoading:
             yield _prepares(line)
         yield from self._of_programs(graph, user, gained)
         for module in gained:
-            yield from self._of_environment(graph, user, module)
-            for name, writer in self._kept_values.changes(graph, module, user):
-                keeps = f"keeps the value of `{name}`, which {self._paths.show(writer.path)} changes"
-                yield Reason(f"`{module.name}` would load sooner, and {keeps}", True)
-            if flow := self._meanings.flow(module):
-                yield from self._later_state(flow)
+            yield from self._of_surroundings(graph, user, module)
             for effect, line in self._effects.on_import(module).items():
-                if self._effects.has_order(effect) or (not effect.module and _SETUP.search(effect.name)):
+                is_setup = _SETUP.search(effect.name) or _LOGS.match(effect.name)
+                if self._effects.has_order(effect) or (not effect.module and is_setup):
                     yield Reason(f"{self._place(module, line)} changes `{effect}`, and would run sooner", True)
 
     def _of_own_preparations(self, graph: ImportTimeGraph, link: Link, loaded: set[Module]) -> Iterator[Reason]:
@@ -130,35 +129,21 @@ class EarlyLoading:
         users = self._texts.having("django.db")
         return {module for module in users if self._texts.find(module, pattern)}
 
-    def _of_environment(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
-        if line := self._texts.find(module, _READS_ENVIRONMENT):
+    def _of_surroundings(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
+        readings = [each for each in self._surroundings.of(module) if not each.is_import]
+        if reading := next((each for each in readings if each.matches(libraries.ENVIRONMENT)), None):
             for entry in sorted(graph.loading([user]), key=lambda each: each.index):
                 if setting := self._texts.find(entry, SETS_ENVIRONMENT):
-                    reading, place = self._place(module, line), self._place(entry, setting)
-                    yield Reason(f"{reading} reads the environment on import, and {place} sets it", True)
-
-    def _of_later_state(self, flow: FileFlow) -> Iterator[Reason]:
-        """On import it takes something that exists only once the program runs."""
-        module, meanings = flow.module, self._meanings
-        for call in flow.calls_in(0).values():
-            for callee in meanings.of(module, call.callee):
-                for function, _ in meanings.entered(callee):
-                    home = meanings.flow(function.module)
-                    returned = home.sources[function.local("return")] if home else ()
-                    for variable in (term[0] for term in returned if _is_set_later(home, term[0], function.scope)):
-                        yield self._too_soon(module, call.line, f"{function.module.name}.{variable}")
-        for record in (each for each in module.scan.imports if not each.flags & DEFERRED):
-            for name, variable in record.taken:
-                for found in meanings.imported(module, (record.module, (name,))):
-                    if isinstance(found, Home) and _is_set_later(meanings.flow(found.module), found.variable):
-                        yield self._too_soon(module, record.line, f"{found.module.name}.{found.variable}")
-                    elif found in libraries.CONTEXT_PROXIES and (
-                        line := self._texts.find(module, rf"(?m)^(?!def )\S.*\b{variable}\.")
-                    ):
-                        yield self._too_soon(module, line, str(found))
-
-    def _too_soon(self, module: Module, line: int, thing: str) -> Reason:
-        return Reason(f"{self._place(module, line)} takes `{thing}` on import, which may not be set by then", True)
+                    first, second = self._place(module, reading.line), self._place(entry, setting)
+                    yield Reason(f"{first} reads the environment on import, and {second} sets it", True)
+        for name, writer in self._kept_values.changes(graph, module, user):
+            keeps = f"keeps the value of `{name}`, which {self._paths.show(writer.path)} changes"
+            yield Reason(f"`{module.name}` would load sooner, and {keeps}", True)
+        for reading in (each for each in readings if each.matches(libraries.CONTEXT_PROXIES)):
+            place = self._place(module, reading.line)
+            yield Reason(f"{place} takes `{reading.thing}` on import, which may not be set by then", True)
+        if line := self._surroundings.printing(module):
+            yield Reason(f"{self._place(module, line)} prints as it loads", True)
 
     def _place(self, module: Module, line: int) -> str:
         return f"{self._paths.show(module.path)}:{line}"
@@ -170,10 +155,3 @@ def _prepares(line: int) -> Reason:
 
 def _running_imports(module: Module) -> list[str]:
     return [record.module for record in module.scan.imports if not record.flags & DEFERRED]
-
-
-def _is_set_later(flow: FileFlow | None, variable: str, reader: int = 0) -> bool:
-    """Whether a function assigns the variable, other than the reader, which would then supply itself."""
-    writes = (write for part in (flow.storing(variable) if flow else ()) for write in part.writes)
-    scopes = {write.scope for write in writes if write.target == (variable,)} - {0}
-    return bool(scopes) and reader not in scopes and "@" not in variable

@@ -8,9 +8,11 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from importguard.evidence.flow import libraries
 from importguard.evidence.judge import Judge
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.surroundings import Reading
 from importguard.facts.sites import Binding, ImportSite, import_sites
 from importguard.graph.components import shortest_path
 from importguard.graph.cuts import Link
@@ -27,7 +29,7 @@ _SILENCED = re.compile(
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
 _EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
-_NEEDS_VARIABLE = r"(?m)^\w+ *(?::[^=\n]+)?=(?!.* if ).*\benviron\["
+_NEEDS_VARIABLE = re.compile(r"(?!.* (?:if|or) ).*(?:environ\[[^]]*\](?! *=)|\b(?:float|int)\([\w.]*get\w*\([^,)]*\))")
 
 
 class LocalImport(NamedTuple):
@@ -125,9 +127,20 @@ class Hoisting:
             texts, flow = self._judge.texts, self._judge.meanings.flow(module)
             line = texts.find(module, r"(?m)^(?:assert| {4}raise) ") and traces.trace(module).refusal
             exits = (call.line for call in (flow.calls_in(0).values() if flow else ()) if _EXITS.search(call.spelling))
-            if line := line or texts.find(module, _NEEDS_VARIABLE, "environ[") or next(exits, None):
+            needs = (each.line for each in self._judge.surroundings.of(module) if self._may_lack(each))
+            if line := line or next(chain(exits, needs), None):
                 place = f"{self._judge.paths.show(module.path)}:{line}"
                 yield Reason(f"{place} may refuse to load, and this file would then fail with it", True)
+
+    def _may_lack(self, reading: Reading) -> bool:
+        """Whether it fails without an environment variable, a file of the user's, or a server."""
+        if reading.matches(libraries.ENVIRONMENT) and not reading.is_import:
+            is_checked = reading.caller.scope and reading.caller.raises
+            return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
+        if reading.matches(libraries.FILE_READERS):
+            text = self._judge.texts.of(reading.caller.flow.module)
+            return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
+        return reading.matches(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
         name = imported.variable

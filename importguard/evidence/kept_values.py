@@ -1,27 +1,24 @@
-"""What a module takes from its surroundings as it loads, and would find changed at another time."""
+"""Who may change what a module has taken from its surroundings, so that it would find another value at another time."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
-from importguard.evidence.flow.meanings import Meanings
+from importguard.evidence.flow import libraries
+from importguard.evidence.flow.effects import Effects
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import INSIDE, Term
+from importguard.evidence.flow.meanings import Home, Meanings
 from importguard.evidence.loading import ImportTimeGraph
-from importguard.facts.kinds import TopLevelWords
+from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as
-from importguard.syntax.placement import DEFERRED
 
-_ASSIGNED = re.compile(r"^\w+ *(?::[^=\n]+)?= *(?!lambda\b)([^ \n].*)", re.MULTILINE)
-_ENVIRONMENT = re.compile(r"(?:environ(?:\.get\(|\[)|getenv\()[\"'](\w+)[\"']")
-_WORKING_DIRECTORY = re.compile(r"\b(?:getcwd|cwd)\(\)|\b(?:abspath|open)\([\"'](?!/)")
-_MOMENT = re.compile(
-    r"\b(?:time|monotonic|perf_counter|getpid|get_ident|current_thread|get_event_loop|(?:utc)?now|today)\(\)"
-    r"|\bsqlite3\.connect\((?!.*check_same_thread)"
-)
-_VARIABLE = re.compile(r"(?<![\w.\"'])([^\W\d]\w*)(?:\.(\w+))?")
-_STRING = re.compile(r"""(\w*)(["'])(?:\\.|[^\\\n])*?\2""")
-_PATCHED = re.compile(r"\bpatch\(\s*[\"']([\w.]+)[\"']")
+_PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
+_MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|[\n:;] *[\w.]*\b{0}[.\[].*\(|attr\([\w.]*{0},"
+"""Most files only read a variable, which needs no parse to see."""
+_CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
+_NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
 _IsBetween = Callable[[Module], bool]
 
@@ -31,74 +28,120 @@ class Change(NamedTuple):
     writer: Module
 
 
+class _Store(NamedTuple):
+    scope: int
+    path: Term
+    """What it changes inside the variable. Empty if it binds the variable again."""
+
+
 class KeptValues:
-    def __init__(self, meanings: Meanings) -> None:
+    def __init__(self, meanings: Meanings, effects: Effects, surroundings: Surroundings) -> None:
         self._meanings = meanings
         self._texts = meanings.texts
+        self._effects = effects
+        self._surroundings = surroundings
+        self._stores = cache(lambda user, source, name: list(self._find_stores(user, Home(source, name))))
 
     def changes(self, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[Change]:
-        """What the module's own variables are made from, with a file that may change it once the importer has loaded.
+        """What the module reads, with a file that may change it once the importer has loaded.
 
         In the graph, the importer does not load the module.
         """
-        texts, values, is_between = self._texts, self._values(module), _between(graph, module, importer)
-        for key in _ENVIRONMENT.findall(values):
-            yield from (Change(key, each) for each in self._setters(key, is_between) if each is not module)
-        if _WORKING_DIRECTORY.search(values):
-            yield from (Change("os.getcwd()", each) for each in texts.having("chdir(") if each is not module)
-        snapshot = self._meanings.snapshot
-        code = _STRING.sub(lambda string: string[0] if "f" in string[1].lower() else " ", values)
-        for variable, attribute in dict.fromkeys(_VARIABLE.findall(code)):
-            for origin in filter(None, imported_as(snapshot.modules, module, variable)):
-                source, name = origin.settled()
-                name = name or attribute
-                if name in (snapshot.optional_fact(source, TopLevelWords()) or ()):
-                    yield from (Change(name, each) for each in self._writers(source, name, importer, is_between))
+        readings, is_between = self._surroundings.of(module), _between(graph, module, importer)
+        own = {(each.caller.flow.module, each.caller.scope) for each in readings}
+        for reading in readings:
+            if isinstance(home := reading.thing, Home):
+                for writer, scope in self._writers(reading, home):
+                    is_later = is_between(writer) or (scope and writer is home.module)
+                    if is_later and (writer, scope) not in own:
+                        yield Change(home.variable, writer)
+            elif reading.matches(libraries.ENVIRONMENT) and not reading.is_import:
+                yield from (each for each in self._setters(reading, is_between) if each.writer is not module)
+            elif reading.needs_working_directory:
+                yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
 
     def overwrites(self, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[Change]:
         """The settings of other files that the module would undo, or keep for good, if it loaded after them."""
         texts, is_between = self._texts, _between(graph, module, importer)
         if texts.find(module, r"(?m)^\S.*\.setLevel\(", ".setLevel("):
             yield from (Change("a logger's level", each) for each in filter(is_between, texts.having(".setLevel(")))
-        for record in module.scan.imports if self._patchers else ():
-            source = self._meanings.snapshot.modules.find(module, record.module)
-            for name in () if record.flags & DEFERRED else record.names:
-                dotted = f"{source.name if source else record.module}.{name}"
-                yield from (Change(f"`{dotted}`", each) for each in self._patchers.get(dotted, ()) if is_between(each))
+        for user in texts.having("sys.path.") if not module.parent else ():
+            if texts.find(user, _NARROWS_PATH, "sys.path.") and is_between(user):
+                yield Change("`sys.path`", user)
+        for thing in (each.thing for each in self._surroundings.of(module)) if self._patchers else ():
+            dotted = thing if isinstance(thing, str) else f"{thing.module.name}.{thing.variable}"
+            yield from (Change(f"`{dotted}`", x) for x in self._patchers.get(_ending(dotted), ()) if is_between(x))
 
     def moment(self, module: Module) -> str | None:
         """A call by which it keeps the time, or something of the thread or process that loads it."""
-        found = _MOMENT.search(self._values(module))
-        return found and found[0].rstrip("()")
+        found = (each for each in self._surroundings.of(module) if each.matches(libraries.MOMENTS))
+        kept = (each for each in found if not each.is_import and "check_same_thread" not in each.text)
+        return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
 
-    def _values(self, module: Module) -> str:
-        return self._texts.derived(module, _ASSIGNED, lambda: "\n".join(_ASSIGNED.findall(self._texts.of(module))))
+    def _setters(self, reading: Reading, is_between: _IsBetween) -> Iterator[Change]:
+        texts = self._texts
+        for key in reading.keys or [r"\w+"]:
+            name, quoted = key if reading.keys else "os.environ", rf"[\"']{key}[\"']"
+            lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
+            passing = rf"setenv\({quoted}|patch\.dict\([^)]*environ[^)]*\b{key}\b"
+            for each in texts.having(word := key if reading.keys else "env"):
+                is_lasting = texts.find(each, lasting, word)
+                is_set = is_lasting or texts.find(each, passing, word)
+                if is_set and ((is_lasting and reading.keys) or is_between(each)):
+                    yield Change(name, each)
+        for each in texts.having("clear=True"):
+            if texts.find(each, _CLEARS_ENVIRONMENT, "clear=True") and is_between(each):
+                yield Change("os.environ", each)
 
-    def _setters(self, key: str, is_between: _IsBetween) -> Iterator[Module]:
-        quoted = rf"[\"']{key}[\"']"
-        lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
-        passing = rf"setenv\({quoted}|patch\.dict\([^)]*environ[^)]*\b{key}\b"
-        for each in self._texts.having(key):
-            if self._texts.find(each, lasting, key) or (self._texts.find(each, passing, key) and is_between(each)):
-                yield each
+    def _writers(self, reading: Reading, home: Home) -> Iterator[tuple[Module, int]]:
+        """The files, with their scopes, that may change what is read."""
+        source, name = home[:2]
+        flow = self._meanings.flow(source) if name not in self._texts.bindings(source) else None
+        if not flow or not (name in flow.sources or name in flow.definitions):
+            return
+        is_taken_whole = reading.is_import or (name in flow.definitions and not home.attributes)
+        for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
+            for scope, path in self._stores(user, source, name):
+                is_elsewhere = home.attributes and path[:1] not in ((INSIDE,), home.attributes[:1])
+                if not path or not (is_taken_whole or is_elsewhere):
+                    yield user, scope
 
-    def _writers(self, source: Module, name: str, importer: Module, is_between: _IsBetween) -> Iterator[Module]:
-        """Those that give the variable, or an item or attribute of it, a new value."""
-        stores = rf"(?:\w+\.)?{name}(?:(?:\[[^\]\n]*\]|\.\w+) *[-+|]?=[^=]|\.(?:update|append|extend|read)\()"
-        in_function = rf"(?m)^[ \t]+(?:global [\w, ]*\b{name}\b|{stores})|^def .*: *{stores}"
-        yield from (each for each in (source, importer) if self._texts.find(each, in_function, name))
-        for user in self._meanings.users(source, name):
-            if user is not source and self._texts.find(user, rf"(?<![\w.]){stores}", name) and is_between(user):
-                yield user
+    def _find_stores(self, user: Module, home: Home) -> Iterator[_Store]:
+        name = home.variable
+        if not self._texts.find(user, _MAY_STORE.format(name), name) or not (flow := self._meanings.flow(user)):
+            return
+        for part in flow.mentioning(name):
+            for write in part.writes:
+                yield from (_Store(write.scope, path) for path in self._paths_into(flow, write.target, home))
+            for call in (each for each in part.calls.values() if each.kind == "statement"):
+                given = call.arguments[0][1] if call.spelling == "setattr" and call.arguments else call.callee
+                if any(path or given is not call.callee for x in given for path in self._paths_into(flow, x, home)):
+                    effects = self._effects.of_call(flow, call)
+                    is_read = call.spelling.endswith((".read", ".set"))
+                    if is_read or any(each.is_sure and each[:2] == home[:2] for each in effects):
+                        yield _Store(call.scope, (INSIDE,))
+
+    def _paths_into(self, flow: FileFlow, term: Term, home: Home) -> Iterator[Term]:
+        found = self._meanings.homes(flow.module, term) if home.variable in term else ()
+        return (each.attributes for each in found if isinstance(each, Home) and each[:2] == home[:2])
 
     @cached_property
     def _patchers(self) -> dict[str, list[Module]]:
-        """By the dotted name that they patch."""
+        """By the ending of the dotted name that they patch."""
         found: dict[str, list[Module]] = {}
-        for user in self._texts.having("patch("):
-            for dotted in self._texts.derived(user, _PATCHED, partial(_PATCHED.findall, self._texts.of(user))):
-                found.setdefault(dotted, []).append(user)
+        for user in self._texts.having("patch"):
+            for parts in self._texts.derived(user, _PATCHED, partial(_PATCHED.findall, self._texts.of(user))):
+                found.setdefault(_ending(".".join(parts)), []).append(user)
         return found
+
+
+def _ending(dotted: str) -> str:
+    return ".".join(dotted.split(".")[-2:])
+
+
+def _is_stored(reading: Reading) -> bool:
+    """A function may also look at the clock just to time itself."""
+    return bool(re.match(r"\s*(?:return |\w+\.\w+(?::[^=]*)? *=[^=])", reading.text))
 
 
 def _between(graph: ImportTimeGraph, module: Module, importer: Module) -> _IsBetween:

@@ -31,7 +31,7 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Re
 
 def _differences(judge: Judge, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[str]:
     kept, show = judge.kept_values, judge.paths.show
-    if line := judge.texts.find(module, r"(?m)^print\(", "print("):
+    if line := judge.surroundings.printing(module):
         yield f"prints as it loads ({show(module.path)}:{line})"
     if call := kept.moment(module):
         yield f"keeps the result of `{call}()`"

@@ -33,6 +33,8 @@ class _Attempt(NamedTuple):
     tried: Module
     may_name: bool
     """The file spells ImportError somewhere."""
+    is_tried: bool
+    """It surely stands in a `try`. The scan does not tell that of an import in a function."""
 
 
 class LostEffects:
@@ -76,6 +78,7 @@ class LostEffects:
             spared = {name for name, users in self._needing.items() if users.isdisjoint(after) and users & before}
             spared -= graph.added_libraries(after)
             yield from self._of_feature_tests(graph, link, spared)
+            yield from self._of_refusals(link.importer, lost)
             for module in lost if spared else ():
                 for record in module.scan.imports:
                     if not record.flags & DEFERRED and record.module.partition(".")[0].lower() in spared:
@@ -92,7 +95,7 @@ class LostEffects:
             is_meant = record.line == link.line and record.module.partition(".")[0] == name
             if is_meant and (reason := self._for_effect(edited, record)):
                 yield reason
-        yield from self._submodules.of_library(edited, link)
+        yield from self._submodules.of_library(graph, link)
         if not is_standard(name) or name in libraries.NOT_EVERYWHERE:
             yield from self._of_feature_tests(graph, link, {name.lower()})
 
@@ -188,7 +191,7 @@ class LostEffects:
         ]
         for name in sorted(spared) if attempts else ():
             needing = graph.loading(self._needing.get(name, set()) - {edited})
-            for user, line, tried, _ in attempts:
+            for user, line, tried, *_ in attempts:
                 if tried in needing or (user in needing and user not in loading):
                     continue
                 is_distant = tried is not edited and not link.named.is_library
@@ -201,6 +204,14 @@ class LostEffects:
                     attempt = f"{self._paths.show(user.path)}:{line} tries to import `{tried.name}`"
                     is_sure = link.named.is_library and is_named
                     yield Reason(f"{attempt}, which would no longer need `{name}`", not is_sure)
+
+    def _of_refusals(self, edited: Module, lost: list[Module]) -> Iterator[Reason]:
+        """Such a `try` may also wait for an error that a module raises itself."""
+        for attempt in (each for each in self._attempts if each.tried is edited and each.is_tried):
+            for flow in filter(None, map(self._meanings.flow, lost)):
+                if line := next((call.line for call in flow.calls_in(0).values() if call.is_raised), None):
+                    place, cause = self._paths.show(attempt.user.path), self._paths.show(flow.module.path)
+                    yield Reason(f"{place}:{attempt.line} may count on the error that {cause}:{line} raises", True)
 
     def _still_tests(self, graph: ImportTimeGraph, user: Module, tried: Module) -> bool:
         """Whether the attempt still fails for want of some library, and so is not aimed at one far below it."""
@@ -215,7 +226,7 @@ class LostEffects:
         naming = {*texts.having("ImportError"), *texts.having("ModuleNotFoundError")}
         catching = {*naming, *texts.having("except"), *texts.having("suppress(")}
         return [
-            _Attempt(user, record.line, tried, user in naming)
+            _Attempt(user, record.line, tried, user in naming, bool(record.flags & TRIED))
             for user in sorted(catching, key=_index)
             for record, _, _ in user.inward
             if record.flags & (TRIED | LOCAL)

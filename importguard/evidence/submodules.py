@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from importguard.evidence.flow.libraries import COMES_WITH
 from importguard.evidence.flow.meanings import Meanings
@@ -41,35 +42,59 @@ class Submodules:
                     place = f"{self._paths.show(user.path)}:{line}"
                     yield Reason(f"`{module.name}` would stop loading, and {place} uses it without importing it")
 
-    def of_library(self, edited: Module, link: Link) -> Iterator[Reason]:
-        """After `from xml.dom import Node` goes, the file may still use `xml.dom` through a bare `import xml`."""
+    def of_library(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
+        """After `from xml.dom import Node` goes, a file may still use `xml.dom` through a bare `import xml`."""
+        edited = link.importer
         text, others = self._texts.of(edited), [each for each in edited.scan.imports if each.line != link.line]
-        for dotted in (each.module for each in edited.scan.imports if each.line == link.line and each.names):
-            kept = [each.module for each in others if not each.names and not each.flags & DEFERRED]
-            is_bare = "." in dotted and link.named.name in kept and dotted not in (*kept, "os.path")
+        kept = [each.module for each in others if not each.names and not each.flags & DEFERRED]
+        for record in (each for each in edited.scan.imports if each.line == link.line):
+            dotted = record.module
+            is_bare = record.names and "." in dotted and link.named.name in kept and dotted not in (*kept, "os.path")
             if is_bare and (line := code_line(text, rf"(?<![\w.]){re.escape(dotted)}\.")):
                 yield Reason(f"line {line} uses `{dotted}`, which this import may be the only one to load", True)
+            if dotted not in kept:
+                yield from self._of_bare_users(graph, dotted, edited, edited)
 
     def _of_libraries(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
-        """The edited file may use `xml.dom` after a bare `import xml`."""
-        text, bound = self._texts.of(edited), self._texts.bindings(edited, local=True)
-        for dotted in sorted(
-            {record.module for module in lost for record in module.scan.imports if not record.flags & DEFERRED}
-        ):
-            top, _, rest = dotted.partition(".")
-            if not rest or (top, ()) not in bound.get(top, ()) or dotted == "os.path":
-                continue
-            line = code_line(text, rf"(?<![\w.]){re.escape(dotted)}\.")
-            if not line or self._meanings.snapshot.modules.resolve(edited, dotted).module:
-                continue
-            loaded = graph.loaded_by(edited)
-            is_kept = any(_imports(loaded, each) for each in (dotted, *COMES_WITH.get(dotted, ())))
-            if not is_kept and not self._comes_unasked(graph, dotted, edited):
-                yield Reason(f"line {line} uses `{dotted}`, which only a module that would stop loading imports", True)
+        records = (record for module in lost for record in module.scan.imports if not record.flags & DEFERRED)
+        for dotted in sorted({record.module for record in records}):
+            yield from self._of_bare_users(graph, dotted, edited)
 
-    def _comes_unasked(self, graph: ImportTimeGraph, dotted: str, edited: Module) -> bool:
+    def _of_bare_users(
+        self, graph: ImportTimeGraph, dotted: str, edited: Module, giver: Module | None = None
+    ) -> Iterator[Reason]:
+        """A file may use `xml.dom` after a bare `import xml`. The `giver` is about to lose its import of it."""
+        top, _, rest = dotted.partition(".")
+        if not rest or dotted == "os.path" or self._meanings.snapshot.modules.resolve(edited, dotted).module:
+            return
+        sources = (dotted, *COMES_WITH.get(dotted, ()))
+
+        def has_it(loaded: set[Module]) -> bool:
+            return any(_imports(loaded - {giver}, each) for each in sources)
+
+        bare = [each for each in self._bare_importers.get(top, ()) if each is not giver and not has_it({each})]
+        if not bare or has_it(graph.loaded_by(edited)):
+            return
+        for user in self._texts.among(bare, f"{dotted}."):
+            line = code_line(self._texts.of(user), rf"(?<![\w.]){re.escape(dotted)}\.")
+            is_loaded_along = line and not graph.loading([user]).isdisjoint(graph.loading([edited]))
+            if is_loaded_along and not has_it(graph.loaded_by(user)) and not self._comes_unasked(graph, dotted, user):
+                place = f"{self._paths.show(user.path)}:{line}"
+                yield Reason(f"{place} uses `{dotted}` without importing it, and it may stop loading", True)
+
+    @cached_property
+    def _bare_importers(self) -> dict[str, list[Module]]:
+        """By the package that a plain `import` binds."""
+        found: dict[str, list[Module]] = {}
+        for module in self._meanings.snapshot.modules.all:
+            plain = (each for each in module.scan.imports if not (each.names or each.aliases))
+            for top in {each.module.partition(".")[0] for each in plain}:
+                found.setdefault(top, []).append(module)
+        return found
+
+    def _comes_unasked(self, graph: ImportTimeGraph, dotted: str, suspect: Module) -> bool:
         """Whether another file gets by without any import of a library's submodule, as one can with `torch.nn`."""
-        users = [user for user in self._texts.having(f"{dotted}.") if user is not edited][:_MOST_WITNESSES]
+        users = [user for user in self._texts.having(f"{dotted}.") if user is not suspect][:_MOST_WITNESSES]
         using = (user for user in users if code_line(self._texts.of(user), rf"(?<![\w.`]){re.escape(dotted)}\.\w+\("))
         return not is_standard(dotted) and any(not _imports(graph.loaded_by(user), dotted) for user in using)
 

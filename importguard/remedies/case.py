@@ -22,6 +22,7 @@ from importguard.evidence.same_value import (
 from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.components import reachable
+from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.options import Options
@@ -124,6 +125,15 @@ class Case:
             if is_taken or is_late:
                 text = f"`{package.name}` gives the name `{stem}` to something else too"
                 yield Reason(text, needs_working_file=not is_late)
+
+    def second_run(self, link: Link) -> Reason | None:
+        """A script that a neighbour imports may get past the crash, but with two copies of its variables."""
+        starts, static = self.analysis.starts, self.analysis.selection.static
+        scripts = {each.script for each in map(starts.all.__getitem__, starts.crashes) if each.by_path}
+        for script, other in ((link.importer, link.named), (link.named, link.importer)):
+            if script in scripts and not other.is_library and script in reachable([other], static.__getitem__):
+                return Reason(f"`{script.name}` is a script, and would still run a second time", True)
+        return None
 
     def _early_callbacks(self, candidate: Candidate) -> Iterator[Reason]:
         """A method of an object that the file hands over on import may be called back where the replay cannot see."""

@@ -31,7 +31,7 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
     "extract": extract.objections,
     "qualify": qualify.objections,
 }
-"""No name comes or goes in a `reorder`, so its file and the replay say all that there is."""
+"""No name comes or goes in a `reorder`, so its file, the starts and the replay say all that there is."""
 _DOUBT_WEIGHT = 50
 """In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
 _LEAST_EXTRACTION = 6
@@ -110,6 +110,10 @@ class Choices:
             reasons = [self._reason(each) for each in found if isinstance(each, Remedy)]
             reasons += [each for each in found if isinstance(each, Reason)]
             if reason := next(filter(None, reasons), None):
+                # The last resort is what a reader would try next.
+                moving = self._proposals(candidate, "extract") if "extract" in self._kinds and self._repairs else []
+                if moving and isinstance(moving[0], Reason) and moving[0] != reason and not reason.overridable:
+                    reason = reason._replace(text=f"{reason.text}, and {moving[0].text}")
                 self._draft.holds.setdefault((candidate.link.importer, candidate.site), reason)
 
     def is_worth_studying(self, module: Module) -> bool:
@@ -138,7 +142,9 @@ class Choices:
         return strongest([remedy.doubt, self._against.get(remedy), self._losses.get(remedy)])
 
     def _examine(self, remedy: Remedy) -> None:
-        if remedy not in self._against and remedy.kind in _OBJECTIONS:
+        if remedy.kind == "reorder":
+            self._against[remedy] = self._case.second_run(remedy.link)
+        elif remedy not in self._against:
             candidate = next(each for each in self._case.judge.names_of(remedy.link) if each.site == remedy.site)
             self._against[remedy] = strongest(_OBJECTIONS[remedy.kind](self._case, candidate, remedy))
 

@@ -25,6 +25,7 @@ from importguard.syntax.placement import LOCAL, TYPE_ONLY
 _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
     r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
+    r"|\binspect\.get(?:file|module|sourcefile)\b"
 )
 _NAMES_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
 _EXAMPLE = re.compile(r">>> (.*)")
@@ -121,7 +122,7 @@ class Piece:
             last = each.node.end_lineno or each.line
             if each.declares_global:
                 yield f"line {each.line} shares `global` state with the module"
-            if not each.is_definition:
+            if not each.is_definition and not any(map(each.sets_up, self.moved)):
                 yield f"line {each.line} takes part in defining it"
             if not isinstance(each.node, FunctionNode) and any(len(binding[name]) > 1 for name in each.binds):
                 yield f"line {each.line} is one of several that give a name its value"
@@ -154,7 +155,8 @@ class Piece:
         text = self._case.text(self._source)
         mutable = self._mutable()
         is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in self._case.text(importer)
-        last = max([0, *(each.line for each in self.moved if each.calls or (each.is_assignment and each.reads_now))])
+        reading = (each for each in self.moved if each.reads_now and not isinstance(each.node, FunctionNode))
+        last = max([0, *(each.line for each in self.moved if each.calls), *(each.line for each in reading)])
         for candidate in self._case.judge.candidates(self._source):
             site = candidate.site
             is_used = candidate.is_used or candidate.is_typed or candidate.offered
@@ -199,6 +201,18 @@ class Piece:
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads_now | statement.reads_later | statement.binds:
             yield from (each for each in self._statements.binding.get(name, ()) if not each.is_import)
+        for setup in self._statements.setting_up(statement) if statement.is_assignment else ():
+            above = (each for each in self._statements.all if statement.line < each.line < setup.line)
+            is_seen = any(x.is_definition and self._statements.needed_to_run(x) & statement.binds for x in above)
+            if is_seen or not all(map(self._is_setting, setup.reads_now - statement.binds)):
+                break
+            yield setup
+
+    def _is_setting(self, name: str) -> bool:
+        """A constant, or something from outside the project. Such names draw nothing more into the piece."""
+        constants = (getattr(each.node, "value", None) for each in self._statements.binding.get(name, ()))
+        own = (each for each in self._case.judge.candidates(self._source) if each.site.variable == name)
+        return all(isinstance(each, ast.Constant) for each in constants) or any(x.link.named.is_library for x in own)
 
     def _runs(self, site: ImportSite) -> bool:
         """Whether the new module imports it at run time: for its code, or for annotations if that closes no cycle."""

@@ -127,7 +127,7 @@ class _Repair:
             self._tried_alone.update(chain if failing and len(chain) == 1 else ())
             put_back = self._draft.set_aside(chain)
             cost = math.inf if failing and not may_grow else sum(map(self._choices.weight, chain))
-            single = self._take_single(tangle, links, math.inf if risks else cost)
+            single = self._take_single(tangle, links, math.inf if risks else cost, chain if failing else [])
             if not (single := single or (self._take_other(links, chain) if risks else None)):
                 put_back()
                 continue
@@ -160,7 +160,7 @@ class _Repair:
     def _chain(self, tangle: Tangle) -> list[Cure]:
         return [cure for cure in self._draft.cures_of(tangle.modules) if cure in self._serving]
 
-    def _take_single(self, tangle: Tangle, links: list[Link], limit: float) -> Cure | None:
+    def _take_single(self, tangle: Tangle, links: list[Link], limit: float, chain: list[Cure]) -> Cure | None:
         """The cure lighter than the limit that leaves the fewest modules on cycles.
 
         A dense tangle may not shrink by any cut. There the link to try is one that the crash keeps coming back through.
@@ -169,7 +169,8 @@ class _Repair:
         size = tangled(tangle, taken)
         while True:
             untried = (cure for link in links for cure in self._cures.removals(link) if cure not in self._tried_alone)
-            left = {cure: tangled(tangle, [*taken, cure]) for cure in untried if self._choices.weight(cure) < limit}
+            light = (cure for cure in untried if self._choices.weight(cure) < limit and not self._undoes(cure, chain))
+            left = {cure: tangled(tangle, [*taken, cure]) for cure in light}
             useful = [cure for cure in left if left[cure] < size or self._met[cure[0].link] > 1]
             if not useful:
                 return None
@@ -225,7 +226,13 @@ class _Repair:
     def _waits(self, cure: Cure) -> bool:
         """Once a definition has left a file, the next round may have a remedy with no doubt for its other takers."""
         is_split = any(each.created and each.created.source is cure[0].link.named for x in self._serving for each in x)
-        return is_split and cure[0].kind != "extract" and self._choices.is_doubted(cure)
+        is_early = is_split and cure[0].kind != "extract" and self._choices.is_doubted(cure)
+        return is_early or self._undoes(cure, self._rivals(cure))
+
+    def _undoes(self, cure: Cure, others: list[Cure]) -> bool:
+        """The same holds for an import that has moved down, and can then be qualified."""
+        moved = (each for each in others if each[0].kind == "reorder" and each[0].link == cure[0].link)
+        return self._choices.is_doubted(cure) and any(not self._choices.is_doubted(each) for each in moved)
 
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""

@@ -1,16 +1,21 @@
 """What each top-level statement of a file binds and needs, for the remedies that move statements."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from importguard.graph.components import reachable
-from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, first_line, quoted_expression
+from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, dotted_name, first_line, quoted_expression
 from importguard.syntax.scopes import Place, References, Scope, When
 
 _CALLS = ast.Call | ast.With | ast.For | ast.Await
+_CONFIGURES = re.compile(
+    r"\w+\.(?:conf|config|options|settings)\."
+    r"|[\w.]+\.(?:add|append|configure|extend|init|load|read|set|setdefault|setup|update)(?![a-z])"
+)
 
 
 @dataclass(eq=False)
@@ -65,6 +70,10 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ImportStatement)
 
+    def sets_up(self, definition: "Statement") -> bool:
+        """As `app.debug = True` and `app.config.update(...)` do, which the importers of `app` count on."""
+        return _only_fills(self.node, definition.binds)
+
 
 class Statements:
     def __init__(self, syntax: Syntax, references: References, evaluates_annotations: bool) -> None:
@@ -88,6 +97,12 @@ class Statements:
 
     def at(self, line: int) -> Statement | None:
         return next((each for each in self.all if each.line <= line <= (each.node.end_lineno or 0)), None)
+
+    def setting_up(self, definition: Statement) -> list[Statement]:
+        """The statements that set it up, as far as only definitions come in between."""
+        below = self.all[self.all.index(definition) + 1 :]
+        following = takewhile(lambda each: each.is_definition or each.sets_up(definition), below)
+        return [each for each in following if not each.is_definition]
 
     def with_docstrings(self, chosen: Iterable[Statement]) -> list[Statement]:
         """In order, each assignment with the string below it."""
@@ -131,6 +146,20 @@ class Statements:
             top.reads_now.add(node.target.id)
         elif runs and not top.calls and _runs_code(node) and not _is_delayed(place.scope):
             top.calls = True
+
+
+def _only_fills(node: ast.AST, names: set[str]) -> bool:
+    """Whether it does nothing but store values in what these variables hold."""
+    match node:
+        case ast.Expr(ast.Call(callee)):
+            return bool(_CONFIGURES.match(dotted_name(callee) or "")) and _only_fills(callee, names)
+        case ast.If(test, body, otherwise):
+            return "__name__" not in ast.dump(test) and all(_only_fills(each, names) for each in (*body, *otherwise))
+        case ast.Assign([target]) | ast.AugAssign(target):
+            return not isinstance(target, ast.Name) and _only_fills(target, names)
+        case ast.Attribute(owner) | ast.Subscript(owner):
+            return _only_fills(owner, names)
+    return isinstance(node, ast.Name) and node.id in names
 
 
 def _runs_code(node: ast.AST) -> bool:

@@ -33,6 +33,7 @@ PATCH = "from unittest import mock\n"
 DOCTEST = "import doctest\nassert not doctest.testfile('{}').failed\n"
 
 LOST_TRACKS = {
+    "partial": "import functools, inspect\nread = functools.partial(inspect.signature, eval_str=True)\nread(run)",
     "thread": f"{READ}import threading\nthreading.Thread(target=read, args=(run,)).run()",
     "thread keywords": f"{READ}import threading\nthreading.Timer(0, read, kwargs={{'value': Box}}).run()",
     "namespace": "import types\nspace = types.SimpleNamespace(kind=Box)\nhints(space.kind)",
@@ -106,6 +107,7 @@ NAMES = {
 }
 REGISTRY = {"app/known.py": "KINDS = []\n", "app/other.py": "import app.items\n"}
 REGISTERS = f"{PROJECT['app/items.py']}from app.known import KINDS\nKINDS.append(Item)\n"
+GROUP = "@click.group()\ndef cli(): ..."
 EFFECTS = {
     **{
         f"a submodule that is used {where}": {"main.py": f"import app.use\n{code}\n"}
@@ -172,6 +174,52 @@ EFFECTS = {
                 "import decimal as d\nassert d.getcontext().prec == 3",
             ),
         }.items()
+    },
+    **{
+        what: {
+            "app/known.py": f"import {library}\nKINDS = []\n{shared}\n",
+            "app/items.py": f"{PROJECT['app/items.py']}from app import known\n{code}\n",
+            "main.py": "import app.use\nfrom app import known\nassert known.KINDS or known.cli.commands",
+        }
+        for what, (library, shared, code) in {
+            "a command of a group": ("click", GROUP, "@known.cli.command()\ndef run(): ..."),
+            "a command that is added": ("click", GROUP, "known.cli.add_command(known.cli)"),
+            "`__post_init__`": (
+                "dataclasses",
+                "@dataclasses.dataclass\nclass Flag:\n    name: str\n    def __post_init__(self): KINDS.append(self)",
+                "FLAG = known.Flag('a')",
+            ),
+            "a library's hook for subclasses": (
+                "pydantic",
+                "class Event(pydantic.BaseModel):\n    @classmethod\n"
+                "    def __pydantic_init_subclass__(cls): KINDS.append(cls)",
+                "class Done(known.Event): ...",
+            ),
+            "the members of an enum": (
+                "enum",
+                "class Code(enum.Enum):\n    def __init__(self, n): KINDS.append(n)",
+                "class Own(known.Code):\n    a = 1",
+            ),
+            "a call whose result is kept": ("os", "def go():\n    KINDS.append(1)\n    return True", "OK = known.go()"),
+            "an operator": (
+                "os",
+                "class T(list):\n    __rshift__ = list.append\nKINDS = T()",
+                "known.KINDS >> 1",
+            ),
+        }.items()
+    },
+    "another logger's level": {
+        "app/items.py": f"{PROJECT['app/items.py']}import logging\nlog = logging.getLogger(__name__)\n"
+        "logging.getLogger('app').setLevel(20)\n",
+        "main.py": "import app.use, logging\nassert logging.getLogger('app').level",
+    },
+    "a library's submodule that another file uses": {
+        "app/items.py": f"{PROJECT['app/items.py']}import xml.dom\n",
+        "main.py": "import app.use, xml\nxml.dom.Node",
+    },
+    "an error that an importer waits for": {
+        "app/items.py": f"{PROJECT['app/items.py']}import os\nif not os.getenv('NO_KEY'):\n    raise OSError('key')\n",
+        "main.py": "try:\n    import app.use\nexcept OSError:\n    pass\nelse:\n    1 / 0",
     },
     "standard registry": {
         **REGISTRY,

@@ -110,6 +110,11 @@ HOLDS = {
         for what, code in {
             "needs a variable": "import os\nKEY = os.environ['NO_SUCH_KEY']",
             "parses the command line": "import argparse\nargparse.ArgumentParser().parse_args(['--wrong'])",
+            "converts a variable": "import os\nPORT = int(os.getenv('NO_SUCH_KEY'))",
+            "has a variable checked": "import os\ndef need(key):\n    if not os.getenv(key):\n"
+            "        raise KeyError(key)\nKEY = need('NO_SUCH_KEY')",
+            "reads a file": "import pathlib\nTEXT = pathlib.Path('made_later').read_text()",
+            "needs a library": "import ctypes\nLIBRARY = ctypes.CDLL('no_such_library')",
             "exits": "import sys\nif len(sys.argv) < 9:\n    sys.exit(1)",
         }.items()
     },
@@ -117,7 +122,8 @@ HOLDS = {
         f"settings that {what}": (
             {
                 "app/settings.py": "import os\nVALUES = {}\n" + filling,
-                "app/tools.py": f"import os\nfrom app.settings import VALUES\nN = {reading}\ndef helper(): return N\n",
+                "app/tools.py": "import os\nfrom app import settings\nfrom app.settings import VALUES\n"
+                f"N = {reading}\ndef helper(): return N\n",
                 "main.py": f"import app.user\nfrom app import settings\n{setting}\nprint(app.user.run())\n",
             },
             "import main",
@@ -126,6 +132,12 @@ HOLDS = {
         for what, (filling, reading, setting) in {
             "a function fills": ("def load():\n    VALUES.update(a=1)\n", "VALUES.get('a')", "settings.load()"),
             "the program fills": ("", "VALUES.get('a')", "settings.VALUES['a'] = 1"),
+            "the program replaces": ("", "settings.VALUES", "settings.VALUES = 1"),
+            "a method sets": (
+                "class Options:\n    a = 0\n    def load(self): self.a = 1\noptions = Options()\n",
+                "settings.options.a",
+                "settings.options.load()",
+            ),
             "go to the environment": ("def load(): os.environ.update(Q='1')\n", "os.getenv('Q')", "settings.load()"),
         }.items()
     },
@@ -136,6 +148,19 @@ HOLDS = {
         },
         "import main",
         "main.py:2 sets the program up",
+    ),
+    "logging that is set up twice": (
+        {
+            "app/tools.py": "import logging\nlogging.basicConfig(level=40)\ndef helper(): ...\n",
+            "main.py": "import app.user, logging\nlogging.basicConfig(level=20)\nprint(logging.root.level)\n",
+        },
+        "import main",
+        "changes `logging.basicConfig`",
+    ),
+    "a script with no guard": (
+        {"app/tools.py": "def helper(): ...\ndef main():\n    print('running')\nmain()\n"},
+        "import app.user",
+        "app/tools.py:4 prints",
     ),
     "a file whose names are listed": (
         {"main.py": "from app import user\nprint('helper' in dir(user))\n"},
@@ -260,7 +285,7 @@ HOLDS = {
             "app/tools.py": "from app.state import database\nSEEN = database()\ndef helper(): return SEEN\n",
         },
         "import app.user, app.state; app.state.connect(); print(app.user.run())",
-        "takes `app.state.DB` on import",
+        "keeps the value of `DB`",
     ),
     "undeclared library": (UNIMPORTABLE, "import app.user", "which may be optional"),
     "marked for the linter": (

@@ -8,12 +8,16 @@ from tests.support import cpython_failures, python_for, write_project
 TAKE = "from app.b import X\n"
 USE = "def f():\n    return X\n"
 OTHER = "X = 'c'\n"
+SETTABLE = "V = 1\ndef get(): return V\ndef change():\n    global V\n    V = 2"
 CHANGE = "import app.a, app.c; app.c.change(); print(app.a.f())"
 READ = "import app.a; print(app.a.f())"
 PROGRAMS = {
     "main.py": "import app.a\nfrom app.c import V\nV[0] = 2\nprint(app.a.f())\n",
     "patching.py": "import app.a\nfrom unittest.mock import patch\n"
     "with patch('app.c.now', int): app.a.f()\nprint(app.a.f()())\n",
+    "patching_object.py": "import app.a\nfrom app import c\nfrom unittest.mock import patch\n"
+    "with patch.object(c, 'now', int): app.a.f()\nprint(app.a.f()())\n",
+    "setting.py": "import app.a\nfrom app import c\nc.V.set(2)\nprint(app.a.f())\n",
     "verbose.py": "import app.a, logging\nlogging.getLogger('app.b').setLevel(10)\nprint(app.a.f().level)\n",
 }
 """A probe that imports one of these has it in its project."""
@@ -56,6 +60,58 @@ LATER = {
         "def now(): return 1",
         "import patching",
     ),
+    "first call under a patch of an object": (
+        TAKE + USE,
+        "from app.c import now\nX = lambda: now()",
+        "def now(): return 1",
+        "import patching_object",
+    ),
+    **{
+        f"a value kept in {where}": (TAKE + USE, f"from app import c\n{code}", SETTABLE, CHANGE)
+        for where, code in {
+            "a class": "class K:\n    n = c.V\nX = K.n",
+            "a default": "def g(n=c.V): return n\nX = g()",
+            "a long display": "X = [\n    c.V,\n]",
+            "a branch": "if c.V == 1:\n    X = 'one'\nelse:\n    X = 'more'",
+            "a getter's result": "X = c.get()",
+        }.items()
+    },
+    "a value that a method sets": (
+        TAKE + USE,
+        "from app.c import V\nX = V.get()",
+        "class K:\n    n = 1\n    def get(self): return self.n\n    def set(self, n): self.n = n\nV = K()",
+        "import setting",
+    ),
+    "an event loop": (
+        TAKE + USE,
+        "import asyncio\nX = asyncio.run(asyncio.sleep(0))",
+        "",
+        "import app.a, asyncio\nasync def main(): app.a.f()\nasyncio.run(main())",
+    ),
+    "a thread's own state": (
+        TAKE + USE,
+        "import threading\nX = threading.local()\nX.n = 0",
+        "",
+        "import app.a, threading; t = threading.Thread(target=app.a.f); t.start(); t.join(); app.a.f().n",
+    ),
+    "a relative path": (
+        TAKE + USE,
+        "with open('pyproject.toml') as file:\n    X = file.read()",
+        "import os\ndef change(): os.chdir('app')",
+        CHANGE,
+    ),
+    "a finaliser of a base": (
+        f"from app.c import Base\n{TAKE}class K(Base):\n    def close(self): print(X)",
+        "X = 1",
+        "class Base:\n    def __del__(self): self.close()",
+        "import app.a, sys; k = app.a.K(); sys.meta_path = None; del k",
+    ),
+    "a filter for the log": (
+        f"import logging\n{TAKE}class F(logging.Filter):\n    def filter(self, record): return X",
+        "import logging\nlogging.getLogger().warning('loaded')\nX = 0",
+        "",
+        "import app.a, logging; logging.root.addFilter(app.a.F()); logging.root.warning('')",
+    ),
     "level": (TAKE + USE, "import logging\nX = logging.getLogger(__name__)\nX.setLevel(30)", "", "import verbose"),
     "print": (TAKE + USE, "print('loaded')\nX = 1", "", "import app.a"),
     "path": (f"import sys\nsys.path.append('app')\n{TAKE}sys.path.pop()\n{USE}", "from c import X", OTHER, READ),
@@ -84,6 +140,18 @@ LATER = {
         "OLD = TimeoutError\nclass TimeoutError(Exception): ...",
         "",
         "import app.a, app.b; print(app.b.OLD)",
+    ),
+    "known by its file": (
+        f"{TAKE}KIND = X",
+        "import inspect\nclass X:\n    def home(): return inspect.getfile(X)[-4:]",
+        "",
+        "import app.a; print(app.a.KIND.home())",
+    ),
+    "seen before it is filled": (
+        f"{TAKE}KIND = X",
+        "X = {}\nN = len(X)\nX['a'] = 1",
+        "",
+        "import app.a, app.b; print(app.b.N)",
     ),
     "prepared by an import": (
         f"{TAKE}KIND = X",

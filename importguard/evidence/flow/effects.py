@@ -8,6 +8,7 @@ from typing import NamedTuple
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
+from importguard.evidence.flow.holders import CONSTRUCTORS
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
@@ -102,7 +103,7 @@ class Effects:
                 yield from ((effect, write.line) for effect in effects)
         for call in flow.calls_in(scope).values():
             if not call.is_raised:
-                yield from ((effect, call.line) for effect in self._of_call(flow, call))
+                yield from ((effect, call.line) for effect in self.of_call(flow, call))
         for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(flow, made))
@@ -167,19 +168,19 @@ class Effects:
         flow = self._meanings.flow(home.module)
         return not flow or home.variable in flow.sources or home.variable in flow.definitions
 
-    def _of_call(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
-        # A call that is given nothing and whose result is kept mostly asks; what it writes at home is its own cache.
+    def of_call(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
+        # A call that is given nothing and whose result is kept mostly asks.
         only_asks = call.kind == "value" and not call.arguments
         receivers = [term[:-1] or term for term in call.callee if len(term) > 1 or term[0][0] == "#"]
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
             entered = self._meanings.entered(callee)
             if isinstance(callee, Definition) and callee.is_class:
-                for hook in self._meanings.methods(callee, "__set_name__"):
+                for hook in self._instance_hooks(callee):
                     yield from (effect for effect in self.of_function(hook) if not effect.parameter)
             if only_asks:
                 for function, _ in entered:
                     effects = (each for each in self.of_function(function) if each.is_sure and not each.parameter)
-                    yield from (each for each in effects if each.module is not function.module)
+                    yield from (each for each in effects if not self._may_be_cache(each, function))
             elif entered:
                 given = (
                     receivers if isinstance(callee, Bound) else call.callee if isinstance(callee, InstanceOf) else []
@@ -191,6 +192,20 @@ class Effects:
             elif not isinstance(callee, Definition) or "register" in call.spelling:
                 yield from self._of_outside_call(flow, call, callee if isinstance(callee, str) else "", receivers)
 
+    def _instance_hooks(self, made: Definition) -> Iterator[Definition]:
+        for base in self._meanings.ancestry(made):
+            if isinstance(base, Definition) and (home := self._meanings.flow(base.module)):
+                hooks = libraries.INSTANCE_HOOKS
+                yield from (each for each in base.members if each.name in hooks or home.is_decorated(each, "validator"))
+
+    def _may_be_cache(self, effect: Effect, function: Definition) -> bool:
+        """A function that gives out no variable's value keeps no cache, but may note that it has run."""
+        flow = self._meanings.flow(function.module)
+        if effect.module is not function.module or not flow:
+            return False
+        is_rebound = any(write.target == (effect.name,) for write in flow.body_of(function.scope).writes)
+        return bool(is_rebound or flow.sources[function.local("return")])
+
     def _of_outside_call(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
         changes = call.spelling.rpartition(".")[2] in libraries.CONTAINER_CHANGES and "." in call.spelling
         # `list.append(items, item)` is given its receiver as an argument.
@@ -198,7 +213,7 @@ class Effects:
         if callee in libraries.ARGUMENT_CHANGERS or is_unbound:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
-        elif callee in libraries.LOGGER_CHANGES and "getLogger(__name__)" not in self._meanings.texts.of(flow.module):
+        elif callee in libraries.LOGGER_CHANGES and not self._is_own_logger(flow, receivers):
             yield Effect(None, "logging", is_sure=False)
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
@@ -225,6 +240,11 @@ class Effects:
                 # A definition that nothing names is there for what its decorator does with it.
                 is_faint = is_member or bool(made and not is_sure and self._is_named(flow, made))
                 yield Effect(None, callee.replace("()", ""), is_sure and not is_member, is_faint=is_faint)
+
+    def _is_own_logger(self, flow: FileFlow, receivers: list[Term]) -> bool:
+        known = (each for term in receivers for each in self._meanings.containers(flow, term))
+        makers = (home.call_of(term[0]) for home, term in known if home is flow)
+        return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
 
     @staticmethod
     def _is_of_a_library_module(flow: FileFlow, callee: str) -> bool:
@@ -311,10 +331,14 @@ class Effects:
     def _of_subclassing(self, flow: FileFlow, made: Definition) -> Iterator[Effect]:
         meanings = self._meanings
         ancestry, metaclasses = meanings.ancestry(made)[1:], meanings.metaclasses(made)
+        is_enum = any(isinstance(base, str) and base.startswith("enum.") for base in ancestry)
+        for hook in (each for name in CONSTRUCTORS for each in meanings.methods(made, name)) if is_enum else ():
+            yield from (effect for effect in self.of_function(hook) if not effect.parameter)
         for base in (*ancestry, *metaclasses):
             if isinstance(base, Definition):
-                hooks = ("__new__", "__init__") if base in metaclasses else ("__init_subclass__",)
-                for hook in (member for member in base.members if member.name in hooks):
+                # Libraries have hooks of their own, such as `__pydantic_init_subclass__`.
+                endings = CONSTRUCTORS if base in metaclasses else "_init_subclass__"
+                for hook in (member for member in base.members if member.name.endswith(endings)):
                     effects = self.of_function(hook)
                     yield from (effect for effect in effects if not effect.parameter)
                     if base in metaclasses and self._extends_shared_state(hook):

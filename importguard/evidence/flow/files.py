@@ -72,6 +72,10 @@ class Call(NamedTuple):
     is_raised: bool = False
     """It is part of a `raise`."""
 
+    @property
+    def asks_to_evaluate(self) -> bool:
+        return any(name == "eval_str" for name, _ in self.arguments)
+
 
 class Use(NamedTuple):
     """What becomes of a term, given here without its variable."""
@@ -107,6 +111,8 @@ class Part:
         self.is_unreadable = is_unreadable
         self.calls: dict[int, Call] = {}
         self.writes: list[Write] = []
+        self.reads: dict[int, dict[Term, int]] = {}
+        """By the scope that they run in: the module's variables that it reads, each with its first line."""
         self.uses: dict[str, list[Use]] = {}
         self.sources: dict[str, list[Term]] = {}
         """What is assigned to each variable; under ".name", to that attribute of anything."""

@@ -117,6 +117,8 @@ CLASS_MAKERS = ("builtins.type", "types.new_class")
 PATCHING_FIXTURES = ("monkeypatch.", "mocker.", "pytest.")
 """How calls on pytest's own objects are spelled. A fixture arrives as a parameter, so it cannot be traced."""
 LOGGER_CHANGES = frozenset(f"logging.getLogger().{name}" for name in ("addFilter", "addHandler", "setLevel"))
+INSTANCE_HOOKS = ("__set_name__", "__post_init__", "__attrs_post_init__", "model_post_init")
+"""The methods that run for a new instance, though no code calls them."""
 DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY"})
 
 _HARMLESS = _prefixes(
@@ -148,11 +150,24 @@ LASTING_METHODS = {
 """Called for their effect, they change more than their object, whoever owns that."""
 GETTERS = re.compile(r"[\w.]*\.(?:get|current_)\w+$")
 """Given nothing, they hand out something that the whole process shares."""
+ENVIRONMENT = _prefixes("os.environ os.getenv pydantic.BaseSettings pydantic_settings.BaseSettings")
+WORKING_DIRECTORY = _prefixes("os.getcwd pathlib.Path.cwd")
+FILE_READERS = re.compile(r"builtins\.open$|os\.(?:listdir|path\.abspath)$|pathlib\..*\.(?:iterdir|open|read_\w+)$")
+MOMENTS = re.compile(
+    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|datetime\.\w+\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
+    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run)|[\w.]+\.timezone\.now)$"
+)
+"""What they give depends on the time, or on the thread or process that calls them."""
+MAY_BE_ABSENT = re.compile(
+    r"ctypes\.(?:(?:[Ww]in|[Oo]le)(?:dll|DLL)|CDLL|cdll)|(?:httpx|requests)\.(?:get|post)$|urllib\.request\.urlopen$"
+    r"|subprocess\.(?:check_\w+|run)$|(?!sqlite3)(?!.*[Ss]ignal)[\w.]+\.connect$|.*\.(?:reflect|execute)$"
+)
+"""They need something of the machine or the network: a library, a program or a server."""
 ACTS_ON_IMPORT = _prefixes(
     "eventlet gevent.monkey hdf5plugin pint_pandas readline rioxarray rlcompleter setuptools torch_npu"
 )
 """Importing them changes other code, whatever is then done with their names."""
-CONTEXT_PROXIES = frozenset("flask.current_app flask.g flask.request flask.session".split())
+CONTEXT_PROXIES = re.compile(r"flask\.(?:current_app|g|request|session)\.")
 """They stand for something only while an application runs."""
 NOT_EVERYWHERE = frozenset(
     "_winapi curses dbm fcntl grp msvcrt posix pty pwd readline resource sqlite3 ssl syslog termios tkinter tty winreg "
@@ -167,13 +182,17 @@ ARGUMENT_CHANGERS = frozenset(
 _INERT = _prefixes(
     "builtins.float builtins.getattr builtins.hash builtins.int builtins.iter builtins.len builtins.str "
     "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "
-    "click.command click.group click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
+    "click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
     "pydantic pydantic_settings pytest tenacity torch.compile torch.inference_mode torch.no_grad triton typeguard "
     "warnings.warn wrapt abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
     "dataclasses enum functools.cache functools.cached_property functools.lru_cache functools.total_ordering "
     "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated"
 )
 """As a decorator or a statement, these change nothing outside the module that uses them."""
+_MAKING_REGISTRIES = frozenset(
+    "click.command click.group functools.singledispatch functools.singledispatchmethod".split()
+)
+"""So it is with these, but not with the methods of what they make."""
 
 _SYNONYMS = {"typing_extensions": "typing", "attr": "attrs", "cattr": "cattrs"}
 _BACKPORT = re.compile(r"[\w.]+\.(cached_property)|[\w.]*(?:compat|backports)[\w.]*\.(cache|lru_cache|wraps)")
@@ -198,4 +217,4 @@ def is_harmless(dotted: str, configured: Iterable[str] = ()) -> bool:
 
 
 def is_inert(dotted: str) -> bool:
-    return bool(_INERT.match(dotted)) or dotted in ("functools.singledispatch", "functools.singledispatchmethod")
+    return bool(_INERT.match(dotted)) or dotted.rstrip("()") in _MAKING_REGISTRIES

@@ -26,7 +26,7 @@ _TELLING_ATTRIBUTES = frozenset(
 _VISITED = frozenset(
     getattr(ast, name)
     for name in "AnnAssign Assign AsyncFor AsyncFunctionDef AsyncWith Attribute AugAssign BinOp ClassDef Delete "
-    "DictComp For FunctionDef GeneratorExp Import ImportFrom JoinedStr Lambda ListComp Match NamedExpr Return "
+    "DictComp Expr For FunctionDef GeneratorExp Import ImportFrom JoinedStr Lambda ListComp Match NamedExpr Return "
     "SetComp Subscript Try TryStar With Yield YieldFrom".split()
 )
 _LOADERS = ("import_module", "__import__", "sys.modules.get", "importorskip", "resolve_name")
@@ -61,9 +61,13 @@ class _Lowering:
         references = FileReferences(self._part.module, self._syntax)
         calls: list[tuple[ast.Call, Place]] = []
         others: list[tuple[ast.AST, Place]] = []
+        taken: dict[ast.AST, Term] = {}
         for node, place in references.nodes:
+            if isinstance(node, ast.Attribute):
+                taken[node.value] = (node.attr, *taken.pop(node, ()))
             if isinstance(node, ast.Name):
                 self._terms.names[node] = self._terms.variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
+                self._read(node, taken.pop(node, ()), place)
             elif isinstance(node, ast.Call):
                 self._terms.names[node] = [(f"#{self._first + len(calls)}",)]
                 calls.append((node, place))
@@ -91,6 +95,10 @@ class _Lowering:
             return self._terms.number(scope)
         is_scripted = place.statement is not None and place.statement.lineno in self._scripted
         return 0 if place.when is When.RUNTIME and not is_scripted else -1
+
+    def _read(self, node: ast.Name, attributes: Term, place: Place) -> None:
+        if self._terms.names[node][-1] == (node.id,) and place.when is When.RUNTIME and type(node.ctx) is ast.Load:
+            self._part.reads.setdefault(self._function_scope(place), {}).setdefault((node.id, *attributes), node.lineno)
 
     def _use(self, terms: list[Term], use: Use) -> None:
         for term in terms if self._runs else ():
@@ -175,6 +183,9 @@ class _Lowering:
             case ast.Subscript(ctx=ast.Load()) if place.when is When.RUNTIME:
                 for generic in self._terms.of(node.value, whole=False):
                     self._use(self._terms.of(node.slice), Use((), "subscript", node.lineno, generic))
+            case ast.Expr(value=ast.BinOp() as operation):
+                # As a statement, `first >> second` is there for what it does to its operands.
+                self._write(operation, place, is_sure=False)
             case ast.Delete():
                 for target in node.targets:
                     if not isinstance(target, ast.Name):
@@ -275,7 +286,7 @@ class _Lowering:
 
     def _write(self, target: ast.expr, place: Place, is_sure: bool = True) -> None:
         scope = self._function_scope(place)
-        inside = (INSIDE,) if isinstance(target, ast.Subscript) else ()
+        inside = (INSIDE,) if isinstance(target, ast.Subscript | ast.BinOp) else ()
         is_conditional = isinstance(place.scope.node, FunctionNode) and place.statement not in place.scope.node.body
         is_on_variable = isinstance(target, ast.Name) or _is_on_variable(target)
         for term in self._terms.of(target, whole=False):

@@ -356,7 +356,8 @@ class Meanings:
             elif callee == "typing.cast" and call.arguments:
                 yield from self.of(flow.module, call.arguments[-1][1])
             elif callee in WRAPPERS and call.arguments and call.kind != "decorator":
-                yield from self.of(flow.module, call.arguments[0][1])
+                wrapped = self.of(flow.module, call.arguments[0][1])
+                yield from ["typing.get_type_hints"] if call.asks_to_evaluate else wrapped
             elif isinstance(callee, str):
                 yield f"{callee}()"
             elif isinstance(callee, Definition) and callee.is_class:

@@ -49,7 +49,7 @@ def passed_outside(
             yield result._replace(form="object", part=SIGNATURE, is_guess=True)
     elif callee == "typing.get_type_hints" or libraries.TEXT_SOURCES.match(callee):
         if slot in (0, "obj") and part in _parts_shown(callee, result):
-            evaluates = callee == "typing.get_type_hints" or asks_to_evaluate(call)
+            evaluates = callee == "typing.get_type_hints" or call.asks_to_evaluate
             if evaluates and result.inner in ("", LAZY):
                 yield reads
             else:
@@ -75,10 +75,6 @@ def leaks(callee: str) -> bool:
     if libraries.CARRIERS.match(callee):
         return bool(libraries.LEAKING_CARRIERS.match(callee))
     return not libraries.KEEPS_NOTHING.match(callee)
-
-
-def asks_to_evaluate(call: Call) -> bool:
-    return any(name == "eval_str" for name, _ in call.arguments)
 
 
 def is_within_reach(holder: Holder) -> bool:
@@ -124,7 +120,7 @@ def _module_passed(result: Holder, callee: str, call: Call, slot: int | str, wha
     if libraries.CARRIERS.match(callee) and callee != "typing.get_type_hints":
         yield result
     if result.part == VARIABLES:
-        if libraries.READERS.match(callee) or asks_to_evaluate(call):
+        if libraries.READERS.match(callee) or call.asks_to_evaluate:
             yield Reason(f"{what} reads the module's own annotations at run time")
     elif libraries.MEMBER_SOURCES.match(callee):
         if slot == 0:

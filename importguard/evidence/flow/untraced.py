@@ -11,7 +11,7 @@ from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Term
 from importguard.evidence.flow.holders import ANY_METHOD, FIELDS, LOCALS, SIGNATURE, Concern, Holder, Lost
 from importguard.evidence.flow.meanings import Meanings
-from importguard.evidence.flow.outside import asks_to_evaluate, is_within_reach, passed_outside
+from importguard.evidence.flow.outside import is_within_reach, passed_outside
 from importguard.evidence.flow.reader_calls import ReaderCalls
 from importguard.evidence.flow.tracing import Tracing, Untraced, Value
 from importguard.evidence.reasons import Reason
@@ -143,7 +143,7 @@ class UntracedReaders:
                     yield callee, call, first if callee == _RESOLVER or len(call.arguments) == 1 else []
                 elif libraries.TEXT_SOURCES.match(callee):
                     if (
-                        asks_to_evaluate(call)
+                        call.asks_to_evaluate
                         or self._concern is Concern.INSPECTING
                         or (looks and callee.endswith("get_annotations"))
                     ):

@@ -10,7 +10,6 @@ from importguard.evidence.deferring import against_importing_in, is_called_on_im
 from importguard.evidence.reads import Function, Read
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import rival_imports
-from importguard.graph.components import reachable
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard
@@ -59,20 +58,10 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     for function in _functions(_reads(case, candidate)):
         yield from against_importing_in(case.judge, candidate, function)
-    yield _second_run(case, candidate)
+    yield case.second_run(candidate.link)
     yield from rival_imports(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
     yield from guard.objections(case, candidate, remedy)
-
-
-def _second_run(case: Case, candidate: Candidate) -> Reason | None:
-    """A script that a neighbour imports gets past the crash that way, but with two copies of its variables."""
-    script, starts = candidate.link.importer, case.analysis.starts
-    named, static = candidate.link.named, case.analysis.selection.static
-    is_crashing = any(each.script is script and each.by_path for each in map(starts.all.__getitem__, starts.crashes))
-    if is_crashing and not named.is_library and script in reachable([named], static.__getitem__):
-        return Reason(f"`{script.name}` is a script, and would still run a second time", True)
-    return None
 
 
 def is_apt(remedy: Remedy) -> bool:

@@ -1,7 +1,6 @@
 """Let a module define a name before the import that leads back to it, or a package enter its cycle elsewhere."""
 
 import ast
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile, zip_longest
 
@@ -22,7 +21,6 @@ from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
 from importguard.syntax.parsing import dotted_name, written_module
 
-_CONFIGURES = re.compile(r"\w+\.(?:conf|config|options|settings)\.")
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
 
 
@@ -48,10 +46,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
-    following = takewhile(
-        lambda each: each.is_definition or _sets_up(each, last), statements.all[statements.all.index(last) :]
-    )
-    for setup in reversed([each for each in following if not each.is_definition]):
+    for setup in reversed(statements.setting_up(last)):
         if after_setup := list(_import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
             break
@@ -204,14 +199,6 @@ def _definitions_up(
     yield (Remedy("reorder", first.link, first.site, action, edits, other_lines=lines, caution=_CAUTION, doubt=risk),)
 
 
-def _sets_up(statement: Statement, definition: Statement) -> bool:
-    """As `app.debug = True` and `app.config.update(...)` do, which the importers of `app` count on."""
-    node = statement.node
-    called = dotted_name(node.value.func) if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) else None
-    is_store = isinstance(node, ast.Assign) and not statement.is_definition
-    return (is_store or bool(_CONFIGURES.match(called or ""))) and bool(statement.reads_now & definition.binds)
-
-
 def _import_down(
     case: Case,
     statements: Statements,
@@ -237,7 +224,7 @@ def _import_down(
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
         return
     acting = (each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef))
-    active = next((each for each in acting if not (always_fails and (each is needed or _sets_up(each, needed)))), None)
+    active = next((each for each in acting if not (always_fails and (each is needed or each.sets_up(needed)))), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
     )

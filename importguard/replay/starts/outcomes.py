@@ -142,13 +142,18 @@ class Starts:
                 continue
             elif script and script in verdicts.crashes and launchers(self._snapshot, start):
                 yield command, self._judge.outcome(start)
-            elif script and script in verdicts.crashes and script not in verdicts.hazardous:
+            elif script and script in verdicts.crashes and not self._may_be_reentered(script):
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
             elif not script or is_program(start):
                 yield command, self._judge.outcome(start)
             elif allowance and (script in verdicts.hazardous or self._may_load_more(script)):
                 allowance -= 1
                 yield command, self._judge.outcome(start)
+
+    def _may_be_reentered(self, script: Module) -> bool:
+        """If not, running it is much the same as importing it."""
+        imported = self._selection.potential.graph.values()
+        return script in self._verdicts.hazardous and (bool(script.parent) or any(script in each for each in imported))
 
     def _may_load_more(self, script: Module) -> bool:
         deferred = (record for record, _, _ in script.inward if record.flags & (LOCAL | SCRIPT_ONLY))
