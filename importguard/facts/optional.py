@@ -7,7 +7,7 @@ from importguard.syntax.parsing import ImportStatement, dotted_name
 from importguard.syntax.placement import CONDITIONAL, TRIED, TYPE_ONLY, branch_flags, placed_statements
 
 _CATCHING = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
-_PROBES = ("find_spec", "version_info", "exists")
+_PROBES = ("find_spec", "version_info", "exists", "hasattr")
 
 
 def optional_import_lines(outline: Outline) -> list[int]:

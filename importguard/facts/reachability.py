@@ -48,9 +48,18 @@ def _sides(statement: ast.stmt, aliases: Collection[str]) -> Iterator[tuple[list
     if isinstance(statement, ast.If):
         flags, ranges = branch_flags(statement.test, aliases), _by_version(statement.test)
         for side, flag, versions in zip((statement.body, statement.orelse), flags, ranges, strict=True):
-            yield side, _NONE if flag & TYPE_ONLY else versions
+            is_probed = side is statement.body and _is_probe(statement.test)
+            yield side, _NONE if flag & TYPE_ONLY or is_probed else versions
     else:
         yield from ((inner, _ALL) for inner in blocks_of(statement))
+
+
+def _is_probe(test: ast.expr) -> bool:
+    """Whether it may tell that a name is there: by asking a module, or as another file's `TYPE_CHECKING`."""
+    match test:
+        case ast.Call(ast.Name("hasattr"), [ast.Name("builtins" | "__builtins__"), _]):
+            return True
+    return "MYPY" in (dotted_name(test) or "") or "TYPE_CHECK" in (dotted_name(test) or "")
 
 
 def _by_version(test: ast.expr) -> tuple[Versions, Versions]:

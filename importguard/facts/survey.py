@@ -54,7 +54,14 @@ _DOTTED_STRING = r"""((?:[A-Za-z_]\w*+)?(?:\.[A-Za-z_]\w*+)++)["':]"""
 _DOTTED_STRINGS = [re.compile(opening + _DOTTED_STRING) for opening in ('"', "'", "}")]
 _IMPORTER = re.compile(r"(?:import_module|__import__|resolve_name|find_spec|locate|run_module|entry_points)\b")
 _IMPORTING_LIBRARIES = (" importlib", " pkg_resources", " pkgutil", " pydoc", " runpy")
-_RESOLVERS = ("signature(", "get_type_hints(", "get_annotations(", ".__annotations__")
+_RESOLVERS = (
+    "signature(",
+    "get_type_hints(",
+    "get_annotations(",
+    ".__annotations__",
+    "validate_call",
+    "singledispatch",
+)
 _DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\])?)")
 
 

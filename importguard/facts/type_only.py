@@ -83,6 +83,8 @@ def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]
     names = {name for name in _never_bound(references, outline, guarded) if not hasattr(builtins, name)}
     evaluated = (When.RUNTIME,) if syntax.has_future_annotations else (When.RUNTIME, When.ANNOTATION)
     limits, hidden = list(limited_lines(syntax.tree.body, aliases)), _hidden_lines(references)
+    calls = (node.func for node, place in references.nodes if place.catches_name_error and isinstance(node, ast.Call))
+    expected = {each.id for each in calls if isinstance(each, ast.Name)}
     return [
         Evaluation(
             node.id,
@@ -94,6 +96,7 @@ def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]
         )
         for node, place, certain in references.to(names)
         if certain and place.when in evaluated and not place.catches_name_error
+        if not (place.scope.parent and place.owners and place.owners[0].name in expected)
     ]
 
 

@@ -52,6 +52,8 @@ def truth(m: Machine, value: Value) -> bool | None:
     if isinstance(value, Instance):
         plain = all(class_member(m, value.of.order, name) is UNBOUND for name in ("__bool__", "__len__"))
         return plain or None
+    if isinstance(value, Class) and value.metaclass:
+        return not (value.metaclass.declares("__bool__") or value.metaclass.declares("__len__")) or None
     if isinstance(value, Prefixed):
         return bool(value.start) or None
     return isinstance(value, (Function, Class, Module, Namespace, Partial, Raised)) or None

@@ -130,7 +130,9 @@ def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
                 if name not in fields:
                     fields[name] = _default(m, factory, line)
         _set_fields(m, instance, fields)
-        _call_member(m, instance.of.order, "__post_init__", Arguments((instance,), incomplete=True), line)
+        # attrs calls a hook of its own, and the fields of its classes are not listed.
+        for hook in ("__post_init__",) if instance.of.fields else ("__post_init__", "__attrs_post_init__"):
+            _call_member(m, instance.of.order, hook, Arguments((instance,), incomplete=True), line)
     return None
 
 

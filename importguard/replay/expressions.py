@@ -157,10 +157,14 @@ def _in_place(m: Machine, node: ir.InPlace) -> Value:
         return apply_in_place(m, left, node.method, right, node.line)
     result = containers.add([left, right]) if node.method == "__add__" else UNKNOWN
     is_mutable = isinstance(left, (Table, Registry)) or (isinstance(left, Items) and left.kind != "tuple")
-    # The container may have other names. For a sum at a module's top level, the lowering has seen to that.
-    if is_mutable and (m.scope.kind == "function" or node.method != "__add__"):
+    # The container may have other names.
+    if is_mutable and (m.scope.kind == "function" or node.method != "__add__" or _has_two_names(m, left)):
         containers.set_item(m, left, UNKNOWN, UNKNOWN)
     return _checked(m, result)
+
+
+def _has_two_names(m: Machine, value: Value) -> bool:
+    return sum(each is value for each in m.scope.variables.values()) > 1
 
 
 def _adds_itself(m: Machine, right: Value) -> bool:
@@ -194,9 +198,18 @@ def _mutable(m: Machine, node: ir.Mutable) -> Value:
         if isinstance(node.value, (ir.Display, ir.DictDisplay)):
             return new_registry(m, value)
         # Anything but a display may be known by another name too, and a change shows through both.
-        value.is_stale |= not m.trace
+        if not m.trace:
+            _make_stale(value)
         return UNKNOWN
     return UNKNOWN if isinstance(value, Items) else value
+
+
+def _make_stale(value: Value) -> None:
+    """With the lists and tables in it, which a shallow copy shares."""
+    if (isinstance(value, Table) or (isinstance(value, Items) and value.kind == "list")) and not value.is_stale:
+        value.is_stale = True
+        for each in value.entries.values() if isinstance(value, Table) else value.values:
+            _make_stale(each)
 
 
 def _sequence(m: Machine, node: ir.Display) -> Value:

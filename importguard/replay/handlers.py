@@ -33,6 +33,7 @@ from importguard.replay.values import (
 )
 
 _IMPORTS = frozenset({ir.ImportFrom, ir.ImportModule, ir.ImportStar})
+_EXIT = External("builtins.SystemExit")
 _IMPORT_ERRORS = (External("builtins.ImportError"), External("builtins.ModuleNotFoundError"))
 
 
@@ -150,6 +151,8 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
             m.at(line)
             value.failure = value.failure._replace(sites=m.sites() + value.failure.sites[value.caught_at :])
         raise value
+    if value in (_EXIT, Made(_EXIT.name, (None,)), Made(_EXIT.name, (0,))):
+        m.fail("SystemExit", line, "the program exits", None, cyclic=False)
     kind = value.of if isinstance(value, Instance) else External(value.maker) if isinstance(value, Made) else value
     name = kind.name.rpartition(".")[2] if isinstance(kind, External | Class) else "Exception"
     # An error raised far from the disturbance, or under a condition that is not known, has reasons of its own.

@@ -220,6 +220,8 @@ class Machine:
     """The finished calls of each function under `functools.cache`, with their results."""
     memoised: set[Class] = field(default_factory=set)
     """The classes that have been put in a table of singletons."""
+    unread_annotations: set[Function | Class] = field(default_factory=set)
+    """Those whose annotations are not evaluated as they are written: they may have been edited, or are resolved."""
     fruitless: set[Function] = field(default_factory=set)
     """The functions that have been followed under an undecided branch, and imported nothing new."""
 

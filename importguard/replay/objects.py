@@ -90,6 +90,8 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         owner.lose(m)
     if isinstance(owner, Made) and (owner.maker, name) == ("flask.Flask", "config"):
         return External("flask.Config")
+    if isinstance(owner, Made) and (owner.maker, name) == ("functools.singledispatch", "register"):
+        return External("functools.singledispatch().register")
     if isinstance(owner, Made) and owner.maker == "__file__":
         return path_attribute(owner, name)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
@@ -109,6 +111,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
 def _function_attribute(m: Machine, function: Function, name: str, line: int) -> Value:
     if name == "__annotations__":
         m.call(External("inspect.get_annotations"), Arguments((function,)), line)
+        m.unread_annotations.add(function)
     if name == "cache_clear":
         m.cached.pop(function, None)
     if name == "__globals__":
@@ -130,6 +133,10 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
             m.trace.irregular = True
     elif isinstance(owner, Function) and name in ("__code__", "__defaults__", "__kwdefaults__"):
         m.patched.add(owner.name)
+    elif isinstance(owner, Function) and name == "__annotations__":
+        m.unread_annotations.add(owner)
+    elif isinstance(owner, Instance) and name == "__dict__":
+        m.store_any(owner.scope)
     elif isinstance(owner, Function) and name in NAMING:
         home = owner.home
         owner.attributes = owner.attributes or Namespace("instance", home.module, home.run, doubts=home.doubts)
@@ -280,6 +287,8 @@ def _external_attribute(m: Machine, owner: External, name: str) -> Value:
 
 
 def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
+    if name == "__annotations__":
+        m.unread_annotations.add(made)
     if (inherited := pydantic_models.member(made, name)) is not UNBOUND:
         return inherited
     if _is_enum_member(made, name):

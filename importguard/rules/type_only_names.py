@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from importguard.facts.kinds import GuardedEvaluations, MissingAtRuntime, OptionalImportLines, RunsOnImport
+from importguard.facts.kinds import CodeMatches, GuardedEvaluations, MissingAtRuntime, OptionalImportLines, RunsOnImport
 from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.replay.guarded_reads import guarded_reads
+from importguard.replay.traces import Traces
 from importguard.results import Finding
 from importguard.rules.context import Context
 from importguard.syntax.placement import TYPE_ONLY
@@ -107,8 +108,7 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
             if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
                 continue
             is_declared = name not in source.scan.guarded
-            # A definition for type checkers often stands for a name that is made at run time.
-            if not _is_absent(context, source, name) or (is_declared and traces.may_be_filled(source)):
+            if not _is_absent(context, source, name) or _may_be_filled(traces, source, is_declared):
                 continue
             if line not in (snapshot.fact(module, OptionalImportLines()) or ()):
                 has = "defines" if is_declared else "imports"
@@ -124,6 +124,13 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
                     remedy,
                     starts=_starts(context, module, line),
                 )
+
+
+def _may_be_filled(traces: Traces, source: Module, is_declared: bool) -> bool:
+    """A definition for type checkers often stands for a name that is made at run time. So may a package's import."""
+    helpers = (each for each in traces.static[source] if each.parent is source)
+    is_helped = any(traces.snapshot.optional_fact(each, CodeMatches(rf"setattr\({source.name},")) for each in helpers)
+    return is_helped or ((is_declared or bool(source.children)) and traces.may_be_filled(source))
 
 
 def _is_absent(context: Context, source: Module, name: str) -> bool:

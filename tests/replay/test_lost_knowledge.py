@@ -9,6 +9,7 @@ OPTIONAL = (
     "import contextlib\n@contextlib.contextmanager\ndef optional():\n    try: yield\n"
     "    except ModuleNotFoundError: pass\n"
 )
+HINTED = "import typing\ndef f() -> 'a.A': ...\n"
 SAFE = {
     "`__exit__` swallows an earlier error": f"import os\n{QUIET}with Quiet():\n    os.environ['NOPE']\n    a.A",
     "a generator swallows a missing library": f"{OPTIONAL}with optional():\n    import nope\n    a.A",
@@ -25,6 +26,18 @@ SAFE = {
     "an empty iterator is true": "if not reversed(()): a.A",
     "a view follows its table": "T = {'a': 1}\nkeys = T.keys()\nT.clear()\nif 'a' in keys: a.A",
     "a result is another name of a list": "L = [1]\ndef get(): return L\nit = get()\nit.clear()\nif L: a.A",
+    "`+=` changes a list of two names": "L = [1]\nsame = L\nsame += [2]\nif 2 not in L: a.A",
+    "a shallow copy shares its items": "T = {'in': {'x': 1}}\nC = dict(T)\nC['in']['x'] = 0\nif T['in']['x']: a.A",
+    "a chain writes to its first map": "import collections\nT = {'x': 1}\ncollections.ChainMap(T)['x'] = 0\n"
+    "if T['x']: a.A",
+    "instances share their state": "class K:\n    state, x = {}, 1\n"
+    "    def __init__(self): self.__dict__ = self.state\n"
+    "K().x = 0\nif K().x: a.A",
+    "a metaclass gives the truth": "class M(type):\n    def __len__(cls): return 0\n"
+    "class K(metaclass=M): ...\nif K: a.A",
+    "an annotation is taken out": f"{HINTED}f.__annotations__.pop('return')\ntyping.get_type_hints(f)",
+    "annotations are replaced": f"{HINTED}f.__annotations__ = {{}}\ntyping.get_type_hints(f)",
+    "annotations are no types": f"{HINTED}typing.get_type_hints(typing.no_type_check(f))",
     "`*=` changes a list": "L, x = [1], 0\nsame = L\nL *= 2\nif same == [1]: a.A",
     "`__exit__` swallows a known error": f"import os\n{QUIET}x = 1\nif os.sep:\n    with Quiet():\n        x = 0\n"
     "        raise KeyError\nif x: a.A",
@@ -34,6 +47,11 @@ CRASHES = {
     "nothing fails before, for a generator": f"{OPTIONAL}with optional():\n    import os\n    a.A",
     "`__exit__` swallows nothing": f"import os\n{QUIET.replace('kind is KeyError', 'False')}with Quiet():\n"
     "    os.environ.get('NOPE')\n    a.A",
+    "a table is sorted": "for key, value in sorted({'y': 0, 'x': 1}.items()):\n    if key == 'y': break\n    a.A",
+    "a class is a class": "import inspect\nclass K: ...\nif inspect.isclass(K): a.A",
+    "`type` makes a class": "class B:\n    def __init__(self): a.A\ntype('T', (B,), {'n': 1})()",
+    "a dispatcher reads a signature": "import functools\n@functools.singledispatch\ndef f(x): ...\n"
+    "def g(x: int, y: 'a.A'): ...\nf.register(g)",
     "a loop adds to its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    if x == 1: L.append(3)",
 }
 

@@ -325,6 +325,9 @@ def test_a_swallowed_error_under_an_unknown_condition_is_not_called_sure(conditi
         ("def f():\n    if not TYPE_CHECKING:\n        return\n    A\nf()", ""),
         ("import contextlib\nwith contextlib.suppress(NameError):\n    A", ""),
         ("A", "import builtins\ndef install():\n    builtins.A = 1\ninstall()"),
+        ("def f(): return A\ntry:\n    f()\nexcept NameError:\n    pass", ""),
+        ("import builtins\nif hasattr(builtins, 'A'):\n    A", ""),
+        ("from app import MYPY_RUNNING\nif MYPY_RUNNING:\n    A", "from typing import TYPE_CHECKING as MYPY_RUNNING"),
         ("A", "import builtins\nsetattr(builtins, 'A', 1)"),
         ("if TYPE_CHECKING:\n    from gettext import gettext as _\n_('a')", "import gettext\ngettext.install('app')"),
         ("from app import give\ngive(__name__)\nA", "import sys\ndef give(to): setattr(sys.modules[to], 'A', 1)"),
@@ -332,6 +335,23 @@ def test_a_swallowed_error_under_an_unknown_condition_is_not_called_sure(conditi
 )
 def test_a_guarded_name_that_cannot_raise_is_not_reported(source, package, tmp_path):
     assert codes(checked(tmp_path, GUARD + source, {"app/__init__.py": f"{package}\n"})) == []
+    assert cpython_failures(tmp_path) == {}
+
+
+@pytest.mark.parametrize(
+    ("helper", "taking"),
+    [
+        ("import app\nfor name in ['A']:\n    setattr(app, name, 1)", "from app import A"),
+        (
+            "import sys\ndef give(to, name): setattr(sys.modules[to], name, 1)\ngive('app', 'A')",
+            "from app import A",
+        ),
+        ("", "import app\nif hasattr(app, 'A'):\n    from app import A"),
+    ],
+)
+def test_a_package_may_get_its_guarded_name_elsewhere(helper, taking, tmp_path):
+    report = checked(tmp_path, taking, {"app/__init__.py": f"{GUARD}import app.c\n", "app/c.py": f"{helper}\n"})
+    assert "IG004" not in codes(report)
     assert cpython_failures(tmp_path) == {}
 
 

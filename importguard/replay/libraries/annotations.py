@@ -1,10 +1,10 @@
-"""The functions of `inspect` and `typing` that evaluate annotations."""
+"""The functions of `inspect`, `typing` and their like that evaluate annotations."""
 
 from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf
-from importguard.replay.libraries.unknown import Model
+from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Activation, Machine
-from importguard.replay.values import UNKNOWN, Arguments, Class, Function, Namespace, Partial, Value
+from importguard.replay.values import UNKNOWN, Arguments, Class, Function, Made, Namespace, Partial, Value
 
 LAZY_ANNOTATIONS = (3, 14)
 
@@ -28,9 +28,29 @@ def _get_type_hints(m: Machine, arguments: Arguments, line: int) -> Value:
     return m.uncomputed()
 
 
+def _no_type_check(m: Machine, arguments: Arguments, line: int) -> Value:
+    if isinstance(subject := m.force(arguments.get(0)), Function | Class):
+        members = subject.scope.variables.values() if isinstance(subject, Class) else ()
+        m.unread_annotations.update([subject, *(each for each in members if isinstance(each, Function))])
+    return subject
+
+
+def _single_dispatch(m: Machine, arguments: Arguments, line: int) -> Value:
+    m.hand_over(arguments)
+    return Made("functools.singledispatch", (UNKNOWN,))
+
+
+def _hinted_decorator(m: Machine, arguments: Arguments, line: int) -> Value:
+    """From 3.14, these put up with some names that are missing."""
+    subject = m.force(arguments.get(0))
+    if isinstance(subject, Function) and subject.home.module.version < LAZY_ANNOTATIONS:
+        _resolve(m, subject, with_strings=len(arguments.values) == 1 and subject.home.kind == "module")
+    return call_unknown(m, arguments)
+
+
 def _resolve(m: Machine, subject: Value, with_strings: bool) -> None:
     subject = subject.function if isinstance(subject, Partial) else subject
-    if not isinstance(subject, Function | Class):
+    if not isinstance(subject, Function | Class) or subject in m.unread_annotations:
         return
     home = subject.home if isinstance(subject, Function) else subject.scope
     is_lazy = home.module.version >= LAZY_ANNOTATIONS
@@ -54,7 +74,11 @@ def evaluate_in(m: Machine, annotations: ir.Expression, frame: Activation) -> No
 
 MODELS: dict[str, Model] = {
     "annotationlib.get_annotations": _get_annotations,
+    "functools.singledispatch": _single_dispatch,
+    "functools.singledispatch().register": _hinted_decorator,
     "inspect.get_annotations": _get_annotations,
     "inspect.signature": _signature,
+    "pydantic.validate_call": _hinted_decorator,
     "typing.get_type_hints": _get_type_hints,
+    "typing.no_type_check": _no_type_check,
 }

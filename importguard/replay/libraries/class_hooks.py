@@ -43,7 +43,8 @@ def _type(m: Machine, arguments: Arguments, line: int) -> Value:
             scope = Namespace("class", m.scope.module, m, parent=m.scope, doubts=m.uncertainty, is_open=True)
             if isinstance(body := m.force(body), Table):
                 scope.variables, scope.is_open = {str(key): value for key, value in body.entries.items()}, False
-            create_class(m, str(name), scope, [*map(m.force, bases.values)], arguments, line)
+            made = create_class(m, str(name), scope, [*map(m.force, bases.values)], arguments, line)
+            return made if isinstance(name, str) else UNKNOWN
     return UNKNOWN
 
 

@@ -13,6 +13,7 @@ from importguard.replay.values import (
     LOST,
     UNBOUND,
     UNKNOWN,
+    VIEW,
     Arguments,
     Class,
     Function,
@@ -43,9 +44,16 @@ def _collect(kind: str) -> Model:
         _call_key(m, arguments, values, line)
         if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
             return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
+        is_paired = isinstance(source, Items) and source.kind == VIEW and not arguments.keywords
+        if kind == "sorted" and is_paired and values and len({*map(_key_of, values)} - {""}) == len(values):
+            return Items(tuple(sorted(values, key=_key_of)), "list")
         return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else m.uncomputed()
 
     return collect
+
+
+def _key_of(pair: Value) -> str:
+    return pair.values[0] if isinstance(pair, Items) and pair.values and isinstance(pair.values[0], str) else ""
 
 
 def _call_key(m: Machine, arguments: Arguments, items: Sequence[Value] | None, line: int) -> None:

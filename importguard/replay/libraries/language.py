@@ -15,6 +15,7 @@ from importguard.replay.values import (
     Function,
     Instance,
     Items,
+    Made,
     Maybe,
     Namespace,
     Partial,
@@ -161,6 +162,7 @@ def _exit(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 MODELS: dict[str, Model] = {
+    "builtins.SystemExit": lambda m, arguments, line: Made("builtins.SystemExit", (arguments.get(0, default=None),)),
     "builtins.delattr": _setattr,
     "builtins.exec": _exec,
     "builtins.getattr": _getattr,

@@ -54,8 +54,8 @@ def _dotted_names(node: ir.Expression) -> Iterator[ir.Name | ir.Attribute]:
     match node:
         case ir.Name() | ir.Attribute():
             yield node
-        case ir.Subscript(container, key):
-            yield from chain(_dotted_names(container), _dotted_names(key))
+        case ir.Subscript(first, second) | ir.Operate(left=first, right=second):
+            yield from chain(_dotted_names(first), _dotted_names(second))
         case ir.Display(parts) | ir.Evaluate(parts):
             yield from chain.from_iterable(map(_dotted_names, parts))
 
@@ -65,8 +65,13 @@ def unresolved(m: Machine, arguments: Arguments) -> Iterator[Unresolved]:
     first = arguments.get(0)
     options = {name for name, _ in arguments.keywords} - {"force"}
     models = [first] if isinstance(first, Class) and not options and not arguments.incomplete else []
-    for model in models:
+    for model in (each for each in models if each not in m.unread_annotations):
+        declared: set[str] = set()
         for base in (base for base in model.order if isinstance(base, Class) and base.scope.parent):
+            if not declared.isdisjoint(base.fields):
+                # Some of its annotations are overridden, and the rest are not told apart from them.
+                break
+            declared.update(base.fields)
             home = base.scope.globals
             for name in m.world.snapshot.optional_fact(home.module, FieldNames(base.name)) or ():
                 if home.run is not m:
@@ -81,7 +86,10 @@ def unresolved(m: Machine, arguments: Arguments) -> Iterator[Unresolved]:
 
 def _rebuild(m: Machine, arguments: Arguments, line: int) -> Value:
     m.may_raise()
-    for name, home in unresolved(m, arguments):
+    lacking = list(unresolved(m, arguments))
+    if not lacking and isinstance(model := arguments.get(0), Class):
+        m.unread_annotations.add(model)
+    for name, home in lacking:
         is_waiting = home.running and home is not m.running[-1] and not m.trace and not m.scope.is_open
         if is_waiting and is_surely_absent(m, home, name) and comes_too_early(m, home, name):
             detail = f"name '{name}' is not defined: {explain(m, home)}"

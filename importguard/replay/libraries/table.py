@@ -33,6 +33,7 @@ from importguard.replay.values import (
     Items,
     Made,
     Method,
+    Partial,
     Table,
     Value,
 )
@@ -56,7 +57,7 @@ _CACHES = ("functools.cache", "functools.lru_cache")
 _TRANSPARENT_DECORATORS = frozenset(
     {
         *("abc.abstractmethod", "contextlib.contextmanager", "enum.unique", *_CACHES),
-        *("functools.total_ordering", "typing.final", "typing.no_type_check"),
+        *("functools.total_ordering", "typing.final"),
         *("typing.override", "typing.runtime_checkable", "dataclasses.dataclass"),
     }
 )
@@ -68,12 +69,21 @@ _DECORATOR_FACTORIES = frozenset(
         *("click.argument", "click.command", "click.option", "click.version_option"),
     }
 )
+_RECORD_MAKERS = frozenset(
+    {
+        *(f"{package}.{name}" for package in ("attr", "attrs") for name in ("define", "frozen", "mutable")),
+        *("attr.attrs", "attr.dataclass", "attr.s", "pydantic.dataclasses.dataclass"),
+    }
+)
 _DESCRIPTORS = frozenset(
     {"builtins.classmethod", "builtins.staticmethod", "builtins.property", "functools.cached_property"}
 )
 _ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswith("Error") and "Unicode" not in name)
 """Making one cannot fail."""
-_CHANGING_A_CONTAINER = ("bisect.insort", "builtins.dict.update", "builtins.list.", "heapq.heap", "random.shuffle")
+_CHANGING_A_CONTAINER = (
+    *("bisect.insort", "builtins.dict.update", "builtins.list."),
+    *("collections.ChainMap", "heapq.heap", "random.shuffle"),
+)
 _SPARING_GENERATORS = ("builtins.isinstance", "builtins.next", "functools.partial")
 """Any other may take items from a generator, unless it gives one back."""
 _ONLY_READING = ("builtins.", "inspect.", "typing.", "logging.", "functools.")
@@ -86,6 +96,16 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
     return result
 
 
+def _with_generated_init(m: Machine, made: Class, arguments: Arguments) -> Value:
+    """What its fields hold is not followed, since converters and validators have a say in it."""
+    if made.scope.run is not m or "__init__" in made.scope.variables or "init" in dict(arguments.keywords):
+        return call_unknown(m, arguments)
+    m.hand_over(arguments)
+    m.may_raise()
+    made.generates_init, made.fields = True, ()
+    return made
+
+
 def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Method):
         result = containers.call_method(m, callee, arguments, line)
@@ -95,6 +115,10 @@ def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, 
         return _MODELS[name](m, arguments, line)
     if name == "dataclasses.dataclass" and ("init", False) in arguments.keywords:
         return arguments.get(0, default=_NO_CHANGE)
+    if name in _RECORD_MAKERS and isinstance(made := m.force(arguments.get(0)), Class):
+        return _with_generated_init(m, made, arguments)
+    if name in _RECORD_MAKERS and not arguments.positional and not arguments.incomplete:
+        return Partial(External(name), (), arguments.keywords)
     if arguments.positional and (
         name in _TRANSPARENT_DECORATORS if isinstance(callee, External) else name in _DECORATOR_FACTORIES
     ):

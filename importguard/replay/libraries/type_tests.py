@@ -1,4 +1,4 @@
-"""`isinstance`, `issubclass` and `callable`."""
+"""`isinstance`, `issubclass`, `callable` and `inspect.isclass`."""
 
 from collections.abc import Callable
 
@@ -98,8 +98,14 @@ def _callable(m: Machine, arguments: Arguments, line: int) -> Value:
     return isinstance(subject, (Class, Function, Partial)) or UNKNOWN
 
 
+def _is_class(m: Machine, arguments: Arguments, line: int) -> Value:
+    subject = m.force(arguments.get(0))
+    return isinstance(subject, Class) if isinstance(subject, (Class, Function, Items, Table, *CONSTANTS)) else UNKNOWN
+
+
 MODELS: dict[str, Model] = {
     "builtins.callable": _callable,
     "builtins.isinstance": _any_of(_is_instance),
     "builtins.issubclass": _any_of(_is_subclass),
+    "inspect.isclass": _is_class,
 }

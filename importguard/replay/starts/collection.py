@@ -8,8 +8,10 @@ from os.path import normcase
 from typing import NamedTuple
 
 from importguard.facts import ir
-from importguard.facts.kinds import ModuleCode, TopLevel
+from importguard.facts.footprints import Footprint, Handling
+from importguard.facts.kinds import FootprintOf, ModuleCode, TopLevel
 from importguard.facts.scan import EDITS_SYS_MODULES
+from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.events import Failure
@@ -26,6 +28,11 @@ _SECTIONS = {
 _SKIPPED_FOLDERS = "*.egg .* _darcs build CVS dist node_modules venv"
 _SKIPPING_OPTIONS = ("--ignore", "--pyargs", "--doctest-modules", "--noconftest", "--confcutdir")
 _SKIPPING_HOOKS = frozenset({"collect_ignore", "collect_ignore_glob", "pytest_ignore_collect"})
+_FOLLOWED_HOOKS = ("pytest_addoption", "pytest_configure", "pytest_sessionstart")
+_EARLY_HOOK = re.compile(
+    r"pytest_(?:addoption|cmdline|collect(?:ion$|start|_)|configure|generate|itemc|plugin|pycollect|report_h|sessions)"
+)
+_WARNING_HOME = re.compile(r"[^:]*:[^:]*:([\w.]+)\.\w+(?::|$)")
 
 
 class Collection(NamedTuple):
@@ -47,13 +54,30 @@ def collect(snapshot: Snapshot, start: Start) -> Collection:
 
 
 def may_be_avoided(snapshot: Snapshot, start: Start, failure: Failure) -> bool:
-    """Whether the test file may skip itself before it fails, or a conftest may put a mock in a module's place."""
-    files = [site.module for site in failure.sites if site.module.path]
-    top = snapshot.optional_fact(files[0], TopLevel()) if files else None
+    """Whether the test file may be skipped before it fails, or a conftest may first load or mock a module."""
+    conftests = [each for each in collect(snapshot, start).modules if each.name.endswith("conftest")]
+    first = next((site.module for site in failure.sites if site.module.path), None)
+    around = (each for each in conftests if first and (first.path or "").startswith(folder_of(each.path or "")))
+    on_the_way = surely_loaded([*around, *filter(None, [first])])
+    is_changed = any(each.scan.flags & EDITS_SYS_MODULES or _imports_in_hook(snapshot, each) for each in conftests)
+    return is_changed or any(_may_skip(snapshot, each) for each in on_the_way)
+
+
+def _may_skip(snapshot: Snapshot, module: Module) -> bool:
+    uses_pytest = any(record.module == "pytest" for record in module.scan.imports)
+    top = snapshot.optional_fact(module, TopLevel()) if uses_pytest else None
     used = (each.dotted.lstrip(".") for each in (top.on_import.references if top else ()) if each.source == "pytest")
-    conftests = (each for each in collect(snapshot, start).modules if each.name.endswith("conftest"))
-    is_mocked = any(each.scan.flags & EDITS_SYS_MODULES for each in conftests)
-    return is_mocked or not {"importorskip", "skip"}.isdisjoint(used)
+    return not {"importorskip", "skip"}.isdisjoint(used)
+
+
+def _imports_in_hook(snapshot: Snapshot, conftest: Module) -> bool:
+    """In one that runs before the collection ends, and that the replay does not follow."""
+    for hook in filter(_EARLY_HOOK.match, (snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE).locals):
+        found = snapshot.optional_fact(conftest, FootprintOf(hook, Handling.CALLED)) or Footprint()
+        is_own = any(named_modules(snapshot.modules, conftest, record) for record in found.imports)
+        if "import_plugin(" in found.attributes or (is_own and hook not in _FOLLOWED_HOOKS):
+            return True
+    return False
 
 
 def _discovered(snapshot: Snapshot, start: Start) -> list[Module]:
@@ -80,10 +104,11 @@ class _Collector:
         self.options = self._read_options()
         self.words = [*self.options.get("addopts", ()), *start.arguments]
         self.hooks: dict[Module, list[str]] = {}
-        self._due_hooks = ["pytest_addoption", "pytest_configure", "pytest_sessionstart"]
+        self._due_hooks = list(_FOLLOWED_HOOKS)
         self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self.words)
         listed = [self._folder + path.removeprefix("./").strip("/.") for path in self.options.get("testpaths", ())]
-        self._anchors = [path.rstrip("/") for path in start.tests or listed or [self._folder]]
+        given = [*self._paths_among(self.options.get("addopts", [])), *(start.tests or ())]
+        self._anchors = [path.rstrip("/") for path in given or listed or [self._folder]]
         self._test_file = _any_of(self.options.get("python_files", ("test_*.py", "*_test.py")))
         skipped = self.options.get("norecursedirs", _SKIPPED_FOLDERS.split())
         self._skipped = _any_of(each.strip("/").rpartition("/")[2] for each in skipped)
@@ -103,6 +128,8 @@ class _Collector:
                 if above == anchor and name.startswith("test"):
                     yield from self._conftests(path)
         self._due_hooks.remove("pytest_sessionstart")
+        homes = filter(None, map(_WARNING_HOME.search, self.options.get("filterwarnings", ())))
+        yield from self._plugins([each[1] for each in homes])
         for anchor in self._anchors:
             below = (path for path in files if path == anchor or self._is_collected(path, anchor and f"{anchor}/"))
             for path in sorted(below, key=_place):
@@ -110,6 +137,15 @@ class _Collector:
                 if not self.is_complete:
                     return
                 yield files[path]
+
+    def _paths_among(self, words: list[str]) -> Iterator[str]:
+        """Those that name the project's files or folders, and are not the value of an option."""
+        files = self._snapshot.modules.by_path
+        for before, word in zip(["", *words], words, strict=False):
+            path = self._folder + word.removeprefix("./").rstrip("/")
+            is_value = "=" not in before and (before.startswith("--") or before in ("-c", "-k", "-m", "-p"))
+            if not is_value and any(each == path or each.startswith(f"{path}/") for each in files):
+                yield path
 
     def _is_collected(self, path: str, folder: str) -> bool:
         name = path[path.rfind("/") + 1 :]
@@ -124,7 +160,10 @@ class _Collector:
                 code = self._snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE
                 self.hooks.setdefault(conftest, [hook for hook in self._due_hooks if hook in code.locals])
                 self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
-                yield from self._plugins(_listed_plugins(code)) if "pytest_plugins" in code.locals else ()
+                if "pytest_plugins" in code.locals:
+                    listed = _listed_plugins(code)
+                    self.is_complete = self.is_complete and listed is not None
+                    yield from self._plugins(listed or [])
 
     def _plugins(self, names: list[str]) -> Iterator[Module]:
         return filter(None, (module_from(self._snapshot, self._folder, name.strip()) for name in names))
@@ -161,9 +200,11 @@ def _words(value: object) -> list[str]:
     return [word for item in (value if isinstance(value, list) else [value]) for word in str(item).split()]
 
 
-def _listed_plugins(code: ir.Code) -> list[str]:
+def _listed_plugins(code: ir.Code) -> list[str] | None:
+    """None if they are computed."""
     for node in code.body:
         if isinstance(node, ir.Assign) and any(getattr(each, "name", "") == "pytest_plugins" for each in node.targets):
             items = node.value.items if isinstance(node.value, ir.Display) else (node.value,)
-            return [item.value for item in items if isinstance(item, ir.Constant) and isinstance(item.value, str)]
-    return []
+            names = [item.value for item in items if isinstance(item, ir.Constant) and isinstance(item.value, str)]
+            return names if len(names) == len(items) else None
+    return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importguard.graph.modules import Module
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import scope_of
+from importguard.replay.starts.django_names import RIVAL_CONFIGS
 from importguard.replay.starts.django_settings import Listed
 from importguard.replay.values import UNBOUND, Class, External, Value
 
@@ -29,7 +30,7 @@ def declared(m: Machine, made: Class, name: str) -> Value:
 
 
 def default_config(m: Machine, module: Module) -> Class | None:
-    values = (m.force(value) for value in list(scope_of(m, module).variables.values()))
+    values = [m.force(value) for value in list(scope_of(m, module).variables.values())]
     configs = [
         value
         for value in values
@@ -37,7 +38,9 @@ def default_config(m: Machine, module: Module) -> Class | None:
         and any(isinstance(base, External) and base.name.endswith("Config") for base in value.order)
         and declared(m, value, "default") is not False
     ]
-    chosen = configs if len(configs) == 1 else [each for each in configs if declared(m, each, "default") is True]
+    # Django counts the configurations that the file only imports too.
+    has_rivals = len(configs) > 1 or any(isinstance(each, External) and each.name in RIVAL_CONFIGS for each in values)
+    chosen = configs if not has_rivals else [each for each in configs if declared(m, each, "default") is True]
     return chosen[0] if len(chosen) == 1 else None
 
 

@@ -7,6 +7,12 @@ from importguard.replay.values import External
 SETTINGS_VARIABLE = "DJANGO_SETTINGS_MODULE"
 ADMIN_APPS = ("django.contrib.admin", "django.contrib.admin.apps.AdminConfig")
 """Those whose `ready()` imports every app's `admin`."""
+RIVAL_CONFIGS = (
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth.apps.AuthConfig",
+    "django.contrib.staticfiles.apps.StaticFilesConfig",
+)
+"""Those that projects subclass, and that are not marked as the default or as never being it."""
 MODEL_BASES = tuple(
     External(f"django.{name}.Model") for name in ("db.models", "db.models.base", "contrib.gis.db.models")
 )
@@ -57,12 +63,15 @@ DEFAULT_SETTINGS = frozenset(
 
 _MODULES_WITH_MODELS = frozenset(
     f"django.contrib.{name}"
-    for name in (
-        *("admin.models", "auth.admin", "auth.backends", "auth.base_user", "auth.forms", "auth.models", "auth.views"),
-        *("contenttypes.fields", "contenttypes.models", "flatpages.models", "redirects.models", "sessions.models"),
-        "sites.models",
-    )
+    for name in """
+    admin.forms admin.models auth.admin auth.backends auth.base_user auth.forms auth.middleware auth.mixins auth.models
+    auth.urls auth.views contenttypes.admin contenttypes.fields contenttypes.forms contenttypes.models
+    contenttypes.views flatpages.admin flatpages.forms flatpages.middleware flatpages.models flatpages.urls
+    flatpages.views redirects.admin redirects.middleware redirects.models sessions.base_session sessions.models
+    sites.admin sites.models
+    """.split()
 )
+"""Importing one raises AppRegistryNotReady before the apps are loaded, in Django 3.2, 4.2, 5.2 and 6.1."""
 ASKING_FOR_THE_USER = frozenset(f"django.contrib.auth.{name}" for name in ("admin", "backends", "forms", "views"))
 """They call `get_user_model()` as they load."""
 

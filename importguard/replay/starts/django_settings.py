@@ -45,6 +45,10 @@ class SettingLists:
                     lists[name] = _UNREADABLE
                 case ir.Evaluate(parts=(ir.Invoke(callee=ir.Attribute(owner=ir.Name(name=name))) as call,)):
                     lists[name] = _changed(lists.get(name, _UNREADABLE), call, lists)
+                case ir.Evaluate((ir.Invoke(ir.Name("exec")),)):
+                    lists = dict.fromkeys(lists, _UNREADABLE)
+                case ir.Evaluate((ir.Invoke(ir.Name(callee), given),)) if callee != "print":
+                    lists |= {each.name: _UNREADABLE for each in given if isinstance(each, ir.Name)}
                 case ir.ImportStar() | ir.ImportFrom():
                     lists |= self._imported(module, node)
                 case ir.If():

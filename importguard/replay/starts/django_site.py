@@ -20,7 +20,7 @@ from importguard.replay.starts.django_apps import App, declared, default_config,
 from importguard.replay.starts.django_settings import SettingLists
 from importguard.replay.starts.running import Stop, run_code
 from importguard.replay.starts.start import Start
-from importguard.replay.values import UNBOUND, UNKNOWN, Arguments, Class, External, Function, Items, Value
+from importguard.replay.values import UNBOUND, UNKNOWN, Arguments, Class, External, Function, Items, Table, Value
 
 
 class Phase(IntEnum):
@@ -91,6 +91,7 @@ class DjangoSite:
         self._for_each_app(m, line, self._create)
         self.user_models = (user := self._user(m, line)) and user[0].models
         self._enter(m, Phase.MODELS)
+        self._load_database_backend(m, line)
         self._for_each_app(m, line, self._import_models)
         self._enter(m, Phase.READY)
         self._for_each_app(m, line, self._ready)
@@ -171,6 +172,14 @@ class DjangoSite:
             app.package = self._import_named(m, declared(m, app.config, "name"), line) or app.package
         label = declared(m, app.config, "label") if app.config else UNKNOWN
         app.label = label if isinstance(label, str) else app.package.name.rpartition(".")[2] if app.package else ""
+
+    def _load_database_backend(self, m: Machine, line: int) -> None:
+        """The first model to be defined asks it how long the name of a table may be."""
+        value = self._setting(m, "DATABASES", line)
+        for key in ("default", "ENGINE"):
+            value = m.force(value.entries.get(key)) if isinstance(value, Table) else None
+        if isinstance(value, str) and (backend := self._find(f"{value}.base")):
+            _maybe(m, backend, line, partial(load, m, backend, line))
 
     def _import_models(self, m: Machine, app: App, line: int) -> None:
         user = self.user_models
@@ -272,7 +281,10 @@ class DjangoSite:
         elif name == "django.conf.settings.configure":
             raise Abandoned
         elif name == "django.urls.include":
+            # Its patterns join the others only once the call has returned.
+            result = self._language.call(m, callee, arguments, line)
             self._urlconfs += filter(None, [self._find(m.force(first))])
+            return result
         elif name == "django.contrib.admin.autodiscover":
             self._discover(m, "admin", line)
         elif name == "django.utils.module_loading.autodiscover_modules":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from importguard.errors import ImportGuardError
+from importguard.facts.kinds import CodeMatches
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module, is_importable
@@ -136,13 +137,15 @@ class Starts:
                 continue
             if script and start.by_path and bare_siblings(self._snapshot, script):
                 yield command, self._among_neighbours(start)
+            elif script and self._crashes_as_on_import(start, script):
+                yield command, Outcome(verdicts.crashes[script], is_sure=True)
             elif start.given or (script and is_django_manager(script)) or takers(self._snapshot, start):
                 yield command, self._judge.outcome(start)
             elif not (verdicts.crashes or verdicts.possible):
                 continue
             elif script and script in verdicts.crashes and launchers(self._snapshot, start):
                 yield command, self._judge.outcome(start)
-            elif script and script in verdicts.crashes and not self._may_be_reentered(script):
+            elif script and script in verdicts.crashes and script not in verdicts.hazardous:
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
             elif not script or is_program(start):
                 yield command, self._judge.outcome(start)
@@ -150,10 +153,13 @@ class Starts:
                 allowance -= 1
                 yield command, self._judge.outcome(start)
 
-    def _may_be_reentered(self, script: Module) -> bool:
-        """If not, running it is much the same as importing it."""
-        imported = self._selection.potential.graph.values()
-        return script in self._verdicts.hazardous and (bool(script.parent) or any(script in each for each in imported))
+    def _crashes_as_on_import(self, start: Start, script: Module) -> bool:
+        """A script may have joined a tangle only to meet what that leaves behind, which its own run does not show."""
+        if script.parent or script not in self._verdicts.crashes or script not in self._verdicts.hazardous:
+            return False
+        is_imported = any(script in each for each in self._selection.potential.graph.values())
+        asks_for_its_name = self._snapshot.optional_fact(script, CodeMatches(r"__name__ *!=|\nelse:"))
+        return not (is_imported or asks_for_its_name or launchers(self._snapshot, start))
 
     def _may_load_more(self, script: Module) -> bool:
         deferred = (record for record, _, _ in script.inward if record.flags & (LOCAL | SCRIPT_ONLY))
