@@ -130,7 +130,7 @@ class EarlyLoading:
         return {module for module in users if self._texts.find(module, pattern)}
 
     def _of_surroundings(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
-        readings = [each for each in self._surroundings.of(module) if not each.is_import]
+        readings = self._surroundings.of(module)
         if reading := next((each for each in readings if each.matches(libraries.ENVIRONMENT)), None):
             for entry in sorted(graph.loading([user]), key=lambda each: each.index):
                 if setting := self._texts.find(entry, SETS_ENVIRONMENT):

@@ -134,13 +134,14 @@ class Hoisting:
 
     def _may_lack(self, reading: Reading) -> bool:
         """Whether it fails without an environment variable, a file of the user's, or a server."""
-        if reading.matches(libraries.ENVIRONMENT) and not reading.is_import:
+        if reading.matches(libraries.ENVIRONMENT):
             is_checked = reading.caller.scope and reading.caller.raises
             return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
         if reading.matches(libraries.FILE_READERS):
             text = self._judge.texts.of(reading.caller.flow.module)
             return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
-        return reading.matches(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
+        is_foreign = str(reading.thing).startswith(libraries.ONLY_ON_WINDOWS)
+        return is_foreign or reading.matches(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
         name = imported.variable

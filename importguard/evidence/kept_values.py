@@ -55,7 +55,7 @@ class KeptValues:
                     is_later = is_between(writer) or (scope and writer is home.module)
                     if is_later and (writer, scope) not in own:
                         yield Change(home.variable, writer)
-            elif reading.matches(libraries.ENVIRONMENT) and not reading.is_import:
+            elif reading.matches(libraries.ENVIRONMENT):
                 yield from (each for each in self._setters(reading, is_between) if each.writer is not module)
             elif reading.needs_working_directory:
                 yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
@@ -75,7 +75,7 @@ class KeptValues:
     def moment(self, module: Module) -> str | None:
         """A call by which it keeps the time, or something of the thread or process that loads it."""
         found = (each for each in self._surroundings.of(module) if each.matches(libraries.MOMENTS))
-        kept = (each for each in found if not each.is_import and "check_same_thread" not in each.text)
+        kept = (each for each in found if each.how == "called" and "check_same_thread" not in each.text)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
 
     def _setters(self, reading: Reading, is_between: _IsBetween) -> Iterator[Change]:
@@ -99,7 +99,7 @@ class KeptValues:
         flow = self._meanings.flow(source) if name not in self._texts.bindings(source) else None
         if not flow or not (name in flow.sources or name in flow.definitions):
             return
-        is_taken_whole = reading.is_import or (name in flow.definitions and not home.attributes)
+        is_taken_whole = reading.how == "imported" or (name in flow.definitions and not home.attributes)
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path in self._stores(user, source, name):
                 is_elsewhere = home.attributes and path[:1] not in ((INSIDE,), home.attributes[:1])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
@@ -15,6 +15,9 @@ _MAX_CALL_DEPTH = 3
 _KEY = re.compile(r"[\"']([^\W\d]\w*)[\"']")
 _RELATIVE_PATH = re.compile(r"\b(?:abspath|listdir|open|Path)\([\"'](?![/~])")
 
+_How = Literal["imported", "read", "called"]
+"""An import only takes the value that a variable has, and looks at nothing inside."""
+
 
 class Reading(NamedTuple):
     thing: Home | str
@@ -24,11 +27,11 @@ class Reading(NamedTuple):
     caller: "Runner"
     line: int
     """In the module that is loading."""
-    is_import: bool = False
-    """It only takes the value that the variable has, and looks at nothing inside."""
+    how: _How
 
     def matches(self, names: re.Pattern[str]) -> bool:
-        return isinstance(self.thing, str) and bool(names.match(self.thing))
+        """Whether it uses one of these, and does not just import it."""
+        return isinstance(self.thing, str) and self.how != "imported" and bool(names.match(self.thing))
 
     @property
     def keys(self) -> list[str]:
@@ -79,7 +82,7 @@ class Surroundings:
             for name, _ in record.taken:
                 for home in self._meanings.imported(flow.module, (record.module, (name,))):
                     if not isinstance(home, Module):
-                        yield Reading(home, "", Runner(flow), record.line, is_import=True)
+                        yield Reading(home, "", Runner(flow), record.line, "imported")
 
     def _read_on_import(self, flow: FileFlow) -> Iterator[Reading]:
         runners, entered = [Runner(flow)], set[Definition]()
@@ -103,7 +106,7 @@ class Surroundings:
         meanings, module = self._meanings, runner.flow.module
         for callee in meanings.of(module, call.callee):
             if isinstance(callee, str):
-                yield self._reading(runner, callee, call.line)
+                yield self._reading(runner, callee, call.line, "called")
             elif isinstance(callee, Definition) and callee.is_class:
                 bases = (each for each in meanings.ancestry(callee) if isinstance(each, str))
                 yield from (self._reading(runner, base, call.line) for base in bases)
@@ -113,8 +116,8 @@ class Surroundings:
                     text = self._line(module, call.line)
                     runners.append(Runner(home, function.scope, runner.line or call.line, text, runner.depth + 1))
 
-    def _reading(self, runner: Runner, thing: Home | str, line: int) -> Reading:
-        return Reading(thing, self._line(runner.flow.module, line), runner, runner.line or line)
+    def _reading(self, runner: Runner, thing: Home | str, line: int, how: _How = "read") -> Reading:
+        return Reading(thing, self._line(runner.flow.module, line), runner, runner.line or line, how)
 
     def _line(self, module: Module, line: int) -> str:
         """With the next, if it ends in an open bracket."""

@@ -155,8 +155,9 @@ class Piece:
         text = self._case.text(self._source)
         mutable = self._mutable()
         is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in self._case.text(importer)
-        reading = (each for each in self.moved if each.reads_now and not isinstance(each.node, FunctionNode))
-        last = max([0, *(each.line for each in self.moved if each.calls), *(each.line for each in reading)])
+        shared = {site.variable for site in self.imports if self._target(site)}
+        computed = (x for x in self.moved if x.calls or (x.reads_now if x.is_assignment else x.reads_now & shared))
+        last = max((each.line for each in computed), default=0)
         for candidate in self._case.judge.candidates(self._source):
             site = candidate.site
             is_used = candidate.is_used or candidate.is_typed or candidate.offered

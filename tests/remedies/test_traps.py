@@ -279,6 +279,15 @@ def test_a_star_does_not_pass_on_what_its_source_keeps_out_of_all(tmp_path):
     holds(tmp_path, files, "import app; print(app.a.KIND)")
 
 
+def test_a_clock_that_is_only_named_holds_nothing(tmp_path):
+    files = {
+        "app/a.py": TAKE + USE,
+        "app/b.py": "import time\nimport app.a  # importguard: keep\nX = dict(make=time.time)\n",
+    }
+    holds(tmp_path, files, READ, kinds="defer")
+    assert f"    {TAKE}" in (tmp_path / "app/a.py").read_text()
+
+
 def test_a_name_that_a_later_star_rebinds(tmp_path):
     files = {
         "app/__init__.py": "from .b import *\nfrom .a import f\nfrom .c import *\n",

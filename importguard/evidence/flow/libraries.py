@@ -150,16 +150,18 @@ LASTING_METHODS = {
 """Called for their effect, they change more than their object, whoever owns that."""
 GETTERS = re.compile(r"[\w.]*\.(?:get|current_)\w+$")
 """Given nothing, they hand out something that the whole process shares."""
-ENVIRONMENT = _prefixes("os.environ os.getenv pydantic.BaseSettings pydantic_settings.BaseSettings")
+ENVIRONMENT = _prefixes(
+    "decouple environ environs os.environ os.getenv pydantic.BaseSettings pydantic_settings.BaseSettings"
+)
 WORKING_DIRECTORY = _prefixes("os.getcwd pathlib.Path.cwd")
 FILE_READERS = re.compile(r"builtins\.open$|os\.(?:listdir|path\.abspath)$|pathlib\..*\.(?:iterdir|open|read_\w+)$")
 MOMENTS = re.compile(
-    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|datetime\.\w+\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
-    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run)|[\w.]+\.timezone\.now)$"
+    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
+    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run))$"
 )
 """What they give depends on the time, or on the thread or process that calls them."""
 MAY_BE_ABSENT = re.compile(
-    r"ctypes\.(?:(?:[Ww]in|[Oo]le)(?:dll|DLL)|CDLL|cdll)|(?:httpx|requests)\.(?:get|post)$|urllib\.request\.urlopen$"
+    r"ctypes\.(?:CDLL$|cdll\.)|(?:httpx|requests)\.(?:get|post)$|urllib\.request\.urlopen$"
     r"|subprocess\.(?:check_\w+|run)$|(?!sqlite3)(?!.*[Ss]ignal)[\w.]+\.connect$|.*\.(?:reflect|execute)$"
 )
 """They need something of the machine or the network: a library, a program or a server."""
@@ -174,6 +176,7 @@ NOT_EVERYWHERE = frozenset(
     "winsound".split()
 )
 """The standard modules that some platforms or builds lack."""
+ONLY_ON_WINDOWS = ("ctypes.OleDLL", "ctypes.WinDLL", "ctypes.oledll", "ctypes.windll")
 COMES_WITH = {"collections.abc": ("asyncio", "inspect", "logging", "typing")}
 """Standard submodules, each with modules that load it in every version."""
 ARGUMENT_CHANGERS = frozenset(
