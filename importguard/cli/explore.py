@@ -74,6 +74,8 @@ def graph(
         else:
             document = mermaid.render(drawing)
             notices += mermaid.refusals(drawing, document)
+            if form in ("pdf", "png", "svg"):
+                notices.append(f"{output} holds Mermaid text; for a picture, run Graphviz on a `.dot` file")
         checker.save()
     terminal.remark(notices)
     if not output:

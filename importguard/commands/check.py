@@ -99,6 +99,8 @@ class Checker:
         findings = run_rules(context)
         config, paths = self.workspace.config, self.workspace.paths
         known.problems = {problem for problem in known.problems if paths.covers(problem.path)}
+        if not any(map(config.enables, RULES)):
+            notices.append("no rule is selected, so nothing was checked")
         if outdated := known.outdated([code for code in RULES if config.enables(code)]):
             entries = count(outdated, "baseline entry is", "baseline entries are")
             notices.append(f"{entries} no longer needed as written; run `importguard baseline` to tighten the file")

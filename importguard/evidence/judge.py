@@ -16,7 +16,7 @@ from importguard.evidence.flow.readers import Readers
 from importguard.evidence.flow.steps import Steps
 from importguard.evidence.flow.tracing import Tracing
 from importguard.evidence.kept_values import KeptValues
-from importguard.evidence.lost_effects import LostEffects
+from importguard.evidence.lost_effects import LostEffects, is_test
 from importguard.evidence.models import Models
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
@@ -112,8 +112,23 @@ class Judge:
                 yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         if not candidate.is_bound_anyway or self._is_relied_on(candidate):
             yield from self.reexports.reasons(module, candidate.site.variable)
+        yield self._collected(candidate)
         if candidate.spelled_at and (place := self._namespace_lookup):
             yield Reason(f"a string at line {candidate.spelled_at} names it, and {place} looks names up", True)
+
+    def _collected(self, candidate: Candidate) -> Reason | None:
+        """pytest goes through the variables of its files, and of what a star brings into them."""
+        link, name = candidate.link, candidate.site.variable
+        is_named = is_test(link.importer) and name.lower().startswith("test")
+        if link.named.is_library or not (is_named or "fixture" in self.texts.of(link.named)):
+            return None
+        for made in (each for each in self.meanings.of(link.importer, [(name,)]) if isinstance(each, Definition)):
+            flow = self.meanings.flow(made.module)
+            if flow and flow.is_decorated(made, "fixture"):
+                return Reason("it is a fixture, which pytest finds among the variables of a module")
+            if is_named and (not made.is_class or any(each.name.startswith("test") for each in made.members)):
+                return Reason("pytest collects it from this file")
+        return None
 
     def _resolvers(self, candidate: Candidate) -> Iterator[Reason | None]:
         if candidate.type_uses:

@@ -9,7 +9,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Term
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
@@ -99,10 +99,14 @@ class KeptValues:
         flow = self._meanings.flow(source) if name not in self._texts.bindings(source) else None
         if not flow or not (name in flow.sources or name in flow.definitions):
             return
-        is_taken_whole = reading.how == "imported" or (name in flow.definitions and not home.attributes)
+        # Whoever is given a class or an instance sees later changes to it, unlike one who copies a container.
+        is_object = name in flow.definitions or any(
+            isinstance(x, InstanceOf) for x in self._meanings.of(source, [(name,)])
+        )
+        is_taken_whole = reading.how == "imported" or (is_object and not home.attributes)
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path in self._stores(user, source, name):
-                is_elsewhere = home.attributes and path[:1] not in ((INSIDE,), home.attributes[:1])
+                is_elsewhere = len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
                 if not path or not (is_taken_whole or is_elsewhere):
                     yield user, scope
 

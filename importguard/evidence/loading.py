@@ -62,6 +62,9 @@ class ImportTimeGraph:
     def loaded_by(self, module: Module) -> set[Module]:
         return _closure(module.lineage, self.targets)
 
+    def loaded_with(self, entries: Iterable[Module]) -> set[Module]:
+        return _closure(entries, self.targets)
+
     def importers(self, module: Module) -> set[Module]:
         return self._importers.get(module, _NONE)
 

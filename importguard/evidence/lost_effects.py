@@ -24,6 +24,7 @@ from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
 MOST_DELAYED = 400
+_MODEL = r"(?m)^class \w+\(models\.Model\)"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
@@ -124,20 +125,22 @@ class LostEffects:
         is_moot = working <= self._likely_crashing
         # Any other importer of the target still loads all that the target does, but no program loads a test.
         own = reachable([link.named], lambda module: graph.targets(module) & gone)
-        others = (each for each in graph.importers(link.named) if _is_test(edited) or not _is_test(each))
+        others = (each for each in graph.importers(link.named) if is_test(edited) or not is_test(each))
         is_only = link.named in gone and own.issuperset(others)
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
                 continue
             effects = self._effects.on_import(writer)
             keeping = graph.loading([writer]) if effects else set()
+            if not keeping.isdisjoint(self._django_models):
+                continue
             losers = (working or entries) - keeping
             # Whoever loads what is changed may get the change with it.
             for effect, line in (each for each in effects.items() if each[0].module not in keeping):
                 loss = f"`{writer.name}` would stop loading, and {self._describe(writer, effect, line)}"
                 is_doubt = not effect.is_sure or is_moot
                 if self._effect_users.touches(edited, effect):
-                    yield Reason(f"{loss}, which this file uses", is_doubt)
+                    yield Reason(f"{loss}, which this file uses", is_doubt, is_likely=True)
                 elif is_only:
                     yield Reason(loss, is_doubt)
                 elif effect.module:
@@ -145,8 +148,15 @@ class LostEffects:
                         yield Reason(f"{loss}, which `import {entry.name}` loads a user of", is_doubt)
                     elif entry := _first(losers & graph.loading([effect.module])):
                         yield Reason(f"{loss}, which `import {entry.name}` still loads", True)
-                elif not effect.is_faint and self._is_still_loaded(effect, after | losers):
+                elif not effect.is_faint and self._is_still_loaded(effect, after | graph.loaded_with(losers)):
                     yield Reason(f"{loss} for `import {(_first(losers) or edited).name}`", is_doubt)
+
+    @cached_property
+    def _django_models(self) -> set[Module]:
+        """Django loads these before any of its models can be used. A model with no label needs an installed app."""
+        named = (each for each in self._meanings.snapshot.modules.all if each.name.endswith(".models"))
+        defining = (each for each in named if any(x.module == "django.db" for x in each.scan.imports))
+        return {each for each in defining if self._texts.find(each, _MODEL) and "app_label" not in self._texts.of(each)}
 
     @staticmethod
     def _is_still_loaded(effect: Effect, modules: set[Module]) -> bool:
@@ -255,5 +265,5 @@ def _first(modules: set[Module]) -> Module | None:
     return min(modules, key=_index, default=None)
 
 
-def _is_test(module: Module) -> bool:
+def is_test(module: Module) -> bool:
     return bool(_TEST_PATH.search(module.path or ""))

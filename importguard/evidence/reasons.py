@@ -10,6 +10,8 @@ class Reason(NamedTuple):
     """It rests on something that importguard cannot see into, not on evidence."""
     needs_working_file: bool = False
     """It is evidence that the file would behave differently, which says little of one that cannot load today."""
+    is_likely: bool = False
+    """Though only a doubt, it is the last that a repair should pass over."""
 
 
 def strongest(reasons: Iterable[Reason | None]) -> Reason | None:

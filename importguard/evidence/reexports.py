@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import Term
+from importguard.evidence.flow.files import Definition, Term
 from importguard.evidence.flow.handles import either
+from importguard.evidence.flow.libraries import MODELS
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
@@ -228,18 +229,29 @@ class Reexports:
                 yield Reason(f"{self._place(user, line)} may fetch it from `{module.name}` by name", True)
 
     def _by_rebuild(self, module: Module, name: str) -> Iterator[Reason]:
-        """pydantic looks among the names of the module that rebuilds a model for what the model's own file lacks."""
-        flow = self._meanings.flow(module) if "rebuild" in self._texts.of(module) else None
-        calls = (call for part in (flow.containing(*_REBUILDS) if flow else ()) for call in part.calls.values())
-        line = next((call.line for call in calls if call.spelling.endswith(_REBUILDS)), None)
-        for user in self._texts.having(name) if line else ():
+        """pydantic looks among the names of a module that rebuilds or extends a model for what its own file lacks."""
+        for user, line in self._models_completed_by(module, name):
             running = (record for record in user.scan.imports if not record.flags & DEFERRED)
             is_bound = any(name in record.variables for record in running)
             is_bound = is_bound or bool(self._texts.find(user, rf"(?m)^(?:class |type )?{name}\b"))
             if not is_bound and (use := self._texts.find(user, rf"(?m)^ +\w+ *:.*\b{name}\b")):
                 yield Reason(
-                    f"line {line} rebuilds a model, and may supply the name for {self._place(user, use)}", True
+                    f"line {line} completes a model, and may supply the name for {self._place(user, use)}", True
                 )
+
+    def _models_completed_by(self, module: Module, name: str) -> Iterator[tuple[Module, int]]:
+        """The files that may hold such a model, each with the line that completes it."""
+        if not (flow := self._meanings.flow(module)):
+            return
+        parts = flow.containing(*_REBUILDS) if "rebuild" in self._texts.of(module) else ()
+        calls = (call for part in parts for call in part.calls.values())
+        if line := next((call.line for call in calls if call.spelling.endswith(_REBUILDS)), None):
+            yield from ((user, line) for user in self._texts.having(name))
+        for made in flow.top.by_scope.values() if self._texts.is_anywhere("pydantic") else ():
+            bases = self._meanings.ancestry(made) if made.bases else ()
+            if any(isinstance(base, str) and MODELS.match(base) for base in bases):
+                homes = {base.module for base in bases if isinstance(base, Definition)} - {module}
+                yield from ((home, made.line) for home in self._texts.among(sorted(homes, key=str), name))
 
     def _loaders_of(self, module: Module) -> list[Module]:
         """The files that import by name, and have the end of this module's name as a string."""

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import Call, Definition
+from importguard.evidence.flow.files import INSIDE, Call, Definition
 from importguard.evidence.flow.meanings import Home, Meanings
 from importguard.graph.modules import Module
 from importguard.syntax.placement import DEFERRED
@@ -95,9 +95,11 @@ class Surroundings:
             for term, line in runner.flow.body_of(runner.scope).reads.get(runner.scope, {}).items():
                 for home in self._meanings.homes(module, term) if term in asked or term not in callees else ():
                     if isinstance(home, Home) and home.module is not flow.module:
-                        yield self._reading(runner, home._replace(attributes=()) if term in asked else home, line)
+                        yield self._reading(
+                            runner, home._replace(attributes=(INSIDE,)) if term in asked else home, line
+                        )
                     elif isinstance(home, str) and term not in callees:
-                        yield self._reading(runner, home, line)
+                        yield self._reading(runner, home.removesuffix(f".{INSIDE}"), line)
             for call in (each for each in plain if not each.is_raised):
                 yield from self._called(runner, call, runners, entered)
 

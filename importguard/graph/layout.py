@@ -165,9 +165,19 @@ class Layout:
                     head, _, rest = record.module.partition(".")
                     if is_standard(head) or (folder is root and head == stem):
                         continue
-                    if (head in root.sources and not rest) or self._names_folder(root, head, rest, record.names):
+                    is_file = not rest and (head in root.sources or head in root.opaque)
+                    if is_file and not self._means_the_top(root, head):
+                        return True
+                    if self._names_folder(root, head, rest, record.names):
                         return True
         return False
+
+    def _means_the_top(self, folder: Folder, name: str) -> bool:
+        """Whether the project's top has that name too, while a string shows the folder to be loaded as a package."""
+        if not self._folders[""].holds(name):
+            return False
+        dotted = {f"{folder.path.replace('/', '.')}{stem}" for stem in folder.sources}
+        return any(not dotted.isdisjoint(scan.dotted_strings) for scan in self._scans.values())
 
     @staticmethod
     def _names_folder(root: Folder, head: str, rest: str, names: tuple[str, ...]) -> bool:

@@ -114,8 +114,9 @@ def _cautions(plan: FixPlan, colour: bool) -> Iterator[str]:
 
 def _risks(plan: FixPlan, colour: bool) -> Iterator[str]:
     if risky := [move for change in plan.changes for move in change.moves if move.risk]:
-        yield paint(f"Check {count(len(risky), 'unsafe move')}:", YELLOW, colour)
-        yield from (printable(f"  {move.path}:{move.line}: `{move.name}`: {move.risk}") for move in risky)
+        lines = dict.fromkeys(printable(f"  {move.path}:{move.line}: `{move.name}`: {move.risk}") for move in risky)
+        yield paint(f"Check {count(len(lines), 'unsafe move')}:", YELLOW, colour)
+        yield from lines
 
 
 def _holds(plan: FixPlan, colour: bool) -> Iterator[str]:

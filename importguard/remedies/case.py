@@ -132,7 +132,7 @@ class Case:
         scripts = {each.script for each in map(starts.all.__getitem__, starts.crashes) if each.by_path}
         for script, other in ((link.importer, link.named), (link.named, link.importer)):
             if script in scripts and not other.is_library and script in reachable([other], static.__getitem__):
-                return Reason(f"`{script.name}` is a script, and would still run a second time", True)
+                return Reason(f"`{script.name}` is a script, and would still run a second time", True, is_likely=True)
         return None
 
     def _early_callbacks(self, candidate: Candidate) -> Iterator[Reason]:

@@ -72,14 +72,16 @@ class Choices:
         return not is_blocked and self._draft.has_room_for(remedy)
 
     def weight(self, cure: Cure) -> int:
-        return lines_changed(cure) + _DOUBT_WEIGHT * self.is_doubted(cure)
+        return lines_changed(cure) + _DOUBT_WEIGHT * self.doubt(cure)
 
-    def is_doubted(self, cure: Cure) -> bool:
-        return any(map(self._reason, cure))
+    def doubt(self, cure: Cure) -> int:
+        """0 if nothing speaks against it, and 2 for a doubt that is likely to come true."""
+        reasons = [each for remedy in cure for each in self._reasons(remedy) if each]
+        return bool(reasons) + any(each.is_likely for each in reasons)
 
     def take(self, cure: Cure) -> bool:
         """Ask the whole project, and add the cure to the draft. False when something new turned up against it."""
-        known = list(map(self._reason, cure))
+        known = self.doubt(cure)
         if not all(map(self.is_open, cure)):
             return False
         for remedy in cure:
@@ -91,7 +93,7 @@ class Choices:
         for remedy, reason in zip(cure, reasons, strict=True):
             if reason and self._blocks(reason, remedy):
                 self._draft.hold(remedy.link.importer, remedy.site, reason)
-        if not all(map(self.is_open, cure)) or any(reasons) != any(known):
+        if not all(map(self.is_open, cure)) or self.doubt(cure) != known:
             return False
         self._draft.add(cure, strongest(reasons))
         return True
@@ -139,7 +141,10 @@ class Choices:
         return self._proposed[key]
 
     def _reason(self, remedy: Remedy) -> Reason | None:
-        return strongest([remedy.doubt, self._against.get(remedy), self._losses.get(remedy)])
+        return strongest(self._reasons(remedy))
+
+    def _reasons(self, remedy: Remedy) -> list[Reason | None]:
+        return [remedy.doubt, self._against.get(remedy), self._losses.get(remedy)]
 
     def _examine(self, remedy: Remedy) -> None:
         if remedy.kind == "reorder":

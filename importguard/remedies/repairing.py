@@ -226,13 +226,13 @@ class _Repair:
     def _waits(self, cure: Cure) -> bool:
         """Once a definition has left a file, the next round may have a remedy with no doubt for its other takers."""
         is_split = any(each.created and each.created.source is cure[0].link.named for x in self._serving for each in x)
-        is_early = is_split and cure[0].kind != "extract" and self._choices.is_doubted(cure)
+        is_early = is_split and cure[0].kind != "extract" and self._choices.doubt(cure) > 0
         return is_early or self._undoes(cure, self._rivals(cure))
 
     def _undoes(self, cure: Cure, others: list[Cure]) -> bool:
         """The same holds for an import that has moved down, and can then be qualified."""
         moved = (each for each in others if each[0].kind == "reorder" and each[0].link == cure[0].link)
-        return self._choices.is_doubted(cure) and any(not self._choices.is_doubted(each) for each in moved)
+        return any(self._choices.doubt(each) < self._choices.doubt(cure) for each in moved)
 
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""

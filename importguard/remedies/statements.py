@@ -59,12 +59,15 @@ class Statement:
         return isinstance(self.node, ast.Assign | ast.AnnAssign)
 
     @property
+    def decorators(self) -> list[str]:
+        """Their dotted names, without the arguments."""
+        nodes = (getattr(each, "func", each) for each in getattr(self.node, "decorator_list", ()))
+        return list(filter(None, map(dotted_name, nodes)))
+
+    @property
     def decorated_by(self) -> set[str]:
         """The variables whose methods decorate it, as `app` does in `@app.route("/")`."""
-        decorators = (getattr(each, "func", each) for each in getattr(self.node, "decorator_list", ()))
-        return {
-            each.value.id for each in decorators if isinstance(each, ast.Attribute) and isinstance(each.value, ast.Name)
-        }
+        return {name.partition(".")[0] for name in self.decorators if name.count(".") == 1}
 
     @property
     def is_import(self) -> bool:

@@ -264,6 +264,7 @@ class CallReach:
         if use:
             members = outline.methods | outline.fields - {"__slots__"}
             methods = frozenset(each for each in members if each[:2] == "__" == each[-2:]) - _NOT_IMPLICIT
+            methods |= outline.methods & {"model_post_init"}
             header += [replace(each, use=Handling.RESULT_CALLED) for each in header if each.use is Handling.CALLED]
         if use > Handling.CALLED:
             methods |= outline.methods & {"__call__"}

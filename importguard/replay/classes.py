@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from importguard.replay.libraries import pydantic_models
 from importguard.replay.machine import Machine
+from importguard.replay.namespaces import read
 from importguard.replay.objects import (
     PLAIN_BASES,
     class_member,
@@ -105,6 +106,10 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
             m.may_raise()
         if generates_init(order):
             run_generated_init(m, arguments, line)
+        elif pydantic_models.is_model(instance.of) and not instance.of.declares("__init__"):
+            hooks = (read(m, base.scope, "model_post_init") for base in order if isinstance(base, Class))
+            if isinstance(hook := next((each for each in hooks if each is not UNBOUND), None), Function):
+                m.call(hook, Arguments((instance, UNKNOWN)), line)
         elif order[1:] == [_NAMED_TUPLE]:
             _set_fields(m, instance, _given_fields(instance.of, arguments))
     return instance

@@ -33,6 +33,7 @@ from importguard.replay.values import (
 )
 
 _IMPORTS = frozenset({ir.ImportFrom, ir.ImportModule, ir.ImportStar})
+_INTERRUPT = External("builtins.KeyboardInterrupt")
 _EXIT = External("builtins.SystemExit")
 _IMPORT_ERRORS = (External("builtins.ImportError"), External("builtins.ModuleNotFoundError"))
 
@@ -177,8 +178,9 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
 
 
 def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
-    # A handler that only raises again changes nothing for a program that goes on.
+    # A handler that only raises again changes nothing for a program that goes on, and nobody interrupts it.
     surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
+    surviving = [handler for handler in surviving if handler.kinds != [_INTERRUPT]]
     only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds or [UNKNOWN])
 
     def may_catch(error: Value) -> bool:

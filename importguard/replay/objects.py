@@ -3,7 +3,7 @@
 from importguard.graph.modules import Module
 from importguard.replay.events import Abandoned, Doubt, Raised, Site
 from importguard.replay.libraries import pydantic_models
-from importguard.replay.libraries.package_walks import path_attribute
+from importguard.replay.libraries.package_walks import is_path, path_attribute
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, module_attribute, read, scope_of, stands_in
 from importguard.replay.values import (
@@ -92,7 +92,7 @@ def attribute(m: Machine, owner: Value, name: str, line: int) -> Value:
         return External("flask.Config")
     if isinstance(owner, Made) and (owner.maker, name) == ("functools.singledispatch", "register"):
         return External("functools.singledispatch().register")
-    if isinstance(owner, Made) and owner.maker == "__file__":
+    if isinstance(owner, Made) and is_path(owner):
         return path_attribute(owner, name)
     if isinstance(owner, Made) and owner.maker == "builtins.property" and name in ("setter", "deleter"):
         return Partial(External("builtins.property"), owner.arguments[: 1 if name == "setter" else 2])
@@ -401,7 +401,7 @@ def _bound(m: Machine, member: Value, of: Class, instance: Instance | Class | No
             return Partial(member.arguments[0], (of,))
         if is_property(member) and instance:
             return m.call(member.arguments[0], Arguments((instance,)), line)
-        return UNKNOWN
+        return member if member.maker.startswith("threading.") else UNKNOWN
     if isinstance(member, Instance) and class_member(m, member.of.order, "__get__") is not UNBOUND:
         return call_special(m, member, "__get__", (instance, of), line)
     if member is UNBOUND:

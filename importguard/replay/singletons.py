@@ -16,7 +16,7 @@ def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
             (*_, ir.Assign((ir.Subscript(filled, stored),))),
         ) if _spelling(stored) == _spelling(subject) and _spelling(filled) == _spelling(table) != "":
             key, function = m.peek(subject), m.frames[-1].function
-            if function and isinstance(key, Class) and function.name == "__call__":
+            if function and isinstance(key, Class) and (function.name == "__call__" or key.scope.run is m):
                 is_seeded = isinstance(made := m.evaluate(table), Registry) and look_up(m, made, key) is not UNBOUND
                 is_first = not is_seeded and key not in m.memoised and _takes_nothing(m, key)
                 m.memoised.add(key)

@@ -245,9 +245,13 @@ class Traces:
         """By its own doing, through an `import *`, or in a call of imported code that the replay did not follow."""
         if any(self.trace(each).sets_unknown_attributes for each in star_sources(self.snapshot.modules, module)):
             return True
+        return any(each.scan.flags & FILLS_MODULES for each in self.loaded_with(module))
+
+    def loaded_with(self, module: Module) -> set[Module]:
+        """By import statements alone."""
         loaded = reachable([module], lambda each: self.static.get(each, ()))
         self._basis.files.update(loaded)
-        return any(each.scan.flags & FILLS_MODULES for each in loaded)
+        return loaded
 
     def is_replaced(self, module: Module) -> bool:
         """Whether it puts something else in its place in `sys.modules`. A package may have a helper do that."""

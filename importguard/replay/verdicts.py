@@ -40,6 +40,8 @@ class Verdicts:
     """The members of the tangles that can go wrong."""
     exposed: Collection[Module] = ()
     """The modules that can lead to one."""
+    disturbed: Collection[Module] = ()
+    """Those that a cycle may leave without some of their names."""
     crashes: dict[Module, Failure] = field(default_factory=dict)
     """By entry: failures that happen on every path."""
     possible: dict[Module, Failure] = field(default_factory=dict)
@@ -104,7 +106,8 @@ class _Walker:
                 self._tangles.update(dict.fromkeys(members, tangle))
             if hazardous:
                 self._bits.update({member: 1 << index for index, member in enumerate(component, len(self._bits))})
-        selection.look_around(self._bits, {module for run in self._disturbed for module in run.disturbed})
+        self._result.disturbed = disturbed = {module for run in self._disturbed for module in run.disturbed}
+        selection.look_around(self._bits, disturbed)
         self._members = list(self._bits)
         self._exposure = Exposure(selection, self._bits)
         self._reach = self._exposure.masks

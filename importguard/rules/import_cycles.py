@@ -31,7 +31,9 @@ def reported(context: Context) -> Iterator[tuple[Tangle, str]]:
     config, paths = context.snapshot.config, context.paths
     for cycle in context.ignores.cycles:
         news = context.known.news(cycle)
-        if news is not None and config.enables(cycle.code) and any(paths.covers(each.path) for each in cycle.modules):
+        scripts = filter(None, (context.analysis.starts.all[command].script for command in cycle.start_crashes))
+        is_chosen = any(paths.covers(each.path) for each in (*cycle.modules, *scripts))
+        if news is not None and config.enables(cycle.code) and is_chosen:
             yield cycle, news
 
 

@@ -1,7 +1,9 @@
 """IG005: an import of a project module that does not exist."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
+from importguard.facts.imports import Import
 from importguard.facts.kinds import CodeMatches, OptionalImportLines, Spells, TopLevelWords
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.edges import named_modules
@@ -27,6 +29,8 @@ def check(context: Context) -> Iterator[Finding]:
         for record, holder, missing in module.inward:
             line, names = record.line, record.names
             if not (missing or (holder.folder is not None and names)) or record.flags & TYPE_ONLY:
+                continue
+            if missing and absences.is_generated_below(holder, record):
                 continue
             for name in [missing] if missing else absences.unbound(holder, names, module):
                 if absences.is_sure(holder, name) and line not in (snapshot.fact(module, OptionalImportLines()) or ()):
@@ -83,6 +87,13 @@ class _Absences:
             return True
         scope = self._traces.trace(package).scope
         return scope.is_open or "__getattr__" in scope.variables or self._traces.may_be_filled(package)
+
+    def is_generated_below(self, holder: Module, record: Import) -> bool:
+        """git keeps no folder whose files it all ignores."""
+        written = record.module.lstrip(".").split(".")
+        below = "/".join(dropwhile(lambda part: part in holder.name.split("."), written))
+        paths = (f"{holder.folder}{below}{rest}" for rest in ("", *(f"/{name}" for name in record.names)))
+        return holder.folder is not None and any(map(self._snapshot.sources.listing.ignores_file, paths))
 
     def is_sure(self, holder: Module, name: str) -> bool:
         full = f"{holder.name}.{name}"

@@ -17,6 +17,9 @@ def check(context: Context) -> Iterator[Finding]:
         for record, holder, missing in module.inward:
             if missing or record.flags & TYPE_ONLY or not module.path:
                 continue
+            # Without a scratch file of that name, the import gets the library that it was meant to.
+            if holder.lineage[0].name.lower() in snapshot.modules.distribution_of(module).required_packages:
+                continue
             for needed in _needed(holder, record.names):
                 path, line = _file_of(needed), record.line
                 if path in untracked and line not in (snapshot.fact(module, OptionalImportLines()) or ()):

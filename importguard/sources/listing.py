@@ -105,6 +105,12 @@ class Listing:
         naming = [patterns.only(name) for patterns in stack]
         return any(ignored_by(naming, stem + suffix, False) for suffix in _COMPILED_SUFFIXES)
 
+    def ignores_file(self, stem: str) -> bool:
+        """Whether git is told to ignore a Python file there, by more than the name of a folder such as `build/`."""
+        folder = stem.rpartition("/")[0]
+        stack = self.ignores.get(self._ignoring_folder(folder), ())
+        return ignored_by(stack, f"{stem}.py", False)
+
     def unseen_in(self, folder: str, names: Collection[str]) -> list[str]:
         """Those names that are folders which are not read, or files which git is told by name to ignore."""
         found = [name for name in names if folder + name in self.skipped_folders or folder + name in self.plain_folders]

@@ -7,7 +7,18 @@ import re
 import pytest
 
 from importguard.sources.paths import locate
-from tests.support import CRASH, commit, cpython_failures, git, needs_git, run_cli, write_files
+from tests.support import (
+    CRASH,
+    check_in,
+    codes,
+    commit,
+    cpython_failures,
+    git,
+    needs_git,
+    run_cli,
+    write_files,
+    write_project,
+)
 
 BACKEND = {f"backend/{path}": text for path, text in {**CRASH, "pyproject.toml": ""}.items()}
 GUARDABLE = {
@@ -59,3 +70,8 @@ def test_a_path_is_spelled_as_a_forgiving_file_system_lists_it(typed, stored, tm
     write_files(tmp_path, {f"{stored}/a.py": ""})
     monkeypatch.setattr(os.path, "lexists", lambda path: True)
     assert locate(f"{typed}/A.py", str(tmp_path)) == str(tmp_path / stored / "a.py")
+
+
+def test_a_cycle_is_reported_for_a_script_that_it_crashes(tmp_path):
+    write_project(tmp_path, {**CRASH, "scripts/run.py": "import app.a\nif __name__ == '__main__': ...\n"})
+    assert codes(check_in(tmp_path, "scripts/run.py")) == ["IG001"]

@@ -112,3 +112,11 @@ def test_a_closed_pipe_on_windows_is_no_error(tmp_path, monkeypatch):
         monkeypatch.setattr(terminal, "sys", Mock(platform="win32", stdout=pipe))
         terminal.show("text")
     pipe.buffer.write.assert_called_once_with(b"text")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "notice"),
+    [(["check", "--select", ""], "no rule is selected"), (["graph", "-o", "cycles.png"], "holds Mermaid text")],
+)
+def test_a_request_that_cannot_be_meant_gets_a_notice(tmp_path, arguments, notice):
+    assert notice in run_cli(write_project(tmp_path, CRASH), *arguments).stderr

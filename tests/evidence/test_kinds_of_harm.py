@@ -33,6 +33,9 @@ PATCH = "from unittest import mock\n"
 DOCTEST = "import doctest\nassert not doctest.testfile('{}').failed\n"
 
 LOST_TRACKS = {
+    "`__setitem__`": "class T:\n    def __setitem__(self, key, value): hints(value)\ntable = T()\ntable[1] = run",
+    "setter": "class Slot:\n    @property\n    def it(self): ...\n    @it.setter\n    def it(self, x): hints(x)\n"
+    "slot = Slot()\nslot.it = run",
     "partial": "import functools, inspect\nread = functools.partial(inspect.signature, eval_str=True)\nread(run)",
     "thread": f"{READ}import threading\nthreading.Thread(target=read, args=(run,)).run()",
     "thread keywords": f"{READ}import threading\nthreading.Timer(0, read, kwargs={{'value': Box}}).run()",
@@ -201,6 +204,27 @@ EFFECTS = {
                 "class Own(known.Code):\n    a = 1",
             ),
             "a call whose result is kept": ("os", "def go():\n    KINDS.append(1)\n    return True", "OK = known.go()"),
+            "an override that a constructor calls": (
+                "os",
+                "class Command:\n    def __init__(self): self.setup()\n    def setup(self): ...",
+                "class Own(known.Command):\n    def setup(self): known.KINDS.append(self)\nOWN = Own()",
+            ),
+            "a parent that is kept in an attribute": (
+                "os",
+                "class Node:\n    def __init__(self, up):\n        self.up = up\n        self.up.append(self)",
+                "NODE = known.Node(known.KINDS)",
+            ),
+            "a base that a metaclass made": (
+                "os",
+                "class Meta(type):\n    def __init__(cls, name, *rest): KINDS.extend(name[4:])\n"
+                "Base = Meta('Base', (), {})",
+                "class Longer(known.Base): ...",
+            ),
+            "the call of a metaclass": (
+                "os",
+                "class Meta(type):\n    def __call__(cls): KINDS.append(cls)\nclass Base(metaclass=Meta): ...",
+                "ONE = known.Base()",
+            ),
             "an operator": (
                 "os",
                 "class T(list):\n    __rshift__ = list.append\nKINDS = T()",
@@ -212,6 +236,22 @@ EFFECTS = {
         "app/items.py": f"{PROJECT['app/items.py']}import logging\nlog = logging.getLogger(__name__)\n"
         "logging.getLogger('app').setLevel(20)\n",
         "main.py": "import app.use, logging\nassert logging.getLogger('app').level",
+    },
+    **{
+        f"a logger that is set up {how}": {
+            "app/items.py": f"{PROJECT['app/items.py']}import logging\n{code}\n",
+            "main.py": "import app.use, logging\nlog = logging.getLogger('app')\nassert log.level or not log.propagate",
+        }
+        for how, code in {
+            "in a function": "def make():\n    log = logging.getLogger('app')\n    log.setLevel(20)\n"
+            "    return log\nLOG = make()",
+            "by an attribute": "log = logging.getLogger('app')\nlog.propagate = False",
+        }.items()
+    },
+    "a signal that is known by its name": {
+        "app/items.py": f"{PROJECT['app/items.py']}import blinker\nsaved = blinker.signal('saved')\n"
+        "@saved.connect\ndef heard(sender): ...\n",
+        "main.py": "import app.use, blinker\nassert blinker.signal('saved').receivers",
     },
     "a library's submodule that another file uses": {
         "app/items.py": f"{PROJECT['app/items.py']}import xml.dom\n",

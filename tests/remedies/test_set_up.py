@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixing import fix, output_of
+from tests.fixing import as_script, fix, output_of
 from tests.support import check_in, cpython_failures, write_project
 
 DATABASE = "DEBUG = True\nDATABASE = {'host': 'far'}\nif DEBUG:\n    DATABASE['host'] = 'near'\n"
@@ -26,6 +26,11 @@ CASES = {
         f"from app.b import use\n{DATABASE}HOST = use()\ndef show(): return HOST\n",
         "from app.a import DATABASE\nHOST = DATABASE['host']\ndef use(): return HOST\n",
         "near",
+    ),
+    "a table that is made before it is read": (
+        "import app.b\nNAME = str(1)\nTABLES = dict()\nMADE = len(TABLES), __file__\ndef show(): return MADE[0]\n",
+        "from app.a import TABLES, NAME\nTABLES[NAME] = 1\n",
+        "1",
     ),
     "a queue that cannot move": (
         "from app.b import add\nfrom app.queues import Queue\nqueue = Queue(__name__)\nqueue.configure(3)\n"
@@ -56,6 +61,38 @@ def test_a_class_stays_below_the_import_that_prepares_its_values(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, "import app.a; print(app.a.KIND.size)") == "2\n"
+
+
+def test_imports_on_several_lines_move_down_together(tmp_path):
+    files = {
+        "app/__init__.py": "from app import routes\nfrom app import models\nsite = [__name__]\ndb = [site]\n",
+        "app/routes.py": "from app import site\nfrom app.models import USER\nsite.append(USER)\n",
+        "app/models.py": "from app import db\nUSER = len(db)\n",
+    }
+    assert cpython_failures(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, "import app; print(app.site)") == "['app', 1]\n"
+
+
+def test_a_script_gives_up_its_variables_rather_than_run_twice(tmp_path):
+    files = {
+        "main.py": "from player import Player\nsprites = []\nPlayer()\nprint(len(sprites))\n",
+        "player.py": "from main import sprites\nclass Player:\n    def __init__(self): sprites.append(self)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "1\n"
+
+
+def test_a_task_stays_in_the_module_that_names_it(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": "from vendor import task\n@task\ndef add(): ...\nfrom app.b import LATER\nUSED = LATER\n",
+        "app/b.py": "from app.a import add\nLATER = add\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "all")
+    assert "`task` may know it by its module" in done.out
+    write_project(tmp_path, {"vendor.py": "def task(function): return function.__module__\n"})
+    assert output_of(tmp_path, "import app.a; print(app.a.add)") == "app.a\n"
 
 
 def test_a_reorder_that_leaves_a_script_running_twice_is_listed_as_unsafe(tmp_path):

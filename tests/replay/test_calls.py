@@ -243,6 +243,8 @@ def test_the_import_is_followed(name, tmp_path):
 
 FALLBACK = "    def __getattr__(self, name):\n        return a.A\n"
 LOOKALIKES = {
+    "a flag that is set already": "class K:\n    def use(self):\n        if hasattr(self, 'used'): return\n"
+    "        if self.late: a.A\n        self.used = True\nk = K()\nk.late = 0\nk.use()\nk.late = 1\nk.use()",
     **{
         f"{setter} stores": f"class S:\n    def __init__(self):\n        {setter}'size', 1)\n{FALLBACK}S().size"
         for setter in ("object.__setattr__(self, ", "super().__setattr__(")
@@ -446,6 +448,38 @@ CYCLES = {
     **{
         f"plug-ins in {folder}": {"app/__init__.py": LOADER.format(folder), "app/one.py": "from app import A\n"}
         for folder in ("os.path.dirname(os.path.abspath(__file__))", "str(pathlib.Path(__file__).resolve().parent)")
+    },
+    **{
+        f"plug-ins by {way}": {
+            "app/__init__.py": f"import importlib, os, pathlib\nfor each in {files}:\n    if {test}:\n"
+            f"        importlib.import_module('.' + {stem}, __name__)\nA = 1\n",
+            "app/one.py": "from app import A\n",
+        }
+        for way, (files, test, stem) in {
+            "listdir": ("os.listdir(os.path.dirname(__file__))", "each[0] != '_'", "each[:-3]"),
+            "glob": ("pathlib.Path(__file__).parent.glob('*.py')", "each.name != '__init__.py'", "each.stem"),
+        }.items()
+    },
+    **{
+        f"a singleton {how}": {"a.py": f"{code}\nit = {made}\n", "b.py": "from a import it\n"}
+        for how, (code, made) in {
+            "with a flag": (
+                "class K:\n    def __init__(self):\n        if not hasattr(self, 'ready'):\n"
+                "            self.ready = True\n            import b",
+                "K()",
+            ),
+            "with a lock": (
+                "import threading\nclass K:\n    lock = threading.Lock()\n    def __init__(self):\n"
+                "        with self.lock:\n            import b",
+                "K()",
+            ),
+            "by a decorator": (
+                "def single(kind):\n    made = {}\n    def get():\n        if kind not in made:\n"
+                "            made[kind] = kind()\n        return made[kind]\n    return get\n"
+                "@single\nclass K:\n    def __init__(self):\n        import b",
+                "K()",
+            ),
+        }.items()
     },
 }
 

@@ -215,6 +215,8 @@ def test_a_package_that_imports_its_own_deleted_module_is_told_so(source, is_mis
         ("import app.gone", {"app/gone.cp313-win_amd64.pyd": b"\0"}),
         ("import app.gone", {"app/gone.pyx": ""}),
         ("import app.gone", {".gitignore": "app/gone.py\n"}),
+        ("from app.gone.api_pb2 import X", {".gitignore": "*_pb2.py\n"}),
+        ("from .gone import api", {".gitignore": "app/gone/*\n"}),
         pytest.param("import app.gone", {"app/gone/data.json": "{}"}, id="a folder of data"),
         ("from app import gone", {"app/__init__.py": "for gone in (1, 2): pass\n"}),
         ("from app import gone", {"app/__init__.py": "from elsewhere import *\n"}),

@@ -62,6 +62,21 @@ def test_an_untracked_file_that_nothing_needs_does_not_count(view, tmp_path):
     assert found(tmp_path, view) == []
 
 
+@either_view
+def test_a_forgotten_neighbour_of_a_script_fails_the_commit(view, tmp_path):
+    commit(tmp_path, {**HEALTHY, "scripts/run.py": "import helper\n"})
+    write_files(tmp_path, {"scripts/helper.py": ""})
+    assert found(tmp_path, view) == [("IG005", "error", "scripts/run.py")]
+
+
+@either_view
+def test_a_scratch_file_named_after_a_dependency_is_not_forgotten(view, tmp_path):
+    declared = "[project]\nname = 'app'\ndependencies = ['flask']\n"
+    commit(tmp_path, {**HEALTHY, "pyproject.toml": declared, "app/a.py": "import flask\n"})
+    write_files(tmp_path, {"flask.py": ""})
+    assert found(tmp_path, view) == []
+
+
 def test_only_staged_reads_the_index(tmp_path):
     git(write_files(commit(tmp_path, HEALTHY), CRASH), "add", "-A")
     write_files(tmp_path, {"app/b.py": "B = 1\n"})

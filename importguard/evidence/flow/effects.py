@@ -9,6 +9,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.holders import CONSTRUCTORS
+from importguard.evidence.flow.hooks import Hooks
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
@@ -20,6 +21,8 @@ _REGISTERS = re.compile(r"register|connect")
 _ADDS = re.compile(r"register|\.add_\w+$")
 _OF_A_BASE = re.compile(r"[\w.]+\.__(?:init|(?:set|del)(?:attr|item))__")
 """As in `Exception.__init__(self)`."""
+_JOINS_A_NAMED_SIGNAL = re.compile(r"\.[a-z_]+\(\)\.(?:connect|connect_via|subscribe)(?:\(\))?$")
+"""A function, as in `signal("saved").connect`, may hand out an object that others share."""
 _RELEASES = frozenset({"cleanup", "close", "dispose", "shutdown", "terminate"})
 _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
@@ -40,6 +43,7 @@ class Effect(NamedTuple):
 
 
 _UNREADABLE = Effect(None, "something unreadable", False)
+_LOGGING = Effect(None, "logging", False)
 _TOO_DEEP = Effect(None, f"something more than {_MAX_CALL_DEPTH} calls deep", False)
 
 
@@ -47,6 +51,7 @@ class Effects:
     def __init__(self, meanings: Meanings, tracing: Tracing) -> None:
         self._meanings = meanings
         self._tracing = tracing
+        self._hooks = Hooks(meanings)
         self._modules: dict[Module, dict[Effect, int]] = {}
         self._functions: dict[Definition, list[Effect]] = {}
         self._depth = 0
@@ -130,7 +135,9 @@ class Effects:
     def _changing(self, flow: FileFlow, term: Term, is_sure: bool = True, with_items: bool = True) -> Iterator[Effect]:
         """The effects of a write to a term."""
         is_inside = term[-1] == INSIDE
-        for home_flow, known in self._meanings.containers(flow, term[:-1] if is_inside else term, 0, with_items):
+        for home_flow, known in self._meanings.containers(
+            flow, term[:-1] if is_inside else term, 0, with_items, is_inside
+        ):
             is_own, may_bind = home_flow is flow, len(known) > 1 and not is_inside
             for home in self._meanings.homes(home_flow.module, known):
                 if isinstance(home, Home) and not self._is_import(home):
@@ -143,6 +150,8 @@ class Effects:
             if call and may_bind and not call.arguments:
                 getters = (each for each in self._meanings.of(home_flow.module, call.callee) if isinstance(each, str))
                 yield from (Effect(None, each, is_sure=False) for each in getters if libraries.GETTERS.match(each))
+            if call and may_bind and call.spelling.endswith("getLogger") and not _is_for_own_name(call):
+                yield _LOGGING
             if call and call.spelling == "type" and len(call.arguments) == 1:
                 for instance in call.arguments[0][1]:
                     yield from self._of_parameter(home_flow, (*instance, "__class__", *known[1:]), is_inside, is_sure)
@@ -175,11 +184,10 @@ class Effects:
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
             entered = self._meanings.entered(callee)
             if isinstance(callee, Definition) and callee.is_class:
-                for hook in self._instance_hooks(callee):
-                    yield from (effect for effect in self.of_function(hook) if not effect.parameter)
+                yield from self._of_hooks(self._hooks.of_instance(callee))
             if only_asks:
                 for function, _ in entered:
-                    effects = (each for each in self.of_function(function) if each.is_sure and not each.parameter)
+                    effects = (each for each in self._of_hooks([function]) if each.is_sure or each == _LOGGING)
                     yield from (each for each in effects if not self._may_be_cache(each, function))
             elif entered:
                 given = (
@@ -192,11 +200,8 @@ class Effects:
             elif not isinstance(callee, Definition) or "register" in call.spelling:
                 yield from self._of_outside_call(flow, call, callee if isinstance(callee, str) else "", receivers)
 
-    def _instance_hooks(self, made: Definition) -> Iterator[Definition]:
-        for base in self._meanings.ancestry(made):
-            if isinstance(base, Definition) and (home := self._meanings.flow(base.module)):
-                hooks = libraries.INSTANCE_HOOKS
-                yield from (each for each in base.members if each.name in hooks or home.is_decorated(each, "validator"))
+    def _of_hooks(self, hooks: list[Definition]) -> Iterator[Effect]:
+        return (effect for hook in hooks for effect in self.of_function(hook) if not effect.parameter)
 
     def _may_be_cache(self, effect: Effect, function: Definition) -> bool:
         """A function that gives out no variable's value keeps no cache, but may note that it has run."""
@@ -214,7 +219,7 @@ class Effects:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
         elif callee in libraries.LOGGER_CHANGES and not self._is_own_logger(flow, receivers):
-            yield Effect(None, "logging", is_sure=False)
+            yield _LOGGING
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
                 yield Effect(None, callee)
@@ -232,19 +237,23 @@ class Effects:
             reach = libraries.LASTING_METHODS.get(call.spelling.rpartition(".")[2])
             if reach and is_method and call.kind == "statement":
                 yield from (*found, Effect(None, reach, is_sure=False))
+            elif _JOINS_A_NAMED_SIGNAL.search(callee):
+                yield from (*found, Effect(None, callee.partition("()")[0], is_sure=False))
             elif found or is_method or is_new:
                 yield from found
             else:
                 made = flow.owner_of(call.arguments[0][1][0][0]) if call.kind == "decorator" else None
                 is_member = bool(made and made.parent and made.parent.is_class)
                 # A definition that nothing names is there for what its decorator does with it.
-                is_faint = is_member or bool(made and not is_sure and self._is_named(flow, made))
-                yield Effect(None, callee.replace("()", ""), is_sure and not is_member, is_faint=is_faint)
+                name = callee.replace("()", "")
+                is_entered = is_sure or libraries.REGISTERS_BY_NAME.search(name)
+                is_faint = is_member or bool(made and not is_entered and self._is_named(flow, made))
+                yield Effect(None, name, is_sure and not is_member, is_faint=is_faint)
 
     def _is_own_logger(self, flow: FileFlow, receivers: list[Term]) -> bool:
         known = (each for term in receivers for each in self._meanings.containers(flow, term))
         makers = (home.call_of(term[0]) for home, term in known if home is flow)
-        return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
+        return any(each and _is_for_own_name(each) for each in makers)
 
     @staticmethod
     def _is_of_a_library_module(flow: FileFlow, callee: str) -> bool:
@@ -330,21 +339,14 @@ class Effects:
 
     def _of_subclassing(self, flow: FileFlow, made: Definition) -> Iterator[Effect]:
         meanings = self._meanings
-        ancestry, metaclasses = meanings.ancestry(made)[1:], meanings.metaclasses(made)
-        is_enum = any(isinstance(base, str) and base.startswith("enum.") for base in ancestry)
-        for hook in (each for name in CONSTRUCTORS for each in meanings.methods(made, name)) if is_enum else ():
-            yield from (effect for effect in self.of_function(hook) if not effect.parameter)
+        ancestry, metaclasses = meanings.ancestry(made)[1:], self._hooks.metaclasses(made)
+        yield from self._of_hooks(self._hooks.of_subclass(made))
         for base in (*ancestry, *metaclasses):
             if isinstance(base, Definition):
-                # Libraries have hooks of their own, such as `__pydantic_init_subclass__`.
-                endings = CONSTRUCTORS if base in metaclasses else "_init_subclass__"
-                for hook in (member for member in base.members if member.name.endswith(endings)):
-                    effects = self.of_function(hook)
-                    yield from (effect for effect in effects if not effect.parameter)
-                    if base in metaclasses and self._extends_shared_state(hook):
-                        yield from (
-                            Effect(each.module, each.variable) for each in ancestry if isinstance(each, Definition)
-                        )
+                hooks = [each for each in base.members if each.name in CONSTRUCTORS] if base in metaclasses else []
+                yield from self._of_hooks(hooks)
+                if any(map(self._extends_shared_state, hooks)):
+                    yield from (Effect(each.module, each.variable) for each in ancestry if isinstance(each, Definition))
                 if base in self._tracing.subclass_lists:
                     yield Effect(base.module, base.variable)
             elif isinstance(base, str) and libraries.TRACKING_BASES.match(base):
@@ -364,6 +366,10 @@ class Effects:
             return True
         callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
+
+
+def _is_for_own_name(call: Call) -> bool:
+    return call.arguments == [(0, [("__name__",)])]
 
 
 def _releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:

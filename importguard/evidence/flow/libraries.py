@@ -117,8 +117,8 @@ CLASS_MAKERS = ("builtins.type", "types.new_class")
 PATCHING_FIXTURES = ("monkeypatch.", "mocker.", "pytest.")
 """How calls on pytest's own objects are spelled. A fixture arrives as a parameter, so it cannot be traced."""
 LOGGER_CHANGES = frozenset(f"logging.getLogger().{name}" for name in ("addFilter", "addHandler", "setLevel"))
-INSTANCE_HOOKS = ("__set_name__", "__post_init__", "__attrs_post_init__", "model_post_init")
-"""The methods that run for a new instance, though no code calls them."""
+REGISTERS_BY_NAME = re.compile(r"(?:^|[._])(?:actor|job|task)$")
+"""Such a decorator enters a function under its dotted name, for callers in other processes."""
 DATACLASS_MARKERS = frozenset({"typing.ClassVar", "dataclasses.InitVar", "dataclasses.KW_ONLY"})
 
 _HARMLESS = _prefixes(

@@ -65,6 +65,8 @@ class _Lowering:
         for node, place in references.nodes:
             if isinstance(node, ast.Attribute):
                 taken[node.value] = (node.attr, *taken.pop(node, ()))
+            elif isinstance(node, ast.Subscript):
+                taken[node.value] = (INSIDE,)
             if isinstance(node, ast.Name):
                 self._terms.names[node] = self._terms.variables(node.id, place.scope, isinstance(node.ctx, ast.Load))
                 self._read(node, taken.pop(node, ()), place)

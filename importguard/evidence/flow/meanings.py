@@ -147,11 +147,12 @@ class Meanings:
         return self._users[module, variable]
 
     def containers(
-        self, flow: FileFlow, term: Term, depth: int = 0, with_items: bool = True
+        self, flow: FileFlow, term: Term, depth: int = 0, with_items: bool = True, is_entered: bool = False
     ) -> Iterator[tuple[FileFlow, Term]]:
         """A term, and the others under which the object that it stands for, or one that holds it, is known.
 
-        A term stands for the items of its variable too, unless `with_items` is off.
+        A term stands for the items of its variable too, unless `with_items` is off. If the term `is_entered`, then
+        `self.name` also stands for what was stored there.
         """
         yield flow, term
         if depth == _MAX_ALIASES:
@@ -160,6 +161,10 @@ class Meanings:
         if not call:
             for source in (flow.sources if with_items else flow.aliases)[term[0]][:_MAX_SOURCES]:
                 yield from self.containers(flow, source + term[1:], depth + 1)
+            method = flow.owner_of(term[0]) if len(term) > 1 else None
+            if method and method.binding == "instance" and term[0] == method.local(method.parameters[0]):
+                for source in flow.aliases[f".{term[1]}"][:_MAX_SOURCES] if is_entered else ():
+                    yield from self.containers(flow, source + term[2:], depth + 1, with_items=False)
             return
         for callee in call.callee:
             if len(callee) > 1 and callee[-1] in CONTAINER_READS:

@@ -3,7 +3,7 @@
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import Definition, Use
+from importguard.evidence.flow.files import INSIDE, Definition, Use
 from importguard.evidence.flow.holders import (
     ANY_METHOD,
     CONSTRUCTORS,
@@ -30,8 +30,8 @@ from importguard.sources.paths import Paths
 
 FORCING = ("__value__", "__bound__", "__constraints__", "__default__", "evaluate_value", "evaluate_bound")
 _SAME_THING = frozenset(
-    "__func__ __wrapped__ fget func __mro__ __bases__ __type_params__ __args__ parameters annotation return_annotation "
-    "annotations type".split()
+    "__func__ __wrapped__ callback fget func __mro__ __bases__ __type_params__ __args__ parameters annotation "
+    "return_annotation annotations type".split()
 )
 _LOOKUPS = libraries.CONTAINER_READS | {"mro"}
 _AS_TEXT = ("__annotations__", "__dataclass_fields__")
@@ -210,6 +210,7 @@ class Steps:
             is_item = len(use.target) == 1 and use.target[0][0] == "#"
             yield from (self._passing.added if is_item else self._passing.stored)(held, flow, use.target)
             yield from self._passing.stored_outside(held, flow, use)
+            yield from self._into_setters(held, flow, use)
         elif use.kind == "argument":
             yield from self._passing.passed(held, flow, use)
         elif use.kind == "called" and held.part == SIGNATURE and flow.call(use.call).spelling.endswith("wraps"):
@@ -237,6 +238,16 @@ class Steps:
             elif held.part in (FIELDS, LAZY) or (held.part in CONSTRUCTORS and not made.is_class):
                 # Whatever resolves an annotation may go on into the class that it names.
                 yield from holders_of(made, named=held)
+
+    def _into_setters(self, held: Holder, flow: FileFlow, use: Use) -> Found:
+        """`table[key] = value` and `owner.name = value` may hand it to a method."""
+        is_item = use.slot == INSIDE
+        if held.form != "object" or held.hops or not (is_item or len(use.target) > 1):
+            return
+        for owner in self._meanings.of(flow.module, [use.target if is_item else use.target[:-1]]):
+            name = "__setitem__" if is_item else use.target[-1]
+            for method in self._meanings.methods(owner.of, name) if isinstance(owner, InstanceOf) else ():
+                yield from into_parameters(held._replace(hops=1), method, int(is_item), 1)
 
     def _as_type_argument(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         """`Page[Line]` makes `Line` part of the annotations of `Page`."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from importguard.codemod.edits import AddImport, Edit, MoveImport, RemoveStatement, RenameReferences
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.flow.libraries import REGISTERS_BY_NAME
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding
@@ -92,6 +93,8 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
                 yield Reason(f"`{source.name}` may give `{name}` another value later")
         if any(isinstance(each.node, DefinitionNode) for each in moved):
             yield _reader_of_homes(case, source, remedy)
+        for name in (name for each in moved for name in each.decorators if REGISTERS_BY_NAME.search(name)):
+            yield Reason(f"`{name}` may know it by its module, which would change", True)
     yield from case.judge.reexports.replacements(source)
     if not remedy.keeps_import and any(isinstance(edit, RenameReferences) for _, edit in remedy.edits):
         yield case.judge.against_unbinding(candidate)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice, takewhile, zip_longest
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
@@ -56,6 +57,27 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # The first name that the cycle lacks may not be its last.
     if (furthest := _last_to_pass(statements, running)).line > last.line:
         yield from _import_down(case, statements, running, furthest, furthest, names, always_fails)
+    yield from _imports_down_together(case, victim, statements, running, last)
+
+
+def _imports_down_together(
+    case: Case, module: Module, statements: Statements, running: Statement, needed: Statement
+) -> Iterator[Cure]:
+    """The imports that follow may lead back too, and then none of them helps by moving alone."""
+    tangle = next((each.modules for each in case.analysis.cycles() if module in each.modules), [])
+    group: dict[Statement, list[Candidate]] = {}
+    for each in case.judge.candidates(module):
+        if running.line <= each.site.line < needed.line and (statement := statements.at(each.site.line)):
+            group.setdefault(statement, []).append(each)
+    group = {each: names for each, names in group.items() if any(name.link.named in tangle for name in names)}
+    if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
+        return
+    last = min((_last_to_pass(statements, each) for each in group), key=lambda each: each.line)
+    last = [last, *statements.setting_up(last)][-1]
+    moves = [list(_import_down(case, statements, each, last, last, names, False)) for each, names in group.items()]
+    if last.line >= needed.line and all(moves):
+        together = f"import {{}} together below the {_describe(last if last.binds else needed)}"
+        yield tuple(replace(remedy, action=together) for (cure,) in moves for remedy in cure)
 
 
 def _last_to_pass(statements: Statements, running: Statement) -> Statement:
@@ -224,7 +246,7 @@ def _import_down(
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
         return
     acting = (each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef))
-    active = next((each for each in acting if not (always_fails and (each is needed or each.sets_up(needed)))), None)
+    active = next((each for each in acting if not (always_fails and _leads_up_to(each, needed))), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
     )
@@ -252,6 +274,10 @@ def _import_down(
         )
         for each in names
     )
+
+
+def _leads_up_to(statement: Statement, needed: Statement) -> bool:
+    return (statement.is_definition and statement.line <= needed.line) or statement.sets_up(needed)
 
 
 def _touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:

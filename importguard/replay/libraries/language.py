@@ -1,11 +1,12 @@
 """The built-in functions, and their few companions in `enum`, `functools`, `sys` and `typing`."""
 
+from importguard.facts import ir
 from importguard.graph.modules import Module
 from importguard.replay.events import Abandoned, Doubt, Need, Raised, Site
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import NAMING, class_member, is_property, set_attribute
+from importguard.replay.objects import NAMING, class_member, is_plain, is_property, set_attribute
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -37,6 +38,8 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
             return _probe_property(m, owner, name, line)
         stored = owner.scope.variables.get(name, UNBOUND) if owner.scope.run is m else UNBOUND
         is_there = isinstance(member, Function) or isinstance(stored, (Class, Function, Instance, Partial))
+        if not is_there and stored is UNBOUND and member is UNBOUND and _is_yet_to_be_set(m, owner, order, name):
+            return UNBOUND
         return m.attribute(owner, name, line) if is_there else Maybe(UNKNOWN)
     if not isinstance(name, str) or not isinstance(owner, Module | Namespace):
         return Maybe(UNKNOWN)
@@ -52,6 +55,17 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
     if not m.trace and comes_too_early(m, scope, name):
         m.disturb(line, f"{scope.module.name} was asked for '{name}' before it had it", scope.module)
     return UNBOUND
+
+
+def _is_yet_to_be_set(m: Machine, owner: Instance | Class, order: list[Value], name: str) -> bool:
+    """Whether it is a flag that this function sets on first use, on an object that this run has seen all the way."""
+    classes = [each for each in order if isinstance(each, Class)]
+    is_seen = all(each.run is m and not each.is_open for each in (owner.scope, *(made.scope for made in classes)))
+    has_hook = any(classes[0].declares(hook) for hook in ("__getattr__", "__getattribute__", "__slots__"))
+    targets = (x for node in ir.walk(m.scope.code.body) if isinstance(node, ir.Assign) for x in node.targets)
+    is_own = any(isinstance(each, ir.Attribute) and each.name == name for each in targets) and name[:2] != "__"
+    is_own = is_own and name not in m.world.stored_attributes and name not in m.set_blindly
+    return is_seen and is_own and is_plain(classes[0]) and not has_hook
 
 
 def _probe_property(m: Machine, owner: Instance, name: str, line: int) -> Value:
@@ -139,8 +153,8 @@ def _partial(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _wraps(m: Machine, arguments: Arguments, line: int) -> Value:
     keywords = (("wrapped", arguments.get(0, "wrapped", UNKNOWN)),)
-    is_plain = len(arguments.values) == 1 and not arguments.incomplete
-    return Partial(External("functools.update_wrapper"), (), keywords if is_plain else ())
+    is_simple = len(arguments.values) == 1 and not arguments.incomplete
+    return Partial(External("functools.update_wrapper"), (), keywords if is_simple else ())
 
 
 def _update_wrapper(m: Machine, arguments: Arguments, line: int) -> Value:

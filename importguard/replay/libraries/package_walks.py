@@ -1,6 +1,7 @@
-"""`pkgutil`, which lists the modules of a package, and the paths that name a package's folder."""
+"""The functions that list the modules or files of a package, and the paths that name its folder."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
@@ -17,10 +18,15 @@ from importguard.replay.values import (
 )
 
 _FOLDER = "folder"
+_GLOB = "pathlib.Path.glob"
 
 
 def path_attribute(file: Made, name: str) -> Value:
-    """Of a module's `__file__`, as a `Path`."""
+    """Of a module's `__file__` or of its folder, as a `Path`."""
+    if file.maker == _FOLDER:
+        return Partial(External(_GLOB), (file,)) if name == "glob" else UNKNOWN
+    if name in ("name", "stem", "suffix") and isinstance(module := file.arguments[0], Module):
+        return getattr(PurePosixPath(module.path or ""), name) or UNKNOWN
     if name in ("absolute", "resolve"):
         return Partial(External("os.path.abspath"), (file,))
     module = file.arguments[0]
@@ -52,6 +58,30 @@ def _lister(descends: bool) -> Model:
     return list_modules
 
 
+def _entries(m: Machine, folder: Value) -> list[Module] | None:
+    """A package and its modules. The file system picks their order, so none if one may load another."""
+    package = folder.arguments[0] if isinstance(folder, Made) and folder.maker == _FOLDER else None
+    if not isinstance(package, Module) or not package.path or len(package.children) > budget.LISTED_MODULES:
+        return None
+    inside = [child for _, child in sorted(package.children.items()) if child.path]
+    is_ordered = any(len(m.world.loaded_with(each).intersection(inside)) > 1 for each in inside)
+    return None if is_ordered or any(each.opaque for each in package.children.values()) else [package, *inside]
+
+
+def _list_folder(m: Machine, arguments: Arguments, line: int) -> Value:
+    if not (found := _entries(m, m.force(arguments.get(0)))):
+        return m.uncomputed()
+    names = (each.name.rpartition(".")[2] + ".py" * (each.folder is None) for each in found[1:])
+    # It may hold other files too.
+    return Items(("__init__.py", *names, UNKNOWN), "list")
+
+
+def _glob(m: Machine, arguments: Arguments, line: int) -> Value:
+    if m.force(arguments.get(1)) != "*.py" or not (found := _entries(m, arguments.get(0))):
+        return m.uncomputed()
+    return Items(tuple(Made("__file__", (each,)) for each in found if each is found[0] or each.folder is None), "list")
+
+
 def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:
     for name, child in sorted(package.children.items()):
         if child.path or child.opaque:
@@ -60,6 +90,8 @@ def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:
 
 
 MODELS: dict[str, Model] = {
+    _GLOB: _glob,
+    "os.listdir": _list_folder,
     "os.path.dirname": _dirname,
     "pkgutil.iter_modules": _lister(False),
     "pkgutil.walk_packages": _lister(True),

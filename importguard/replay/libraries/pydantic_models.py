@@ -25,9 +25,13 @@ class Unresolved(NamedTuple):
     """The module of the class whose annotation has it."""
 
 
+def is_model(made: Class) -> bool:
+    return any(base in _BASES for base in made.order if isinstance(base, External))
+
+
 def member(made: Class, name: str) -> Value:
     """What a class inherits from pydantic under this name, where that is modelled."""
-    is_rebuild = name == "model_rebuild" and any(base in _BASES for base in made.order if isinstance(base, External))
+    is_rebuild = name == "model_rebuild" and is_model(made)
     is_own = is_rebuild and any(name in base.scope.variables for base in made.order if isinstance(base, Class))
     return Partial(REBUILD, (made,)) if is_rebuild and not is_own else UNBOUND
 
@@ -35,7 +39,7 @@ def member(made: Class, name: str) -> Value:
 def read_fields(m: Machine, made: Class) -> None:
     """A new model resolves its quoted annotations. It puts off one that raises NameError, but no other error."""
     home = made.scope.globals
-    if not any(base in _BASES for base in made.order) or not any(map(module_of, home.variables.values())):
+    if not is_model(made) or not any(map(module_of, home.variables.values())):
         return
     found = m.world.snapshot.optional_fact(home.module, AnnotationsOf(made.line, public_only=True))
     for annotation in found.quoted.parts if found and isinstance(found.quoted, ir.Evaluate) else ():

@@ -25,6 +25,7 @@ class Evident:
     def __init__(self, snapshot: Snapshot, static: dict[Module, set[Module]]) -> None:
         self._snapshot = snapshot
         self._static = static
+        self._spelled: dict[Module, bool] = {}
 
     def starts(self) -> Iterator[Start]:
         """Those that are declared, or that test for `__main__`. Finding them parses nothing."""
@@ -45,10 +46,21 @@ class Evident:
         stem = stem_of(module)
         if module.scan.flags & TESTS_FOR_MAIN or stem in _RUN_BY_TOOLS or _is_test(stem) or self._is_packaged(module):
             return None
-        if module in self._imported and stem not in PROGRAM_NAMES:
+        if (module in self._imported and stem not in PROGRAM_NAMES) or self._is_loaded_by_name(module):
             return None
         imports_own_name = any(record.module.partition(".")[0] == stem for record in module.scan.imports)
         return self._start_of(module) if is_likely or self._does_work(module, imports_own_name) else None
+
+    def _is_loaded_by_name(self, module: Module) -> bool:
+        """Whether its folder is the project's package, or a string starts a dotted name with it, as plug-ins have."""
+        package = module.parent
+        if not package or stem_of(module) in PROGRAM_NAMES:
+            return False
+        if package.lineage[0].name == self._snapshot.modules.distribution_of(module).import_name:
+            return True
+        if package not in self._spelled:
+            self._spelled[package] = any(self._snapshot.containing(f"{quote}{package.name}.") for quote in "\"'")
+        return self._spelled[package]
 
     def _does_work(self, module: Module, counts_assignments: bool) -> bool:
         code = self._snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE

@@ -14,6 +14,7 @@ from importguard.replay.starts.conditions import Conditions
 from importguard.replay.starts.confirmation import Confirmation
 from importguard.replay.starts.django_runs import django_runs, launchers
 from importguard.replay.starts.django_site import DjangoSite
+from importguard.replay.starts.evident import is_program
 from importguard.replay.starts.main_names import knowing_main, takers
 from importguard.replay.starts.running import in_files, launched, leading_to, run_start, runs_of
 from importguard.replay.starts.start import Start
@@ -92,10 +93,13 @@ class StartJudge:
         if "django" in start.code or launchers(self._snapshot, start):
             return django_runs(traces, graph, start, lambda m, site: run_start(m, start))
         first = start.script.lineage if start.script else ()
-        on_the_way = (
-            leading_to([taker], first, self._selection.potential.graph) for taker in takers(self._snapshot, start)
-        )
+        on_the_way = (leading_to([goal], first, self._selection.potential.graph) for goal in self.goals(start))
         return self._plain_runs(start, set().union(*on_the_way)), None
+
+    def goals(self, start: Start) -> list[Module]:
+        """The modules that must be executed with a script: those that take its names, or that may lack their own."""
+        imported = self._selection.static[start.script] if start.script and is_program(start) else set()
+        return [*takers(self._snapshot, start), *sorted(imported.intersection(self._verdicts.disturbed), key=str)]
 
     def _plain_runs(self, start: Start, live: set[Module]) -> list[Run]:
         size = self._snapshot.sources.size(start.script.path or "") if start.script else 0

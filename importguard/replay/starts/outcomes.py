@@ -26,7 +26,6 @@ from importguard.replay.starts.evident import (
     stem_of,
 )
 from importguard.replay.starts.judging import Outcome, StartJudge
-from importguard.replay.starts.main_names import takers
 from importguard.replay.starts.running import in_files
 from importguard.replay.starts.shadows import find_shadows
 from importguard.replay.starts.start import Start, folder_of
@@ -139,7 +138,7 @@ class Starts:
                 yield command, self._among_neighbours(start)
             elif script and self._crashes_as_on_import(start, script):
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
-            elif start.given or (script and is_django_manager(script)) or takers(self._snapshot, start):
+            elif start.given or (script and is_django_manager(script)) or self._judge.goals(start):
                 yield command, self._judge.outcome(start)
             elif not (verdicts.crashes or verdicts.possible):
                 continue

@@ -15,10 +15,12 @@ _OLDEST, _NEWEST = 11, 15
 
 _LIBRARY_ROWS = """
 django.core.management argparse:ArgumentParser pkgutil difflib:get_close_matches logging/getLogger
+fastapi http.client email.message logging/getLogger random:SystemRandom decimal:Decimal uuid:UUID
 flask http.client email.utils json/dumps socket random:SystemRandom logging/getLogger datetime:datetime tempfile
 numpy warnings/warn numbers/Integral
 pandas numpy/__version__ csv/QUOTE_MINIMAL datetime:datetime calendar/day_abbr decimal:Decimal json:loads tempfile
 requests http.client email.utils logging/getLogger queue/LifoQueue json:JSONDecodeError tempfile
+sqlalchemy logging/getLogger decimal:Decimal
 urllib3 http.client email.utils logging/getLogger queue/LifoQueue
 """
 
