@@ -8,7 +8,7 @@ from typing import NamedTuple
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import INSIDE, Term
+from importguard.evidence.flow.files import INSIDE, Definition, Term
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.surroundings import Reading, Surroundings
@@ -100,9 +100,7 @@ class KeptValues:
         if not flow or not (name in flow.sources or name in flow.definitions):
             return
         # Whoever is given a class or an instance sees later changes to it, unlike one who copies a container.
-        is_object = name in flow.definitions or any(
-            isinstance(x, InstanceOf) for x in self._meanings.of(source, [(name,)])
-        )
+        is_object = any(isinstance(each, Definition | InstanceOf) for each in self._meanings.of(source, [(name,)]))
         is_taken_whole = reading.how == "imported" or (is_object and not home.attributes)
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path in self._stores(user, source, name):

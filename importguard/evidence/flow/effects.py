@@ -150,7 +150,7 @@ class Effects:
             if call and may_bind and not call.arguments:
                 getters = (each for each in self._meanings.of(home_flow.module, call.callee) if isinstance(each, str))
                 yield from (Effect(None, each, is_sure=False) for each in getters if libraries.GETTERS.match(each))
-            if call and may_bind and call.spelling.endswith("getLogger") and not _is_for_own_name(call):
+            if call and may_bind and call.spelling.endswith("getLogger") and call.arguments in ([], [(0, [])]):
                 yield _LOGGING
             if call and call.spelling == "type" and len(call.arguments) == 1:
                 for instance in call.arguments[0][1]:
@@ -253,7 +253,7 @@ class Effects:
     def _is_own_logger(self, flow: FileFlow, receivers: list[Term]) -> bool:
         known = (each for term in receivers for each in self._meanings.containers(flow, term))
         makers = (home.call_of(term[0]) for home, term in known if home is flow)
-        return any(each and _is_for_own_name(each) for each in makers)
+        return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
 
     @staticmethod
     def _is_of_a_library_module(flow: FileFlow, callee: str) -> bool:
@@ -366,10 +366,6 @@ class Effects:
             return True
         callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
-
-
-def _is_for_own_name(call: Call) -> bool:
-    return call.arguments == [(0, [("__name__",)])]
 
 
 def _releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:
