@@ -29,7 +29,7 @@ _SILENCED = re.compile(
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
 _EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
-_NEEDS_VARIABLE = re.compile(r"(?!.* (?:if|or) ).*(?:environ\[[^]]*\](?! *=)|\b(?:float|int)\([\w.]*get\w*\([^,)]*\))")
+_NEEDS_VARIABLE = re.compile(r"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|\b(?:float|int)\([\w.]*get\w*\([^,)]*\)\))")
 
 
 class LocalImport(NamedTuple):
@@ -137,11 +137,11 @@ class Hoisting:
         if reading.matches(libraries.ENVIRONMENT):
             is_checked = reading.caller.scope and reading.caller.raises
             return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
-        if reading.matches(libraries.FILE_READERS):
+        if reading.calls(libraries.FILE_READERS):
             text = self._judge.texts.of(reading.caller.flow.module)
             return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
         is_foreign = str(reading.thing).startswith(libraries.ONLY_ON_WINDOWS)
-        return is_foreign or reading.matches(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
+        return is_foreign or reading.calls(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
         name = imported.variable

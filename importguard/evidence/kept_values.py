@@ -8,14 +8,14 @@ from typing import NamedTuple
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import INSIDE, Definition, Term
-from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
+from importguard.evidence.flow.files import INSIDE, Call, Term
+from importguard.evidence.flow.meanings import Home, Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
 
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
-_MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|[\n:;] *[\w.]*\b{0}[.\[].*\(|attr\([\w.]*{0},"
+_MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
@@ -74,8 +74,8 @@ class KeptValues:
 
     def moment(self, module: Module) -> str | None:
         """A call by which it keeps the time, or something of the thread or process that loads it."""
-        found = (each for each in self._surroundings.of(module) if each.matches(libraries.MOMENTS))
-        kept = (each for each in found if each.how == "called" and "check_same_thread" not in each.text)
+        found = (each for each in self._surroundings.of(module) if each.calls(libraries.MOMENTS))
+        kept = (each for each in found if "check_same_thread" not in each.text)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
 
     def _setters(self, reading: Reading, is_between: _IsBetween) -> Iterator[Change]:
@@ -96,16 +96,16 @@ class KeptValues:
     def _writers(self, reading: Reading, home: Home) -> Iterator[tuple[Module, int]]:
         """The files, with their scopes, that may change what is read."""
         source, name = home[:2]
-        flow = self._meanings.flow(source) if name not in self._texts.bindings(source) else None
+        flow = self._meanings.flow(source)
         if not flow or not (name in flow.sources or name in flow.definitions):
             return
-        # Whoever is given a class or an instance sees later changes to it, unlike one who copies a container.
-        is_object = any(isinstance(each, Definition | InstanceOf) for each in self._meanings.of(source, [(name,)]))
-        is_taken_whole = reading.how == "imported" or (is_object and not home.attributes)
+        # A class that is passed on, or an object that goes to a decorator, is kept and not looked into.
+        is_class = name in flow.definitions
+        is_passed = not home.attributes and (is_class or reading.text.lstrip().startswith("@"))
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path in self._stores(user, source, name):
-                is_elsewhere = len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
-                if not path or not (is_taken_whole or is_elsewhere):
+                is_elsewhere = is_class and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
+                if not path or not (reading.how == "imported" or is_passed or is_elsewhere):
                     yield user, scope
 
     def _find_stores(self, user: Module, home: Home) -> Iterator[_Store]:
@@ -115,12 +115,11 @@ class KeptValues:
         for part in flow.mentioning(name):
             for write in part.writes:
                 yield from (_Store(write.scope, path) for path in self._paths_into(flow, write.target, home))
-            for call in (each for each in part.calls.values() if each.kind == "statement"):
+            for call in (each for each in part.calls.values() if each.kind == "statement" or _fills(each)):
                 given = call.arguments[0][1] if call.spelling == "setattr" and call.arguments else call.callee
                 if any(path or given is not call.callee for x in given for path in self._paths_into(flow, x, home)):
                     effects = self._effects.of_call(flow, call)
-                    is_read = call.spelling.endswith((".read", ".set"))
-                    if is_read or any(each.is_sure and each[:2] == home[:2] for each in effects):
+                    if _fills(call) or any(each.is_sure and each[:2] == home[:2] for each in effects):
                         yield _Store(call.scope, (INSIDE,))
 
     def _paths_into(self, flow: FileFlow, term: Term, home: Home) -> Iterator[Term]:
@@ -141,9 +140,15 @@ def _ending(dotted: str) -> str:
     return ".".join(dotted.split(".")[-2:])
 
 
+def _fills(call: Call) -> bool:
+    return call.spelling.endswith((".read", ".set"))
+
+
 def _is_stored(reading: Reading) -> bool:
     """A function may also look at the clock just to time itself."""
-    return bool(re.match(r"\s*(?:return |\w+\.\w+(?::[^=]*)? *=[^=])", reading.text))
+    flow, scope = reading.caller[:2]
+    found = re.match(r"\s*(?:return |(\w+)(\.\w+)?(?::[^=]*)? *=[^=])", reading.text)
+    return bool(found and (not found[1] or found[2] or (f"{found[1]}@{scope}",) in flow.sources[f"return@{scope}"]))
 
 
 def _between(graph: ImportTimeGraph, module: Module, importer: Module) -> _IsBetween:

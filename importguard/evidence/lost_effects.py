@@ -133,7 +133,7 @@ class LostEffects:
             effects = self._effects.on_import(writer)
             keeping = graph.loading([writer]) if effects else set()
             if not keeping.isdisjoint(self._django_models):
-                continue
+                effects = {effect: line for effect, line in effects.items() if not str(effect).startswith("django.")}
             losers = (working or entries) - keeping
             # Whoever loads what is changed may get the change with it.
             for effect, line in (each for each in effects.items() if each[0].module not in keeping):

@@ -33,15 +33,18 @@ class Reading(NamedTuple):
         """Whether it uses one of these, and does not just import it."""
         return isinstance(self.thing, str) and self.how != "imported" and bool(names.match(self.thing))
 
+    def calls(self, names: re.Pattern[str]) -> bool:
+        return self.how == "called" and self.matches(names)
+
     @property
     def keys(self) -> list[str]:
         """The environment variables that it may mean. Empty if they are not spelled."""
-        return _KEY.findall(self.text)[:1] or _KEY.findall(self.caller.call_text)[:1]
+        return _KEY.findall(self.text) or _KEY.findall(self.caller.call_text)
 
     @property
     def needs_working_directory(self) -> bool:
-        is_relative = self.matches(libraries.FILE_READERS) and bool(_RELATIVE_PATH.search(self.text))
-        return is_relative or self.matches(libraries.WORKING_DIRECTORY)
+        is_relative = self.calls(libraries.FILE_READERS) and bool(_RELATIVE_PATH.search(self.text))
+        return is_relative or self.calls(libraries.WORKING_DIRECTORY)
 
 
 class Runner(NamedTuple):
@@ -73,7 +76,7 @@ class Surroundings:
 
     def printing(self, module: Module) -> int | None:
         """The line at which it is sure to print."""
-        prints = (each for each in self.of(module) if each.thing == "builtins.print")
+        prints = (each for each in self.of(module) if each.thing == "builtins.print" and each.how == "called")
         own = (each for each in prints if each.caller.flow.module is module and each.caller.depth < 2)
         return next((each.line for each in own if each.text.startswith("    " * each.caller.depth + "print(")), None)
 
@@ -91,15 +94,14 @@ class Surroundings:
             decorating = {term for call in calls.values() if call.kind == "decorator" for term in call.callee}
             plain = [x for number, x in calls.items() if x.kind != "decorator" and (f"#{number}",) not in decorating]
             asked = {term for call in plain if call.kind == "value" for term in call.callee}
-            callees = {term for call in calls.values() for term in call.callee}
-            for term, line in runner.flow.body_of(runner.scope).reads.get(runner.scope, {}).items():
-                for home in self._meanings.homes(module, term) if term in asked or term not in callees else ():
-                    if isinstance(home, Home) and home.module is not flow.module:
-                        yield self._reading(
-                            runner, home._replace(attributes=(INSIDE,)) if term in asked else home, line
-                        )
-                    elif isinstance(home, str) and term not in callees:
+            acting = {term for call in calls.values() for term in call.callee} - asked
+            for term, line in runner.flow.body_of(runner.scope).reads.get(runner.scope, ()):
+                for home in self._meanings.homes(module, term):
+                    if isinstance(home, str):
                         yield self._reading(runner, home.removesuffix(f".{INSIDE}"), line)
+                    elif isinstance(home, Home) and home.module is not flow.module and term not in acting:
+                        inner = (INSIDE,) if term in asked else home.attributes
+                        yield self._reading(runner, home._replace(attributes=inner), line)
             for call in (each for each in plain if not each.is_raised):
                 yield from self._called(runner, call, runners, entered)
 

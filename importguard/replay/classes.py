@@ -4,7 +4,6 @@ from itertools import takewhile
 
 from importguard.replay.libraries import pydantic_models
 from importguard.replay.machine import Machine
-from importguard.replay.namespaces import read
 from importguard.replay.objects import (
     PLAIN_BASES,
     class_member,
@@ -107,9 +106,7 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
         if generates_init(order):
             run_generated_init(m, arguments, line)
         elif pydantic_models.is_model(instance.of) and not instance.of.declares("__init__"):
-            hooks = (read(m, base.scope, "model_post_init") for base in order if isinstance(base, Class))
-            if isinstance(hook := next((each for each in hooks if each is not UNBOUND), None), Function):
-                m.call(hook, Arguments((instance, UNKNOWN)), line)
+            pydantic_models.finish_instance(m, instance, line)
         elif order[1:] == [_NAMED_TUPLE]:
             _set_fields(m, instance, _given_fields(instance.of, arguments))
     return instance
@@ -135,9 +132,8 @@ def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
                 if name not in fields:
                     fields[name] = _default(m, factory, line)
         _set_fields(m, instance, fields)
-        # attrs calls a hook of its own, and the fields of its classes are not listed.
-        for hook in ("__post_init__",) if instance.of.fields else ("__post_init__", "__attrs_post_init__"):
-            _call_member(m, instance.of.order, hook, Arguments((instance,), incomplete=True), line)
+        hook = "__attrs_post_init__" if instance.of.declares("__attrs_attrs__") else "__post_init__"
+        _call_member(m, instance.of.order, hook, Arguments((instance,), incomplete=True), line)
     return None
 
 

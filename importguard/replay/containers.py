@@ -201,6 +201,8 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         found = _any_of(list(container.entries.values()))
         m.may_raise()
         return found
+    if isinstance(container, Items) and container.kind == ITERATOR:
+        return m.uncomputed()
     if isinstance(container, (Items, str)) and isinstance(key, (int, slice)):
         values = container.values if isinstance(container, Items) else container
         if isinstance(key, slice) and key.step != 0:

@@ -178,9 +178,11 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
 
 
 def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
-    # A handler that only raises again changes nothing for a program that goes on, and nobody interrupts it.
+    # A handler that only raises again changes nothing for a program that goes on. Nor does it get an interrupt.
     surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
-    surviving = [handler for handler in surviving if handler.kinds != [_INTERRUPT]]
+    for_keyboard = [handler for handler in surviving if handler.kinds == [_INTERRUPT]]
+    if for_keyboard and not any(record.module == "signal" for record in m.scope.module.scan.imports):
+        surviving = [handler for handler in surviving if handler not in for_keyboard]
     only_imports = all(kind in _IMPORT_ERRORS for handler in surviving for kind in handler.kinds or [UNKNOWN])
 
     def may_catch(error: Value) -> bool:

@@ -16,7 +16,7 @@ def is_first_use(m: Machine, test: ir.Compare, body: ir.Block) -> bool:
             (*_, ir.Assign((ir.Subscript(filled, stored),))),
         ) if _spelling(stored) == _spelling(subject) and _spelling(filled) == _spelling(table) != "":
             key, function = m.peek(subject), m.frames[-1].function
-            if function and isinstance(key, Class) and (function.name == "__call__" or key.scope.run is m):
+            if function and isinstance(key, Class) and (function.name == "__call__" or _is_own(m, function, table)):
                 is_seeded = isinstance(made := m.evaluate(table), Registry) and look_up(m, made, key) is not UNBOUND
                 is_first = not is_seeded and key not in m.memoised and _takes_nothing(m, key)
                 m.memoised.add(key)
@@ -40,6 +40,18 @@ def is_first_lookup(m: Machine, node: ir.Try) -> bool:
             made = m.evaluate(table) if (_spelling(table), subject.name) in filled else None
             return isinstance(made, Registry) and is_unseen(m, made, key)
     return False
+
+
+def _is_own(m: Machine, function: Function, table: ir.Expression) -> bool:
+    """Whether it is a variable of the decorator around the function, which nothing else has filled."""
+    around = function.home
+    if around.kind != "function" or around.run is not m:
+        return False
+    mentions = sum(isinstance(each, ir.Name) and each.name == _spelling(table) for each in ir.walk(around.code.body))
+    own = sum(isinstance(each, ir.Name) and each.name == _spelling(table) for each in ir.walk(m.scope.code.body))
+    first = (each.value for each in around.code.body if isinstance(each, ir.Assign))
+    is_empty = any(isinstance(each, ir.Mutable) and each.value == ir.DictDisplay((), ()) for each in first)
+    return is_empty and mentions == own + 1 and isinstance(m.evaluate(table), Registry)
 
 
 def _spelling(node: ir.Expression) -> str:

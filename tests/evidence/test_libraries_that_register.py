@@ -23,6 +23,18 @@ def test_a_registration_stays_though_another_file_imports_its_module(tmp_path, d
     assert output_of(tmp_path, "import main") == "['send']\n"
 
 
+def test_a_registration_of_the_project_stays_though_models_load_it(tmp_path):
+    files = {
+        "shop/__init__.py": "",
+        "shop/models.py": "from django.db import models\nimport shop.formats\nclass Doc(models.Model): ...\n",
+        "shop/known.py": "KNOWN = []\n",
+        "shop/formats.py": "from shop.known import KNOWN\nclass Csv: ...\nKNOWN.append('csv')\n",
+        "shop/export.py": annotating("Csv", "shop.formats") + "from shop.known import KNOWN\nprint(KNOWN)\n",
+    }
+    fix(write_project(tmp_path, files), "--all")
+    assert output_of(tmp_path, "import shop.export") == "['csv']\n"
+
+
 def test_django_loads_the_models_of_its_apps_itself(tmp_path):
     pytest.importorskip("django")
     files = {

@@ -16,7 +16,16 @@ from importguard.workspace import Overrides, open_workspace
 from tests.generators.package_generator import generate
 from tests.generators.package_model import render
 from tests.generators.random_edits import edit
-from tests.support import CRASH, check_in, codes, module_names, write_files, write_project
+from tests.support import (
+    CRASH,
+    check_in,
+    codes,
+    cpython_failures,
+    module_names,
+    predicted_failures,
+    write_files,
+    write_project,
+)
 
 OTHER = {path.replace("app/", "lib/"): text.replace("app.", "lib.") for path, text in CRASH.items()}
 REPAIR = {"app/b.py": "class B: ...\nimport app.a\n"}
@@ -180,3 +189,16 @@ def test_a_forged_result_names_no_code(tmp_path):
     second._earlier = Keepsake.decoded(json.dumps(fields))
     assert second.report(effort="none") == first.report(effort="none")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [("os.listdir(os.path.dirname(__file__))", "each"), ("pathlib.Path(__file__).parent.glob('*.py')", "each.name")],
+)
+def test_a_new_file_in_a_listed_folder_is_replayed(tmp_path, files, name):
+    loader = f"import importlib, os, pathlib\nfor each in {files}:\n    name = {name}\n"
+    loader += "    if name[0] != '_':\n        importlib.import_module('.' + name[:-3], __name__)\nREADY = 1\n"
+    write_project(tmp_path, {"app/__init__.py": loader, "app/one.py": "", "app/two.py": ""})
+    assert not check_in(tmp_path, cache=True).findings
+    write_project(tmp_path, {"app/three.py": "from app import READY\n"})
+    assert predicted_failures(check_in(tmp_path, cache=True)).keys() == cpython_failures(tmp_path).keys() != set()

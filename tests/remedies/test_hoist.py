@@ -110,6 +110,7 @@ HOLDS = {
         for what, code in {
             "needs a variable": "import os\nKEY = os.environ['NO_SUCH_KEY']",
             "parses the command line": "import argparse\nargparse.ArgumentParser().parse_args(['--wrong'])",
+            "needs a second variable": "import os\nA = 'a' in os.environ\nKEY = os.environ['NO_SUCH_KEY'] or 1",
             "converts a variable": "import os\nPORT = int(os.getenv('NO_SUCH_KEY'))",
             "has a variable checked": "import os\ndef need(key):\n    if not os.getenv(key):\n"
             "        raise KeyError(key)\nKEY = need('NO_SUCH_KEY')",
@@ -156,6 +157,14 @@ HOLDS = {
         },
         "import main",
         "changes `logging.basicConfig`",
+    ),
+    "a route of the running application": (
+        {
+            "pyproject.toml": "[project]\ndependencies = ['flask']\n",
+            "app/tools.py": "from flask import current_app\n@current_app.route('/')\ndef helper(): ...\n",
+        },
+        "import app.user",
+        "may not be set by then",
     ),
     "a script with no guard": (
         {"app/tools.py": "def helper(): ...\ndef main():\n    print('running')\nmain()\n"},

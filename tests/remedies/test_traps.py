@@ -9,6 +9,10 @@ TAKE = "from app.b import X\n"
 USE = "def f():\n    return X\n"
 OTHER = "X = 'c'\n"
 SETTABLE = "V = 1\ndef get(): return V\ndef change():\n    global V\n    V = 2"
+SETTINGS = (
+    "class K:\n    n = 1\n    def get(self): return self.n\n    def set(self, n): self.n = n\n"
+    "    @property\n    def twice(self): return 2 * self.n\nV = K()"
+)
 CHANGE = "import app.a, app.c; app.c.change(); print(app.a.f())"
 READ = "import app.a; print(app.a.f())"
 PROGRAMS = {
@@ -76,10 +80,30 @@ LATER = {
             "a getter's result": "X = c.get()",
         }.items()
     },
+    **{
+        f"a setting read {how}": (TAKE + USE, f"from app.c import V\n{code}", SETTINGS, "import setting")
+        for how, code in {
+            "by a function that gets it": "def n(of): return of.n\nX = n(V)",
+            "through a property": "X = V.twice",
+        }.items()
+    },
+    **{
+        f"a variable {where}": (f"import os\n{TAKE}os.environ['Q'] = '2'\n{USE}", f"import os\n{code}", "", READ)
+        for where, code in {
+            "after another string": "X = {'mode': os.getenv('Q')}",
+            "on a later line": "HOME = os.environ.get('HOME')\nX = os.environ.get('Q')",
+        }.items()
+    },
+    "a clock in a helper": (
+        TAKE + USE,
+        "import time\ndef now():\n    moment = time.monotonic()\n    return moment\nX = now()",
+        "",
+        "import app.a, time; print(time.monotonic() > app.a.f())",
+    ),
     "a value that a method sets": (
         TAKE + USE,
         "from app.c import V\nX = V.get()",
-        "class K:\n    n = 1\n    def get(self): return self.n\n    def set(self, n): self.n = n\nV = K()",
+        SETTINGS,
         "import setting",
     ),
     "an event loop": (

@@ -243,6 +243,9 @@ def test_the_import_is_followed(name, tmp_path):
 
 FALLBACK = "    def __getattr__(self, name):\n        return a.A\n"
 LOOKALIKES = {
+    "a table of singletons that is filled": "class K:\n    def __init__(self): a.A\nmade = {K: 1}\n"
+    "def get(kind):\n    if kind not in made:\n        made[kind] = kind()\nget(K)",
+    "the size of a folder": "import os\nif len(os.listdir(os.path.dirname(__file__))) == 4: a.A",
     "a flag that is set already": "class K:\n    def use(self):\n        if hasattr(self, 'used'): return\n"
     "        if self.late: a.A\n        self.used = True\nk = K()\nk.late = 0\nk.use()\nk.late = 1\nk.use()",
     **{

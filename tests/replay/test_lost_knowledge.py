@@ -38,6 +38,8 @@ SAFE = {
     "an annotation is taken out": f"{HINTED}f.__annotations__.pop('return')\ntyping.get_type_hints(f)",
     "annotations are replaced": f"{HINTED}f.__annotations__ = {{}}\ntyping.get_type_hints(f)",
     "annotations are no types": f"{HINTED}typing.get_type_hints(typing.no_type_check(f))",
+    "a program interrupts itself": "import signal\ntry:\n    signal.default_int_handler(2, None)\n    a.A\n"
+    "except KeyboardInterrupt: pass",
     "`*=` changes a list": "L, x = [1], 0\nsame = L\nL *= 2\nif same == [1]: a.A",
     "`__exit__` swallows a known error": f"import os\n{QUIET}x = 1\nif os.sep:\n    with Quiet():\n        x = 0\n"
     "        raise KeyError\nif x: a.A",

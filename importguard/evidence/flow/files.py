@@ -111,8 +111,8 @@ class Part:
         self.is_unreadable = is_unreadable
         self.calls: dict[int, Call] = {}
         self.writes: list[Write] = []
-        self.reads: dict[int, dict[Term, int]] = {}
-        """By the scope that they run in: the module's variables that it reads, each with its first line."""
+        self.reads: dict[int, list[tuple[Term, int]]] = {}
+        """By the scope that they run in: the module's variables that it reads, each with its line."""
         self.uses: dict[str, list[Use]] = {}
         self.sources: dict[str, list[Term]] = {}
         """What is assigned to each variable; under ".name", to that attribute of anything."""

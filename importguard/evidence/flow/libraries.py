@@ -153,8 +153,11 @@ GETTERS = re.compile(r"[\w.]*\.(?:get|current_)\w+$")
 ENVIRONMENT = _prefixes(
     "decouple environ environs os.environ os.getenv pydantic.BaseSettings pydantic_settings.BaseSettings"
 )
-WORKING_DIRECTORY = _prefixes("os.getcwd pathlib.Path.cwd")
-FILE_READERS = re.compile(r"builtins\.open$|os\.(?:listdir|path\.abspath)$|pathlib\..*\.(?:iterdir|open|read_\w+)$")
+WORKING_DIRECTORY = re.compile(r".*\.(?:cwd|getcwd)$")
+FILE_READERS = re.compile(
+    r"(?:builtins|bz2|codecs|gzip|io|lzma)\.open$|os\.(?:listdir|path\.abspath)$"
+    r"|pathlib\..*\.(?:iterdir|open|read_\w+)$"
+)
 MOMENTS = re.compile(
     r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
     r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run))$"

@@ -100,7 +100,7 @@ class _Lowering:
 
     def _read(self, node: ast.Name, attributes: Term, place: Place) -> None:
         if self._terms.names[node][-1] == (node.id,) and place.when is When.RUNTIME and type(node.ctx) is ast.Load:
-            self._part.reads.setdefault(self._function_scope(place), {}).setdefault((node.id, *attributes), node.lineno)
+            self._part.reads.setdefault(self._function_scope(place), []).append(((node.id, *attributes), node.lineno))
 
     def _use(self, terms: list[Term], use: Use) -> None:
         for term in terms if self._runs else ():

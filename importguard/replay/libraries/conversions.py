@@ -5,7 +5,7 @@ from importguard.replay.libraries.package_walks import is_path
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.operators import convert
-from importguard.replay.values import UNKNOWN, Arguments, Items, Made, Table, Value
+from importguard.replay.values import ITERATOR, UNKNOWN, Arguments, Items, Made, Table, Value
 
 _PATH_MAKERS = ("os.fspath", "os.path.abspath", "os.path.realpath", "pathlib.Path")
 _KEEPING_A_PATH = ("builtins.str", *_PATH_MAKERS)
@@ -31,7 +31,7 @@ def _len(m: Machine, arguments: Arguments, line: int) -> Value:
     if not isinstance(subject, (Items, Table)):
         convert(m, subject, "__len__", line)
         m.may_raise()
-    if isinstance(subject, Items) and subject.kind != "set":
+    if isinstance(subject, Items) and subject.kind not in ("set", ITERATOR):
         return len(subject.values)
     return len(subject.entries) if isinstance(subject, Table) else UNKNOWN
 

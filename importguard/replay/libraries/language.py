@@ -1,6 +1,7 @@
 """The built-in functions, and their few companions in `enum`, `functools`, `sys` and `typing`."""
 
 from importguard.facts import ir
+from importguard.facts.kinds import CodeMatches
 from importguard.graph.modules import Module
 from importguard.replay.events import Abandoned, Doubt, Need, Raised, Site
 from importguard.replay.libraries.unknown import Model, call_unknown
@@ -58,14 +59,16 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _is_yet_to_be_set(m: Machine, owner: Instance | Class, order: list[Value], name: str) -> bool:
-    """Whether it is a flag that this function sets on first use, on an object that this run has seen all the way."""
+    """Whether it is a flag that only this function sets, on an object that this run has seen all the way."""
     classes = [each for each in order if isinstance(each, Class)]
     is_seen = all(each.run is m and not each.is_open for each in (owner.scope, *(made.scope for made in classes)))
     has_hook = any(classes[0].declares(hook) for hook in ("__getattr__", "__getattribute__", "__slots__"))
     targets = (x for node in ir.walk(m.scope.code.body) if isinstance(node, ir.Assign) for x in node.targets)
     is_own = any(isinstance(each, ir.Attribute) and each.name == name for each in targets) and name[:2] != "__"
     is_own = is_own and name not in m.world.stored_attributes and name not in m.set_blindly
-    return is_seen and is_own and is_plain(classes[0]) and not has_hook
+    if not (is_seen and is_own and is_plain(classes[0])) or has_hook or m.scope.code.deferred:
+        return False
+    return not m.world.snapshot.optional_fact(m.scope.module, CodeMatches(rf"(?s)(?:\.{name} *=[^=].*){{2}}"))
 
 
 def _probe_property(m: Machine, owner: Instance, name: str, line: int) -> Value:

@@ -8,6 +8,7 @@ from importguard.replay import budget
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
+    ITERATOR,
     UNKNOWN,
     Arguments,
     External,
@@ -61,7 +62,10 @@ def _lister(descends: bool) -> Model:
 def _entries(m: Machine, folder: Value) -> list[Module] | None:
     """A package and its modules. The file system picks their order, so none if one may load another."""
     package = folder.arguments[0] if isinstance(folder, Made) and folder.maker == _FOLDER else None
-    if not isinstance(package, Module) or not package.path or len(package.children) > budget.LISTED_MODULES:
+    if not isinstance(package, Module) or not package.path:
+        return None
+    m.world.names_sought.add((package.path, "*"))
+    if len(package.children) > budget.LISTED_MODULES:
         return None
     inside = [child for _, child in sorted(package.children.items()) if child.path]
     is_ordered = any(len(m.world.loaded_with(each).intersection(inside)) > 1 for each in inside)
@@ -72,14 +76,16 @@ def _list_folder(m: Machine, arguments: Arguments, line: int) -> Value:
     if not (found := _entries(m, m.force(arguments.get(0)))):
         return m.uncomputed()
     names = (each.name.rpartition(".")[2] + ".py" * (each.folder is None) for each in found[1:])
-    # It may hold other files too.
-    return Items(("__init__.py", *names, UNKNOWN), "list")
+    # It may hold other files too, so nothing but a loop may go by this.
+    return Items(("__init__.py", *names, UNKNOWN), ITERATOR)
 
 
 def _glob(m: Machine, arguments: Arguments, line: int) -> Value:
     if m.force(arguments.get(1)) != "*.py" or not (found := _entries(m, arguments.get(0))):
         return m.uncomputed()
-    return Items(tuple(Made("__file__", (each,)) for each in found if each is found[0] or each.folder is None), "list")
+    return Items(
+        tuple(Made("__file__", (each,)) for each in found if each is found[0] or each.folder is None), ITERATOR
+    )
 
 
 def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:

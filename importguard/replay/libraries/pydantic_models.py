@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -12,7 +12,19 @@ from importguard.replay.libraries.annotations import evaluate_in
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.namespaces import comes_too_early, explain, is_surely_absent, read
-from importguard.replay.values import UNBOUND, UNKNOWN, Arguments, Class, External, Namespace, Partial, Value, module_of
+from importguard.replay.values import (
+    UNBOUND,
+    UNKNOWN,
+    Arguments,
+    Class,
+    External,
+    Function,
+    Instance,
+    Namespace,
+    Partial,
+    Value,
+    module_of,
+)
 
 REBUILD = External("pydantic.BaseModel.model_rebuild")
 
@@ -34,6 +46,17 @@ def member(made: Class, name: str) -> Value:
     is_rebuild = name == "model_rebuild" and is_model(made)
     is_own = is_rebuild and any(name in base.scope.variables for base in made.order if isinstance(base, Class))
     return Partial(REBUILD, (made,)) if is_rebuild and not is_own else UNBOUND
+
+
+def finish_instance(m: Machine, instance: Instance, line: int) -> None:
+    """Validation gives each field some value, and then `model_post_init` runs."""
+    order = instance.of.order
+    for name in (name for base in order if isinstance(base, Class) for name in base.fields):
+        m.store(instance.scope, name, UNKNOWN)
+    own = takewhile(lambda base: isinstance(base, Class), order)
+    hooks = (read(m, base.scope, "model_post_init") for base in own if isinstance(base, Class))
+    if isinstance(hook := next((each for each in hooks if each is not UNBOUND), None), Function):
+        m.call(hook, Arguments((instance, UNKNOWN)), line)
 
 
 def read_fields(m: Machine, made: Class) -> None:

@@ -96,12 +96,14 @@ def call_outside(m: Machine, callee: External | Made | Method, arguments: Argume
     return result
 
 
-def _with_generated_init(m: Machine, made: Class, arguments: Arguments) -> Value:
+def _with_generated_init(m: Machine, maker: str, made: Class, arguments: Arguments) -> Value:
     """What its fields hold is not followed, since converters and validators have a say in it."""
     if made.scope.run is not m or "__init__" in made.scope.variables or "init" in dict(arguments.keywords):
         return call_unknown(m, arguments)
     m.hand_over(arguments)
     m.may_raise()
+    made.scope.variables.update((name, UNKNOWN) for name in made.fields if name in made.scope.variables)
+    made.scope.variables.update({} if maker.startswith("pydantic") else {"__attrs_attrs__": UNKNOWN})
     made.generates_init, made.fields = True, ()
     return made
 
@@ -116,7 +118,7 @@ def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, 
     if name == "dataclasses.dataclass" and ("init", False) in arguments.keywords:
         return arguments.get(0, default=_NO_CHANGE)
     if name in _RECORD_MAKERS and isinstance(made := m.force(arguments.get(0)), Class):
-        return _with_generated_init(m, made, arguments)
+        return _with_generated_init(m, name, made, arguments)
     if name in _RECORD_MAKERS and not arguments.positional and not arguments.incomplete:
         return Partial(External(name), (), arguments.keywords)
     if arguments.positional and (

@@ -32,6 +32,7 @@ _FOLLOWED_HOOKS = ("pytest_addoption", "pytest_configure", "pytest_sessionstart"
 _EARLY_HOOK = re.compile(
     r"pytest_(?:addoption|cmdline|collect(?:ion$|start|_)|configure|generate|itemc|plugin|pycollect|report_h|sessions)"
 )
+_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _WARNING_HOME = re.compile(r"[^:]*:[^:]*:([\w.]+)\.\w+(?::|$)")
 
 
@@ -129,7 +130,8 @@ class _Collector:
                     yield from self._conftests(path)
         self._due_hooks.remove("pytest_sessionstart")
         homes = filter(None, map(_WARNING_HOME.search, self.options.get("filterwarnings", ())))
-        yield from self._plugins([each[1] for each in homes])
+        # What pytest does when the module of a warning fails to load depends on its version.
+        self.is_complete = self.is_complete and not any(self._plugins([each[1] for each in homes]))
         for anchor in self._anchors:
             below = (path for path in files if path == anchor or self._is_collected(path, anchor and f"{anchor}/"))
             for path in sorted(below, key=_place):
@@ -197,7 +199,7 @@ def _ini_pairs(data: bytes, section: str) -> list[tuple[str, object]]:
 
 
 def _words(value: object) -> list[str]:
-    return [word for item in (value if isinstance(value, list) else [value]) for word in str(item).split()]
+    return list(map(str, value)) if isinstance(value, list) else _WORD.findall(str(value))
 
 
 def _listed_plugins(code: ir.Code) -> list[str] | None:

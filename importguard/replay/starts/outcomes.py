@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from importguard.errors import ImportGuardError
-from importguard.facts.kinds import CodeMatches
+from importguard.facts import ir
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module, is_importable
@@ -142,7 +142,9 @@ class Starts:
                 yield command, self._judge.outcome(start)
             elif not (verdicts.crashes or verdicts.possible):
                 continue
-            elif script and script in verdicts.crashes and launchers(self._snapshot, start):
+            elif (
+                script and script in verdicts.crashes and (launchers(self._snapshot, start) or self._asks_first(script))
+            ):
                 yield command, self._judge.outcome(start)
             elif script and script in verdicts.crashes and script not in verdicts.hazardous:
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
@@ -157,8 +159,14 @@ class Starts:
         if script.parent or script not in self._verdicts.crashes or script not in self._verdicts.hazardous:
             return False
         is_imported = any(script in each for each in self._selection.potential.graph.values())
-        asks_for_its_name = self._snapshot.optional_fact(script, CodeMatches(r"__name__ *!=|\nelse:"))
-        return not (is_imported or asks_for_its_name or launchers(self._snapshot, start))
+        return not (is_imported or self._asks_first(script) or launchers(self._snapshot, start))
+
+    def _asks_first(self, script: Module) -> bool:
+        """Whether it tests its own name before the line on which its import fails."""
+        line = next((site.line for site in self._verdicts.crashes[script].sites if site.module is script), 0)
+        tests = (each for each in self._selection.traces.code_of(script).body if isinstance(each, ir.If))
+        names = (part for each in tests if each.line <= line for part in ir.walk(each.test))
+        return any(isinstance(each, ir.Name) and each.name == "__name__" for each in names)
 
     def _may_load_more(self, script: Module) -> bool:
         deferred = (record for record, _, _ in script.inward if record.flags & (LOCAL | SCRIPT_ONLY))
