@@ -339,6 +339,13 @@ def test_a_class_that_joins_an_abstract_class_changes_nothing_else(tmp_path, cod
     assert output_of(tmp_path, "import app.use, app.items, io; print(issubclass(app.items.Own, io.IOBase))") == "True\n"
 
 
+def test_a_change_to_a_copy_is_no_effect(tmp_path):
+    known = "ALL = {}\nclass Theme:\n    def __init__(s):\n        s.own = ALL.copy()\n        s.own.update(a=1)\n"
+    items = f"{PROJECT['app/items.py']}from app.known import Theme\nTHEME = Theme()\n"
+    fix(write_project(tmp_path, {**PROJECT, "app/known.py": known, "app/items.py": items}), "--all")
+    assert "Item" not in running(tmp_path)
+
+
 @pytest.mark.parametrize(("delayed", "is_said"), [(390, False), (410, True)])
 def test_says_when_too_many_modules_load_later_to_read_them_all(tmp_path, delayed, is_said):
     files = {**PROJECT, **{f"app/part{n}.py": "" for n in range(delayed)}, "app/notes.py": "from app.items import *\n"}

@@ -163,7 +163,9 @@ class Meanings:
                 yield from self.containers(flow, source + term[1:], depth + 1)
             method = flow.owner_of(term[0]) if len(term) > 1 else None
             if method and method.binding == "instance" and term[0] == method.local(method.parameters[0]):
-                for source in flow.aliases[f".{term[1]}"][:_MAX_SOURCES] if is_entered else ():
+                # What a call gives, such as a copy, is taken to be the object's own.
+                stored = [each for each in flow.aliases[f".{term[1]}"] if each[0][0] != "#"] if is_entered else []
+                for source in stored[:_MAX_SOURCES]:
                     yield from self.containers(flow, source + term[2:], depth + 1, with_items=False)
             return
         for callee in call.callee:
