@@ -341,6 +341,7 @@ def test_a_class_that_joins_an_abstract_class_changes_nothing_else(tmp_path, cod
 
 def test_a_change_to_a_copy_is_no_effect(tmp_path):
     known = "ALL = {}\nclass Theme:\n    def __init__(s):\n        s.own = ALL.copy()\n        s.own.update(a=1)\n"
+    known += "def names(): return ALL\n"
     items = f"{PROJECT['app/items.py']}from app.known import Theme\nTHEME = Theme()\n"
     fix(write_project(tmp_path, {**PROJECT, "app/known.py": known, "app/items.py": items}), "--all")
     assert "Item" not in running(tmp_path)
