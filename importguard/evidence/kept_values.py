@@ -9,7 +9,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Term
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
@@ -102,9 +102,11 @@ class KeptValues:
         # A class that is passed on, or an object that goes to a decorator, is kept and not looked into.
         is_class = name in flow.definitions
         is_passed = not home.attributes and (is_class or reading.text.lstrip().startswith("@"))
+        owners = (each.of for each in self._meanings.of(source, [(name,)]) if isinstance(each, InstanceOf))
+        is_computed = any(self._meanings.methods(owner, each) for owner in owners for each in home.attributes[:1])
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path in self._stores(user, source, name):
-                is_elsewhere = is_class and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
+                is_elsewhere = not is_computed and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
                 if not path or not (reading.how == "imported" or is_passed or is_elsewhere):
                     yield user, scope
 
@@ -116,11 +118,12 @@ class KeptValues:
             for write in part.writes:
                 yield from (_Store(write.scope, path) for path in self._paths_into(flow, write.target, home))
             for call in (each for each in part.calls.values() if each.kind == "statement" or _fills(each)):
-                given = call.arguments[0][1] if call.spelling == "setattr" and call.arguments else call.callee
-                if any(path or given is not call.callee for x in given for path in self._paths_into(flow, x, home)):
-                    effects = self._effects.of_call(flow, call)
-                    if _fills(call) or any(each.is_sure and each[:2] == home[:2] for each in effects):
-                        yield _Store(call.scope, (INSIDE,))
+                paths = [path[:-1] for term in call.callee for path in self._paths_into(flow, term, home) if path]
+                for term in call.arguments[0][1] if call.spelling == "setattr" and call.arguments else ():
+                    paths += self._paths_into(flow, term, home)
+                effects = self._effects.of_call(flow, call) if paths else ()
+                if _fills(call) or any(each.is_sure and each[:2] == home[:2] for each in effects):
+                    yield from (_Store(call.scope, (*path, INSIDE)) for path in paths)
 
     def _paths_into(self, flow: FileFlow, term: Term, home: Home) -> Iterator[Term]:
         found = self._meanings.homes(flow.module, term) if home.variable in term else ()

@@ -100,7 +100,7 @@ class Surroundings:
                     if isinstance(home, str):
                         yield self._reading(runner, home.removesuffix(f".{INSIDE}"), line)
                     elif isinstance(home, Home) and home.module is not flow.module and term not in acting:
-                        inner = (INSIDE,) if term in asked else home.attributes
+                        inner = (*home.attributes[:-1], INSIDE) if term in asked else home.attributes
                         yield self._reading(runner, home._replace(attributes=inner), line)
             for call in (each for each in plain if not each.is_raised):
                 yield from self._called(runner, call, runners, entered)

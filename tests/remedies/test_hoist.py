@@ -51,6 +51,28 @@ def test_lifts_every_form_once(tmp_path, statement, callee):
     assert output_of(tmp_path, RUN) == "real\n"
 
 
+@pytest.mark.parametrize(("changed_field", "is_lifted"), [("other", True), ("size", False)])
+def test_only_a_change_to_the_field_that_is_read_holds_an_import(tmp_path, changed_field, is_lifted):
+    settings = f"""
+        class Field:
+            value = 1
+            def get(self): return self.value
+            def set(self, value): self.value = value
+        class Fields:
+            size, other = Field(), Field()
+        fields = Fields()
+        def change():
+            fields.{changed_field}.set(2)
+    """
+    tools = "from app.settings import fields\nSIZE = fields.size.get()\ndef helper(): return SIZE\n"
+    probe = f"import app.user, app.settings; app.settings.change(); {RUN}"
+    write_project(tmp_path, {**PROJECT, "app/settings.py": settings, "app/tools.py": tools})
+    expected = output_of(tmp_path, probe)
+    fix(tmp_path, "--hoist", "app.tools")
+    assert bool(imported_names(tmp_path / "app/user.py")[0]) == is_lifted
+    assert output_of(tmp_path, probe) == expected
+
+
 def test_plain_fix_offers_the_command(tmp_path):
     done = fix(write_project(tmp_path, HEAVY))
     assert done.status == 0
