@@ -104,9 +104,7 @@ class DefinitionIndex:
         headers = "".join(code[span.name_end : span.header_end] for span in spans)
         bodies = "".join(code[span.header_end : span.end] for span in spans)
         shadowed = {*_PARAMETER.findall(headers), *_ASSIGNED.findall(bodies)}
-        reading = FootprintReader(
-            self._names, lambda: self._original(spans) + self._outside() * bool(statements), shadowed
-        )
+        reading = FootprintReader(self._names, lambda: self._original(spans, statements), shadowed)
         reading.run("".join(statements), with_lambdas=use is Handling.ANY)
         for span in spans:
             self._enter(span, use, reading)
@@ -142,7 +140,7 @@ class DefinitionIndex:
             pieces += code[position : span.start], _defaults(code, span)
             position = span.end
         text = "".join([*pieces, code[position:]])
-        reading = FootprintReader(self._names, self._outside)
+        reading = FootprintReader(self._names, lambda: self._outline.without_bodies)
         reading.run(SCRIPT_BLOCK.sub("", text) if "\nif __name__" in text else text)
         # The statements that make its own variables are all here already.
         held = (each for each in reading.references if not each.source and not each.use)
@@ -234,12 +232,13 @@ class DefinitionIndex:
             position = previous
         return start
 
-    def _original(self, spans: list[Span]) -> str:
-        lines, line_at = self._outline.lines, self._outline.line_at
-        return "\n".join(line for span in spans for line in lines[line_at(span.start) - 1 : line_at(span.end)])
-
-    def _outside(self) -> str:
-        return self._outline.without_bodies
+    def _original(self, spans: list[Span], statements: list[str]) -> str:
+        """The lines of the functions and of the masked statements, with their strings."""
+        code, lines, line_at = self._outline.code, self._outline.lines, self._outline.line_at
+        places = [(span.start, span.end) for span in spans]
+        for statement in dict.fromkeys(statements):
+            places += [(start, start + len(statement)) for start in offsets_of(code, statement)]
+        return "\n".join(line for start, end in places for line in lines[line_at(start) - 1 : line_at(end)])
 
 
 def _giving(statements: list[str], names: set[str]) -> list[str]:
