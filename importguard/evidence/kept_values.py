@@ -49,6 +49,7 @@ class KeptValues:
         """
         readings, is_between = self._surroundings.of(module), _between(graph, module, importer)
         own = {(each.caller.flow.module, each.caller.scope) for each in readings}
+        setters = cache(lambda keys: [each for each in self._setters(keys, is_between) if each.writer is not module])
         for reading in readings:
             if isinstance(home := reading.thing, Home):
                 for writer, scope in self._writers(reading, home):
@@ -56,7 +57,7 @@ class KeptValues:
                     if is_later and (writer, scope) not in own:
                         yield Change(home.variable, writer)
             elif reading.matches(libraries.ENVIRONMENT):
-                yield from (each for each in self._setters(reading, is_between) if each.writer is not module)
+                yield from setters(tuple(reading.keys))
             elif reading.needs_working_directory:
                 yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
 
@@ -78,16 +79,17 @@ class KeptValues:
         kept = (each for each in found if "check_same_thread" not in each.text)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
 
-    def _setters(self, reading: Reading, is_between: _IsBetween) -> Iterator[Change]:
+    def _setters(self, keys: tuple[str, ...], is_between: _IsBetween) -> Iterator[Change]:
+        """Of these environment variables, or of any if none is named."""
         texts = self._texts
-        for key in reading.keys or [r"\w+"]:
-            name, quoted = key if reading.keys else "os.environ", rf"[\"']{key}[\"']"
+        for key in keys or [r"\w+"]:
+            name, quoted = key if keys else "os.environ", rf"[\"']{key}[\"']"
             lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
             passing = rf"setenv\({quoted}|patch\.dict\([^)]*environ[^)]*\b{key}\b"
-            for each in texts.having(word := key if reading.keys else "env"):
+            for each in texts.having(word := key if keys else "env"):
                 is_lasting = texts.find(each, lasting, word)
                 is_set = is_lasting or texts.find(each, passing, word)
-                if is_set and ((is_lasting and reading.keys) or is_between(each)):
+                if is_set and ((is_lasting and keys) or is_between(each)):
                     yield Change(name, each)
         for each in texts.having("clear=True"):
             if texts.find(each, _CLEARS_ENVIRONMENT, "clear=True") and is_between(each):

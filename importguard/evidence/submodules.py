@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from importguard.evidence.flow.libraries import COMES_WITH
 from importguard.evidence.flow.meanings import Meanings
@@ -75,9 +75,10 @@ class Submodules:
         bare = [each for each in self._bare_importers.get(top, ()) if each is not giver and not has_it({each})]
         if not bare or has_it(graph.loaded_by(edited)):
             return
+        entries = cache(lambda: graph.loading([edited]))
         for user in self._texts.among(bare, f"{dotted}."):
             line = code_line(self._texts.of(user), rf"(?<![\w.]){re.escape(dotted)}\.")
-            is_loaded_along = line and not graph.loading([user]).isdisjoint(graph.loading([edited]))
+            is_loaded_along = line and not graph.loading([user]).isdisjoint(entries())
             if is_loaded_along and not has_it(graph.loaded_by(user)) and not self._comes_unasked(graph, dotted, user):
                 place = f"{self._paths.show(user.path)}:{line}"
                 yield Reason(f"{place} uses `{dotted}` without importing it, and it may stop loading", True)

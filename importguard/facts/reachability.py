@@ -59,7 +59,8 @@ def _is_probe(test: ast.expr) -> bool:
     match test:
         case ast.Call(ast.Name("hasattr"), [ast.Name("builtins" | "__builtins__"), _]):
             return True
-    return "MYPY" in (dotted_name(test) or "") or "TYPE_CHECK" in (dotted_name(test) or "")
+    name = dotted_name(test) or ""
+    return "MYPY" in name or "TYPE_CHECK" in name
 
 
 def _by_version(test: ast.expr) -> tuple[Versions, Versions]:

@@ -47,8 +47,11 @@ def _is_own(m: Machine, function: Function, table: ir.Expression) -> bool:
     around = function.home
     if around.kind != "function" or around.run is not m:
         return False
-    mentions = sum(isinstance(each, ir.Name) and each.name == _spelling(table) for each in ir.walk(around.code.body))
-    own = sum(isinstance(each, ir.Name) and each.name == _spelling(table) for each in ir.walk(m.scope.code.body))
+    name = _spelling(table)
+    mentions, own = (
+        sum(isinstance(each, ir.Name) and each.name == name for each in ir.walk(scope.code.body))
+        for scope in (around, m.scope)
+    )
     first = (each.value for each in around.code.body if isinstance(each, ir.Assign))
     is_empty = any(isinstance(each, ir.Mutable) and each.value == ir.DictDisplay((), ()) for each in first)
     return is_empty and mentions == own + 1 and isinstance(m.evaluate(table), Registry)

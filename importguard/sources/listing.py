@@ -99,16 +99,15 @@ class Listing:
             return True
         folder, _, name = stem.rpartition("/")
         stack = self.ignores.get(self._ignoring_folder(folder), ())
-        if ignored_by(stack, f"{stem}.py", False) or ignored_by(stack, stem, True):
+        if self.ignores_file(stem) or ignored_by(stack, stem, True):
             return True
         # Nearly every project ignores `*.so`, so only a pattern with the module's name says that it is built.
         naming = [patterns.only(name) for patterns in stack]
         return any(ignored_by(naming, stem + suffix, False) for suffix in _COMPILED_SUFFIXES)
 
     def ignores_file(self, stem: str) -> bool:
-        """Whether git is told to ignore a Python file there, by more than the name of a folder such as `build/`."""
-        folder = stem.rpartition("/")[0]
-        stack = self.ignores.get(self._ignoring_folder(folder), ())
+        """Whether git is told to ignore the Python file itself. A pattern for a folder does not count."""
+        stack = self.ignores.get(self._ignoring_folder(stem.rpartition("/")[0]), ())
         return ignored_by(stack, f"{stem}.py", False)
 
     def unseen_in(self, folder: str, names: Collection[str]) -> list[str]:

@@ -142,9 +142,7 @@ class Starts:
                 yield command, self._judge.outcome(start)
             elif not (verdicts.crashes or verdicts.possible):
                 continue
-            elif (
-                script and script in verdicts.crashes and (launchers(self._snapshot, start) or self._asks_first(script))
-            ):
+            elif script and script in verdicts.crashes and self._differs_from_import(start, script):
                 yield command, self._judge.outcome(start)
             elif script and script in verdicts.crashes and script not in verdicts.hazardous:
                 yield command, Outcome(verdicts.crashes[script], is_sure=True)
@@ -159,7 +157,10 @@ class Starts:
         if script.parent or script not in self._verdicts.crashes or script not in self._verdicts.hazardous:
             return False
         is_imported = any(script in each for each in self._selection.potential.graph.values())
-        return not (is_imported or self._asks_first(script) or launchers(self._snapshot, start))
+        return not (is_imported or self._differs_from_import(start, script))
+
+    def _differs_from_import(self, start: Start, script: Module) -> bool:
+        return bool(launchers(self._snapshot, start)) or self._asks_first(script)
 
     def _asks_first(self, script: Module) -> bool:
         """Whether it tests its own name before the line on which its import fails."""
