@@ -58,7 +58,8 @@ class Case:
 
         A package offers its own modules' names. One that its `__init__` takes from elsewhere and uses, or leaves out
         of `__all__`, is an import like any other. Any other that it uses may be there for that use alone: at once if
-        only annotations need it, else when `reorder`, which keeps the name, has had its chance.
+        only annotations need it, else when `reorder`, which keeps the name, has had its chance. One that it neither
+        uses nor owns nor lists is left over, which matters only where the package cannot be imported.
         """
         package, named = candidate.link.importer, candidate.link.named
         is_used = candidate.is_typed or candidate.is_used
@@ -68,6 +69,8 @@ class Case:
             offered = None if self.options.kinds else offered._replace(needs_working_file=True)
         elif offered and is_used and self.options.kinds and ("reorder" in self.options.kinds or not candidate.is_used):
             offered = offered._replace(needs_working_file=True)
+        elif offered and self.is_never_loaded(package) and package not in named.lineage:
+            offered = None if self.options.kinds and self.exports(package).is_complete else offered
         return strongest([candidate.reason, offered])
 
     def text(self, module: Module) -> str:

@@ -94,13 +94,16 @@ class Draft:
                 self.graph.restore([cure[0].link])
             self._edited.subtract(module for remedy in cure for module, _ in remedy.edits)
             if reason:
-                self.refused.update(cure)
-                for key in ((remedy.link.importer, remedy.site) for remedy in cure):
-                    # A doubt against another remedy says more, since the user can overrule it.
-                    if key not in self.holds or not self.holds[key].overridable:
-                        self.holds[key] = reason
+                self.refuse(cure, reason)
         if any(remedy.reshaped for cure in taken for remedy in cure):
             self._reshaped = {module: each for cure in self.cures for each in cure for module in each.reshaped}
+
+    def refuse(self, cure: Cure, reason: Reason) -> None:
+        self.refused.update(cure)
+        for key in ((remedy.link.importer, remedy.site) for remedy in cure):
+            # A doubt against another remedy says more, since the user can overrule it.
+            if key not in self.holds or not self.holds[key].overridable:
+                self.holds[key] = reason
 
     def set_aside(self, cures: Iterable[Cure]) -> Callable[[], None]:
         """Withdraw these for a trial. The result puts them back."""

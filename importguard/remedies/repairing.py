@@ -60,6 +60,7 @@ class _Repair:
         self._tried_alone: set[Cure] = set()
         self._met: Counter[Link] = Counter()
         """In how many replays each lay on a failing loop."""
+        self._vain: list[Cure] = []
 
     def run(self) -> None:
         failures = self._failures()
@@ -68,28 +69,38 @@ class _Repair:
                 failures = self._try_single_cures(failures, may_grow=replays < _PATIENCE)
             if failures and self._pick(failures):
                 take_back_setbacks(self._draft)
-            elif vain := self._in_vain(failures):
-                self._draft.withdraw(vain, _IN_VAIN)
-            else:
+            elif not self._give_up(failures):
                 break
             failures = self._failures()
         else:
             self._draft.ran_out |= bool(failures)
-        self._draft.withdraw(self._in_vain(self._try_single_cures(failures)), _IN_VAIN)
+        self._give_up(self._try_single_cures(failures))
         self._think_again()
         self._draft.repairs.update(self._serving)
         prefer_other_orders(self._draft, self._choices, self._to_reorder)
-        for failure in dict.fromkeys(self._failures().values()):
-            for link in self._cures.links(failure):
-                self._choices.note_holds(link, only_typed=not self._case.options.kinds)
+        self._explain()
+
+    def _explain(self) -> None:
+        """Say what holds the imports of the loops that still fail. Those that only a trial met would bury that."""
+        failures = dict.fromkeys(self._failures().values())
+        for link in dict.fromkeys(link for failure in failures for link in self._cures.links(failure)):
+            for cure in self._vain:
+                if cure[0].link == link and self._draft.removes_link(cure):
+                    self._draft.refuse(cure, _IN_VAIN)
+            self._choices.note_holds(link, only_typed=not self._case.options.kinds)
 
     def _failures(self) -> dict[str, Failure]:
         crashes = crashes_of(self._draft.outcome()) if self._wanted else {}
         self._serving = {cure: entries for cure, entries in self._serving.items() if cure in self._draft.cures}
         return {name: failure for name, failure in crashes.items() if name in self._wanted}
 
-    def _in_vain(self, failures: dict[str, Failure]) -> list[Cure]:
-        return [cure for cure, entries in self._serving.items() if entries <= failures.keys()]
+    def _give_up(self, failures: dict[str, Failure]) -> bool:
+        """Take back, for good, the cures whose entries all still fail. Whether there were any."""
+        vain = [cure for cure, entries in self._serving.items() if entries <= failures.keys()]
+        self._draft.withdraw(vain)
+        self._draft.refused.update(remedy for cure in vain for remedy in cure)
+        self._vain += vain
+        return bool(vain)
 
     def _pick(self, failures: dict[str, Failure]) -> bool:
         """Add a cure for each loop that fails, those that serve several first. Whether any was added."""

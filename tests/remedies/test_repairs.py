@@ -408,9 +408,10 @@ def test_an_unused_part_of_a_library_in_use_stops_loading_with_the_rest(tmp_path
     assert output_of(root, "import app.a, app.b; print(app.a.f(app.b.B()))", outside) == "None\n"
 
 
+@pytest.mark.parametrize("binding", ["B = object", "class B: ...", "def B(): ..."])
 @pytest.mark.parametrize(("between", "is_repaired"), [("", True), ("KINDS = [B]\n", False)])
-def test_an_import_that_a_stand_in_replaces_at_run_time_is_guarded(tmp_path, between, is_repaired):
-    stand_in = "if TYPE_CHECKING:\n    import os\nelse:\n    B = object\n"
+def test_an_import_that_a_stand_in_replaces_at_run_time_is_guarded(tmp_path, binding, between, is_repaired):
+    stand_in = f"if TYPE_CHECKING:\n    import os\nelse:\n    {binding}\n"
     files = {
         "app/__init__.py": "",
         "app/a.py": f"from typing import TYPE_CHECKING\n{TAKE}{between}{stand_in}{BASE}ALL = [B]\n",
@@ -419,6 +420,28 @@ def test_an_import_that_a_stand_in_replaces_at_run_time_is_guarded(tmp_path, bet
     }
     fix(write_project(tmp_path, files), "--remedies", "guard")
     assert bool(cpython_failures(tmp_path)) != is_repaired
+
+
+LEFT_OVER = {
+    "app/__init__.py": "from app.fit import Fit, Spare\n",
+    "app/fit.py": "from app.util import A\nclass Fit(A): ...\nclass Spare(A): ...\n",
+}
+
+
+def test_a_package_that_never_loads_gives_up_a_name_that_it_neither_uses_nor_owns_nor_lists(tmp_path):
+    util = "from app import Fit, Spare\n__all__ = ['A']\nclass A: ...\ndef f():\n    return Fit\n"
+    files = {**LEFT_OVER, "app/util/__init__.py": util}
+    assert repaired(tmp_path, files, remedies="drop,defer") == ["app/util/__init__.py"]
+    assert output_of(tmp_path, "import app.util; print(app.util.f().__name__)") == "Fit\n"
+
+
+def test_the_one_name_that_holds_a_failing_import_is_the_reason_given(tmp_path):
+    util = "from app import Fit, Spare\nclass A: ...\ndef f():\n    return Fit\n"
+    files = {**LEFT_OVER, "app/util/__init__.py": util + "__all__ = ['A', 'Spare']\n"}
+    done = fix(write_project(tmp_path, files), "--remedies", "drop,defer,qualify", "--crashes-only")
+    assert cpython_failures(tmp_path)
+    assert "app/util/__init__.py:1: `Spare`: `__all__` lists it" in done.out
+    assert "would not stop the crash" not in done.out
 
 
 def test_an_import_is_not_deferred_into_an_object_that_a_library_calls_on_import(tmp_path):

@@ -24,6 +24,7 @@ _NO_FUTURE_IMPORT = Reason(
     "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
 )
 _MOVE = "move {} under TYPE_CHECKING"
+_STAND_INS = (ast.Assign, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _FUTURE_IMPORT_WEIGHT = 7
 """In lines. It changes every annotation of the file, so a few quotes are the smaller change."""
 
@@ -79,7 +80,7 @@ def against_strings(case: Case, candidate: Candidate, remedy: Remedy) -> Reason 
 
 
 def _has_stand_in(case: Case, candidate: Candidate) -> bool:
-    """Whether the `else` of a later `if TYPE_CHECKING:` assigns to the variable before anything has read it."""
+    """Whether the `else` of a later `if TYPE_CHECKING:` binds the variable before anything has read it."""
     site, module = candidate.site, candidate.link.importer
     if not (case.options.kinds and candidate.reason) or not (parsed := case.parsed(module)):
         return False
@@ -87,8 +88,9 @@ def _has_stand_in(case: Case, candidate: Candidate) -> bool:
     aliases = type_checking_aliases(module.scan.imports)
     guards = (each for each in syntax.tree.body if isinstance(each, ast.If) and each.lineno > site.line)
     at_run_time = [each for node in guards if branch_flags(node.test, aliases)[0] & TYPE_ONLY for each in node.orelse]
-    bindings = (place.statement for _, place in references.module.bound.get(site.variable, ()))
-    stand_in = next((each for each in bindings if isinstance(each, ast.Assign) and each in at_run_time), None)
+    bound = references.module.bound.get(site.variable, ())
+    bindings = {each for node, place in bound for each in (node, place.statement)}
+    stand_in = next((each for each in at_run_time if each in bindings and isinstance(each, _STAND_INS)), None)
     reads = (each.node.lineno for each in references.to({site.variable}) if each.place.when is not When.NEVER)
     return stand_in is not None and all(line > (stand_in.end_lineno or 0) for line in reads)
 
