@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from importguard.evidence.flow.libraries import COMES_WITH
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
@@ -14,6 +13,7 @@ from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.origins import imported_as
 from importguard.replay.analysis import Analysis
+from importguard.replay.starts.outside_imports import always_loaded_by
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL
@@ -49,7 +49,8 @@ class Submodules:
         kept = [each.module for each in others if not each.names and not each.flags & DEFERRED]
         for record in (each for each in edited.scan.imports if each.line == link.line):
             dotted = record.module
-            is_bare = record.names and "." in dotted and link.named.name in kept and dotted not in (*kept, "os.path")
+            is_bare = record.names and "." in dotted and link.named.name in kept and dotted != "os.path"
+            is_bare = is_bare and not any(dotted in always_loaded_by(each) for each in kept)
             if is_bare and (line := code_line(text, rf"(?<![\w.]){re.escape(dotted)}\.")):
                 yield Reason(f"line {line} uses `{dotted}`, which this import may be the only one to load", True)
             if dotted not in kept:
@@ -67,10 +68,9 @@ class Submodules:
         top, _, rest = dotted.partition(".")
         if not rest or dotted == "os.path" or self._meanings.snapshot.modules.resolve(edited, dotted).module:
             return
-        sources = (dotted, *COMES_WITH.get(dotted, ()))
 
         def has_it(loaded: set[Module]) -> bool:
-            return any(_imports(loaded - {giver}, each) for each in sources)
+            return _imports(loaded - {giver}, dotted)
 
         bare = [each for each in self._bare_importers.get(top, ()) if each is not giver and not has_it({each})]
         if not bare or has_it(graph.loaded_by(edited)):
@@ -145,5 +145,10 @@ class Submodules:
 
 def _imports(modules: set[Module], dotted: str) -> bool:
     package, _, name = dotted.rpartition(".")
-    records = (record for module in modules for record in module.scan.imports)
-    return any(f"{x.module}.".startswith(f"{dotted}.") or (x.module == package and name in x.names) for x in records)
+    return any(
+        f"{record.module}.".startswith(f"{dotted}.")
+        or (record.module == package and name in record.names)
+        or (not record.flags & DEFERRED and dotted in always_loaded_by(record.module))
+        for module in modules
+        for record in module.scan.imports
+    )

@@ -468,17 +468,27 @@ def test_a_test_case_of_any_library_asserts_without_reading_annotations(tmp_path
     assert changed(before, tmp_path) == ["app/a.py"]
 
 
-@pytest.mark.parametrize(("own", "is_deferred"), [("import logging\n", True), ("", False)])
-def test_a_standard_submodule_that_another_import_brings_holds_nothing(tmp_path, own, is_deferred):
+@pytest.mark.parametrize(
+    ("own", "used", "is_deferred"),
+    [
+        ("import collections, logging", "collections.abc.Sized", True),
+        ("import collections", "collections.abc.Sized", False),
+        ("import asyncio", "asyncio.subprocess.Process", True),
+        ("import urllib, http.client", "urllib.parse.ParseResult", True),
+        ("import urllib\ndef h():\n    import http.client", "urllib.parse.ParseResult", False),
+    ],
+)
+def test_a_standard_submodule_that_another_import_brings_holds_nothing(tmp_path, own, used, is_deferred):
+    submodule, _, name = used.rpartition(".")
     files = {
         "app/__init__.py": "",
-        "app/a.py": f"import collections\n{own}{TAKE}{USE}def g():\n    return collections.abc.Sized.__name__\n",
-        "app/b.py": "import collections.abc\nimport app.a  # importguard: keep\nclass B: ...\n",
+        "app/a.py": f"{own}\n{TAKE}{USE}def g():\n    return {used}.__name__\n",
+        "app/b.py": f"import {submodule}\nimport app.a  # importguard: keep\nclass B: ...\n",
     }
     before = snapshot(write_project(tmp_path, files))
     fix(tmp_path, "--remedies", "defer")
     assert changed(before, tmp_path) == ["app/a.py"] * is_deferred
-    assert output_of(tmp_path, "import app.a; print(app.a.g())") == "Sized\n"
+    assert output_of(tmp_path, "import app.a; print(app.a.g())") == f"{name}\n"
 
 
 @pytest.mark.parametrize(("members", "is_extracted"), [(3, True), (60, False)])

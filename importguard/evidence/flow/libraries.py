@@ -180,8 +180,6 @@ NOT_EVERYWHERE = frozenset(
 )
 """The standard modules that some platforms or builds lack."""
 ONLY_ON_WINDOWS = ("ctypes.OleDLL", "ctypes.WinDLL", "ctypes.oledll", "ctypes.windll")
-COMES_WITH = {"collections.abc": ("asyncio", "inspect", "logging", "typing")}
-"""Standard submodules, each with modules that load it in every version."""
 ARGUMENT_CHANGERS = frozenset(
     "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
 )

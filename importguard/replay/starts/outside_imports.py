@@ -9,6 +9,7 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
+from importguard.graph.components import reachable
 from importguard.sources.config import Version
 
 _OLDEST, _NEWEST = 11, 15
@@ -50,6 +51,17 @@ def requirements(dotted: str, version: Version) -> list[Requirement]:
     minor = str(min(max(version[1], _OLDEST), _NEWEST))
     needs = (need.partition("@") for need in _rows().get(dotted, "").split())
     return [_requirement(need) for need, _, minors in needs if not minors or minor in minors.split(",")]
+
+
+@functools.cache
+def always_loaded_by(dotted: str) -> frozenset[str]:
+    """The module, its packages, and whatever those import in every version."""
+
+    def onward(name: str) -> list[str]:
+        needs = (_requirement(need).module for need in _rows().get(name, "").split() if "@" not in need)
+        return [*needs, name.rpartition(".")[0] or name]
+
+    return frozenset(reachable([dotted], onward))
 
 
 def _requirement(need: str) -> Requirement:
