@@ -53,7 +53,10 @@ class KeptValues:
         for reading in readings:
             if isinstance(home := reading.thing, Home):
                 for writer, scope in self._writers(reading, home):
-                    is_later = is_between(writer) or (scope and writer is home.module)
+                    is_home = writer is home.module
+                    is_later = (scope and is_home) or (
+                        is_between(writer) and (not is_home or self._pauses(graph, home))
+                    )
                     if is_later and (writer, scope) not in own:
                         yield Change(home.variable, writer)
             elif reading.matches(libraries.ENVIRONMENT):
@@ -78,6 +81,13 @@ class KeptValues:
         found = (each for each in self._surroundings.of(module) if each.calls(libraries.MOMENTS))
         kept = (each for each in found if "check_same_thread" not in each.text)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
+
+    def _pauses(self, graph: ImportTimeGraph, home: Home) -> bool:
+        """Whether an import lets other modules run once the variable is there, and before its file has finished."""
+        lines = [edge.line for edge in graph.edges(home.module)] + [
+            x.line for x in graph.removed if x.importer is home.module
+        ]
+        return max(lines, default=0) > (self._texts.find_definition(home.module, home.variable) or 0)
 
     def _setters(self, keys: tuple[str, ...], is_between: _IsBetween) -> Iterator[Change]:
         """Of these environment variables, or of any if none is named."""

@@ -7,26 +7,38 @@ from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
+from importguard.sources.standard_library import is_standard
+from importguard.syntax.placement import DEFERRED
 
 _NARROWS_PATH = r"\bsys\.path(?:\.(?:pop|remove)\(|(?:\[:\])? *=[^=])"
 
 
 def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Reason | None:
     """The graph still has the link."""
-    if line := judge.texts.find(link.importer, _NARROWS_PATH, "sys.path"):
-        return Reason(f"line {line} takes a folder off `sys.path`, which the import may need", True)
+    line = judge.texts.find(link.importer, _NARROWS_PATH, "sys.path")
+    narrowed = Reason(f"line {line} takes a folder off `sys.path`, which the import may need", True) if line else None
     if link.named.is_library:
-        return None
+        return narrowed
     before = graph.loaded_by(link.importer)
     graph.remove([link])
     try:
-        late = judge.lost_effects.within_limit(link, before - graph.loaded_by(link.importer))
-        for module in sorted(late, key=str):
+        late = before - graph.loaded_by(link.importer)
+        if narrowed and _searches_path(link, late):
+            return narrowed
+        for module in sorted(judge.lost_effects.within_limit(link, late), key=str):
             for difference in _differences(judge, graph, module, link.importer):
                 return Reason(f"`{module.name}` would load later, and {difference}", True)
         return None
     finally:
         graph.restore([link])
+
+
+def _searches_path(link: Link, late: set[Module]) -> bool:
+    """The importer's own package finds its submodules, and the standard library stays on the path."""
+    records = [each for each in link.importer.scan.imports if each.line == link.line]
+    records += [each for module in late for each in module.scan.imports if not each.flags & DEFERRED]
+    tops = {each.module.partition(".")[0] for each in records} - {"", link.importer.lineage[0].name}
+    return not all(map(is_standard, tops))
 
 
 def _differences(judge: Judge, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[str]:

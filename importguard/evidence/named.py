@@ -120,6 +120,13 @@ class NamedInText:
     def _apart(self, user: Module, module: Module, name: str) -> Iterator[tuple[Module, Reason]]:
         """The module's name is one string, and the variable's another."""
         patches = self.is_patching(user)
+        # `import app.b` binds `app`, a word that all dotted names share, and that nobody looks up there.
+        if (
+            name == module.lineage[0].name
+            and self._texts.bindings(module).get(name, [])[-1:] == [(name, ())]
+            and not patches
+        ):
+            return
         as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name}=" if patches else ""
         if line := self._texts.find(user, rf"[\"'}}](?:%s)?[.:]?{name}[\"'.]{as_keyword}", name):
             yield user, self._named(user, line, module)._replace(overridable=not patches)

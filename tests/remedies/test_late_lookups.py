@@ -171,3 +171,28 @@ def test_a_name_that_another_module_sets_later_is_not_absent(tmp_path):
     files = {"app/__init__.py": "import app.user\nimport app.tools\n", "app/tools.py": "import app\napp.helper = int\n"}
     repaired(tmp_path, TAKES_HELPER | files)
     assert output_of(tmp_path, "import app; print(app.user.run())") == "0\n"
+
+
+TAKES_LATE = "import app.b\nclass A: ...\ndef f():\n    return app.b.B.__name__\n"
+NO_DOUBTS = {
+    "a path that only a library would need": {
+        "app/a.py": f"import sys\n{TAKES_LATE}def restore(old):\n    sys.path = old\n",
+    },
+    "a dotted name that starts like the variable": {
+        "app/c.py": "import importlib\ndef load(name):\n    return importlib.import_module('app.a.' + name)\n",
+    },
+    "a table that its own file has filled": {
+        "app/table.py": "import app.a\nSIZES = {}\nSIZES['b'] = 2\n",
+        "app/b.py": f"{KEPT}from app.table import SIZES  # importguard: keep\nSIZE = SIZES['b']\n",
+    },
+}
+
+
+@pytest.mark.parametrize("files", NO_DOUBTS.values(), ids=NO_DOUBTS)
+def test_what_cannot_differ_later_is_no_doubt(tmp_path, files):
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": TAKES_LATE, "app/b.py": KEPT, **files})
+    assert cpython_failures(tmp_path)
+    done = fix(tmp_path, "--remedies", "defer")
+    assert "unsafe" not in done.out
+    assert not cpython_failures(tmp_path), done.out
+    assert output_of(tmp_path, "import app.a; print(app.a.f())") == "B\n"
