@@ -173,7 +173,8 @@ class Case:
     def _may_mean_submodule(self, taker: Module, step: Origin) -> bool:
         """A taker that crashes on getting the submodule means the other thing of that name."""
         crash = self.analysis.verdicts.crashes.get(taker)
-        is_mistaken = crash and crash.place[:2] == ("TypeError", taker) and crash.victim is step.module
+        is_mistaken = crash and crash.place[1] is taker and crash.victim is step.module
+        is_mistaken = is_mistaken and crash and crash.place[0] in ("TypeError", "AttributeError")
         return step.name in step.module.children and not is_mistaken and may_give_submodule(self.judge, *step, taker)
 
     def spelling(self, importer: Module, target: Module, like: str | None) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reads import is_surely_read
 from importguard.evidence.reasons import Reason, strongest
+from importguard.facts.kinds import ImportSites
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
@@ -35,6 +36,7 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
 _DOUBT_WEIGHT = 50
 """In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
 _LEAST_EXTRACTION = 6
+_STAR = Reason("it takes all the names at once; import those in use from where they are defined")
 
 Filter = Callable[[Remedy], bool]
 
@@ -105,6 +107,10 @@ class Choices:
             return
         for candidate in names:
             self.note_hold(candidate)
+        if not (names or only_typed) and self.is_worth_studying(link.importer):
+            for site in self._case.snapshot.fact(link.importer, ImportSites()) or ():
+                if site.line == link.line and site.binding.name == "*":
+                    self._draft.holds.setdefault((link.importer, site), _STAR)
 
     def note_hold(self, candidate: Candidate) -> None:
         if not self.best(candidate):

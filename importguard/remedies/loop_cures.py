@@ -7,6 +7,7 @@ from importguard.graph.components import reachable
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import statement_edges
 from importguard.graph.modules import Module
+from importguard.graph.origins import starred
 from importguard.remedies.choices import Choices, Filter
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import reorder
@@ -58,7 +59,8 @@ class LoopCures:
 
     def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
         """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
-        by_path, last = self._case.modules.by_path, failure.sites[-1]
+        modules, last = self._case.modules, failure.sites[-1]
+        by_path = modules.by_path
         victim, reader = (
             by_path.get(failure.victim.path or "") if failure.victim else None,
             by_path.get(last.module.path or ""),
@@ -70,8 +72,13 @@ class LoopCures:
         names = judge.names_of(Link(reader, last.line, victim)) if is_covered else []
         used = [each for each in candidates if last.line in _lines_using(each)]
         to_qualify = [*filter(None, [names]), *([each] for each in self._annotating(failure))]
-        may_reorder = "reorder" in self._kinds and not self._draft.is_edited(victim)
-        reordered = list(reorder.cures(self._case, failure, victim, reader)) if may_reorder else []
+        # Any running module that the reader takes `*` from may be the one to give the name, the nearest most likely.
+        running, stars = (by_path.get(x.module.path or "") for x in failure.sites[::-1]), starred(modules, reader)
+        givers = [*(each for each in running if each and each in stars), victim]
+        movable = [
+            each for each in dict.fromkeys(givers) if "reorder" in self._kinds and not self._draft.is_edited(each)
+        ]
+        reordered = [cure for each in movable for cure in reorder.cures(self._case, failure, each, reader)]
 
         def best(group: list[Candidate], allows: Filter) -> Cure:
             return tuple(filter(None, (self._choices.best(each, allows) for each in group)))

@@ -25,7 +25,7 @@ _PATIENCE = 5
 """In replays. Then one cure that may do it all is preferred to a chain that still fails, even if it weighs more."""
 _MOST_SECOND_THOUGHTS = 6
 _LEAST_SIBLINGS = 3
-"""Once so many imports of one statement have needed the same remedy, the rest in its tangle get it too."""
+"""Once so many imports of one statement, or from one module, have needed the same remedy, the rest get it too."""
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
 _IN_VAIN = Reason("moving it would not stop the crash, which other imports cause too")
@@ -214,12 +214,15 @@ class _Repair:
                 put_back()
 
     def _take_siblings(self, cure: Cure) -> None:
-        """`from package import a, b, ...` may name more modules than there are replays to find each one's crash."""
+        """A file may take more from one place than there are replays to find the crash of each import."""
         link, kind, tangle = cure[0].link, cure[0].kind, self._home.get(cure[0].link.importer)
+
+        def is_sibling(other: Link) -> bool:
+            return other.importer is link.importer and (other.line == link.line or other.named is link.named)
+
         own = (each[0] for each in self._draft.cures_of([link.importer]) if each in self._serving)
-        if tangle and sum((each.link.line, each.kind) == (link.line, kind) for each in own) >= _LEAST_SIBLINGS:
-            edges = (edge for edge in tangle.edges if (edge.importer, edge.line) == (link.importer, link.line))
-            for other in dict.fromkeys(map(link_of, edges)):
+        if tangle and sum(each.kind == kind and is_sibling(each.link) for each in own) >= _LEAST_SIBLINGS:
+            for other in filter(is_sibling, dict.fromkeys(map(link_of, tangle.edges))):
                 sibling = self._choices.cure(other, lambda remedy: remedy.kind == kind)
                 if sibling and self._may_take(sibling) and self._choices.take(sibling):
                     self._serving[sibling] = set(self._serving[cure])

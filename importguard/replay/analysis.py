@@ -133,9 +133,8 @@ class Analysis:
                 (home[site.module] for site in failure.sites[::-1] if site.module in home), None
             )
             if not found:
-                found = home[culprit] = Tangle(
-                    [culprit], [Edge(culprit, culprit, failure.sites[-1].line, LOCAL, culprit)]
-                )
+                culprit, line, _ = next((x for x in failure.sites[::-1] if x.module is culprit), failure.sites[-1])
+                found = home[culprit] = Tangle([culprit], [Edge(culprit, culprit, line, LOCAL, culprit)])
                 cycles.append(found)
             return found
 

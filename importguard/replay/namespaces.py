@@ -308,7 +308,10 @@ def explain(m: Machine, scope: Namespace) -> str:
 
 def _victim(m: Machine, scope: Namespace) -> Module:
     disturbed = m.disturbance and m.disturbance.victim
-    return disturbed if disturbed and (not scope.running or scope is m.running[-1]) else scope.module
+    if disturbed and (not scope.running or scope is m.running[-1]):
+        return disturbed
+    package = scope.module.parent
+    return package if package and not scope.running and stands_in(m, scope.module) else scope.module
 
 
 def _is_blamed(m: Machine, scope: Namespace, name: str, line: int) -> bool:

@@ -124,5 +124,9 @@ class _Absences:
 
     def _is_whole(self, folder: Module) -> bool:
         """Whether a folder with no `__init__.py` above it is a package of its own, not a share of an installed one."""
+        tops = folder.lineage[0].children.values()
+        if any(each.path for each in tops) and all(each.folder is not None for each in tops):
+            # Packages and nothing else in a bare folder: it was left open on purpose.
+            return False
         modules = {child for child in folder.children.values() if child.path and child.folder is None}
         return any(not modules.isdisjoint(targets) for targets in self._static.values())

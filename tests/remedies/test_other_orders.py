@@ -43,3 +43,34 @@ def test_an_import_goes_below_what_it_lacks_rather_than_into_dozens_of_functions
     }
     assert repaired(tmp_path, files, remedies="defer,reorder") == ["app/__init__.py"]
     assert output_of(tmp_path, "import app; print(app.f0())") == "True\n"
+
+
+STARS = {
+    "app/core.py": "class Base: ...\n",
+    "app/extra.py": "def helper():\n    return 'helped'\n",
+    "app/debug.py": "from app import *\nclass Probe(Base):\n    def run(self):\n        return helper()\n",
+}
+
+
+def test_a_star_goes_below_all_that_its_module_takes_back_by_a_star(tmp_path):
+    files = {**STARS, "app/__init__.py": "from app.debug import *\nfrom app.core import *\nfrom app.extra import *\n"}
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/__init__.py"]
+    assert output_of(tmp_path, "import app; print(app.Probe().run())") == "helped\n"
+
+
+def test_of_two_running_packages_the_one_that_lacks_the_starred_name_is_reordered(tmp_path):
+    files = {
+        "app/__init__.py": "from app.lib import *\nfrom app.top import *\n",
+        "app/top.py": "from app import *\nfrom app.lib import *\nclass Top(Base): ...\n",
+        "app/lib/__init__.py": "from app.lib.bits import *\nfrom app.lib.core import *\n",
+        "app/lib/bits.py": "from app import *\nfrom app.lib import *\nclass Bits(Base): ...\n",
+        "app/lib/core.py": "class Base: ...\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/lib/__init__.py"]
+
+
+def test_a_star_that_stays_on_a_failing_loop_is_explained(tmp_path):
+    files = {**STARS, "app/__init__.py": "from app.debug import *\nfrom app.core import *\n"}
+    done = fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert cpython_failures(tmp_path)
+    assert "app/debug.py:1: `*`: it takes all the names at once" in done.out

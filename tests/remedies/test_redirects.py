@@ -4,7 +4,7 @@ import pytest
 
 from tests.fixing import changed, fix, snapshot
 from tests.remedies.test_repairs import repaired
-from tests.support import write_project
+from tests.support import check_in, write_project
 
 USER = "from app import Base\nclass User(Base): ...\n"
 PACKAGE = "from app.user import User\nfrom app.base import Base\n"
@@ -44,3 +44,25 @@ def test_a_name_is_not_taken_from_where_it_is_still_a_placeholder(tmp_path):
     before = snapshot(write_project(tmp_path, files))
     fix(tmp_path, "--remedies", "redirect")
     assert not changed(before, tmp_path)
+
+
+def test_names_that_are_imported_one_to_a_line_are_redirected_together(tmp_path):
+    names = [f"f{n}" for n in range(40)]
+    files = {
+        "app/__init__.py": f"from app.user import ALL\nfrom app.algebra import {', '.join(names)}\n",
+        "app/algebra.py": "".join(f"def {name}(): ...\n" for name in names),
+        "app/user.py": "".join(f"from app import {name}\n" for name in names) + f"ALL = {', '.join(names)}\n",
+    }
+    assert repaired(tmp_path, files, remedies="redirect") == ["app/user.py"]
+
+
+def test_an_object_that_is_taken_while_its_name_still_means_the_submodule_is_redirected(tmp_path):
+    files = {
+        "app/__init__.py": "from app import first, second\nfrom app.console import console\n",
+        "app/console.py": "class Console:\n    def command(self, function): ...\nconsole = Console()\n",
+        "app/first.py": "from app.console import console\n",
+        "app/second.py": "from app import console\n\n\n\n\n@console.command\ndef run(): ...\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert (finding.code, finding.modules) == ("IG001", ("app", "app.second"))
+    assert repaired(tmp_path, files, remedies="redirect") == ["app/second.py"]

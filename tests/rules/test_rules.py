@@ -255,6 +255,15 @@ def test_a_finder_excuses_only_the_modules_that_it_may_serve(served, given, is_m
     assert bool(cpython_failures(tmp_path)) == is_missing
 
 
+@pytest.mark.parametrize(("beside", "is_shared"), [("suite/core/__init__.py", True), ("suite/main.py", False)])
+def test_a_folder_of_nothing_but_packages_may_be_shared_with_other_distributions(beside, is_shared, tmp_path):
+    files = {beside: "", "suite/io/text.py": "", "suite/io/all.py": "import suite.io.text\nimport suite.io.plugin\n"}
+    root = write_project(tmp_path / "project", {"pyproject.toml": "", **files})
+    other = write_project(tmp_path / "installed", {"suite/io/plugin.py": ""})
+    assert output_of(root, "import suite.io.all; print('loaded')", other) == "loaded\n"
+    assert codes(check_in(root)) == ([] if is_shared else ["IG005"])
+
+
 @pytest.mark.parametrize("path", ["app/routers.py", "app/web/router.py"])
 def test_a_renamed_or_moved_module_is_suggested(path, tmp_path):
     (finding,) = checked(tmp_path, "import app.router", {path: ""}).findings

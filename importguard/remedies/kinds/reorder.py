@@ -1,6 +1,7 @@
 """Let a module define a name before the import that leads back to it, or a package enter its cycle elsewhere."""
 
 import ast
+import builtins
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, takewhile, zip_longest
@@ -21,6 +22,7 @@ from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
 from importguard.syntax.parsing import dotted_name, written_module
+from importguard.syntax.placement import DEFERRED
 
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
 
@@ -35,7 +37,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not (movable := _movable(case, victim, line, names)):
         return
     statements, running = movable
-    words = _words_at(case, reader, failure.sites[-1].line)
+    words = _words_at(case, reader, failure.sites[-1].line) | _taken_by_star(case, reader, victim)
     late = _giving(statements, sorted(words), running)
     late += _stars_giving(case, victim, statements, words - statements.binding.keys(), running)
     late = late or _making_on_demand(statements, running)
@@ -298,6 +300,22 @@ def _describe(statement: Statement) -> str:
     if isinstance(node := statement.node, ast.ImportFrom) and node.module:
         return f"import from `{'.' * node.level}{node.module}`"
     return f"{'import' if statement.is_import else 'definition'} of {listing(sorted(statement.binds))}"
+
+
+def _taken_by_star(case: Case, reader: Module, source: Module) -> set[str]:
+    """All that the file may count on that star for, since what its functions lack would be missed only later."""
+    stars = (each for each in reader.scan.imports if each.is_star and not each.flags & DEFERRED)
+    line = next((each.line for each in stars if case.modules.find(reader, each.module) is source), None)
+    statements = case.statements(reader) if line else None
+    # Spelling the star out is better than an order, where it can be done.
+    if (
+        not line
+        or not statements
+        or ("redirect" in case.options.kinds and spelled_out(case, Link(reader, line, source)))
+    ):
+        return set()
+    used = {name for each in statements.all for name in (*each.reads_now, *each.reads_later)}
+    return used.difference(statements.binding, dir(builtins))
 
 
 def _words_at(case: Case, module: Module, line: int) -> set[str]:
