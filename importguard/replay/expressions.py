@@ -13,7 +13,7 @@ from importguard.replay.libraries.runners import awaited
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import has_special, reject_placeholder, set_attribute
-from importguard.replay.operators import apply_binary, apply_in_place, apply_unary
+from importguard.replay.operators import apply_binary, apply_in_place, apply_unary, reject_module_in_union
 from importguard.replay.registries import new_registry
 from importguard.replay.values import (
     CONSTANTS,
@@ -177,6 +177,8 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
     left, right = m.peek(node.left) if is_union else m.evaluate(node.left), m.peek(node.right)
     if is_union and right is None and isinstance(node.left, ir.Name):
         reject_placeholder(m, left, "joined with None", node.line)
+    elif is_union:
+        reject_module_in_union(m, left, right, node.line)
     return UNKNOWN if is_union and left is None else apply_binary(m, left, node.method, right, node.line)
 
 

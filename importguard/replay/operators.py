@@ -2,8 +2,8 @@
 
 from importguard.replay.events import Raised
 from importguard.replay.machine import Machine
-from importguard.replay.objects import call_special, class_member, has_special
-from importguard.replay.values import CONSTANTS, UNBOUND, UNKNOWN, Instance, Value
+from importguard.replay.objects import PLAIN_BASES, call_special, class_member, has_special, reject_placeholder
+from importguard.replay.values import CONSTANTS, UNBOUND, UNKNOWN, Class, External, Instance, Value, module_of
 
 _COMPARISONS = {"Eq": "__eq__", "NotEq": "__ne__", "Lt": "__lt__", "LtE": "__le__", "Gt": "__gt__", "GtE": "__ge__"}
 _FALLBACKS = {"__format__": "__str__", "__ne__": "__eq__", "__bool__": "__len__"}
@@ -15,6 +15,19 @@ def apply_binary(m: Machine, left: Value, method: str, right: Value, line: int) 
     if isinstance(left, CONSTANTS) and isinstance(right := m.force(right), Instance):
         return _only_instance(call_special(m, right, f"__r{method[2:]}", (left,), line))
     return m.uncomputed()
+
+
+def reject_module_in_union(m: Machine, left: Value, right: Value, line: int) -> None:
+    for value, other in ((left, right), (right, left)):
+        if module_of(value) and _joins_only_types(m.force(other)):
+            reject_placeholder(m, value, "joined with a type", line)
+
+
+def _joins_only_types(value: Value) -> bool:
+    """The forms of `typing`, and a class with a metaclass, may take anything."""
+    if isinstance(value, Class):
+        return all(not each.metaclass if isinstance(each, Class) else each in PLAIN_BASES for each in value.order)
+    return value is None or (isinstance(value, External) and value.name.startswith("builtins."))
 
 
 def apply_in_place(m: Machine, left: Instance, method: str, right: Value, line: int) -> Value:
