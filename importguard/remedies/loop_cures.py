@@ -57,6 +57,11 @@ class LoopCures:
             yield from filter(None, [self._choices.cure(link, lambda x: leaves_the_loop(x) and not self.leads_back(x))])
         yield from filter(None, [smallest])
 
+    def redirects(self, link: Link) -> Cure:
+        """Of those names that can be redirected. The rest may well be there in time."""
+        names = self._case.judge.names_of(link) if self._case.paths.covers(link.importer.path) else []
+        return tuple(filter(None, (self._choices.best(each, lambda x: x.kind == "redirect") for each in names)))
+
     def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
         """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
         modules, last = self._case.modules, failure.sites[-1]
@@ -86,7 +91,7 @@ class LoopCures:
         def cures() -> list[Cure]:
             found = [cure for group in to_qualify if len(cure := best(group, _qualifies)) == len(group)]
             # A submodule that is imported directly still runs its package, but needs none of that package's names.
-            found.append(best(names, lambda remedy: remedy.kind == "redirect"))
+            found.append(self.redirects(Link(reader, last.line, victim)))
             found += [best([each], _takes_from_elsewhere) for each in used]
             return [*filter(None, found), *reordered]
 

@@ -26,6 +26,8 @@ _PATIENCE = 5
 _MOST_SECOND_THOUGHTS = 6
 _LEAST_SIBLINGS = 3
 """Once so many imports of one statement, or from one module, have needed the same remedy, the rest get it too."""
+_LEAST_FILES = 4
+"""Once so many files have had to go past one module for its names, all in its tangle do."""
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
 _IN_VAIN = Reason("moving it would not stop the crash, which other imports cause too")
@@ -214,16 +216,22 @@ class _Repair:
                 put_back()
 
     def _take_siblings(self, cure: Cure) -> None:
-        """A file may take more from one place than there are replays to find the crash of each import."""
+        """There may be more imports of one sort than there are replays to find the crash of each."""
         link, kind, tangle = cure[0].link, cure[0].kind, self._home.get(cure[0].link.importer)
+        if not tangle:
+            return
+        alike = [each[0].link for each in self._chain(tangle) if each[0].kind == kind]
+        takers = {each.importer for each in alike if each.named is link.named}
+        is_widespread = kind == "redirect" and len(takers) >= _LEAST_FILES
 
         def is_sibling(other: Link) -> bool:
-            return other.importer is link.importer and (other.line == link.line or other.named is link.named)
+            is_near = other.importer is link.importer
+            return (is_near and other.line == link.line) or ((is_near or is_widespread) and other.named is link.named)
 
-        own = (each[0] for each in self._draft.cures_of([link.importer]) if each in self._serving)
-        if tangle and sum(each.kind == kind and is_sibling(each.link) for each in own) >= _LEAST_SIBLINGS:
+        if sum(map(is_sibling, alike)) >= _LEAST_SIBLINGS:
             for other in filter(is_sibling, dict.fromkeys(map(link_of, tangle.edges))):
                 sibling = self._choices.cure(other, lambda remedy: remedy.kind == kind)
+                sibling = sibling or (self._cures.redirects(other) if is_widespread else None)
                 if sibling and self._may_take(sibling) and self._choices.take(sibling):
                     self._serving[sibling] = set(self._serving[cure])
 

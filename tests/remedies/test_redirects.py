@@ -66,3 +66,14 @@ def test_an_object_that_is_taken_while_its_name_still_means_the_submodule_is_red
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert (finding.code, finding.modules) == ("IG001", ("app", "app.second"))
     assert repaired(tmp_path, files, remedies="redirect") == ["app/second.py"]
+
+
+def test_more_takers_than_there_are_replays_are_redirected_together(tmp_path):
+    def user(n):
+        following = f"from app.user{n + 1} import User{n + 1}\nNEXT = User{n + 1}\n" * (n < 29)
+        return f"from app import LIMIT, Base\n{following}class User{n}(Base):\n    limit = LIMIT\n"
+
+    users = {f"app/user{n}.py": user(n) for n in range(30)}
+    package = "LIMIT = 1\nfrom app.user0 import User0\nfrom app.base import Base\n"
+    files = {**users, "app/__init__.py": package, "app/base.py": BASE}
+    assert repaired(tmp_path, files, remedies="redirect") == sorted(users)
