@@ -30,7 +30,6 @@ _LEAST_FILES = 4
 """Once so many files have had to go past one module for its names, all in its tangle do."""
 _FRAGILE_WEIGHT = 2
 """In lines. A remedy that leaves the import in place lets the next edit bring the crash back."""
-_IN_VAIN = Reason("moving it would not stop the crash, which other imports cause too")
 
 
 class _Loop(NamedTuple):
@@ -62,7 +61,8 @@ class _Repair:
         self._tried_alone: set[Cure] = set()
         self._met: Counter[Link] = Counter()
         """In how many replays each lay on a failing loop."""
-        self._vain: list[Cure] = []
+        self._vain: dict[Cure, Failure] = {}
+        """The cures that were given up, each with a failure that it left."""
 
     def run(self) -> None:
         failures = self._failures()
@@ -86,9 +86,10 @@ class _Repair:
         """Say what holds the imports of the loops that still fail. Those that only a trial met would bury that."""
         failures = dict.fromkeys(self._failures().values())
         for link in dict.fromkeys(link for failure in failures for link in self._cures.links(failure)):
-            for cure in self._vain:
+            for cure, left in self._vain.items():
                 if cure[0].link == link and self._draft.removes_link(cure):
-                    self._draft.refuse(cure, _IN_VAIN)
+                    where = left.origin.sites[-1].module.name
+                    self._draft.refuse(cure, Reason(f"moving it is not enough, since `{where}` would still crash"))
             self._choices.note_holds(link, only_typed=not self._case.options.kinds)
 
     def _failures(self) -> dict[str, Failure]:
@@ -98,10 +99,10 @@ class _Repair:
 
     def _give_up(self, failures: dict[str, Failure]) -> bool:
         """Take back, for good, the cures whose entries all still fail. Whether there were any."""
-        vain = [cure for cure, entries in self._serving.items() if entries <= failures.keys()]
+        vain = {cure: failures[min(entries)] for cure, entries in self._serving.items() if entries <= failures.keys()}
         self._draft.withdraw(vain)
         self._draft.refused.update(remedy for cure in vain for remedy in cure)
-        self._vain += vain
+        self._vain |= vain
         return bool(vain)
 
     def _pick(self, failures: dict[str, Failure]) -> bool:

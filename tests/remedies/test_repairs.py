@@ -441,7 +441,19 @@ def test_the_one_name_that_holds_a_failing_import_is_the_reason_given(tmp_path):
     done = fix(write_project(tmp_path, files), "--remedies", "drop,defer,qualify", "--crashes-only")
     assert cpython_failures(tmp_path)
     assert "app/util/__init__.py:1: `Spare`: `__all__` lists it" in done.out
-    assert "would not stop the crash" not in done.out
+    assert "is not enough" not in done.out
+
+
+def test_a_cure_that_only_bares_another_crash_names_the_module_of_that(tmp_path):
+    files = {
+        "app/__init__.py": "import app.a  # importguard: keep\n",
+        "app/a.py": f"{TAKE}import app.c  # importguard: keep\n{BASE}{USE}",
+        "app/b.py": KEPT,
+        "app/c.py": KEPT,
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "defer", "--crashes-only")
+    assert cpython_failures(tmp_path)
+    assert "app/a.py:1: `B`: moving it is not enough, since `app.c` would still crash" in done.out
 
 
 def test_an_import_is_not_deferred_into_an_object_that_a_library_calls_on_import(tmp_path):
