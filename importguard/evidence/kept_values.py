@@ -53,10 +53,10 @@ class KeptValues:
         for reading in readings:
             if isinstance(home := reading.thing, Home):
                 for writer, scope in self._writers(reading, home):
-                    is_home = writer is home.module
-                    is_later = (scope and is_home) or (
-                        is_between(writer) and (not is_home or self._pauses(graph, home))
-                    )
+                    if writer is home.module:
+                        is_later = bool(scope) or (is_between(writer) and self._pauses(graph, home))
+                    else:
+                        is_later = is_between(writer)
                     if is_later and (writer, scope) not in own:
                         yield Change(home.variable, writer)
             elif reading.matches(libraries.ENVIRONMENT):
@@ -84,10 +84,9 @@ class KeptValues:
 
     def _pauses(self, graph: ImportTimeGraph, home: Home) -> bool:
         """Whether an import lets other modules run once the variable is there, and before its file has finished."""
-        lines = [edge.line for edge in graph.edges(home.module)] + [
-            x.line for x in graph.removed if x.importer is home.module
-        ]
-        return max(lines, default=0) > (self._texts.find_definition(home.module, home.variable) or 0)
+        defined = self._texts.find_definition(home.module, home.variable) or 0
+        removed = (link.line for link in graph.removed if link.importer is home.module)
+        return any(line > defined for line in (*removed, *(edge.line for edge in graph.edges(home.module))))
 
     def _setters(self, keys: tuple[str, ...], is_between: _IsBetween) -> Iterator[Change]:
         """Of these environment variables, or of any if none is named."""

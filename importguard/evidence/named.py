@@ -121,11 +121,8 @@ class NamedInText:
         """The module's name is one string, and the variable's another."""
         patches = self.is_patching(user)
         # `import app.b` binds `app`, a word that all dotted names share, and that nobody looks up there.
-        if (
-            name == module.lineage[0].name
-            and self._texts.bindings(module).get(name, [])[-1:] == [(name, ())]
-            and not patches
-        ):
+        is_own_package = name == module.lineage[0].name and (name, ()) in self._texts.bindings(module).get(name, ())
+        if is_own_package and not patches:
             return
         as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name}=" if patches else ""
         if line := self._texts.find(user, rf"[\"'}}](?:%s)?[.:]?{name}[\"'.]{as_keyword}", name):

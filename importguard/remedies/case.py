@@ -172,10 +172,12 @@ class Case:
 
     def _may_mean_submodule(self, taker: Module, step: Origin) -> bool:
         """A taker that crashes on getting the submodule means the other thing of that name."""
+        if not (child := step.module.children.get(step.name)):
+            return False
         crash = self.analysis.verdicts.crashes.get(taker)
-        is_mistaken = crash and crash.place[1] is taker and crash.victim is step.module
-        is_mistaken = is_mistaken and crash and crash.place[0] in ("TypeError", "AttributeError")
-        return step.name in step.module.children and not is_mistaken and may_give_submodule(self.judge, *step, taker)
+        is_own = crash and crash.place[1] is taker and crash.victim is step.module
+        is_mistaken = crash and is_own and child.name in crash.detail.split()
+        return not is_mistaken and may_give_submodule(self.judge, *step, taker)
 
     def spelling(self, importer: Module, target: Module, like: str | None) -> str | None:
         """How `importer` names `target` after `from`: relatively if `like` is, unless that takes more dots."""

@@ -64,8 +64,7 @@ class LoopCures:
 
     def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
         """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
-        modules, last = self._case.modules, failure.sites[-1]
-        by_path = modules.by_path
+        by_path, last = self._case.modules.by_path, failure.sites[-1]
         victim, reader = (
             by_path.get(failure.victim.path or "") if failure.victim else None,
             by_path.get(last.module.path or ""),
@@ -77,13 +76,7 @@ class LoopCures:
         names = judge.names_of(Link(reader, last.line, victim)) if is_covered else []
         used = [each for each in candidates if last.line in _lines_using(each)]
         to_qualify = [*filter(None, [names]), *([each] for each in self._annotating(failure))]
-        # Any running module that the reader takes `*` from may be the one to give the name, the nearest most likely.
-        running, stars = (by_path.get(x.module.path or "") for x in failure.sites[::-1]), starred(modules, reader)
-        givers = [*(each for each in running if each and each in stars), victim]
-        movable = [
-            each for each in dict.fromkeys(givers) if "reorder" in self._kinds and not self._draft.is_edited(each)
-        ]
-        reordered = [cure for each in movable for cure in reorder.cures(self._case, failure, each, reader)]
+        reordered = list(self._reorders(failure, victim, reader)) if "reorder" in self._kinds else []
 
         def best(group: list[Candidate], allows: Filter) -> Cure:
             return tuple(filter(None, (self._choices.best(each, allows) for each in group)))
@@ -96,6 +89,14 @@ class LoopCures:
             return [*filter(None, found), *reordered]
 
         return cures
+
+    def _reorders(self, failure: Failure, victim: Module, reader: Module) -> Iterator[Cure]:
+        """Any running module that the reader takes `*` from may be the one to give the name, the nearest first."""
+        stars = {each.path: each for each in starred(self._case.modules, reader) if each}
+        running = (stars[site.module.path] for site in reversed(failure.sites) if site.module.path in stars)
+        for giver in dict.fromkeys([*running, victim]):
+            if not self._draft.is_edited(giver):
+                yield from reorder.cures(self._case, failure, giver, reader)
 
     def links(self, failure: Failure) -> list[Link]:
         """An edited file has other line numbers, so there an import is known by what it names."""

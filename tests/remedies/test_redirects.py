@@ -77,3 +77,14 @@ def test_more_takers_than_there_are_replays_are_redirected_together(tmp_path):
     package = "LIMIT = 1\nfrom app.user0 import User0\nfrom app.base import Base\n"
     files = {**users, "app/__init__.py": package, "app/base.py": BASE}
     assert repaired(tmp_path, files, remedies="redirect") == sorted(users)
+
+
+def test_a_name_that_is_meant_as_the_submodule_stays_so_when_its_line_fails_for_another(tmp_path):
+    files = {
+        "app/__init__.py": "from app import user\nfrom app.Shape import Shape\nfrom app.sizes import LIMIT\n",
+        "app/Shape.py": "class Shape: ...\n",
+        "app/sizes.py": "LIMIT = 1\n",
+        "app/user.py": "import app\nfrom app import Shape\nKINDS = [Shape.Shape] * app.LIMIT\n",
+    }
+    assert repaired(tmp_path, files, remedies="redirect") == ["app/user.py"]
+    assert "from app import Shape\n" in (tmp_path / "app/user.py").read_text()

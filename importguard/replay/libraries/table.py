@@ -103,7 +103,8 @@ def _with_generated_init(m: Machine, maker: str, made: Class, arguments: Argumen
     m.hand_over(arguments)
     m.may_raise()
     made.scope.variables.update((name, UNKNOWN) for name in made.fields if name in made.scope.variables)
-    made.scope.variables.update({} if maker.startswith("pydantic") else {"__attrs_attrs__": UNKNOWN})
+    if not maker.startswith("pydantic"):
+        made.scope.variables["__attrs_attrs__"] = UNKNOWN
     made.generates_init, made.fields = True, ()
     return made
 
