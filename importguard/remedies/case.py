@@ -20,7 +20,9 @@ from importguard.evidence.same_value import (
     starred_definers,
 )
 from importguard.evidence.texts import Parsed, Texts
+from importguard.facts.kinds import ImportSites
 from importguard.facts.scan import FUTURE_ANNOTATIONS
+from importguard.facts.sites import ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
@@ -69,8 +71,8 @@ class Case:
             offered = None if self.options.kinds else offered._replace(needs_working_file=True)
         elif offered and is_used and self.options.kinds and ("reorder" in self.options.kinds or not candidate.is_used):
             offered = offered._replace(needs_working_file=True)
-        elif offered and self.is_never_loaded(package) and package not in named.lineage:
-            offered = None if self.options.kinds and self.exports(package).is_complete else offered
+        elif offered and self.options.kinds and package not in named.lineage and self.is_never_loaded(package):
+            offered = None if self.exports(package).is_complete else offered
         return strongest([candidate.reason, offered])
 
     def text(self, module: Module) -> str:
@@ -87,6 +89,11 @@ class Case:
             parsed = self.parsed(module)
             self._statements[module] = Statements(*parsed, self.evaluates_annotations(module)) if parsed else None
         return self._statements[module]
+
+    def stars_at(self, module: Module, line: int) -> list[ImportSite]:
+        """An `import *` has no candidate, since it binds no one name."""
+        sites = self.snapshot.fact(module, ImportSites()) or ()
+        return [each for each in sites if each.line == line and each.binding.name == "*"]
 
     def evaluates_annotations(self, module: Module) -> bool:
         return not module.scan.flags & FUTURE_ANNOTATIONS and module.version < LAZY_ANNOTATIONS

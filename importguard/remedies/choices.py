@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reads import is_surely_read
 from importguard.evidence.reasons import Reason, strongest
-from importguard.facts.kinds import ImportSites
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
@@ -108,9 +107,8 @@ class Choices:
         for candidate in names:
             self.note_hold(candidate)
         if not (names or only_typed) and self.is_worth_studying(link.importer):
-            for site in self._case.snapshot.fact(link.importer, ImportSites()) or ():
-                if site.line == link.line and site.binding.name == "*":
-                    self._draft.holds.setdefault((link.importer, site), _STAR)
+            for site in self._case.stars_at(link.importer, link.line):
+                self._draft.holds.setdefault((link.importer, site), _STAR)
 
     def note_hold(self, candidate: Candidate) -> None:
         if not self.best(candidate):

@@ -60,7 +60,10 @@ class LoopCures:
     def redirects(self, link: Link) -> Cure:
         """Of those names that can be redirected. The rest may well be there in time."""
         names = self._case.judge.names_of(link) if self._case.paths.covers(link.importer.path) else []
-        return tuple(filter(None, (self._choices.best(each, lambda x: x.kind == "redirect") for each in names)))
+        return self._best(names, lambda remedy: remedy.kind == "redirect")
+
+    def _best(self, group: list[Candidate], allows: Filter) -> Cure:
+        return tuple(filter(None, (self._choices.best(each, allows) for each in group)))
 
     def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
         """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
@@ -78,14 +81,11 @@ class LoopCures:
         to_qualify = [*filter(None, [names]), *([each] for each in self._annotating(failure))]
         reordered = list(self._reorders(failure, victim, reader)) if "reorder" in self._kinds else []
 
-        def best(group: list[Candidate], allows: Filter) -> Cure:
-            return tuple(filter(None, (self._choices.best(each, allows) for each in group)))
-
         def cures() -> list[Cure]:
-            found = [cure for group in to_qualify if len(cure := best(group, _qualifies)) == len(group)]
+            found = [cure for group in to_qualify if len(cure := self._best(group, _qualifies)) == len(group)]
             # A submodule that is imported directly still runs its package, but needs none of that package's names.
             found.append(self.redirects(Link(reader, last.line, victim)))
-            found += [best([each], _takes_from_elsewhere) for each in used]
+            found += [self._best([each], _takes_from_elsewhere) for each in used]
             return [*filter(None, found), *reordered]
 
         return cures

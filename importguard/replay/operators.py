@@ -26,7 +26,7 @@ def reject_module_in_union(m: Machine, left: Value, right: Value, line: int) -> 
 def _joins_only_types(value: Value) -> bool:
     """The forms of `typing`, and a class with a metaclass, may take anything."""
     if isinstance(value, Class):
-        return all(not each.metaclass if isinstance(each, Class) else each in PLAIN_BASES for each in value.order)
+        return not value.metaclass and all(isinstance(each, Class) or each in PLAIN_BASES for each in value.order)
     return value is None or (isinstance(value, External) and value.name.startswith("builtins."))
 
 

@@ -88,8 +88,7 @@ def _has_stand_in(case: Case, candidate: Candidate) -> bool:
     aliases = type_checking_aliases(module.scan.imports)
     guards = (each for each in syntax.tree.body if isinstance(each, ast.If) and each.lineno > site.line)
     at_run_time = [each for node in guards if branch_flags(node.test, aliases)[0] & TYPE_ONLY for each in node.orelse]
-    bound = references.module.bound.get(site.variable, ())
-    bindings = {each for node, place in bound for each in (node, place.statement)}
+    bindings = {place.statement for _, place in references.module.bound.get(site.variable, ())}
     stand_in = next((each for each in at_run_time if each in bindings and isinstance(each, _STAND_INS)), None)
     reads = (each.node.lineno for each in references.to({site.variable}) if each.place.when is not When.NEVER)
     return stand_in is not None and all(line > (stand_in.end_lineno or 0) for line in reads)

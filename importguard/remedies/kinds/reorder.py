@@ -10,7 +10,6 @@ from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnn
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import may_offer, star_may_change
-from importguard.facts.kinds import ImportSites
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.edges import imports_named
@@ -168,9 +167,8 @@ def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Stat
 def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:
     """An `import *` that has never given the lines below it a name, since its source or its own file always fails."""
     is_kept = any(each.codes is None and each.line == line for each in victim.scan.directives)
-    for site in () if is_kept else case.snapshot.fact(victim, ImportSites()) or ():
-        is_star = site.line == line and site.binding.name == "*" and not site.flags
-        source = case.modules.find(victim, site.binding.module or "") if is_star else None
+    for site in () if is_kept else case.stars_at(victim, line):
+        source = None if site.flags else case.modules.find(victim, site.binding.module or "")
         is_idle = source is reader or case.is_never_loaded(victim)
         # Where it can be spelled out, other remedies may end the cycle.
         if source and is_idle and not spelled_out(case, link := Link(victim, line, source)):
@@ -306,13 +304,10 @@ def _taken_by_star(case: Case, reader: Module, source: Module) -> set[str]:
     """All that the file may count on that star for, since what its functions lack would be missed only later."""
     stars = (each for each in reader.scan.imports if each.is_star and not each.flags & DEFERRED)
     line = next((each.line for each in stars if case.modules.find(reader, each.module) is source), None)
-    statements = case.statements(reader) if line else None
+    if not line or not (statements := case.statements(reader)):
+        return set()
     # Spelling the star out is better than an order, where it can be done.
-    if (
-        not line
-        or not statements
-        or ("redirect" in case.options.kinds and spelled_out(case, Link(reader, line, source)))
-    ):
+    if "redirect" in case.options.kinds and spelled_out(case, Link(reader, line, source)):
         return set()
     used = {name for each in statements.all for name in (*each.reads_now, *each.reads_later)}
     return used.difference(statements.binding, dir(builtins))

@@ -5,7 +5,6 @@ import builtins
 import re
 
 from importguard.codemod.edits import MoveImport
-from importguard.facts.kinds import ImportSites
 from importguard.facts.sites import Binding
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
@@ -26,8 +25,7 @@ def spelled_out(case: Case, link: Link) -> Remedy | None:
     importer = link.importer
     if importer.folder is not None or link.named not in starred(case.modules, importer):
         return None
-    sites = case.snapshot.fact(importer, ImportSites()) or ()
-    site = next((each for each in sites if each.line == link.line and each.binding.name == "*"), None)
+    site = next(iter(case.stars_at(importer, link.line)), None)
     statements, text = case.statements(importer), case.text(importer)
     if not site or site.flags or not statements or not case.paths.covers(importer.path):
         return None
