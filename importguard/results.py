@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 Severity = Literal["error", "warning"]
-Kind = Literal["guard", "redirect", "drop", "lazy", "defer", "extract", "reorder", "qualify", "hoist"]
+Kind = Literal["guard", "redirect", "drop", "lazy", "defer", "extract", "reorder", "qualify", "offer", "hoist"]
 
-KINDS: tuple[Kind, ...] = ("guard", "redirect", "drop", "lazy", "defer", "extract", "reorder", "qualify")
+KINDS: tuple[Kind, ...] = ("guard", "redirect", "drop", "lazy", "defer", "extract", "reorder", "qualify", "offer")
 """The remedies for a cycle. Of two that change as many lines, the earlier wins."""
 
 

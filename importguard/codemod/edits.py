@@ -22,7 +22,19 @@ class Below:
     line: int
 
 
-Destination = Literal["top", "guarded", "here"] | InFunction | Below
+@dataclass(frozen=True)
+class InHook:
+    """In a branch of the package's `__getattr__`, which is written at the end of the file if there is none."""
+
+    is_submodule: bool = False
+    """The name is that of one of the package's own modules."""
+
+
+HOOK = "__getattr__"
+MOST_BRANCHES = 2
+"""More names of one module share a branch of the hook."""
+
+Destination = Literal["top", "guarded", "here"] | InFunction | Below | InHook
 """"top" is among the file's opening imports, and "guarded" under `if TYPE_CHECKING:`.
 
 "here" keeps the import's turn in the order of execution: in place, or directly beside what is left of its statement.

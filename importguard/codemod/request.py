@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from importguard.codemod import edits
-from importguard.codemod.edits import Below, Destination, Edit, InFunction, RewriteError
+from importguard.codemod.edits import Below, Destination, Edit, InFunction, InHook, RewriteError
+from importguard.codemod.hook import Hook
 from importguard.codemod.original import Original
 from importguard.facts.sites import Binding
 from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, first_line, parameters_of
@@ -68,6 +69,8 @@ class Request:
         self.statements: dict[ImportStatement, None] = {}
         """The imports that lose a name, in source order."""
         self._find_statements()
+        on_demand = {binding: to for to, binding, _ in self.arrivals if isinstance(to, InHook)}
+        self.hook = Hook(original.syntax.tree, on_demand) if on_demand else None
 
     def bound_for(self, destination: Destination) -> set[Binding]:
         return {arrival.binding for arrival in self.arrivals if arrival.to == destination}
@@ -76,7 +79,8 @@ class Request:
     def lines(self) -> set[int]:
         """Where the statements start that change, or whose body does."""
         functions = (host for to, host in self.hosts.items() if isinstance(to, InFunction))
-        return {node.lineno for node in (*self.statements, *self.respelled, *functions)}
+        hook = self.hook.existing if self.hook else None
+        return {node.lineno for node in (*self.statements, *self.respelled, *functions, hook) if node}
 
     def _find_statements(self) -> None:
         functions = {}

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from importguard.codemod.comments import comments_above, own_comments, own_comments_in_function
-from importguard.codemod.edits import Below, Destination, InFunction, RewriteError
-from importguard.codemod.expressions import respell
+from importguard.codemod.edits import Below, Destination, InFunction, InHook, RewriteError
+from importguard.codemod.expressions import respell, usual_quote
 from importguard.codemod.flags import bindings_in
 from importguard.codemod.habits import Habits
-from importguard.codemod.insertion import paragraph_of, settle
+from importguard.codemod.hook import Hook
+from importguard.codemod.insertion import insert_paragraph, paragraph_of, settle
 from importguard.codemod.namelist import ImportNode, ListedName, NameList, bindings_of, code_of
 from importguard.codemod.parcel import Parcel
 from importguard.codemod.pragmas import prose_in
@@ -49,7 +50,10 @@ class Transformer:
         for to, parcel in deliveries:
             parcels[to].append(parcel)
         for to in sorted(filter(None, parcels), key=_turn):
-            self._deliver(to, parcels[to], order)
+            if not isinstance(to, InHook):
+                self._deliver(to, parcels[to], order)
+        if request.hook:
+            self._write_hook(request.hook)
         self._outline.remove_empty_guards()
 
     def _new_imports(self) -> list[Delivery]:
@@ -133,6 +137,15 @@ class Transformer:
                     raise RewriteError(f"`{binding}` is already a lazy import at module level")
             run.add(parcel)
 
+    def _write_hook(self, hook: Hook) -> None:
+        module = self._module
+        rows = list(map(Row.of, hook.statements(module.unit, usual_quote(self._original.text), self._habits.width)))
+        if hook.existing:
+            (body,) = module.row_of(hook.existing).blocks
+            body.insert_after(body.docstring, rows)
+        else:
+            insert_paragraph(module, next(row for row in reversed(module.rows) if not row.is_blank), rows)
+
 
 def _distributed(parcel: Parcel, arrivals: Sequence[list[Arrival]]) -> list[Delivery]:
     """One parcel for each statement that the names become. A name that goes to several takes its comments once."""
@@ -173,6 +186,8 @@ def _keeps_layout(parcel: Parcel, to: Destination | None) -> bool:
 
 def _turn(to: Destination | None) -> tuple[int, int]:
     """The order in which destinations are served, and have a claim on comments."""
+    if isinstance(to, InHook):
+        return 4, 0
     if isinstance(to, InFunction | Below):
         return (1 if isinstance(to, InFunction) else 4), to.line
     return {"here": 0, "top": 2, "guarded": 3, None: 5}[to], 0

@@ -54,8 +54,8 @@ class Document:
             is_plain = not any(decorator.decorator.lpar for decorator in node.decorators)
         else:
             in_class = block.owner and isinstance(block.owner.node, cst.ClassDef) and len(block.rows) > 1
-            is_plain = bool(row.origin and row.parts and not row.imports and (in_class or not block.owner))
-        if not is_plain:
+            is_plain = bool(row.parts and not row.imports and (in_class or not block.owner))
+        if not (row.origin and is_plain):
             return None
         start, stop = first_line(row.origin[0]) - 1, row.origin[-1].end_lineno or 0
         if any(start < line <= stop for line in self._edited_lines) or self.original.lines[stop - 1].endswith("\\"):

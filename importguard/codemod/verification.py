@@ -107,6 +107,7 @@ class _Comparison:
                     places, host = (self._after, body[count - 1]) if count else (self._before, body[0])
                 places[host].append(arriving)
         self._edited = request.lines
+        self._in_hook = request.hook.added_to(new.syntax.tree) if request.hook else []
         # An explicit stack, because an expression can be deeper than the recursion limit.
         self._pending: list[tuple[object, object]] = []
 
@@ -121,6 +122,7 @@ class _Comparison:
         return (
             new_guarded == (old_guarded | request.bound_for("guarded")) - request.bound_for("top")
             and top <= new_imports
+            and bool(self._in_hook) == bool(request.hook)
             and _has_docstring(old_tree) == _has_docstring(new_tree)
             and self._pair(
                 [item for item in old if item not in flags - new_imports],
@@ -145,7 +147,7 @@ class _Comparison:
         items: list[Item] = []
         for node in body:
             items += self._before.get(node, ())
-            if node in self._request.removed or isinstance(node, ast.Pass):
+            if node in self._request.removed or node in self._in_hook or isinstance(node, ast.Pass):
                 pass
             elif isinstance(node, ImportStatement):
                 for alias, binding in zip(node.names, bindings_in(node), strict=True):

@@ -55,6 +55,8 @@ class Candidate:
     """Why no remedy may touch the import."""
     reason: Reason | None = None
     """Why the module must keep the variable, apart from the plain uses in its code and annotations."""
+    own_need: Reason | None = None
+    """The same, but for what only declares that others take the name."""
     offered: Reason | None = None
     """Why code outside the project may take the name. `reason` and `Judge.against_unbinding` leave this out."""
     searches: list[tuple[int, tuple[str, ...]]] = field(default_factory=list)
@@ -99,7 +101,8 @@ class FileStudy:
             self._find_uses()
         for candidate, (alias, lines) in zip(self.candidates, self._written, strict=True):
             mark = self._marked(alias, lines, candidate.is_typed)
-            candidate.reason = strongest([candidate.pinned, mark, candidate.reason, *self._reasons(candidate)])
+            candidate.own_need = strongest([candidate.own_need, *self._reasons(candidate)])
+            candidate.reason = strongest([candidate.pinned, mark, candidate.reason, candidate.own_need])
 
     def _look_around(self) -> None:
         imported = {variable for record in self._module.scan.imports for variable in record.variables}
@@ -214,9 +217,8 @@ class FileStudy:
             body = "\n".join(self._lines[statement.lineno - 1 : statement.end_lineno])
             if forced := _FORCES.search(body):
                 line = statement.lineno + body.count("\n", 0, forced.start())
-                candidate.reason = strongest(
-                    [candidate.reason, Reason(f"line {line} may evaluate it through `{forced[0]}`")]
-                )
+                reason = Reason(f"line {line} may evaluate it through `{forced[0]}`")
+                candidate.own_need = strongest([candidate.own_need, reason])
         is_own = place.when in (When.RUNTIME, When.LAZY) and isinstance(statement, ast.ClassDef)
         owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
         is_local = place.when is When.LOCAL_ANNOTATION
@@ -246,7 +248,7 @@ class FileStudy:
                 elif role == "code":
                     reason = Reason(f"line {node.lineno} evaluates it from a string")
                 elif name in spelled and role == "export":
-                    reason = Reason(f"`__all__` lists it (line {node.lineno})")
+                    candidate.reason = candidate.reason or Reason(f"`__all__` lists it (line {node.lineno})")
                 elif name in spelled and role == "cast":
                     candidate.is_typed = True
                 elif name in spelled and role == "type":
@@ -255,7 +257,7 @@ class FileStudy:
                     candidate.spelled_at = candidate.spelled_at or node.lineno
                 elif name in spelled:
                     reason = Reason(f"a string at line {node.lineno} names it, and may be looked up", True)
-                candidate.reason = strongest([candidate.reason, reason])
+                candidate.own_need = strongest([candidate.own_need, reason])
 
     def _role(self, node: ast.Constant, place: Place) -> str:
         """What a string is for: "text", "type", "cast", "export", "code", "passed" to a look-up, or "other"."""
@@ -332,7 +334,7 @@ class FileStudy:
         if start:
             doubt = Reason(f"`{name}()` at line {node.lineno} may look it up", True)
             for candidate in (each for each in self.candidates if each.site.variable.startswith(start)):
-                candidate.reason = strongest([candidate.reason, doubt])
+                candidate.own_need = strongest([candidate.own_need, doubt])
         elif kind := kind_sought(node, self._parents):
             for candidate in self.candidates:
                 candidate.searches.append((node.lineno, tuple(kind.split("."))))

@@ -69,6 +69,11 @@ class Judge:
             self._reasons[id(candidate)] = strongest(chain(self._takers(candidate), self._resolvers(candidate)))
         return self._reasons[id(candidate)]
 
+    def against_making_on_demand(self, candidate: Candidate) -> Reason | None:
+        """Why it must be a variable, although a `__getattr__` would give it to all who ask."""
+        module, name = candidate.link.importer, candidate.site.variable
+        return strongest(chain(self._searchers(candidate), self.reexports.without_asking(module, name)))
+
     def against_renaming(self, candidate: Candidate) -> Reason | None:
         """The same, if its annotations get another name for it, which resolves wherever this one did."""
         return strongest([*self._takers(candidate), self.seen_resolving(candidate)])
@@ -105,13 +110,15 @@ class Judge:
         return strongest(self._reader(candidate, use, concern) for use in candidate.type_uses if use.is_eager)
 
     def _takers(self, candidate: Candidate) -> Iterator[Reason | None]:
-        module = candidate.link.importer
         yield candidate.reason
-        for line, kind in candidate.searches:
-            if self._may_derive(module, candidate.site.variable, kind):
-                yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         if not candidate.is_bound_anyway or self._is_relied_on(candidate):
-            yield from self.reexports.reasons(module, candidate.site.variable)
+            yield from self.reexports.reasons(candidate.link.importer, candidate.site.variable)
+        yield from self._searchers(candidate)
+
+    def _searchers(self, candidate: Candidate) -> Iterator[Reason | None]:
+        for line, kind in candidate.searches:
+            if self._may_derive(candidate.link.importer, candidate.site.variable, kind):
+                yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         yield self._collected(candidate)
         if candidate.spelled_at and (place := self._namespace_lookup):
             yield Reason(f"a string at line {candidate.spelled_at} names it, and {place} looks names up", True)

@@ -19,7 +19,7 @@ from importguard.graph.origins import Origin, imported_as, starred, way_to_origi
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
-_LISTING = ("vars(", "dir(", "getmembers(", "getattr(", ".__dict__")
+_LISTING = ("vars(", "dir(", "getmembers(", ".__dict__")
 _REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
 _IN_ONE_LIST = r"(?:[^()\n]|\n(?=[\s#]))*?"
 """It ends at a bracket, or at the next statement of the module."""
@@ -51,6 +51,15 @@ class Reexports:
             yield from self._named.in_other_files(module, name)
         yield from self._by_value(module, name)
         yield from self._by_table(module, name)
+        yield from self._by_rebuild(module, name)
+
+    def without_asking(self, module: Module, name: str) -> Iterator[Reason]:
+        """Those ways that go through the module's variables, and so pass its `__getattr__` by."""
+        is_listed = name in exports_of(self._texts, module).listed
+        for user in () if is_listed else self._texts.importers.get(module, ()):
+            yield from self._by_import(user, module, name, frozenset([module]), only_stars=True)
+        yield from self.listings(module, _LISTING)
+        yield from self._by_listing_value(module, name)
         yield from self._by_rebuild(module, name)
 
     def patches(self, module: Module, name: str) -> Iterator[Reason]:
@@ -99,10 +108,12 @@ class Reexports:
             if line := next(filter(None, lines), None):
                 yield Reason(f"{self._place(user, line)} may look up any name of `{module.name}`", True)
 
-    def _by_import(self, user: Module, module: Module, name: str, seen: frozenset[Module]) -> Iterator[Reason]:
+    def _by_import(
+        self, user: Module, module: Module, name: str, seen: frozenset[Module], only_stars: bool = False
+    ) -> Iterator[Reason]:
         for record in user.scan.imports:
             line = record.line
-            if record.flags & TYPE_ONLY or not (name in record.names or record.is_star):
+            if record.flags & TYPE_ONLY or not (record.is_star or (name in record.names and not only_stars)):
                 continue
             if self._meanings.snapshot.modules.find(user, record.module) is not module:
                 continue
@@ -179,7 +190,7 @@ class Reexports:
             beside = rf"\s*,{_IN_ONE_LIST}(?:[\"']{name}[\"']|\b{name}=)|\.(?:__name__|__dict__)\b.*\b{name}\b"
             if line := line or self._texts.find(user, rf"{owner}(?:{beside})", name):
                 yield Reason(f"{self._place(user, line)} reaches it through `{module.name}`")
-        yield from self.listings(module, _LISTING)
+        yield from self.listings(module, (*_LISTING, "getattr("))
 
     def _by_value(self, module: Module, name: str) -> Iterator[Reason]:
         """The module is passed on or imported by name, and the name is taken from it where it arrives."""
@@ -192,6 +203,18 @@ class Reexports:
         for held, line in taken:
             place = self._place(held.module, line)
             yield Reason(f"{place} may get `{module.name}`, and takes the name from it", held.is_guess)
+        yield from self._by_listing_value(module, name)
+        for user in self._takers_of(name) if way.lost else ():
+            if flow := self._meanings.flow(user):
+                for owner, line in flow.takers_of(name).items():
+                    if self._is_untraced(flow, owner):
+                        place = self._place(user, line)
+                        yield Reason(
+                            f"`{module.name}` is used as a value ({way.lost}), and {place} may take the name", True
+                        )
+
+    def _by_listing_value(self, module: Module, name: str) -> Iterator[Reason]:
+        way = self._modules.way_of(module)
         listing = [*way.listings, *(each.held for each in way.accesses.get("__dict__", ()))]
         for held in listing:
             if not held.is_guess:
@@ -201,14 +224,6 @@ class Reexports:
         if listing and (value := self._named.in_data(name)):
             taker = self._paths.show(listing[0].module.path)
             yield Reason(f"{taker} may look up a computed name in `{module.name}`, and {value} spells this one", True)
-        for user in self._takers_of(name) if way.lost else ():
-            if flow := self._meanings.flow(user):
-                for owner, line in flow.takers_of(name).items():
-                    if self._is_untraced(flow, owner):
-                        place = self._place(user, line)
-                        yield Reason(
-                            f"`{module.name}` is used as a value ({way.lost}), and {place} may take the name", True
-                        )
 
     def _takers_of(self, name: str) -> list[Module]:
         pattern = rf"(?<!self)(?<!cls)\.{name}\b|(?:attr|object)\([^()]*, *[\"']{name}[\"']"

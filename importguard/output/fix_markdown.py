@@ -25,6 +25,7 @@ _NOW = {
     "extract": "now imported from a module of its own",
     "reorder": "now imported after the definitions that it needs",
     "qualify": "now reached through its module",
+    "offer": "now imported when the package is asked for it",
     "hoist": "now imported at module level",
 }
 

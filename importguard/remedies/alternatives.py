@@ -19,6 +19,7 @@ _LADDER: tuple[tuple[Kind, ...], ...] = (
     ("defer", "guard", "drop"),
     ("qualify",),
     ("extract",),
+    ("offer",),
 )
 
 

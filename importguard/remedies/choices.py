@@ -9,7 +9,7 @@ from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds import defer, drop, extract, guard, lazy, qualify, redirect
+from importguard.remedies.kinds import defer, drop, extract, guard, lazy, offer, qualify, redirect
 from importguard.remedies.remedy import Cure, Remedy, lines_changed
 from importguard.results import KINDS, Kind
 
@@ -21,6 +21,7 @@ _PROPOSALS: dict[Kind, Callable[[Case, Candidate], Iterator[Remedy | Reason]]] =
     "defer": defer.propose,
     "extract": extract.propose,
     "qualify": qualify.propose,
+    "offer": offer.propose,
 }
 _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | None]]] = {
     "guard": guard.objections,
@@ -30,10 +31,13 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
     "defer": defer.objections,
     "extract": extract.objections,
     "qualify": qualify.objections,
+    "offer": offer.objections,
 }
 """No name comes or goes in a `reorder`, so its file, the starts and the replay say all that there is."""
 _DOUBT_WEIGHT = 50
 """In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
+_HOOK_WEIGHT = 20
+"""A `__getattr__` burdens readers and tools by more than its lines."""
 _LEAST_EXTRACTION = 6
 _STAR = Reason("it takes all the names at once; import those in use from where they are defined")
 
@@ -73,7 +77,8 @@ class Choices:
         return not is_blocked and self._draft.has_room_for(remedy)
 
     def weight(self, cure: Cure) -> int:
-        return lines_changed(cure) + _DOUBT_WEIGHT * self.doubt(cure)
+        has_hook = any(remedy.kind == "offer" for remedy in cure)
+        return lines_changed(cure) + _HOOK_WEIGHT * has_hook + _DOUBT_WEIGHT * self.doubt(cure)
 
     def doubt(self, cure: Cure) -> int:
         """0 if nothing speaks against it, and 2 for a doubt that is likely to come true."""

@@ -65,10 +65,10 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 
 
 def is_apt(remedy: Remedy) -> bool:
-    """Only a crash is worth an edit that leaves the import, or that scatters it over many functions."""
+    """Only a crash is worth an edit that leaves the import, scatters it over many functions, or writes a hook."""
     moves = (edit for _, edit in remedy.edits if isinstance(edit, MoveImport))
     functions = sum(isinstance(place, InFunction) for move in moves for place in move.to)
-    return remedy.removes_link and not remedy.only_postpones and functions <= _MOST_FUNCTIONS
+    return remedy.removes_link and not remedy.only_postpones and remedy.kind != "offer" and functions <= _MOST_FUNCTIONS
 
 
 def _reads(case: Case, candidate: Candidate) -> list[Read]:
