@@ -48,7 +48,7 @@ COMPREHENSION_ITEMS = 5_000
 REGISTERED = 30
 """Of a list or dictionary that functions add to. Later items are unknown."""
 LISTED_MODULES = 40
-"""Of a package that `pkgutil` lists. Beyond it, the names are unknown."""
+"""Of a package that is listed. Beyond it, the names are unknown."""
 
 WORK_PER_START = 50_000
 MODULES_PER_START = 80

@@ -7,7 +7,7 @@ from importguard.replay.events import Side, Signal
 from importguard.replay.expressions import COMPREHENSION, assign
 from importguard.replay.generators import one_by_one
 from importguard.replay.machine import Activation, Machine
-from importguard.replay.registries import first_items
+from importguard.replay.registries import first_items, is_listing, new_listing
 from importguard.replay.values import (
     CONSTANTS,
     LOST,
@@ -47,6 +47,10 @@ def comprehension(m: Machine, node: ir.Comprehension) -> Value:
                 results = advance(run, Items((item,)))
             yield from [LOST] if results is None else map(Pause, results)
 
+    if is_listing(m, source) and kind in ("list", "set"):
+        known = advance(m, Items(tuple(first_items(m, source))))
+        advance(m, UNKNOWN)
+        return new_listing(m, known) if known else UNKNOWN
     if kind == "generator":
         return Generator(lambda run: advance(run, source), steps, m, m.uncertainty)
     results = advance(m, source)

@@ -6,6 +6,7 @@ from importguard.graph.modules import Module
 from importguard.replay import strings
 from importguard.replay.equality import equal, identical, ordered
 from importguard.replay.events import Need
+from importguard.replay.file_paths import is_path
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import read
 from importguard.replay.objects import (
@@ -101,7 +102,7 @@ def _any_of(values: list[Value]) -> Value:
 
 
 def add(terms: list[Value]) -> Value:
-    if isinstance(terms[0], str | Prefixed):
+    if isinstance(terms[0], str | Prefixed) or is_path(terms[0]):
         return strings.concatenate(terms)
     sequences = [term for term in terms if isinstance(term, Items)]
     if len(sequences) == len(terms) and sum(len(each.values) for each in sequences) < 5 * strings.MAX_TEXT:

@@ -6,6 +6,7 @@ from typing import Any
 from importguard.facts import ir
 from importguard.replay import containers, strings
 from importguard.replay.branching import MergedValue, on_condition, on_value, truth
+from importguard.replay.file_paths import below, is_path
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
 from importguard.replay.importing import bind
@@ -179,6 +180,8 @@ def _operate(m: Machine, node: ir.Operate) -> Value:
         reject_placeholder(m, left, "joined with None", node.line)
     elif is_union:
         reject_module_in_union(m, left, right, node.line)
+    elif node.method == "__truediv__" and is_path(left):
+        return _checked(m, below(left, [m.force(right)]))
     return UNKNOWN if is_union and left is None else apply_binary(m, left, node.method, right, node.line)
 
 

@@ -10,6 +10,7 @@ from importguard.replay.importing import bind, import_dotted, load
 from importguard.replay.libraries.starred_names import starred_names
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, find_attribute, is_followed, missing, read, scope_of, stands_in
+from importguard.replay.registries import first_items, is_listing
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -210,6 +211,8 @@ def star_statement(m: Machine, node: ir.ImportStar) -> None:
         m.disturb(line, f"`import *` copied the names of {scope.module.name} while it was still running", scope.module)
     exported = m.force(scope.variables.get("__all__", UNBOUND))
     listed = [m.force(name) for name in exported.values] if isinstance(exported, Items) else [UNKNOWN]
+    if is_listing(m, exported):
+        listed = first_items(m, exported)
     names = [name for name in listed if isinstance(name, str)]
     if len(names) < len(listed):
         _copy_public_names(m, scope, surely=exported is UNBOUND)

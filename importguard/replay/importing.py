@@ -7,6 +7,7 @@ from importguard.facts.scan import SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
+from importguard.replay.file_paths import file_of
 from importguard.replay.machine import Activation, Asked, Machine
 from importguard.replay.replacements import declared_source
 from importguard.replay.speculation import speculate
@@ -31,7 +32,7 @@ def new_module_scope(run: object, module: Module) -> Namespace:
     package = module.package
     variables: dict[str, Value] = {"__name__": module.name, "__package__": package.name if package else ""}
     variables["__spec__"] = Items((module.name, variables["__package__"]), "spec")
-    variables["__file__"] = Made("__file__", (module,))
+    variables["__file__"] = file_of(module)
     if module.folder is not None:
         variables["__path__"] = Made("__path__", (module,))
     return Namespace("module", module, run, variables)

@@ -2,8 +2,9 @@
 
 from importguard.graph.modules import Module
 from importguard.replay.events import Abandoned, Doubt, Raised, Site
+from importguard.replay.file_paths import is_path
 from importguard.replay.libraries import pydantic_models
-from importguard.replay.libraries.package_walks import is_path, path_attribute
+from importguard.replay.libraries.package_walks import path_attribute
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import explain, module_attribute, read, scope_of, stands_in
 from importguard.replay.values import (

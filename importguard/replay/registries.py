@@ -1,5 +1,7 @@
 """Lists and dictionaries that functions add to. What this run has seen go in is known, and more may be there."""
 
+from collections.abc import Iterable
+
 from importguard.replay import budget
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
@@ -18,12 +20,22 @@ from importguard.replay.values import (
 _CONTENTS = "<contents>"
 _HAS_GAPS = "<gaps>"
 """Set once the run has seen something go in that it could not keep."""
+_LISTING = "listing"
 _KEYS = (*CONSTANTS, Class)
 _READING = frozenset({"copy", "count", "index", "items", "keys", "values"})
 
 
 def new_registry(m: Machine, contents: Items | Table) -> Registry:
     return Registry(Namespace("instance", m.scope.module, m, {_CONTENTS: contents}, doubts=m.uncertainty))
+
+
+def new_listing(m: Machine, names: Iterable[Value]) -> Registry:
+    """A folder's entries, of which the modules are known. The others, wherever they stand, import nothing."""
+    return new_registry(m, Items(tuple(names), _LISTING))
+
+
+def is_listing(m: Machine, value: Value) -> bool:
+    return isinstance(value, Registry) and isinstance(known := _contents(m, value), Items) and known.kind == _LISTING
 
 
 def first_items(m: Machine, value: Value) -> list[Value]:
@@ -34,7 +46,7 @@ def first_items(m: Machine, value: Value) -> list[Value]:
     known = list(contents.values) if isinstance(contents, Items) else []
     if isinstance(contents, Table) and not _has_gaps(m, value):
         known = list(contents.entries)
-    return known if len(known) <= budget.REGISTERED else []
+    return known if len(known) <= budget.REGISTERED or is_listing(m, value) else []
 
 
 def look_up(m: Machine, registry: Registry, key: Value) -> Value:
@@ -88,6 +100,8 @@ def call_registry(m: Machine, registry: Registry, name: str, arguments: Argument
         return new_registry(m, Items(tuple(items), "list"))
     if isinstance(contents, (Items, Table)) and name == "copy" and not _has_gaps(m, registry):
         return new_registry(m, contents)
+    if name == "sort" and is_listing(m, registry):
+        return None
     if name == "extend":
         _keep(m, registry, True, _HAS_GAPS)
     elif name not in _READING:

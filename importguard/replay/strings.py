@@ -5,6 +5,7 @@ from itertools import count
 from string import Formatter
 
 from importguard.replay.events import Raised
+from importguard.replay.file_paths import below, is_path
 from importguard.replay.machine import Machine
 from importguard.replay.operators import convert
 from importguard.replay.values import UNKNOWN, Arguments, Items, Prefixed, Table, Value
@@ -19,6 +20,9 @@ _PURE_METHODS = frozenset(
 
 
 def concatenate(parts: list[Value]) -> Value:
+    if parts[1:] and is_path(parts[0]):
+        rest = concatenate(parts[1:])
+        return below(parts[0], [rest[1:]]) if isinstance(rest, str) and rest.startswith("/") else UNKNOWN
     text = ""
     for part in parts:
         if not isinstance(part, str) or len(text) > MAX_TEXT:

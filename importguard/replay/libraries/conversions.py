@@ -1,7 +1,7 @@
 """The functions that convert a value, by a special method where it has one."""
 
 from importguard.replay.events import Raised
-from importguard.replay.libraries.package_walks import is_path
+from importguard.replay.file_paths import is_path
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
 from importguard.replay.operators import convert

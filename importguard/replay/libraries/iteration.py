@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from importguard.replay import budget, containers
 from importguard.replay.branching import truth
+from importguard.replay.file_paths import is_path, parts_of
 from importguard.replay.generators import changed, one_by_one
 from importguard.replay.libraries.unknown import Model, call_unknown, lose_generators
 from importguard.replay.machine import Machine
-from importguard.replay.registries import first_items, new_registry
+from importguard.replay.registries import first_items, is_listing, new_listing, new_registry
 from importguard.replay.values import (
     ITERATOR,
     LOST,
@@ -36,6 +37,8 @@ def _source(m: Machine, arguments: Arguments, index: int, line: int) -> Value:
 def _collect(kind: str) -> Model:
     def collect(m: Machine, arguments: Arguments, line: int) -> Value:
         source = _source(m, arguments, 0, line)
+        if is_listing(m, source) and not arguments.keywords:
+            return new_listing(m, first_items(m, source))
         if isinstance(source, Registry) and kind in ("list", "tuple"):
             return new_registry(m, Items(tuple(first_items(m, source)), "list"))
         is_unordered = kind in ("set", "sorted")
@@ -44,6 +47,8 @@ def _collect(kind: str) -> Model:
         _call_key(m, arguments, values, line)
         if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
             return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
+        if kind == "sorted" and values and all(map(is_path, values)) and not arguments.keywords:
+            return Items(tuple(sorted(values, key=parts_of)), "list")
         is_paired = isinstance(source, Items) and source.kind == VIEW and not arguments.keywords
         if kind == "sorted" and is_paired and values and len({*map(_key_of, values)} - {""}) == len(values):
             return Items(tuple(sorted(values, key=_key_of)), "list")

@@ -1,91 +1,137 @@
-"""The functions that list the modules or files of a package, and the paths that name its folder."""
+"""The functions that list the modules or files of a package, and those that take their paths apart."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from importguard.graph.modules import Module
 from importguard.replay import budget
-from importguard.replay.libraries.unknown import Model
+from importguard.replay.file_paths import anchor_of, below, folder_of, is_path, parts_of
+from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
-from importguard.replay.values import (
-    ITERATOR,
-    UNKNOWN,
-    Arguments,
-    External,
-    Items,
-    Made,
-    Partial,
-    Value,
-)
+from importguard.replay.registries import new_listing
+from importguard.replay.values import UNKNOWN, Arguments, External, Items, Made, Partial, Value, module_of
 
-_FOLDER = "folder"
-_GLOB = "pathlib.Path.glob"
-
-
-def path_attribute(file: Made, name: str) -> Value:
-    """Of a module's `__file__` or of its folder, as a `Path`."""
-    if file.maker == _FOLDER:
-        return Partial(External(_GLOB), (file,)) if name == "glob" else UNKNOWN
-    if name in ("name", "stem", "suffix") and isinstance(module := file.arguments[0], Module):
-        return getattr(PurePosixPath(module.path or ""), name) or UNKNOWN
-    if name in ("absolute", "resolve"):
-        return Partial(External("os.path.abspath"), (file,))
-    module = file.arguments[0]
-    return Made(_FOLDER, (module.package,)) if name == "parent" and isinstance(module, Module) else UNKNOWN
+_METHODS = {
+    "absolute": "os.path.abspath",
+    "resolve": "os.path.abspath",
+    "joinpath": "os.path.join",
+    "is_file": "os.path.isfile",
+    "is_dir": "os.path.isdir",
+    "iterdir": "os.scandir",
+    "glob": "pathlib.Path.glob",
+    "endswith": "builtins.str.endswith",
+}
 
 
-def is_path(value: Value) -> bool:
-    return isinstance(value, Made) and value.maker in ("__file__", _FOLDER)
+def path_attribute(path: Made, name: str) -> Value:
+    if name in _METHODS:
+        return Partial(External(_METHODS[name]), (path,))
+    if name in ("name", "stem", "suffix") and (parts := parts_of(path)):
+        return str(getattr(PurePosixPath(parts[-1]), name))
+    return below(path, [".."]) if name == "parent" else UNKNOWN
 
 
-def _dirname(m: Machine, arguments: Arguments, line: int) -> Value:
-    path = arguments.get(0)
-    return path_attribute(path, "parent") if isinstance(path, Made) and path.maker == "__file__" else UNKNOWN
+def _of_path(answer: Callable[[Machine, Value, list[Value]], Value]) -> Model:
+    """A function that is followed only for a known path, with what comes after that."""
+
+    def model(m: Machine, arguments: Arguments, line: int) -> Value:
+        path = m.force(arguments.get(0))
+        if not is_path(path) or arguments.keywords or arguments.incomplete:
+            return call_unknown(m, arguments)
+        found = answer(m, path, [m.force(each) for each in arguments.positional[1:]])
+        return m.uncomputed() if found is UNKNOWN else found
+
+    return model
 
 
-def _lister(descends: bool) -> Model:
+def _package_at(m: Machine, folder: Value) -> Module | None:
+    anchor, parts = anchor_of(folder), parts_of(folder)
+    if not anchor or not parts or not all(map(str.isidentifier, parts)):
+        return None
+    found = m.world.snapshot.modules.find(anchor, ".".join(parts))
+    return found if found and found.folder is not None and found.root is anchor.root else None
+
+
+def _entry_name(module: Module) -> str:
+    return module.name.rpartition(".")[2] + ".py" * (module.folder is None)
+
+
+def _is_folder(m: Machine, path: Value) -> bool | None:
+    """None unless a module or a package is there."""
+    if _package_at(m, path):
+        return True
+    package, name = _package_at(m, below(path, [".."])), "".join(parts_of(path)[-1:])
+    found = package and (package if name == "__init__.py" else package.children.get(name.removesuffix(".py")))
+    return False if found and (found.path or "").endswith(f"/{name}") else None
+
+
+def _is_kind(wants_folder: bool) -> Model:
+    return _of_path(lambda m, path, _: UNKNOWN if (found := _is_folder(m, path)) is None else found is wants_folder)
+
+
+def _ends_with(m: Machine, path: Value, rest: list[Value]) -> Value:
+    """Only as far as its last part tells: separators differ between systems."""
+    name, end = "".join(parts_of(path)[-1:]), rest[0] if len(rest) == 1 else None
+    return name.endswith(end) if name and isinstance(end, str) and set(end).isdisjoint("/\\") else UNKNOWN
+
+
+def _split_extension(m: Machine, arguments: Arguments, line: int) -> Value:
+    name = m.force(arguments.get(0))
+    return Items(posixpath.splitext(name)) if isinstance(name, str) and "\\" not in name else call_unknown(m, arguments)
+
+
+def _entries(m: Machine, folder: Value) -> list[str]:
+    """A package's modules as files. The file system picks their order, so none if two of them load each other."""
+    package = _package_at(m, folder)
+    if not package or not package.path:
+        return []
+    m.world.names_sought.add((package.path, "*"))
+    if len(package.children) >= budget.LISTED_MODULES or any(each.opaque for each in package.children.values()):
+        return []
+    loading = {child: m.world.loaded_with(child) for _, child in sorted(package.children.items()) if child.path}
+    if any(one in loading[other] for one in loading for other in loading.keys() & loading[one] - {one}):
+        return []
+    return ["__init__.py", *map(_entry_name, loading)]
+
+
+def _folder_lister(gives_paths: bool) -> Model:
+    def list_folder(m: Machine, folder: Value, rest: list[Value]) -> Value:
+        found = tuple(below(folder, [name]) if gives_paths else name for name in _entries(m, folder))
+        return new_listing(m, found) if found else UNKNOWN
+
+    return _of_path(list_folder)
+
+
+def _glob(m: Machine, path: Value, rest: list[Value]) -> Value:
+    whole = below(path, rest)
+    folder, pattern = below(whole, [".."]), "".join(parts_of(whole)[-1:])
+    names = [name for name in _entries(m, folder) if fnmatchcase(name, pattern)] if pattern.endswith(".py") else []
+    return Items(tuple(below(folder, [name]) for name in names), "list") if names else UNKNOWN
+
+
+def _files_of(m: Machine, arguments: Arguments, line: int) -> Value:
+    """`importlib.resources.files`, of a package that is running, which therefore need not be imported."""
+    given = m.force(arguments.get(0))
+    package = m.world.snapshot.modules.find(m.scope.module, given) if isinstance(given, str) else module_of(given)
+    is_loaded = package in m.scope.module.lineage
+    return folder_of(package) if package and is_loaded and package.folder is not None else call_unknown(m, arguments)
+
+
+def _module_lister(descends: bool) -> Model:
     def list_modules(m: Machine, arguments: Arguments, line: int) -> Value:
         path, prefix = m.force(arguments.get(0, "path")), m.force(arguments.get(1, "prefix", ""))
-        folder = m.force(path.values[0]) if isinstance(path, Items) and len(path.values) == 1 else None
-        is_listed = isinstance(path, Made) and path.maker == "__path__"
-        known = path if is_listed else folder if isinstance(folder, Made) and folder.maker == _FOLDER else None
-        package = known.arguments[0] if isinstance(known, Made) else None
-        if not (isinstance(package, Module) and isinstance(prefix, str)):
+        package = _package_at(m, m.force(path.values[0])) if isinstance(path, Items) and len(path.values) == 1 else None
+        if isinstance(path, Made) and path.maker == "__path__":
+            package = module_of(path.arguments[0])
+        if not (package and isinstance(prefix, str)):
             return UNKNOWN
         # `walk_packages` gets into a subpackage only by importing it under the prefix.
         found = list(_below(package, prefix, descends and prefix == f"{package.name}."))
         return Made("plugins", (prefix,)) if len(found) > budget.LISTED_MODULES else Items(tuple(found))
 
     return list_modules
-
-
-def _entries(m: Machine, folder: Value) -> list[Module] | None:
-    """A package and its modules. The file system picks their order, so none if one may load another."""
-    package = folder.arguments[0] if isinstance(folder, Made) and folder.maker == _FOLDER else None
-    if not isinstance(package, Module) or not package.path:
-        return None
-    m.world.names_sought.add((package.path, "*"))
-    if len(package.children) > budget.LISTED_MODULES:
-        return None
-    inside = [child for _, child in sorted(package.children.items()) if child.path]
-    is_ordered = any(len(m.world.loaded_with(each).intersection(inside)) > 1 for each in inside)
-    return None if is_ordered or any(each.opaque for each in package.children.values()) else [package, *inside]
-
-
-def _list_folder(m: Machine, arguments: Arguments, line: int) -> Value:
-    if not (found := _entries(m, m.force(arguments.get(0)))):
-        return m.uncomputed()
-    names = (each.name.rpartition(".")[2] + ".py" * (each.folder is None) for each in found[1:])
-    # It may hold other files too, so nothing but a loop may go by this.
-    return Items(("__init__.py", *names, UNKNOWN), ITERATOR)
-
-
-def _glob(m: Machine, arguments: Arguments, line: int) -> Value:
-    if m.force(arguments.get(1)) != "*.py" or not (found := _entries(m, arguments.get(0))):
-        return m.uncomputed()
-    return Items(
-        tuple(Made("__file__", (each,)) for each in found if each is found[0] or each.folder is None), ITERATOR
-    )
 
 
 def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:
@@ -96,9 +142,19 @@ def _below(package: Module, prefix: str, descends: bool) -> Iterator[Value]:
 
 
 MODELS: dict[str, Model] = {
-    _GLOB: _glob,
-    "os.listdir": _list_folder,
-    "os.path.dirname": _dirname,
-    "pkgutil.iter_modules": _lister(False),
-    "pkgutil.walk_packages": _lister(True),
+    "glob.glob": _of_path(_glob),
+    "glob.iglob": _of_path(_glob),
+    "importlib.resources.files": _files_of,
+    "os.listdir": _folder_lister(False),
+    "os.path.basename": _of_path(lambda m, path, _: "".join(parts_of(path)[-1:]) or UNKNOWN),
+    "os.path.dirname": _of_path(lambda m, path, _: below(path, [".."])),
+    "os.path.isdir": _is_kind(True),
+    "os.path.isfile": _is_kind(False),
+    "os.path.join": _of_path(lambda m, path, rest: below(path, rest)),
+    "os.path.splitext": _split_extension,
+    "os.scandir": _folder_lister(True),
+    "builtins.str.endswith": _of_path(_ends_with),
+    "pathlib.Path.glob": _of_path(_glob),
+    "pkgutil.iter_modules": _module_lister(False),
+    "pkgutil.walk_packages": _module_lister(True),
 }
