@@ -51,7 +51,8 @@ class Hook:
             (submodules if self._names[binding].is_submodule else by_source.setdefault(source, [])).append(plain)
         for source, group in by_source.items():
             if source and len(group) > MOST_BRANCHES:
-                yield self._by_name(group, f'getattr(import_module("{source}", __name__), {self._asked})', width)
+                arguments = f'"{source}", __name__' if source[0] == "." else f'"{source}"'
+                yield self._by_name(group, f"getattr(import_module({arguments}), {self._asked})", width)
             else:
                 yield from (f'if {self._asked} == "{x.variable}":\n\t{x}\n\n\treturn {x.variable}' for x in group)
         if submodules:

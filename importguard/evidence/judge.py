@@ -41,6 +41,7 @@ class Judge:
         self.meanings = Meanings(self.texts)
         tracing = Tracing(self.meanings)
         self._modules = modules = ModuleValues(self.meanings, Steps(self.meanings, tracing, paths, sees_text=False))
+        self.handles = modules.handles
         self._hooks = PackageHooks(self.texts, paths)
         self._models = Models(self.meanings)
         self.reexports = Reexports(modules, tracing, paths)
@@ -68,11 +69,6 @@ class Judge:
         if id(candidate) not in self._reasons:
             self._reasons[id(candidate)] = strongest(chain(self._takers(candidate), self._resolvers(candidate)))
         return self._reasons[id(candidate)]
-
-    def against_making_on_demand(self, candidate: Candidate) -> Reason | None:
-        """Why it must be a variable, although a `__getattr__` would give it to all who ask."""
-        module, name = candidate.link.importer, candidate.site.variable
-        return strongest(chain(self._searchers(candidate), self.reexports.without_asking(module, name)))
 
     def against_renaming(self, candidate: Candidate) -> Reason | None:
         """The same, if its annotations get another name for it, which resolves wherever this one did."""
@@ -113,9 +109,10 @@ class Judge:
         yield candidate.reason
         if not candidate.is_bound_anyway or self._is_relied_on(candidate):
             yield from self.reexports.reasons(candidate.link.importer, candidate.site.variable)
-        yield from self._searchers(candidate)
+        yield from self.searchers(candidate)
 
-    def _searchers(self, candidate: Candidate) -> Iterator[Reason | None]:
+    def searchers(self, candidate: Candidate) -> Iterator[Reason | None]:
+        """Code that goes through the module's variables, and may want this one."""
         for line, kind in candidate.searches:
             if self._may_derive(candidate.link.importer, candidate.site.variable, kind):
                 yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")

@@ -60,21 +60,27 @@ class LostEffects:
         self.partly_read.add(link)
         return delayed & {link.named}
 
-    def of_removing(self, graph: ImportTimeGraph, link: Link) -> Reason | None:
-        """Why the program may change if this import, after those already removed from the graph, no longer runs."""
+    def of_removing(self, graph: ImportTimeGraph, link: Link, on_demand: Module | None = None) -> Reason | None:
+        """Why the program may change if this import, after those already removed from the graph, no longer runs.
+
+        `on_demand` is a submodule that its package will then import when it is read.
+        """
         if link.named.is_library:
             return strongest(self._of_library(graph, link))
         before = graph.loaded_by(link.importer)
         graph.remove([link])
         try:
-            return strongest(self._reasons(graph, link, before))
+            return strongest(self._reasons(graph, link, before, on_demand))
         finally:
             graph.restore([link])
 
-    def _reasons(self, graph: ImportTimeGraph, link: Link, before: set[Module]) -> Iterator[Reason]:
+    def _reasons(
+        self, graph: ImportTimeGraph, link: Link, before: set[Module], on_demand: Module | None
+    ) -> Iterator[Reason]:
         after = graph.loaded_by(link.importer)
+        yield from self._submodules.of_own_package(graph, link)
         if lost := sorted(before - after, key=lambda module: (module is not link.named, module.index)):
-            yield from self._submodules.reasons(graph, lost, link.importer)
+            yield from self._submodules.reasons(graph, lost, link.importer, on_demand)
             yield from self._of_lost_effects(graph, link, lost, after)
             spared = {name for name, users in self._needing.items() if users.isdisjoint(after) and users & before}
             spared -= graph.added_libraries(after)

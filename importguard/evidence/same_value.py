@@ -18,7 +18,7 @@ from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY
 from importguard.syntax.scopes import When
 
 _WRITES_VARIABLES = re.compile(
-    r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
+    r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *[-+|]?=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
 )
 _EXECUTES = re.compile(r"(?:builtins\.|(?<![\w.])(?<!def ))exec\(")
 _HOLDS_VARIABLES = re.compile(r"\b(?:globals|vars|locals)\(|__dict__|_globals\b|__globals__")

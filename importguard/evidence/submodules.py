@@ -1,24 +1,28 @@
 """A submodule is an attribute of its package only after something has imported it, and a move may be that import."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import code_line
+from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as
+from importguard.graph.origins import imported_as, starred
 from importguard.replay.analysis import Analysis
 from importguard.replay.starts.outside_imports import always_loaded_by
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL
+from importguard.syntax.scopes import When
 
 _MOST_WITNESSES = 50
+_WORD = re.compile(r"(?<![\w.])\w+")
 
 
 class Submodules:
@@ -30,17 +34,32 @@ class Submodules:
         self._paths = paths
         self._submodules: dict[Module, dict[Module, int]] = {}
 
-    def reasons(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
+    def reasons(
+        self, graph: ImportTimeGraph, lost: list[Module], edited: Module, on_demand: Module | None
+    ) -> Iterator[Reason]:
+        """`on_demand` is a submodule that its package will import when it is read."""
         yield from self._of_libraries(graph, lost, edited)
         yield from self._of_lookups(graph, lost, edited)
         packages = dict.fromkeys(package for module in lost for package in module.lineage[:-1])
-        users = dict.fromkeys(user for package in packages for user in self._texts.importers.get(package, ()))
-        gone = set(lost)
+        users = dict.fromkeys(user for each in packages for user in (each, *self._texts.importers.get(each, ())))
+        gone = {each for each in lost if on_demand not in each.lineage}
         for user in users:
             for module, line in self._unimported_submodules(user).items():
                 if module in gone and not self._on_demand.gives(module) and self._misses(graph, user, module, edited):
                     place = f"{self._paths.show(user.path)}:{line}"
                     yield Reason(f"`{module.name}` would stop loading, and {place} uses it without importing it")
+
+    def of_own_package(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
+        """An `__init__` may read its submodule by name too early now, even if a later import still loads that."""
+        package = link.importer
+
+        def loaded(starts: Iterable[Module]) -> set[Module]:
+            return reachable(starts, lambda each: () if each is package else graph.targets(each))
+
+        for module, line in self._bare_names(package, [package]):
+            earlier = (edge.imported for edge in graph.edges(package) if edge.line < line)
+            if link.line < line and module in loaded(link.named.lineage) - loaded(earlier):
+                yield Reason(f"line {line} uses the submodule `{module.name}`, which this import loads")
 
     def of_library(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
         """After `from xml.dom import Node` goes, a file may still use `xml.dom` through a bare `import xml`."""
@@ -125,22 +144,33 @@ class Submodules:
 
     def _unimported_submodules(self, user: Module) -> dict[Module, int]:
         if user not in self._submodules:
-            found = self._submodules[user] = {}
             text, modules = self._texts.of(user), self._meanings.snapshot.modules
+            stars = (each for each in starred(modules, user) if each and not exports_of(self._texts, each).is_complete)
+            found = self._submodules[user] = dict(self._bare_names(user, [user, *stars]))
             for variable in self._texts.bindings(user, local=True):
                 origin = next(iter(imported_as(modules, user, variable, skipped=0)), None)
                 package, name = origin.settled() if origin else (None, "")
                 if name or not package or not package.children:
                     continue
-                for match in re.finditer(rf"{variable}(?<![\w.]{variable})((?:\.\w+)+)", text):
+                for match in re.finditer(rf"{variable}(?<![\w.]{variable})((?:\.\w+)*+)(?:, *[\"'](\w+)[\"'])?", text):
                     before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
                     module: Module | None = None if re.search(r"\b(?:from|import) +$", before) else package
-                    for part in match[1].split(".")[1:]:
+                    for part in [*match[1].split(".")[1:], *[match[2]] * before.endswith("getattr(")]:
                         module = module and module.children.get(part)
                         is_unimported = module and module.path and user not in self._texts.importers.get(module, ())
                         if module and is_unimported and (">>> " in before or self._texts.is_code(user, match.start())):
                             found.setdefault(module, text.count("\n", 0, match.start()) + 1)
         return self._submodules[user]
+
+    def _bare_names(self, user: Module, packages: list[Module]) -> Iterator[tuple[Module, int]]:
+        """A submodule is a variable of its package, and of what takes `*` from that."""
+        words = set(_WORD.findall(self._texts.of(user))) if any(each.children for each in packages) else set()
+        children = {name: each.children[name] for each in packages for name in words & each.children.keys()}
+        imported = self._texts.bindings(user).keys() if children else set()
+        if (names := children.keys() - imported) and (parsed := self._texts.parsed(user)):
+            for node, place, _ in parsed[1].to(names):
+                if place.when is not When.NEVER and not parsed[1].module.binds_on_run(node.id):
+                    yield children[node.id], node.lineno
 
 
 def _imports(modules: set[Module], dotted: str) -> bool:

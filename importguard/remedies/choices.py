@@ -122,7 +122,8 @@ class Choices:
             reasons += [each for each in found if isinstance(each, Reason)]
             if reason := next(filter(None, reasons), None):
                 # The last resort is what a reader would try next.
-                moving = self._proposals(candidate, "extract") if "extract" in self._kinds and self._repairs else []
+                last = (kind for kind in ("extract", "offer") if kind in self._kinds and self._repairs)
+                moving = [each for kind in last for each in self._proposals(candidate, kind)]
                 if moving and isinstance(moving[0], Reason) and moving[0] != reason and not reason.overridable:
                     reason = reason._replace(text=f"{reason.text}, and {moving[0].text}")
                 self._draft.holds.setdefault((candidate.link.importer, candidate.site), reason)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from importguard.codemod.edits import Edit, MoveImport, RewriteError
+from importguard.codemod.edits import Edit, InHook, MoveImport, RewriteError
 from importguard.evidence.late_loading import against_loading_late
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
@@ -61,7 +61,7 @@ class Draft:
             self.graph.add(link)
         judge, link = self.case.judge, cure[0].link
         is_heard = self.case.options.kinds and not self.case.is_never_loaded(link.importer)
-        reason = judge.lost_effects.of_removing(self.graph, link)
+        reason = judge.lost_effects.of_removing(self.graph, link, link.named if _offers_submodule(cure) else None)
         if is_heard and not reason:
             reason = against_loading_late(judge, self.graph, link)
         for link in _gains(cure):
@@ -170,6 +170,11 @@ class UneditableError(Exception):
     def __init__(self, module: Module, reason: str) -> None:
         super().__init__(reason)
         self.module = module
+
+
+def _offers_submodule(cure: Cure) -> bool:
+    edits = (edit for remedy in cure for _, edit in remedy.edits)
+    return any(isinstance(each, MoveImport) and InHook(is_submodule=True) in each.to for each in edits)
 
 
 def _gains(cure: Cure) -> list[Link]:

@@ -13,6 +13,7 @@ FILES = {
 }
 """Nothing but the import in `app/tools/__init__.py` can give way."""
 PACKAGE = "app/tools/__init__.py"
+USES = "import app.tools\nprint(app.tools.Check)"
 REPAIRED = '''\
 """Tools."""
 
@@ -96,15 +97,40 @@ def test_those_who_ask_for_the_name_still_get_it(tmp_path):
         ("def make(): return Check()", "import app.tools\nprint(type(app.tools.make()))"),
         ("__getattr__ = {'old': 1}.get", "import app.tools\nprint(app.tools.Check, app.tools.old)"),
         ("from .check import Check as check", "import app.tools\nprint(app.tools.Check, app.tools.check)"),
+        ("def getattr(*given): ...", USES),
+        ("def wrap(f): return lambda name: f(name.lower())\n@wrap\ndef __getattr__(name): raise AttributeError", USES),
+        ("", "import app.tools\nfrom unittest import mock\nprint(mock.create_autospec(app.tools).Check.__class__)"),
+        ("", "import importlib\ndef names(n): return dir(importlib.import_module(n))\nprint(names('app.tools'))"),
+        ("", "import app.tools\nclass A:\n    def __del__(self, t=app.tools): print(app.tools.Check)\na = A()"),
     ],
-    ids=["star", "dir", "vars", "globals", "own use", "odd hook", "namesake"],
-)
+    ids=["star", "dir", "vars", "globals", "own use", "odd hook", "namesake", "builtin", "decorated", "autospec",
+         "found by name", "at exit"],
+)  # fmt: skip
 def test_the_variable_stays_for_those_who_need_one(tmp_path, rest, user):
     before = project(tmp_path, f"from .check import Check\n{rest}\n", user=user)
     printed = output_of(tmp_path, "import user")
     fix(tmp_path, "--remedies", "offer")
     assert changed(before, tmp_path) == []
     assert output_of(tmp_path, "import user") == printed
+
+
+@pytest.mark.parametrize("first", ["Check = None", "from .base import Base as Check", "from .old import *"])
+def test_an_earlier_binding_does_not_come_to_light(tmp_path, first):
+    project(tmp_path, f"{first}\nfrom .check import Check\n", **{"app/tools/old": "Check = None\n"})
+    fix(tmp_path, "--remedies", "offer")
+    assert output_of(tmp_path, USES) == "<class 'app.tools.check.Check'>\n"
+
+
+def test_the_report_says_why_a_hook_cannot_help(tmp_path):
+    project(tmp_path, "from .check import Check\n__all__ = ['Check']\n__getattr__ = {}.get\n")
+    assert "a `__getattr__` cannot give it" in fix(tmp_path, "--remedies", "all").out
+
+
+def test_an_offered_submodule_may_be_read_as_an_attribute(tmp_path):
+    project(tmp_path, "from . import check\n__all__ = ['check']\n", user="import app.tools\nprint(app.tools.check.A)\n")
+    fix(tmp_path, "--remedies", "offer")
+    assert not cpython_failures(tmp_path)
+    assert output_of(tmp_path, "import user") == "1\n"
 
 
 def test_a_hook_keeps_the_names_that_it_takes_from_its_module(tmp_path):

@@ -74,3 +74,31 @@ def test_a_star_that_stays_on_a_failing_loop_is_explained(tmp_path):
     done = fix(write_project(tmp_path, files), "--remedies", "defer")
     assert cpython_failures(tmp_path)
     assert "app/debug.py:1: `*`: it takes all the names at once" in done.out
+
+
+def test_a_variable_moves_up_although_an_idle_function_may_rebind_it(tmp_path):
+    files = {
+        "app/__init__.py": "from app.user import SEEN\nTWICE = SEEN * 2\nLIMIT = 1\n"
+        "def reset():\n    global LIMIT\n    LIMIT = 0\n",
+        "app/user.py": "from app import LIMIT\nSEEN = LIMIT\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/__init__.py"]
+    assert output_of(tmp_path, "import app; app.reset(); print(app.TWICE, app.LIMIT)") == "2 0\n"
+
+
+@pytest.mark.parametrize(
+    "entering",
+    [
+        "KINDS.append(cls.__name__)",
+        "if cls.__name__ in KINDS:\n            raise KeyError\n        KINDS[:0] = ['Child']",
+    ],
+)
+def test_an_unused_name_gives_way_to_its_module_which_still_registers(tmp_path, entering):
+    files = {
+        "app/__init__.py": "",
+        "app/base.py": f"KINDS = []\nclass Base:\n    def __init_subclass__(cls):\n        {entering}\n"
+        "from app.child import Child\n",
+        "app/child.py": "from app.base import Base\nclass Child(Base): ...\n",
+    }
+    assert repaired(tmp_path, files, remedies="drop,qualify") == ["app/base.py"]
+    assert output_of(tmp_path, "import app.base; print(app.base.KINDS)") == "['Child']\n"

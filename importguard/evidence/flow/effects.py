@@ -96,7 +96,14 @@ class Effects:
             return False
         reads = [each.place for each in parsed[1].to({name})]
         is_private = all(function.line in (owner.lineno for owner in place.owners) for place in reads)
-        return bool(reads) and is_private and not any(isinstance(place.statement, ast.Return) for place in reads)
+        # What a function fills in public and never consults, it fills for others, who may lie outside the project.
+        is_offered = name[0] != "_" and all(_only_fills(place.statement) for place in reads)
+        return (
+            is_private
+            and not is_offered
+            and bool(reads)
+            and not any(isinstance(x.statement, ast.Return) for x in reads)
+        )
 
     def in_scope(self, flow: FileFlow, scope: int) -> Iterator[tuple[Effect, int]]:
         part = flow.body_of(scope)
@@ -401,6 +408,15 @@ def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: 
     if method.binding == "class":
         return not any(write.scope == method.scope and not write.is_conditional for write in replacing)
     return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)
+
+
+def _only_fills(statement: ast.AST | None) -> bool:
+    match statement:
+        case ast.Expr() | ast.Assign(targets=[ast.Subscript()]) | ast.Assert() | ast.Raise():
+            return True
+        case ast.If(body=[*_, ast.Raise()]):
+            return True
+    return False
 
 
 def _function_scope(made: Definition) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from importguard.codemod.edits import HOOK, MOST_BRANCHES, InHook, MoveImport
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.offering import against_making_on_demand
 from importguard.evidence.reasons import Reason, strongest
-from importguard.evidence.same_value import rival_imports
+from importguard.evidence.same_value import star_may_change
 from importguard.facts.scan import MODULE_GETATTR
 from importguard.graph.modules import Module
 from importguard.remedies.case import LAZY_IMPORTS, Case
@@ -17,6 +18,7 @@ from importguard.remedies.remedy import Remedy
 _FUNCTION_LINES = 3
 _BRANCH_LINES = 2
 """Beside its import."""
+_BUILTINS_IN_HOOK = ("getattr", "AttributeError")
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
@@ -24,10 +26,14 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     is_only_offered = package.folder is not None and not (candidate.is_used or candidate.is_typed)
     # From 3.15 the keyword does the same in one line.
     is_outdone = package.version >= LAZY_IMPORTS and "lazy" in case.options.kinds
-    if not is_only_offered or is_outdone or site.binding.binds_top or not _can_have_hook(case, package):
+    if not is_only_offered or is_outdone or site.binding.binds_top or site.variable.startswith("__"):
         return
     submodule = case.submodule(package, site.variable)
     if site.variable in package.children and not submodule:
+        yield Reason(f"a `{HOOK}` cannot give it, since a submodule has the same name")
+        return
+    if obstacle := _obstacle(case, package, site.variable):
+        yield Reason(f"a `{HOOK}` cannot give it, since {obstacle}")
         return
     exports, doubt = case.exports(package), None
     if is_module(case, candidate) and site.variable not in exports.listed:
@@ -47,15 +53,22 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
-    yield case.judge.against_making_on_demand(candidate)
-    yield from rival_imports(case.judge, candidate)
+    yield from against_making_on_demand(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
 
 
-def _can_have_hook(case: Case, package: Module) -> bool:
-    """It has none, or one plain function that always becomes it."""
+def _obstacle(case: Case, package: Module, name: str) -> str | None:
     if case.analysis.selection.traces.is_replaced(package) or not (parsed := case.parsed(package)):
-        return False
-    if not (bound := parsed[1].module.bound.get(HOOK)):
-        return not package.scan.flags & MODULE_GETATTR
-    return len(bound) == 1 and isinstance(bound[0][0], ast.FunctionDef) and bound[0][0] in parsed[0].tree.body
+        return "the package is no plain module"
+    bound = parsed[1].module.bound
+    # Python asks the hook only for a name that is no variable.
+    if len(bound.get(name, ())) > 1 or star_may_change(case.judge, package, name):
+        return "something else may bind the name too"
+    if hidden := next((each for each in _BUILTINS_IN_HOOK if each in bound), None):
+        return f"the package hides the builtin `{hidden}`"
+    match bound.get(HOOK, []):
+        case [(ast.FunctionDef(decorator_list=[]) as function, _)] if function in parsed[0].tree.body:
+            return None
+        case [] if not (package.scan.flags & MODULE_GETATTR or star_may_change(case.judge, package, HOOK)):
+            return None
+    return "the package has one that is no plain function"

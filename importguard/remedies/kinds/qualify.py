@@ -12,7 +12,7 @@ from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as
 from importguard.remedies.case import LAZY_ANNOTATIONS, Case
-from importguard.remedies.kinds import guard
+from importguard.remedies.kinds import drop, guard
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.scopes import References
 
@@ -32,7 +32,9 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         return
     references = parsed[1].to({site.variable})
     lines = {reference.node.lineno for reference in references}
-    if not references or any(use.line not in lines for use in candidate.type_uses):
+    # An unused name may stand for what its module does on import.
+    is_needed = references or any(isinstance(each, Remedy) for each in drop.propose(case, candidate))
+    if not is_needed or any(use.line not in lines for use in candidate.type_uses):
         return
     bindings = [x for x in _bindings(case, importer, source, site.binding) if _is_free(case, importer, parsed[1], x)]
     if not bindings or not all(reference.certain for reference in references):
@@ -45,7 +47,9 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             "qualify",
             candidate.link,
             site,
-            f"use {{}} through the module `{source.name}`{way.action}",
+            f"use {{}} through the module `{source.name}`{way.action}"
+            if references
+            else f"import `{source.name}` in place of {{}}",
             tuple((importer, edit) for edit in (*renaming, *way.edits)),
             # Quotes go on lines that change anyway.
             other_lines=2 * len(lines) + (0 if way.action else way.lines),

@@ -20,7 +20,7 @@ from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
-from importguard.syntax.parsing import dotted_name, written_module
+from importguard.syntax.parsing import FunctionNode, dotted_name, written_module
 from importguard.syntax.placement import DEFERRED
 
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
@@ -40,9 +40,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     late = _giving(statements, sorted(words), running)
     late += _stars_giving(case, victim, statements, words - statements.binding.keys(), running)
     late = late or _making_on_demand(statements, running)
-    is_rebound = any(
-        len(set(statements.binding[name])) > 1 for each in late if each.is_assignment for name in each.binds
-    )
+    is_rebound = any(_is_rebound(statements, name) for each in late if each.is_assignment for name in each.binds)
     if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
@@ -59,6 +57,17 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if (furthest := _last_to_pass(statements, running)).line > last.line:
         yield from _import_down(case, statements, running, furthest, furthest, names, always_fails)
     yield from _imports_down_together(case, victim, statements, running, last)
+
+
+def _is_rebound(statements: Statements, name: str) -> bool:
+    """On import, that is. A function that nothing there calls does so only after any order of imports."""
+    running = set().union(*map(statements.needed_to_run, statements.all))
+    idle = {
+        x
+        for x in statements.binding[name]
+        if isinstance(x.node, FunctionNode) and x.node.name not in {name, *running} and not x.calls
+    }
+    return len(set(statements.binding[name]) - idle) > 1
 
 
 def _imports_down_together(
@@ -236,7 +245,10 @@ def _import_down(
     # Quoted, an annotation still finds the name in the module when it is resolved later.
     quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
     bound = set().union(*(_bound(each, running) for each in passed))
-    if (touched - quoted | bound) & running.binds or len(names) != len(getattr(running.node, "names", ())):
+    # In a package, the import also binds the submodule that it goes through.
+    submodules = {name for name, child in module.children.items() if child in names[0].link.named.lineage}
+    is_needed = (touched - quoted | bound) & running.binds or (touched & submodules) - statements.binding.keys()
+    if is_needed or len(names) != len(getattr(running.node, "names", ())):
         return
     stars_may_matter = _stars_may_matter(case, module, statements, running, passed)
     is_idle_star = "*" in running.binds and case.is_never_loaded(module)
