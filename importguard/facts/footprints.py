@@ -80,6 +80,7 @@ _STRING_ARGUMENT = r"""\(\s*+["']([\w.]*+)["']\s*+\)"""
 _NAMED_IMPORT = re.compile(rf"(?:import_module|__import__|find_spec){_STRING_ARGUMENT}")
 _IMPORTER = re.compile(r"import_module|__import__|find_spec")
 _ATTRIBUTE_ACCESS = re.compile(r"""\b(?:get|has|set)attr\(\s*+[\w.]++,\s*+["'](\w++)["']\s*+[,)]""")
+_STORED_BY_STRING = r"""(?:__setattr__\((?:\w++, *+)?|__dict__\[)["'](\w++)["']"""
 _KEYWORDS = frozenset(keyword.kwlist)
 _BUILTINS = frozenset(dir(builtins)) | {"match", "case", "reveal_type"}
 _IMPORTERS = ("importlib.import_module", "importlib.__import__", "importlib.util.find_spec")
@@ -169,6 +170,8 @@ class FootprintReader:
             self.attributes.add(ANY_CALL)
         self.unsure |= ".from_object($" in code
         self.stored.update(_STORE.findall(code))
+        if "__setattr__(" in code or "__dict__[" in code:
+            self.stored.update(re.findall(_STORED_BY_STRING, self._text))
         if "attr(" in code:
             self._access_by_string(code)
         imports_by_name = bool(("import" in code or "find_spec" in code) and self._import_by_string(code))

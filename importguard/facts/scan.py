@@ -21,6 +21,8 @@ ACTS_BEFORE_IMPORTS = 512
 """Some other code may run before its last import does."""
 FILLS_MODULES = 1024
 """It may bind names in a module that it looks up, as a metaclass does in `sys.modules[cls.__module__]`."""
+FILLS_GLOBALS = 2048
+"""It stores in its `globals()`, perhaps in a function that others call to add their names."""
 
 NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE = range(3)
 """Where a file may evaluate a name that it imports for type checkers only."""
@@ -48,7 +50,8 @@ class Scan(Struct, frozen=True, array_like=True, gc=False):
     stored_attributes: tuple[str, ...] = ()
     """Names that running the module may assign on some other object, as in `settings.DEBUG = True`.
 
-    Where that object is imported, `settings.DEBUG` is listed too, by the last part of the owner's own name.
+    Where that object is imported, `settings.DEBUG` is listed too, by the last part of the owner's own name,
+    and `settings.*` if `setattr` computes the name.
     """
     guarded: tuple[str, ...] = ()
     """Names that it imports under `TYPE_CHECKING` only."""

@@ -9,6 +9,7 @@ from importguard.facts.scan import (
     COMPUTES_IMPORTS,
     EDITS_SYS_MODULES,
     EXTENDS_PATH,
+    FILLS_GLOBALS,
     FILLS_MODULES,
     FUTURE_ANNOTATIONS,
     ITEMS,
@@ -33,6 +34,8 @@ _SYS_MODULES_EDIT = re.compile(
 )
 _FINDS_A_MODULE = re.compile(r"sys\.modules(?:\[|\.get\()(?!__name__|\$)|getmodule\(")
 _BINDS_ANY_NAME = re.compile(r"setattr\(|(?:\.__dict__|vars\([^\n]*\))(?:\[[^\n]*\] *=[^=]|\.update\()")
+_FILLS_GLOBALS = re.compile(r"globals\(\)(?:\.(?:update|setdefault)\(|\[[^\n]*\] *=[^=])")
+_FILLS_AN_IMPORT = re.compile(r"setattr\((?:importlib\.)?import_module\(")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
@@ -40,6 +43,7 @@ _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
 _OWNER = re.compile(r"(?<![\w.])[\w.]++$")
 _LONGEST_OWNER = 200
 _SETATTR = re.compile(r"setattr\((?<![\w.]setattr\()([\w.]++), *+[\"'](\w++)[\"']")
+_COMPUTED_SETATTR = re.compile(r"setattr\((?<![\w.]setattr\()(?!self,|cls,)([\w.]++), *+[^\s$]")
 _CONTAINER_CHANGE = re.compile(
     r"\n[ \t]*+((?:\w++\.)*?\w++)(?:\[[^\n=]*\] *[-+|]?=[^=]| *[+|]="
     r"|\.(?:append|extend|insert|remove|update|pop|setdefault)\()"
@@ -71,6 +75,7 @@ def survey(outline: Outline, imports: list[Import]) -> Scan:
         flags |= RESOLVES_ANNOTATIONS
     stores = _attribute_stores(outline)
     stored = {name for _, name in stores}
+    stores += [(owner, "*") for owner in _COMPUTED_SETATTR.findall(outline.code, outline.preamble_end)]
     stored.update(_patches(stores, imports), _changed_items(outline, imports), installed_builtins(outline, imports))
     return Scan(
         imports,
@@ -162,6 +167,10 @@ def _flags(outline: Outline, imports: list[Import]) -> int:
     code = outline.code
     if (uses_sys or "getmodule(" in code) and _FINDS_A_MODULE.search(code) and _BINDS_ANY_NAME.search(code):
         flags |= FILLS_MODULES
+    if flags & COMPUTES_IMPORTS and _FILLS_AN_IMPORT.search(code):
+        flags |= FILLS_MODULES
+    if _FILLS_GLOBALS.search(code):
+        flags |= FILLS_GLOBALS
     return flags
 
 

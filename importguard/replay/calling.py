@@ -3,8 +3,8 @@
 from functools import partial
 
 from importguard.facts import ir
-from importguard.facts.kinds import FunctionCode
 from importguard.replay import budget
+from importguard.replay.bodies import read_body
 from importguard.replay.branching import one_of
 from importguard.replay.classes import instantiate
 from importguard.replay.equality import equal
@@ -132,16 +132,6 @@ def _generator(m: Machine, function: Function, code: ir.Code, variables: dict[st
             yield LOST
 
     return Generator(whole, steps, m, m.uncertainty)
-
-
-def read_body(m: Machine, function: Function) -> None:
-    """Give a function the code, and the signature, that its definition left out."""
-    if function.code is None:
-        wanted = FunctionCode(function.line, function.home.defines.name if function.home.defines else "")
-        function.code = m.world.snapshot.optional_fact(function.home.module, wanted) or ir.NO_CODE
-        if not function.signature and (signature := function.code.signature):
-            function.signature = signature
-            function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
 
 
 def _may_name_code(arguments: Arguments) -> bool:

@@ -36,6 +36,7 @@ from importguard.replay.values import (
 FIELD = "dataclasses.field"
 _ABSTRACT = External("abc.ABC")
 _NAMED_TUPLE = External("typing.NamedTuple")
+_PROPERTY = External("builtins.property")
 
 
 def create_class(m: Machine, name: str, scope: Namespace, bases: list[Value], keywords: Arguments, line: int) -> Class:
@@ -107,6 +108,8 @@ def construct(m: Machine, made: Class, arguments: Arguments, line: int) -> Value
             run_generated_init(m, arguments, line)
         elif pydantic_models.is_model(instance.of) and not instance.of.declares("__init__"):
             pydantic_models.finish_instance(m, instance, line)
+        elif order[1:] == [_PROPERTY]:
+            m.store(instance.scope, "fget", arguments.get(1, "fget", UNKNOWN))
         elif order[1:] == [_NAMED_TUPLE]:
             _set_fields(m, instance, _given_fields(instance.of, arguments))
     return instance

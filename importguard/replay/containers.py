@@ -19,7 +19,7 @@ from importguard.replay.objects import (
     some_enum_member,
 )
 from importguard.replay.operators import apply_comparison
-from importguard.replay.registries import call_registry, entry, look_up, put
+from importguard.replay.registries import call_registry, entry, look_up, new_registry, put
 from importguard.replay.values import (
     CONSTANTS,
     ITERATOR,
@@ -37,6 +37,7 @@ from importguard.replay.values import (
     Made,
     Maybe,
     Method,
+    Namespace,
     Prefixed,
     Registry,
     Table,
@@ -277,6 +278,12 @@ def _project_module(m: Machine, name: Value) -> Module | None:
     return m.world.snapshot.modules.find(m.scope.module, name) if isinstance(name, str) and name.strip(".") else None
 
 
+def _class_members(m: Machine, scope: Namespace) -> dict[str, Value]:
+    """What a class body has bound, for a metaclass that looks for its fields. Empty if none is of a project class."""
+    kinds = set(map(type, scope.variables.values())) if scope.kind == "class" and scope.run is m else set()
+    return scope.variables if Instance in kinds and Maybe not in kinds and not scope.is_open else {}
+
+
 def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> Value:
     """UNBOUND for a method that is not modelled."""
     receiver, name = method.receiver, method.name
@@ -299,10 +306,14 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             return receiver.entries.setdefault(key, arguments.get(1, default=None))
     if isinstance(receiver, (Items, Table)) and name not in _READING_METHODS:
         receiver.is_stale = True
+        if isinstance(receiver, Table) and name == "pop" and len(values) == 1 and isinstance(values[0], CONSTANTS):
+            return receiver.entries.get(values[0], UNBOUND)
     elif isinstance(receiver, Table):
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):
             return entries.get(values[0], arguments.get(1, default=None))
+        if name == "copy":
+            return Table(dict(entries))
         if name in ("keys", "values", "items"):
             return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), VIEW)
     elif isinstance(receiver, Variables):
@@ -311,6 +322,9 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
             return arguments.get(1, default=None) if found is UNBOUND else found
         if name == "setdefault" and values and (found := _variable(m, receiver, values[0])) not in (UNBOUND, UNKNOWN):
             return found
+        if name in ("values", "items") and (members := _class_members(m, receiver.scope)):
+            pairs = map(Items, members.items())
+            return new_registry(m, Items(tuple(pairs if name == "items" else members.values()), "list"))
         if name in ("setdefault", "pop") and values and isinstance(values[0], str):
             set_item(m, receiver, values[0], UNKNOWN)
         elif name not in ("keys", "values", "items", "copy"):

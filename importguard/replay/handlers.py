@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from importguard.facts import ir
+from importguard.replay.bodies import read_body
 from importguard.replay.branching import follow_all
-from importguard.replay.calling import read_body
 from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
@@ -93,8 +93,7 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
 def _may_return_true(m: Machine, manager: Instance) -> bool:
     if not (method := plain_function(class_member(m, manager.of.order, "__exit__"))):
         return False
-    read_body(m, method)
-    returned = (each.value for each in ir.walk(method.code) if isinstance(each, ir.Return))
+    returned = (each.value for each in ir.walk(read_body(m, method)) if isinstance(each, ir.Return))
     return any(each not in (ir.Constant(None), ir.Constant(False)) for each in returned)
 
 

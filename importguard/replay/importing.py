@@ -3,7 +3,7 @@
 from itertools import pairwise, takewhile
 
 from importguard.facts import ir
-from importguard.facts.scan import SUPPLIES_SUBMODULES
+from importguard.facts.scan import ITEMS, SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
@@ -24,6 +24,7 @@ from importguard.replay.values import (
     Value,
 )
 from importguard.sources.standard_library import is_present
+from importguard.syntax.placement import TRIED
 
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
 
@@ -183,9 +184,21 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
     present = None if module else is_present(head, importer.version)
     if m.attempts and not module and not present and (present is False or m.world.means_sibling(importer, head)):
         m.fail("ModuleNotFoundError", line, f"no module named '{head}'", None, cyclic=False)
+    if m.handling and m.handling[-1].cyclic and not (module or present) and _is_for_scripts(m, importer, head):
+        raise m.own_error("ModuleNotFoundError", line, External("builtins.ModuleNotFoundError"))
     if not present:
         m.may_raise(is_import=True)
     return UNKNOWN if module or not head else External(dotted)
+
+
+def _is_for_scripts(m: Machine, importer: Module, head: str) -> bool:
+    """Whether a handler retries its relative import by the bare name, which works only in a script of that folder."""
+    tried = (record for record in importer.scan.imports if record.flags & TRIED)
+    is_retry = any(each.module == f".{head}" or (each.module == "." and head in each.names) for each in tried)
+    if not is_retry or not importer.package or head not in importer.package.children:
+        return False
+    # Any module that changes `sys.path` may have put the folder there.
+    return f"path{ITEMS}" not in m.world.stored_attributes
 
 
 def bind(m: Machine, name: str, value: Value) -> None:

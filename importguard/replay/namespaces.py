@@ -5,9 +5,9 @@ from itertools import takewhile
 from types import NoneType
 
 from importguard.facts import ir
-from importguard.facts.scan import ITEMS
+from importguard.facts.scan import EDITS_SYS_MODULES, ITEMS, SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as, star_sources
+from importguard.graph.origins import imported_as, star_sources, starred
 from importguard.replay.events import Need, Raised, Site, Trace
 from importguard.replay.machine import Asked, Machine
 from importguard.replay.replacements import declared_source, from_replacement
@@ -122,8 +122,8 @@ def _imports_later(m: Machine, scope: Namespace, name: str) -> bool:
 
 def _is_starred_from_cycle(m: Machine, trace: Trace, name: str) -> bool:
     """A trace that met a star import of an unfinished module does not list every name."""
-    starred = (event.module for event in trace.events if isinstance(event, Need) and event.name == "*")
-    members = (each for each in starred if each in m.live or each in m.finished)
+    sources = (event.module for event in trace.events if isinstance(event, Need) and event.name == "*")
+    members = (each for each in sources if each in m.live or each in m.finished)
     return trace.irregular and any(name in m.world.trace(each).last_change for each in members)
 
 
@@ -135,13 +135,28 @@ def first_value(m: Machine, function: Namespace, name: str) -> Value:
     home = function.globals
     if home.run is m or home.running or home.code.globals.count(name) != 1 or name in m.world.stored_attributes:
         return UNKNOWN
-    match [node for node in function.code.body if not isinstance(node, ir.Return) or type(node.value) is not ir.Name]:
-        case [ir.If(body=(*before, ir.Assign((ir.Name(assigned),))), otherwise=())] if assigned == name:
-            is_plain = all(isinstance(node, (ir.ImportFrom, ir.ImportModule)) for node in before)
-            is_first = (home, name) not in m.overlay and not function.variables
-            if is_plain and is_first and home.variables.get(name, UNBOUND) is None:
-                return None
-    return UNKNOWN
+    first = home.variables.get(name, UNBOUND)
+    is_first = (first is None or first is False) and (home, name) not in m.overlay and not function.variables
+    return first if is_first and _sets_last(function.code.body, name) else UNKNOWN
+
+
+def _sets_last(body: ir.Block, name: str) -> bool:
+    """Whether all that a function does ends in its one assignment to the name, and it gives out nothing else."""
+    nodes = list(ir.walk(body))
+    results = (node.value for node in nodes if isinstance(node, ir.Return))
+    assigning = [x for x in nodes if isinstance(x, ir.Assign) and any(_is_name(each, name) for each in x.targets)]
+    if len(assigning) != 1 or not all(each == ir.Constant(None) or _is_name(each, name) for each in results):
+        return False
+    while steps := [node for node in body if not isinstance(node, ir.Return)]:
+        last = steps[-1]
+        if not isinstance(last, ir.With) and (not isinstance(last, ir.If) or last.otherwise):
+            return last is assigning[0]
+        body = last.body
+    return False
+
+
+def _is_name(node: object, name: str) -> bool:
+    return isinstance(node, ir.Name) and node.name == name
 
 
 def _is_called_back(m: Machine, scope: Namespace) -> bool:
@@ -237,12 +252,18 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
     # Below a root that is only guessed, as in `examples/flask/`, the import may well mean a library.
     is_surely_own = scope.module.parent or scope.module.root.shared or not scope.module.root.folder
     is_fatal = is_suspended and is_surely_own and not (m.attempts or m.outer_attempts or m.uncertainty)
-    if is_fatal and is_surely_absent(m, scope, name) and not m.world.gets_unknown_names(scope.module):
+    if is_fatal and is_surely_absent(m, scope, name) and not _may_come_unseen(m, scope.module, name):
         m.fail(error, line, f"{detail}, and does not define it later either", victim)
     if m.attempts and is_surely_absent(m, scope, name):
         m.fail(error, line, detail, None, cyclic=False)
     m.may_raise(error == "ImportError")
     return UNKNOWN
+
+
+def _may_come_unseen(m: Machine, module: Module, name: str) -> bool:
+    """The run passes over modules whose calls may have bound it, and knows only the submodules that are files."""
+    has_other_submodules = module.folder is not None and module.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES)
+    return bool(has_other_submodules) or m.world.gets_unknown_names(module) or m.world.may_be_given(module, name)
 
 
 def is_surely_absent(m: Machine, scope: Namespace, name: str) -> bool:
@@ -282,7 +303,17 @@ def may_be_bound_unseen(m: Machine, trace: Trace, name: str) -> bool:
     origins = [origin for each in binding for origin in imported_as(modules, each, name) or [None]]
     if any(not origin or origin.module not in sources for origin in origins):
         return False
-    return bool(binding or name not in trace.last_change) and m.world.gets_unknown_names(module)
+    if not binding and name in trace.last_change:
+        return False
+    if m.world.gets_unknown_names(module):
+        return True
+    # What no order of imports brings may be a built-in name that someone installs, as `gettext` does.
+    return not binding and (m.world.may_be_given(module, name) or not any(_may_bring(m, x, name) for x in sources))
+
+
+def _may_bring(m: Machine, source: Module, name: str) -> bool:
+    has_outside_star = None in starred(m.world.snapshot.modules, source)
+    return has_outside_star or name in source.children or name in m.world.trace(source).last_change
 
 
 def stands_in(m: Machine, module: Module) -> bool:

@@ -53,6 +53,8 @@ _INHERITED_HOOKS = {
         for name in ("__new__", "__init__", "__init_subclass__", "__getattribute__", "__setattr__")
     },
 }
+_MODULE = External("types.ModuleType")
+MODULE_INIT = External("types.ModuleType.__init__")
 GENERATED_INIT = External("dataclasses.dataclass.__init__")
 _GENERATED = frozenset(f"__{name}__" for name in "eq ge gt hash init le lt repr".split())
 """What a dataclass may have in place of an inherited method."""
@@ -263,10 +265,17 @@ def plain_function(member: Value) -> Function | None:
     return function if isinstance(function, Function) else None
 
 
+def _enum_member(m: Machine, made: Class, name: str) -> Instance:
+    scope, value = new_instance(m, made, is_open=True).scope, made.scope.variables[name]
+    if isinstance(value, str) and not any(map(made.declares, ("__new__", "__init__", "value"))):
+        scope.variables["value"] = value
+    return Instance(made, scope, name)
+
+
 def _is_enum_member(made: Class, name: str) -> bool:
     value = made.scope.variables.get(name, UNBOUND)
     is_data = isinstance(value, (*CONSTANTS, Items)) or (isinstance(value, Made) and value.maker == "enum.auto")
-    return is_data and name[:1] != "_" and is_enum(made)
+    return is_data and name[:1] != "_" and is_enum(made) and "_ignore_" not in made.scope.variables
 
 
 def is_plain(made: Class) -> bool:
@@ -289,11 +298,12 @@ def _external_attribute(m: Machine, owner: External, name: str) -> Value:
 
 def _class_attribute(m: Machine, made: Class, name: str, line: int) -> Value:
     if name == "__annotations__":
+        m.call(External("inspect.get_annotations"), Arguments((made,)), line)
         m.unread_annotations.add(made)
     if (inherited := pydantic_models.member(made, name)) is not UNBOUND:
         return inherited
     if _is_enum_member(made, name):
-        return Instance(made, new_instance(m, made, is_open=True).scope, name)
+        return _enum_member(m, made, name)
     if name in NAMING:
         given = m.force(made.scope.variables.get(name, made.name if name == "__name__" else UNKNOWN))
         return given if isinstance(given, str) else UNKNOWN
@@ -384,6 +394,8 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
     if name == "__init__" and generates_init(rest):
         return Partial(GENERATED_INIT, (receiver,))
     member = class_member(m, rest, name)
+    if name == "__init__" and member is UNBOUND and _MODULE in rest:
+        return Partial(MODULE_INIT, (receiver,))
     if member is UNBOUND and (hook := _INHERITED_HOOKS.get(name)):
         return hook if name == "__new__" else Partial(hook, (receiver,))
     if isinstance(member, Function) and name != "__new__":

@@ -1,12 +1,14 @@
 """Choose the modules that the replay must read closely, and find the tangles among them."""
 
 from collections.abc import Collection
+from itertools import islice
 
 from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
 from importguard.facts.workers import Urgency
 from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import loaded_by
 from importguard.graph.modules import Module
+from importguard.replay import budget
 from importguard.replay.call_reach import CallReach
 from importguard.replay.events import Load
 from importguard.replay.potential import Potential, read_by_code
@@ -50,6 +52,10 @@ class Selection:
             readers = self.potential.near(readers)
             self._examine(readers)
             self._wanted += [each for each in readers if not disturbed.isdisjoint(self._reached.get(each, ()))]
+            # A function reads its own file's variables, of which an early `import *` may have left some out.
+            starring = {each for each in disturbed if any(record.is_star for record in each.scan.imports)}
+            callers = (each for each in self.traces.order if not starring.isdisjoint(self.static[each]))
+            self._wanted += islice((each for each in callers if each not in disturbed), budget.JOINING_MODULES)
             self.components()
 
     def follow_calls_around(self, failing: Collection[Module], exposed: Collection[Module]) -> bool:

@@ -1,7 +1,7 @@
 """Tables that keep what was made on first use: by name, or in a metaclass the one instance of each class."""
 
 from importguard.facts import ir
-from importguard.replay.calling import read_body
+from importguard.replay.bodies import read_body
 from importguard.replay.machine import Machine
 from importguard.replay.objects import class_member
 from importguard.replay.registries import is_unseen, look_up

@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
-from importguard.facts.scan import EDITS_SYS_MODULES, FILLS_MODULES, LAZY_IMPORTS, SUPPLIES_SUBMODULES, Scan
+from importguard.facts.scan import (
+    EDITS_SYS_MODULES,
+    FILLS_GLOBALS,
+    FILLS_MODULES,
+    LAZY_IMPORTS,
+    SUPPLIES_SUBMODULES,
+    Scan,
+)
 from importguard.facts.workers import Urgency
 from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import import_time_graph, imports_named, loaded_by, named_modules
@@ -246,6 +253,15 @@ class Traces:
         if any(self.trace(each).sets_unknown_attributes for each in star_sources(self.snapshot.modules, module)):
             return True
         return any(each.scan.flags & FILLS_MODULES for each in self.loaded_with(module))
+
+    def may_be_given(self, module: Module, name: str) -> bool:
+        """Whether code that other modules run may bind the name, here or in a module that this one takes `*` from."""
+        return name in self.stored_attributes or any(
+            each.scan.flags & FILLS_GLOBALS
+            or name in self.code_of(each).globals
+            or "*" in self.patches.get(each.name.rpartition(".")[2], ())
+            for each in star_sources(self.snapshot.modules, module)
+        )
 
     def loaded_with(self, module: Module) -> set[Module]:
         """By import statements alone."""

@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from importguard.facts.imports import Import
 from importguard.facts.kinds import CodeMatches, OptionalImportLines, Spells, TopLevelWords
-from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
+from importguard.facts.scan import EDITS_SYS_MODULES, FILLS_GLOBALS, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.replay.values import UNKNOWN
@@ -18,8 +18,6 @@ _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", 
 _EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
 _PASSES_OWN_NAME = CodeMatches(r"(?<![Ll]ogger)[(,=]\s*__name__\s*[,)]")
-_FILLS_GLOBALS = CodeMatches(r"globals\(\)(?:\.(?:update|setdefault)\(|\[[^\n]*\] *=[^=])")
-"""In a function too, which others may call to add their names."""
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -79,11 +77,11 @@ class _Absences:
         if not wanted or self._makes_names(package):
             return []
         scope = self._traces.trace(package).scope
-        bound = {*scope.variables, *scope.code.locals, *scope.code.globals, *_MODULE_ATTRIBUTES}
-        return [name for name in wanted if name not in bound and name not in self._traces.stored_attributes]
+        bound = {*scope.variables, *scope.code.locals, *_MODULE_ATTRIBUTES}
+        return [name for name in wanted if name not in bound and not self._traces.may_be_given(package, name)]
 
     def _makes_names(self, package: Module) -> bool:
-        if package.scan.flags & MODULE_GETATTR or self._snapshot.optional_fact(package, _FILLS_GLOBALS):
+        if package.scan.flags & (MODULE_GETATTR | FILLS_GLOBALS):
             return True
         scope = self._traces.trace(package).scope
         return scope.is_open or "__getattr__" in scope.variables or self._traces.may_be_filled(package)

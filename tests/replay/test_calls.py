@@ -3,7 +3,7 @@
 import pytest
 
 from tests.replay.early_reads import agreed_places
-from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
+from tests.support import check_in, cpython_failures, failure_places, predicted_failures, python_for, write_project
 
 LOAD = "import app.b"
 FUNCTION = f"def it(*arguments):\n    {LOAD}"
@@ -36,6 +36,59 @@ WAYS = {
     "a cached function after `cache_clear`": (
         f"import functools\nclass S: ...\n@functools.cache\ndef it():\n    if S.on:\n        {LOAD}",
         "from app.lib import S\nS.on = False\nit()\nS.on = True\nit.cache_clear()\nit()",
+    ),
+    **{
+        f"set-up under a flag, {shape}": (f"_done = False\ndef it():\n    global _done\n{body}", "it()")
+        for shape, body in {
+            "by an early return": f"    if _done:\n        return\n    {LOAD}\n    _done = True",
+            "in a block": f"    if not _done:\n        print()\n        {LOAD}\n        _done = True",
+        }.items()
+    },
+    **{
+        f"a proxy that stores by {store}": (
+            f"def load():\n    {LOAD}\n    return 1\nclass Proxy:\n    def __init__(self, get):\n        {store}\n"
+            "    def __getattr__(self, name):\n        return getattr(self._get(), name)\nit = Proxy(load)",
+            "it.real",
+        )
+        for store in ("object.__setattr__(self, '_get', get)", "self.__dict__['_get'] = get")
+    },
+    "a lazy module": (
+        "import importlib, types\nclass it(types.ModuleType):\n    def __init__(self, name):\n"
+        "        super().__init__(name)\n    def __getattr__(self, name):\n"
+        "        return getattr(importlib.import_module(self.__name__), name)",
+        "it('app.b').B",
+    ),
+    **{
+        f"a builder picked by {key}": (
+            f"def load():\n    {LOAD}\nMAKERS = {{'b': load, 'c': print}}\ndef it(options):\n    MAKERS[{key}]()",
+            "it({'type': 'b'})",
+        )
+        for key in ("options.pop('type')", "options.copy()['type']")
+    },
+    "the value of an enum's member": (
+        "import enum\nclass it(enum.Enum):\n    B = 'app.b'",
+        "import importlib\nimportlib.import_module(it.B.value)",
+    ),
+    "a metaclass that passes over the first class": (
+        "class M(type):\n    def __init__(cls, name, bases, body):\n"
+        f"        if any(isinstance(each, M) for each in bases):\n            {LOAD}\nclass it(metaclass=M): ...",
+        "class Model(it): ...",
+    ),
+    "a metaclass that prepares its fields": (
+        f"class Field:\n    def prepare(self):\n        {LOAD}\nclass it(type):\n"
+        "    def __init__(cls, name, bases, body):\n        for key, value in body.items():\n"
+        "            if isinstance(value, Field):\n                value.prepare()",
+        "from app.lib import Field\nclass Model(metaclass=it):\n    size = Field()",
+    ),
+    "a decorator for plain and asynchronous functions": (
+        "import inspect\ndef traced(f):\n    if inspect.iscoroutinefunction(f):\n        async def wrapper(): ...\n"
+        f"    else:\n        def wrapper(): f()\n    return wrapper\n@traced\n{FUNCTION}",
+        "it()",
+    ),
+    "a property of the class": (
+        "class shared(property):\n    def __get__(self, instance, owner):\n        return self.fget(owner)\n"
+        f"class it:\n    @shared\n    def size(cls):\n        {LOAD}",
+        "it.size",
     ),
     "the type of a sequence": (f"def it(given):\n    if isinstance(given, (set, list)):\n        {LOAD}", "it([1])"),
     "descriptor": (
@@ -241,10 +294,35 @@ def test_the_import_is_followed(name, tmp_path):
     assert failure_places(predicted_failures(check_in(tmp_path))) == failure_places(cpython_failures(tmp_path)) != {}
 
 
+@pytest.mark.parametrize(
+    ("version", "code"),
+    [
+        ("3.14", "import warnings\n@warnings.deprecated('old')\ndef f():\n    app.b.B\nf()"),
+        ("3.14", "class Base:\n    def __init_subclass__(cls): cls.__annotations__\nclass A(Base):\n    size: app.b.B"),
+        (
+            "3.11",
+            "import functools\nclass A:\n    @functools.singledispatchmethod\n    def f(self, x): ...\n"
+            "    @f.register\n    def _(self, x: 'app.b.B'): ...",
+        ),
+    ],
+    ids=["deprecated", "annotations of a class", "singledispatchmethod"],
+)
+def test_a_read_that_depends_on_the_version_is_followed(version, code, tmp_path):
+    files = {"app/__init__.py": "", "app/a.py": f"import app.b\n{code}\n", "app/b.py": "import app.a\nclass B: ...\n"}
+    real = failure_places(cpython_failures(write_project(tmp_path, files), python=python_for(version)))
+    assert failure_places(predicted_failures(check_in(tmp_path, target_version=version))) == real != {}
+
+
 FALLBACK = "    def __getattr__(self, name):\n        return a.A\n"
 LOOKALIKES = {
     "a table of singletons that is filled": "class K:\n    def __init__(self): a.A\nmade = {K: 1}\n"
     "def get(kind):\n    if kind not in made:\n        made[kind] = kind()\nget(K)",
+    "an enum whose only name is ignored": "import enum\nclass E(enum.Enum):\n    def __init__(self, value): a.A\n"
+    "    _ignore_ = ['x']\n    x = 1",
+    "a metaclass that leaves its loop before the field": "class F: ...\nclass M(type):\n"
+    "    def __init__(cls, name, bases, body):\n        for key, value in body.items():\n"
+    "            if key == 'abstract': return\n            if isinstance(value, F): a.A\n"
+    "class S(metaclass=M):\n    abstract = True\n    size = F()",
     "the size of a folder": "import os\nif len(os.listdir(os.path.dirname(__file__))) == 4: a.A",
     "a flag that is set already": "class K:\n    def use(self):\n        if hasattr(self, 'used'): return\n"
     "        if self.late: a.A\n        self.used = True\nk = K()\nk.late = 0\nk.use()\nk.late = 1\nk.use()",

@@ -101,3 +101,23 @@ def test_an_error_that_is_raised_again_elsewhere_keeps_its_traceback(tmp_path, i
     code = f"{helper}try:\n    {TAKE}\nexcept ImportError as e:\n    {in_handler}\n{afterwards}"
     predicted, real = failures(tmp_path, code)
     assert predicted["app.a"].frames == real["app.a"].frames
+
+
+RETRY = "try:\n    from .{0} import {1}\nexcept ImportError:\n    from {0} import {1}\nclass {2}: ...\n"
+
+
+def test_a_relative_import_that_is_retried_as_for_a_script_crashes(tmp_path):
+    files = {"app/__init__.py": "", "app/a.py": RETRY.format("b", "B", "A"), "app/b.py": RETRY.format("a", "A", "B")}
+    real = failure_places(cpython_failures(write_project(tmp_path, files)))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == real
+    assert real["app.a"] == "ModuleNotFoundError app/a.py:4"
+
+
+def test_such_a_retry_may_work_once_the_folder_is_on_the_path(tmp_path):
+    files = {
+        "app/__init__.py": "import sys\nsys.path.append(__path__[0])\nimport app.a\n",
+        "app/a.py": "if __package__:\n    import app.b\nclass A: ...\n",
+        "app/b.py": RETRY.format("a", "A", "B"),
+    }
+    assert cpython_failures(write_project(tmp_path, files)) == {}
+    assert predicted_failures(check_in(tmp_path)) == {}

@@ -154,3 +154,62 @@ def test_a_doubt_is_reported_when_the_way_in_is_not_on_the_cycle(tmp_path):
     assert cpython_failures(write_project(tmp_path, files))
     (finding,) = check_in(tmp_path).findings
     assert "could not decide" in finding.message
+
+
+STORING = "def export(made):\n    globals()[made.__name__] = made\n"
+EXPORTING = "from app import export\n@export\nclass X: ...\n"
+BY_A_NEIGHBOUR = {
+    "global": {
+        "app/__init__.py": "def start():\n    global X\n    X = 1\nfrom app import a, b\n",
+        "app/a.py": "from app import start\nstart()\n",
+    },
+    "global behind a star": {
+        "app/__init__.py": "from app import a\na.start()\nfrom app.a import *\nimport app.b\n",
+        "app/a.py": "def start():\n    global X\n    X = 1\n",
+    },
+    "globals()": {"app/__init__.py": f"{STORING}from app import a, b\n", "app/a.py": EXPORTING},
+    **{
+        f"setattr on {package}": {
+            "app/__init__.py": "from app import a, b\n",
+            "app/a.py": EXPORTING.replace("from app ", "from app.tools "),
+            "app/tools.py": f"import app, importlib\ndef export(made):\n    setattr({package}, made.__name__, made)\n",
+        }
+        for package in ("app", "importlib.import_module('app')")
+    },
+    "a longer __path__": {
+        "app/__init__.py": "__path__.append(__path__[0] + '/more')\nimport app.b\n",
+        "app/more/X.py": "",
+    },
+    "an entry in sys.modules": {
+        "app/__init__.py": "import sys, types\nmade = types.ModuleType('app.X')\nsys.modules[made.__name__] = made\n"
+        "import app.b\n"
+    },
+}
+
+
+@pytest.mark.parametrize("way", BY_A_NEIGHBOUR)
+def test_a_name_that_no_statement_of_the_package_binds_may_still_be_there(tmp_path, way):
+    write_project(tmp_path, FILES | BY_A_NEIGHBOUR[way])
+    assert cpython_failures(tmp_path) == {}
+    assert errors(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "installing", ["import gettext\ngettext.install('app')", "exec('__builtins__[\"_\"] = str', {})"]
+)
+def test_a_star_from_a_running_package_is_not_blamed_for_a_name_that_no_order_brings(tmp_path, installing):
+    files = {"app/__init__.py": "import setup_\nimport app.a\n", "app/a.py": "from app import *\nTITLE = _('Hi')\n"}
+    write_project(tmp_path, files | {"setup_.py": f"{installing}\n"})
+    assert cpython_failures(tmp_path) == {}
+    assert errors(tmp_path) == []
+
+
+def test_a_function_misses_what_an_early_star_left_out(tmp_path):
+    files = {
+        "a.py": "from b import *\ndef helper(): ...\n",
+        "b.py": "from a import *\ndef make():\n    helper()\n",
+        "c.py": "import a\nfrom b import make\nmake()\n",
+    }
+    write_project(tmp_path, files)
+    real = failure_places(cpython_failures(tmp_path))
+    assert failure_places(predicted_failures(check_in(tmp_path))) == real == {"c": "NameError b.py:3"}

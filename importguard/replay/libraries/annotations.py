@@ -44,7 +44,7 @@ def _hinted_decorator(m: Machine, arguments: Arguments, line: int) -> Value:
     """From 3.14, these put up with some names that are missing."""
     subject = m.force(arguments.get(0))
     if isinstance(subject, Function) and subject.home.module.version < LAZY_ANNOTATIONS:
-        _resolve(m, subject, with_strings=len(arguments.values) == 1 and subject.home.kind == "module")
+        _resolve(m, subject, with_strings=len(arguments.values) == 1 and subject.home.kind != "function")
     return call_unknown(m, arguments)
 
 
@@ -76,6 +76,7 @@ MODELS: dict[str, Model] = {
     "annotationlib.get_annotations": _get_annotations,
     "functools.singledispatch": _single_dispatch,
     "functools.singledispatch().register": _hinted_decorator,
+    "functools.singledispatchmethod": _single_dispatch,
     "inspect.get_annotations": _get_annotations,
     "inspect.signature": _signature,
     "pydantic.validate_call": _hinted_decorator,

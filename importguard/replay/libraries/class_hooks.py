@@ -1,10 +1,10 @@
-"""`type`, `super`, and what classes inherit from `object`, `type` and `dataclass`."""
+"""`type`, `super`, and what classes inherit from `object`, `type`, `ModuleType` and `dataclass`."""
 
 from importguard.replay.classes import FIELD, construct, create_class, run_generated_init
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import GENERATED_INIT, calls_descriptor, instance_attribute, new_instance
+from importguard.replay.objects import GENERATED_INIT, MODULE_INIT, calls_descriptor, instance_attribute, new_instance
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,
@@ -79,6 +79,10 @@ def _store(m: Machine, arguments: Arguments, line: int) -> Value:
     return None
 
 
+def _name_module(m: Machine, arguments: Arguments, line: int) -> Value:
+    return _store(m, Arguments((arguments.get(0), "__name__", arguments.get(1, "name", UNKNOWN))), line)
+
+
 def _field(m: Machine, arguments: Arguments, line: int) -> Value:
     return Made(FIELD, tuple(value for name, value in arguments.keywords if name == "default_factory"))
 
@@ -86,6 +90,7 @@ def _field(m: Machine, arguments: Arguments, line: int) -> Value:
 MODELS: dict[str, Model] = {
     FIELD: _field,
     GENERATED_INIT.name: run_generated_init,
+    MODULE_INIT.name: _name_module,
     "builtins.object.__getattribute__": _load,
     "builtins.object.__init__": lambda m, arguments, line: None,
     "builtins.object.__init_subclass__": lambda m, arguments, line: None,

@@ -66,6 +66,7 @@ _NO_CHANGE = External("typing.final")
 _DECORATOR_FACTORIES = frozenset(
     {
         *("functools.lru_cache", "dataclasses.dataclass", "typing.dataclass_transform"),
+        *("typing.deprecated", "warnings.deprecated"),
         *("click.argument", "click.command", "click.option", "click.version_option"),
     }
 )

@@ -1,7 +1,9 @@
-"""`isinstance`, `issubclass`, `callable` and `inspect.isclass`."""
+"""`isinstance`, `issubclass`, `callable`, and their like in `inspect`."""
 
 from collections.abc import Callable
 
+from importguard.facts import ir
+from importguard.replay.bodies import read_body
 from importguard.replay.caught_errors import builtin_error, catches
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
@@ -54,8 +56,10 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
         # What `__new__` gave out unseen may be of a subclass.
         is_exact = not subject.scope.is_open and not subject.of.declares("__class__")
         return answer if answer or is_exact else None
+    if isinstance(kind, Class) and isinstance(subject, Class):
+        return _has_metaclass(subject, kind)
     if isinstance(kind, Class):
-        return False if isinstance(subject, CONSTANTS) and _counts_only_heirs(kind) else None
+        return False if isinstance(subject, (Function, *CONSTANTS)) and _counts_only_heirs(kind) else None
     if not isinstance(kind, External) or kind not in _CONCRETE:
         return None
     if isinstance(subject, CONSTANTS):
@@ -65,6 +69,13 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
     if isinstance(subject, Items) and subject.kind in ("list", "tuple"):
         return subject.kind == _CONCRETE[kind].__name__
     return False if isinstance(subject, (Items, Table)) and kind in _SCALARS else None
+
+
+def _has_metaclass(made: Class, kind: Class) -> bool | None:
+    if made.metaclass:
+        return kind in made.metaclass.order or None
+    is_known = all(isinstance(base, Class) or base in PLAIN_BASES for base in made.order)
+    return False if is_known and _counts_only_heirs(kind) else None
 
 
 def _is_subclass(m: Machine, subject: Value, kind: Value, line: int) -> bool | None:
@@ -103,9 +114,19 @@ def _is_class(m: Machine, arguments: Arguments, line: int) -> Value:
     return isinstance(subject, Class) if isinstance(subject, (Class, Function, Items, Table, *CONSTANTS)) else UNKNOWN
 
 
+def _is_coroutine_function(m: Machine, arguments: Arguments, line: int) -> Value:
+    """A decorator that the replay looks through may hide that it is one, so only a "no" is sure."""
+    if not isinstance(function := m.force(arguments.get(0)), Function):
+        return m.uncomputed()
+    code = read_body(m, function)
+    return False if code is not ir.NO_CODE and code.deferred != "coroutine" else UNKNOWN
+
+
 MODELS: dict[str, Model] = {
+    "asyncio.iscoroutinefunction": _is_coroutine_function,
     "builtins.callable": _callable,
     "builtins.isinstance": _any_of(_is_instance),
     "builtins.issubclass": _any_of(_is_subclass),
     "inspect.isclass": _is_class,
+    "inspect.iscoroutinefunction": _is_coroutine_function,
 }

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from importguard.facts import ir
 from importguard.replay import budget, containers
-from importguard.replay.calling import read_body
+from importguard.replay.bodies import read_body
 from importguard.replay.events import Site
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.objects import is_plain, plain_function
@@ -175,8 +175,7 @@ class _Changes:
 
     def _read_function(self, m: Machine, function: Function) -> None:
         self._read.add(function)
-        read_body(m, function)
-        code = function.code or ir.NO_CODE
+        code = read_body(m, function)
         nodes = list(ir.walk(code.body))
         # Had it run before, it would have met the same crash then.
         if any((function.home.module.path, getattr(node, "line", 0)) in self._crashing for node in nodes):
