@@ -63,6 +63,11 @@ class KeptValues:
                 yield from setters(tuple(reading.keys))
             elif reading.needs_working_directory:
                 yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
+            for state, words in libraries.PROCESS_STATE.items():
+                writers = (
+                    (each for word in words for each in self._texts.having(word)) if reading.matches(state) else ()
+                )
+                yield from (Change(str(home), each) for each in writers if each is not module and is_between(each))
 
     def overwrites(self, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[Change]:
         """The settings of other files that the module would undo, or keep for good, if it loaded after them."""

@@ -8,7 +8,7 @@ from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Definition, Term
 from importguard.evidence.flow.handles import either
-from importguard.evidence.flow.libraries import MODELS
+from importguard.evidence.flow.libraries import MODELS, REBUILDS
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
@@ -23,7 +23,6 @@ _LISTING = ("vars(", "dir(", "getmembers(", ".__dict__")
 _REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
 _IN_ONE_LIST = r"(?:[^()\n]|\n(?=[\s#]))*?"
 """It ends at a bracket, or at the next statement of the module."""
-_REBUILDS = ("model_rebuild", "rebuild_dataclass")
 
 
 class Reexports:
@@ -258,9 +257,9 @@ class Reexports:
         """The files that may hold such a model, each with the line that completes it."""
         if not (flow := self._meanings.flow(module)):
             return
-        parts = flow.containing(*_REBUILDS) if "rebuild" in self._texts.of(module) else ()
+        parts = flow.containing(*REBUILDS) if "rebuild" in self._texts.of(module) else ()
         calls = (call for part in parts for call in part.calls.values())
-        if line := next((call.line for call in calls if call.spelling.endswith(_REBUILDS)), None):
+        if line := next((call.line for call in calls if call.spelling.endswith(REBUILDS)), None):
             yield from ((user, line) for user in self._texts.having(name))
         for made in flow.top.by_scope.values() if self._texts.is_anywhere("pydantic") else ():
             bases = self._meanings.ancestry(made) if made.bases else ()

@@ -17,6 +17,7 @@ class Service:
     def __init__(self, item: Item = None): ...
     def handle(self, item: Item): ...
     def __call__(self, item: Item): ...
+    def routes(self): return {'/': self.handle}
 
 def label(note: Note): ...
 """
@@ -54,6 +55,7 @@ LOST_TRACKS = {
     "callback parameter": f"{READ}def apply(action, value): action(value)\ndef go(): apply(read, run)\ngo()",
     "instance": "import queue\nq = queue.SimpleQueue()\nq.put_nowait(Box(1))\nhints(type(q.get_nowait()))",
     "method": "import queue\nq = queue.SimpleQueue()\nq.put_nowait(Service())\nhints(q.get_nowait().handle)",
+    "table of methods": "for path, method in Service().routes().items():\n    hints(method)",
     "constructor": "import queue\nq = queue.SimpleQueue()\nq.put_nowait(Service)\nhints(q.get_nowait().__init__)",
     "the reader is handed over": "import threading\nthreading.Thread(target=hints, args=(run,)).run()",
     "many calls": "".join(f"def f{n}(x): f{n + 1}(x)\n" for n in range(9)) + "def f9(x): hints(x)\nf0(run)",

@@ -225,6 +225,9 @@ class Effects:
         if callee in libraries.ARGUMENT_CHANGERS or is_unbound:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
+        elif call.spelling.endswith(libraries.REBUILDS):
+            models = [*receivers, *(term for slot, terms in call.arguments if slot == 0 for term in terms)]
+            yield from (effect for term in models for effect in self._changing(flow, (*term, INSIDE)))
         elif callee in libraries.LOGGER_CHANGES and not self._is_own_logger(flow, receivers):
             yield _LOGGING
         elif libraries.SETTERS.match(callee):

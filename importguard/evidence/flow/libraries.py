@@ -44,6 +44,8 @@ READERS_OF_REGISTRIES = _prefixes("sqlalchemy")
 READERS_OF_MODELS = re.compile(r"fastapi\b|pydantic(?:_settings)?\b(?!(?:\.v1)?\.generics)")
 """They need neither a model's class variables nor its private attributes. A generic model of version 1 does."""
 MODELS = re.compile(r"pydantic\w*\.(?:\w+\.)*(?:BaseModel|BaseSettings|RootModel)$")
+REBUILDS = ("model_rebuild", "rebuild_dataclass", "update_forward_refs")
+"""They complete a model with the names of the module that calls them."""
 DECODERS = ("convert", "decode", ".structure")
 """Their first argument is data, and the type follows."""
 READ_ATTRIBUTES = frozenset({"dependency_overrides"})
@@ -160,9 +162,16 @@ FILE_READERS = re.compile(
 )
 MOMENTS = re.compile(
     r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
-    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run))$"
+    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run)|contextvars\.ContextVar\(\)\.set"
+    r"|multiprocessing\.(?:\w*Queue|\w*Lock|\w*Semaphore|\w*Array|\w*Value|Barrier|Condition|Event|Manager|Pipe))$"
 )
-"""What they give depends on the time, or on the thread or process that calls them."""
+"""What they give depends on the time, or on the thread, task or process that calls them."""
+PROCESS_STATE = {
+    re.compile(r"sys\.std(?:out|err|in)\b"): ("capsys", "redirect_std", "CliRunner", "sys.stdout =", "sys.stderr ="),
+    re.compile(r"sys\.argv\b"): ("sys.argv =", "sys.argv.pop(", "sys.argv.remove(", '"sys.argv"', "'sys.argv'"),
+    re.compile(r"(?:numpy\.)?random\.(?!default_rng|seed)[a-z]"): ("random.seed(",),
+}
+"""What a module may read as it loads, each with the words of a file that changes it."""
 MAY_BE_ABSENT = re.compile(
     r"ctypes\.(?:CDLL$|cdll\.)|(?:httpx|requests)\.(?:get|post)$|urllib\.request\.urlopen$"
     r"|subprocess\.(?:check_\w+|run)$|(?!sqlite3)(?!.*[Ss]ignal)[\w.]+\.connect$|.*\.(?:reflect|execute)$"

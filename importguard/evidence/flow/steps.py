@@ -38,6 +38,12 @@ _AS_TEXT = ("__annotations__", "__dataclass_fields__")
 _ONE_ANNOTATION = ("annotation", "annotations", "return_annotation", "type")
 
 
+def _is_own_method(holder: Holder, giver: Definition) -> bool:
+    """A method that is given nothing can only have the function from `self`, as in a table of routes."""
+    is_given_nothing = bool(giver.parent and giver.parent.is_class) and len(giver.parameters) == 1
+    return is_given_nothing and holder.form == "object" and holder.part == SIGNATURE and not holder.is_guess
+
+
 class Steps:
     def __init__(self, meanings: Meanings, tracing: Tracing, paths: Paths, sees_text: bool) -> None:
         """With `sees_text`, code that takes annotations as they are counts too, since postponing changes them."""
@@ -58,6 +64,8 @@ class Steps:
             yield from self._as_class_attribute(holder, owner)
         if holder.variable.startswith("return@") and owner and not holder.hops:
             yield from self._as_result(holder, flow, owner)
+        elif holder.variable.startswith("return@") and owner and _is_own_method(holder, owner):
+            yield from self._as_result(holder._replace(hops=0), flow, owner)
         if holder.variable[0] == ".":
             yield from self._as_attribute(holder, flow)
             return

@@ -1,0 +1,48 @@
+"""A module that keeps something of the process must not load later. CPython shows what a move would change."""
+
+import pytest
+
+from tests.fixing import as_script, changed, fix, outcome_of, snapshot
+from tests.support import write_files, write_project
+
+IMPORT, USE = "from app.b import X\n", "def get():\n{}    return X\n"
+
+# What `app.b` keeps, and the program.
+CASES = {
+    "stream": (
+        "import sys\nX = sys.stdout",
+        "import contextlib, io, sys\nwith contextlib.redirect_stdout(io.StringIO()): get()\nprint(get() is sys.stdout)",
+    ),
+    "arguments": ("import sys\nX = len(sys.argv)", "import sys\nsys.argv = [0, 1]\nprint(get())"),
+    "random": ("import random\nX = random.random()", "import random\nrandom.seed(1)\nget()\nprint(random.random())"),
+    "context": (
+        "import contextvars\nX = contextvars.ContextVar('x')\nX.set(1)",
+        "import contextvars\ncontextvars.copy_context().run(get)\nprint(get().get(0))",
+    ),
+    "shared memory": (
+        "import multiprocessing\nX = multiprocessing.Value('i')",
+        "import os\nif not os.fork():\n    get().value = 1\n    os._exit(0)\nos.wait()\nprint(get().value)",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_import_stays(tmp_path, name):
+    kept, program = CASES[name]
+    files = {"app/__init__.py": "", "app/a.py": IMPORT + USE.format(""), "app/b.py": f"{kept}\n"}
+    before = snapshot(write_project(tmp_path, files | {"main.py": f"from app.a import get\n{program}\n"}))
+    assert "would load later" in fix(tmp_path, "--lighten", "app.a").out
+    assert changed(before, tmp_path) == []
+    outcome = outcome_of(tmp_path, as_script("main.py"))
+    write_files(tmp_path, {"app/a.py": USE.format(f"    {IMPORT}")})
+    assert not outcome.raised and outcome_of(tmp_path, as_script("main.py")) != outcome
+
+
+def test_a_library_stays_where_a_test_is_skipped_without_it(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": "import absent\ndef run(): return absent.go()\n",
+        "test_a.py": "import pytest\ndef test():\n    pytest.importorskip('app.a').run()\n",
+    }
+    fix(write_project(tmp_path, files), "--lighten", "app.a")
+    assert "Skipped" in outcome_of(tmp_path, "import test_a; test_a.test()").raised
