@@ -19,12 +19,14 @@ from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.replay.analysis import Analysis
+from importguard.replay.starts.evident import is_run
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
 MOST_DELAYED = 400
 _MODEL = r"(?m)^class \w+\(models\.Model\)"
+_SKIPS_WITHOUT = r"importorskip\(\s*[\"']([\w.]+)"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
@@ -146,9 +148,9 @@ class LostEffects:
                 loss = f"`{writer.name}` would stop loading, and {self._describe(writer, effect, line)}"
                 is_doubt = not effect.is_sure or is_moot
                 if self._effect_users.touches(edited, effect):
-                    yield Reason(f"{loss}, which this file uses", is_doubt, is_likely=True)
+                    yield Reason(f"{loss}, which this file uses", is_doubt, is_likely=not is_run(writer))
                 elif is_only:
-                    yield Reason(loss, is_doubt)
+                    yield Reason(loss, is_doubt, is_likely=self._is_registration(writer, effect, line))
                 elif effect.module:
                     if entry := _first(losers & graph.loading(self._effect_users.readers(effect) - gone)):
                         yield Reason(f"{loss}, which `import {entry.name}` loads a user of", is_doubt)
@@ -156,6 +158,11 @@ class LostEffects:
                         yield Reason(f"{loss}, which `import {entry.name}` still loads", True)
                 elif not effect.is_faint and self._is_still_loaded(effect, after | graph.loaded_with(losers)):
                     yield Reason(f"{loss} for `import {(_first(losers) or edited).name}`", is_doubt)
+
+    def _is_registration(self, writer: Module, effect: Effect, line: int) -> bool:
+        """Of a definition, by its decorator or its base, in a file that is not started by itself."""
+        text = self._texts.of(writer).split("\n")[line - 1].lstrip()
+        return text.startswith(("@", "class ")) and not (effect.is_faint or is_run(writer))
 
     @cached_property
     def _django_models(self) -> set[Module]:
@@ -202,6 +209,11 @@ class LostEffects:
         """A `try` around an import that loads the edited file may rely on it to fail when a package is missing."""
         edited = link.importer
         loading = graph.loading([edited]) if spared else set()
+        for user in self._texts.having("importorskip(") if spared else ():
+            for name in re.findall(_SKIPS_WITHOUT, self._texts.of(user)):
+                if self._meanings.snapshot.modules.find(user, name) is edited:
+                    skipping = f"{self._paths.show(user.path)} is skipped if `{name}` fails to import"
+                    yield Reason(f"{skipping}, which would no longer need `{min(spared)}`", True)
         attempts = [
             each for each in self._attempts if each.tried is edited or (each.may_name and each.tried in loading)
         ]

@@ -20,6 +20,6 @@ def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
     for reason in filter(None, reasons):
         if not (reason.overridable or reason.needs_working_file):
             return reason
-        if not weaker or (weaker.overridable and not reason.overridable):
+        if not weaker or (not reason.overridable, reason.is_likely) > (not weaker.overridable, weaker.is_likely):
             weaker = reason
     return weaker

@@ -139,9 +139,13 @@ class Case:
     def second_run(self, link: Link) -> Reason | None:
         """A script that a neighbour imports may get past the crash, but with two copies of its variables."""
         starts, static = self.analysis.starts, self.analysis.selection.static
-        scripts = {each.script for each in map(starts.all.__getitem__, starts.crashes) if each.by_path}
-        for script, other in ((link.importer, link.named), (link.named, link.importer)):
-            if script in scripts and not other.is_library and script in reachable([other], static.__getitem__):
+        for command, failure in () if link.named.is_library else starts.crashes.items():
+            start, passed = starts.all[command], [site.module for site in failure.sites]
+            if not (script := start.script) or not (start.by_path or starts.is_main_way(start)):
+                continue
+            ends = link.importer, link.named
+            is_on_the_way = script in ends or (passed.count(script) > 1 and set(passed).issuperset(ends))
+            if is_on_the_way and all(script in reachable([each], static.__getitem__) for each in ends):
                 return Reason(f"`{script.name}` is a script, and would still run a second time", True, is_likely=True)
         return None
 

@@ -11,14 +11,13 @@ from importguard.evidence.early_loading import SETS_ENVIRONMENT
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import star_may_change
 from importguard.facts.kinds import ImportSites
-from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
 from importguard.remedies.statements import Statement, Statements
-from importguard.replay.starts.evident import PROGRAM_NAMES, stem_of
+from importguard.replay.starts.evident import is_run
 from importguard.syntax.parsing import FunctionNode, dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
@@ -65,6 +64,8 @@ class Piece:
         others = (
             [] if has_relative else [target.package for target in self.targets() if target.root is self._source.root]
         )
+        # A framework finds its templates in the folder of the module that it is named after.
+        others = [] if any(map(self._names_an_object, self.moved)) else others
         homes = dict.fromkeys([self._source.package, *filter(None, others)])
         return [each for each in homes if not each or self._case.paths.covers(each.folder)]
 
@@ -127,6 +128,8 @@ class Piece:
             if not isinstance(each.node, FunctionNode) and any(len(binding[name]) > 1 for name in each.binds):
                 yield f"line {each.line} is one of several that give a name its value"
             text = "\n".join(lines[last - each.size : last])
+            if self._names_an_object(each):
+                text = text.replace("__name__", "", 1)
             if each not in self._loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
                 yield f"line {each.line} depends on its module through `{tied[0]}`"
             if (
@@ -152,6 +155,8 @@ class Piece:
         """Whoever imports the new module alone no longer runs the rest of the old one."""
         if lost := self._loses_registrations(importer):
             return lost
+        if named := next(filter(self._names_an_object, self.moved), None):
+            return Reason(f"line {named.line} would pass on the `__name__` of the new module", True)
         text = self._case.text(self._source)
         mutable = self._mutable()
         is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in self._case.text(importer)
@@ -180,6 +185,15 @@ class Piece:
             return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
         return Reason("the moved code would log under another name", True) if self._loggers else None
 
+    def _names_an_object(self, statement: Statement) -> bool:
+        """As `app = Flask(__name__)` does, with a library's class."""
+        match statement.node:
+            case ast.Assign([ast.Name()], ast.Call(maker, arguments)) if not _is_logger(statement):
+                variable = (dotted_name(maker) or "").partition(".")[0]
+                is_outside = any(each.variable == variable and not self._target(each) for each in self.imports)
+                return is_outside and "__name__" in map(dotted_name, arguments)
+        return False
+
     def _mutable(self) -> set[str]:
         text = self._case.text(self._source)
         return {name for each in self.moved if not _is_constant(each, text) for name in each.binds}
@@ -191,8 +205,11 @@ class Piece:
     def _loses_registrations(self, importer: Module) -> Reason | None:
         """The functions that a moved router decorates stay in a file that nothing else loads."""
         source, judge = self._source, self._case.judge
-        is_run = source.scan.flags & TESTS_FOR_MAIN or stem_of(source) in PROGRAM_NAMES or source.folder is not None
-        if is_run or any(each is not importer for each in judge.texts.importers.get(source, ())):
+        if (
+            is_run(source)
+            or source.folder is not None
+            or any(each is not importer for each in judge.texts.importers.get(source, ()))
+        ):
             return None
         left = (each for each in self._statements.all if each not in self.moved and each.decorated_by & {*self.names})
         return next(

@@ -203,8 +203,7 @@ class _Repair:
                 for cure in (*(each for link in links for each in self._cures.removals(link)), *others()):
                     if self._may_take(cure):
                         served.setdefault(cure, []).append(index)
-            best = min(served, key=lambda cure: self._price(cure) / len(served[cure]), default=None)
-            if not best:
+            if not (best := self._cheapest(served)):
                 break
             rivals = self._rivals(best)
             put_back = self._draft.set_aside(rivals)
@@ -254,8 +253,19 @@ class _Repair:
 
     def _undoes(self, cure: Cure, others: list[Cure]) -> bool:
         """The same holds for an import that has moved down, and can then be qualified."""
-        moved = (each for each in others if each[0].kind == "reorder" and each[0].link == cure[0].link)
+        moved = (each for each in others if _moves(each, cure[0].link))
         return any(self._choices.doubt(each) < self._choices.doubt(cure) for each in moved)
+
+    def _cheapest(self, served: dict[Cure, list[int]]) -> Cure | None:
+        """For each loop that it serves. Rather than pass over a likely doubt, it leaves the import in place."""
+        ranked = sorted(served, key=lambda cure: self._price(cure) / len(served[cure]))
+        safer = (cure for cure in ranked if cure is ranked[0] or not cure[0].removes_link)
+        best = next((cure for cure in safer if self._choices.doubt(cure) < 2), ranked[0] if ranked else None)
+        if not best or best[0].kind != "qualify":
+            return best
+        # Where another loop needs the import moved, that comes first: a file that is edited cannot be reordered.
+        unserved = (cure for cure in ranked if not set(served[cure]) <= set(served[best]))
+        return next((cure for cure in unserved if _moves(cure, best[0].link) and self._choices.doubt(cure) < 2), best)
 
     def _price(self, cure: Cure) -> float:
         """A cut that leaves the tangle as it was may only bare the next crash, and so counts up to three times."""
@@ -280,3 +290,7 @@ class _Repair:
             put_back = self._draft.set_aside([cure])
             if not crashes_of(self._draft.outcome()).keys() <= crashing:
                 put_back()
+
+
+def _moves(cure: Cure, link: Link) -> bool:
+    return any(remedy.kind == "reorder" and remedy.link == link for remedy in cure)

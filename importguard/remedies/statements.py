@@ -120,6 +120,10 @@ class Statements:
         """The variables that may be read while it runs, through the file's own functions too."""
         return self.needed_to_use(statement) if statement.calls else statement.reads_now
 
+    def needed_to_define(self, statement: Statement) -> set[str]:
+        """The same, if what it defines is not called meanwhile, as a metaclass or a decorator seldom does."""
+        return reachable(statement.reads_now, self._read_by) if statement.calls else statement.reads_now
+
     def needed_to_use(self, statement: Statement) -> set[str]:
         """The same once its functions are called."""
         return reachable({*statement.reads_now, *statement.reads_later}, self._read_by)

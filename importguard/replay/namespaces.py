@@ -263,7 +263,11 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
 def _may_come_unseen(m: Machine, module: Module, name: str) -> bool:
     """The run passes over modules whose calls may have bound it, and knows only the submodules that are files."""
     has_other_submodules = module.folder is not None and module.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES)
-    return bool(has_other_submodules) or m.world.gets_unknown_names(module) or m.world.may_be_given(module, name)
+    if has_other_submodules or m.world.gets_unknown_names(module) or m.world.may_be_given(module, name):
+        return True
+    others = m.world.snapshot.modules.all if name in m.world.stored_attributes else ()
+    writers = (each for each in others if name in each.scan.stored_attributes and each not in m.started)
+    return any(each in m.finished or m.may_have_loaded(each) for each in writers)
 
 
 def is_surely_absent(m: Machine, scope: Namespace, name: str) -> bool:
@@ -308,7 +312,8 @@ def may_be_bound_unseen(m: Machine, trace: Trace, name: str) -> bool:
     if m.world.gets_unknown_names(module):
         return True
     # What no order of imports brings may be a built-in name that someone installs, as `gettext` does.
-    return not binding and (m.world.may_be_given(module, name) or not any(_may_bring(m, x, name) for x in sources))
+    is_stored = name in m.world.stored_attributes or m.world.may_be_given(module, name)
+    return not binding and (is_stored or not any(_may_bring(m, each, name) for each in sources))
 
 
 def _may_bring(m: Machine, source: Module, name: str) -> bool:

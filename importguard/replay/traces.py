@@ -255,8 +255,8 @@ class Traces:
         return any(each.scan.flags & FILLS_MODULES for each in self.loaded_with(module))
 
     def may_be_given(self, module: Module, name: str) -> bool:
-        """Whether code that other modules run may bind the name, here or in a module that this one takes `*` from."""
-        return name in self.stored_attributes or any(
+        """Whether a function that others call may bind the name, here or in a module that this one takes `*` from."""
+        return any(
             each.scan.flags & FILLS_GLOBALS
             or name in self.code_of(each).globals
             or "*" in self.patches.get(each.name.rpartition(".")[2], ())

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from importguard.facts import ir
 from importguard.graph.edges import Edge
-from importguard.graph.modules import Module
+from importguard.remedies.kinds.relations import DJANGO_RELATIONS, app_of
 from importguard.replay.analysis import Tangle
 from importguard.replay.events import Failure
 from importguard.rules.context import Context
 
-_RELATIONS = ("ForeignKey", "ManyToManyField", "OneToOneField")
 _MOST_RELATIONS = 2
 _BY_SOURCE = {
     r"\breverse\(": "use `reverse_lazy()`, which waits until the URL is needed",
@@ -22,7 +21,7 @@ _BY_SOURCE = {
 
 def notes(context: Context, tangle: Tangle) -> Iterator[str]:
     idioms = [_for_failure(context, failure) for failure in tangle.start_crashes.values()]
-    relations = [each for edge in tangle.edges if _models_of(edge.imported) for each in _relations(context, edge)]
+    relations = [each for edge in tangle.edges if app_of(edge.imported) for each in _relations(context, edge)]
     yield from (f"In Django, {idiom}." for idiom in dict.fromkeys([*idioms, *relations[:_MOST_RELATIONS]]) if idiom)
 
 
@@ -37,13 +36,8 @@ def _for_failure(context: Context, failure: Failure) -> str | None:
     return idiom
 
 
-def _models_of(module: Module) -> Module | None:
-    """The app whose models the module belongs to."""
-    return next((each.parent for each in module.lineage if each.name.endswith(".models")), None)
-
-
 def _relations(context: Context, edge: Edge) -> Iterator[str]:
-    importer, app = edge.importer, _models_of(edge.imported)
+    importer, app = edge.importer, app_of(edge.imported)
     if not app or not any(record.module.startswith("django") for record in importer.scan.imports):
         return
     taken = {
@@ -52,7 +46,7 @@ def _relations(context: Context, edge: Edge) -> Iterator[str]:
     code = context.analysis.selection.traces.code_of(importer)
     for field in (field for node in code.body if isinstance(node, ir.ClassDef) for field in node.code.body):
         call = field.value if isinstance(field, ir.Assign) else None
-        if isinstance(call, ir.Invoke) and (kind := getattr(call.callee, "name", "")) in _RELATIONS:
+        if isinstance(call, ir.Invoke) and (kind := getattr(call.callee, "name", "")) in DJANGO_RELATIONS:
             for target in (*call.positional[:1], *(each.value for each in call.keywords if each.name == "to")):
                 if isinstance(target, ir.Name) and target.name in taken:
                     label = context.analysis.starts.django_label(app)

@@ -78,7 +78,8 @@ class _Absences:
             return []
         scope = self._traces.trace(package).scope
         bound = {*scope.variables, *scope.code.locals, *_MODULE_ATTRIBUTES}
-        return [name for name in wanted if name not in bound and not self._traces.may_be_given(package, name)]
+        unbound = (name for name in wanted if name not in bound and name not in self._traces.stored_attributes)
+        return [name for name in unbound if not self._traces.may_be_given(package, name)]
 
     def _makes_names(self, package: Module) -> bool:
         if package.scan.flags & (MODULE_GETATTR | FILLS_GLOBALS):

@@ -81,6 +81,58 @@ PROGRAMS = {
         },
         "[8] [1]",
     ),
+    "a database that its script fills with the models": (
+        {
+            "main.py": "from flask import Flask\nfrom sqlalchemy.orm import declarative_base\nfrom views import show\n"
+            "app = Flask(__name__)\nBase = declarative_base()\nBase.app = app\n"
+            "if __name__ == '__main__':\n    print(list(Base.metadata.tables), show() is Base.metadata)\n",
+            "views.py": "from models import User\ndef show(): return User.metadata\n",
+            "models.py": "import sqlalchemy as s\nfrom main import Base\n"
+            "class User(Base):\n    __tablename__ = 'user'\n    id = s.Column(s.Integer, primary_key=True)\n",
+        },
+        "['user'] True",
+    ),
+    "routes on the application of a script": (
+        {
+            "main.py": "from flask import Flask\nfrom routes import home\napp = Flask(__name__)\n"
+            "if __name__ == '__main__':\n    print(app.test_client().get('/').text)\n",
+            "routes.py": "import flask\nfrom main import app\n@app.route('/')\n"
+            "def home(): return flask.render_template('home.txt')\n",
+            "templates/home.txt": "home",
+        },
+        "home",
+    ),
+    "a handler beside a function that the class uses": (
+        {
+            "main.py": "import model\nprint(model.Order().ship())\n",
+            "model.py": "from events import HANDLERS\nfrom signals import notify\nclass Order(dict):\n"
+            "    def ship(self): return len(HANDLERS), notify(), __name__\n",
+            "signals.py": "from events import on\nfrom model import Order\ndef notify(): return __name__\n"
+            "@on(Order)\ndef saved(): ...\n",
+            "events.py": "HANDLERS = []\ndef on(kind):\n    def add(f): HANDLERS.append(f)\n    return add\n",
+        },
+        "(1, 'signals', 'model')",
+    ),
+    "a base that lists and makes its subclasses": (
+        {
+            "main.py": "from app.base import Shape\nprint(len(Shape.__subclasses__()), len(Shape.both()))\n",
+            "app/__init__.py": "",
+            "app/base.py": "from app.circle import Circle\nfrom app.square import Square\nclass Shape:\n"
+            "    @classmethod\n    def kinds(cls): return cls.__subclasses__()\n"
+            "    @staticmethod\n    def both(): return Circle(), Square()\n",
+            "app/circle.py": "from app.base import Shape\nclass Circle(Shape): ...\n",
+            "app/square.py": "from app.base import Shape\nclass Square(Shape): ...\n",
+        },
+        "2 2",
+    ),
+    "a lambda in a class body": (
+        {
+            "main.py": "import a\nprint(a.A.other().__name__)\n",
+            "a.py": "from b import B\nclass A(dict):\n    other = staticmethod(lambda: B)\n",
+            "b.py": "from a import A\nclass B(dict):\n    other = A\n",
+        },
+        "B",
+    ),
 }
 
 
@@ -90,6 +142,29 @@ def test_the_program_does_what_it_says(name, tmp_path):
     assert outcome_of(write_project(tmp_path, {**files, "fw.py": FRAMEWORK}), as_script("main.py")).raised
     done = fix(tmp_path, "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == f"{printed}\n", done.out
+
+
+STATE = {
+    "game.py": "from rooms import look\nitems = []\ndef play():\n    items.append('key')\n    look()\nplay()\n",
+    "rooms.py": "from game import items\ndef look(): print(items)\n",
+}
+ERROR = {
+    "app/__init__.py": "",
+    "app/cli.py": "from app.work import work\nclass Refusal(Exception): ...\ndef main():\n    try:\n        work()\n"
+    "    except Refusal:\n        print(['key'])\nif __name__ == '__main__':\n    main()\n",
+    "app/work.py": "from app.cli import Refusal\ndef work(): raise Refusal\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [(STATE, as_script("game.py")), (ERROR, "import runpy; runpy.run_module('app.cli', run_name='__main__')")],
+    ids=["no test for __main__", "python -m"],
+)
+def test_a_repaired_program_does_not_run_twice(tmp_path, files, start):
+    assert outcome_of(write_project(tmp_path, files), start).raised
+    done = fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, start) == "['key']\n", done.out
 
 
 def test_a_router_is_not_handed_over_before_its_routes(tmp_path):

@@ -110,7 +110,7 @@ def test_a_suggestion_to_move_a_definition_says_why_it_cannot(tmp_path):
         "app/__init__.py": "",
         "app/a.py": "from app.b import Kind\ndef handle(kind=Kind.one): ...\n",
         "app/b.py": "import enum\nfrom app.a import handle\nclass Kind(enum.Enum):\n    one = 1\n"
-        "    def run(self): return ALL[self]\nALL = {Kind.one: handle}\n",
+        "    go = staticmethod(handle)\n    def run(self): return ALL[self]\nALL = {Kind.one: handle}\n",
     }
     (finding,) = check_in(write_project(tmp_path, files)).findings
     assert "cannot leave" in " ".join(cut.advice for cut in finding.cuts)

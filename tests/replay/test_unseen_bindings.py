@@ -176,6 +176,7 @@ BY_A_NEIGHBOUR = {
         }
         for package in ("app", "importlib.import_module('app')")
     },
+    "an attribute": {"app/__init__.py": "from app import a, b\n", "app/a.py": "import app\napp.X = 1\n"},
     "a longer __path__": {
         "app/__init__.py": "__path__.append(__path__[0] + '/more')\nimport app.b\n",
         "app/more/X.py": "",

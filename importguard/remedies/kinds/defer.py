@@ -36,10 +36,12 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     ]
     action = f"import {{}} inside {listing(f'{function.name}()' for function in functions)}"
     ways, lines = [guard.Postponement()], 0
-    if quoted or (candidate.is_typed and _is_named_outside(case, candidate, functions)):
+    if (quoted and quoted.is_type) or (candidate.is_typed and _is_named_outside(case, candidate, functions)):
         places.append("guarded")
         action += ", and under TYPE_CHECKING"
-        ways, lines = list(guard.postponements(case, candidate, quoted)), guard.block_lines(case, module)
+        lines = guard.block_lines(case, module)
+    if quoted or "guarded" in places:
+        ways = list(guard.postponements(case, candidate, quoted))
     lost = "patch" if candidate.is_bound_anyway else "import or patch"
     for way in ways:
         yield Remedy(

@@ -1,4 +1,4 @@
-"""Remove an import that nothing uses."""
+"""Remove an import that nothing uses, or that only relations do, for which a string will do."""
 
 import ast
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from importguard.facts.kinds import TopLevelWords
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.case import Case
+from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.parsing import FunctionNode
 
@@ -19,8 +20,18 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     removal = ((module, MoveImport(site)),)
     if _is_redefined(case, candidate) and not is_module(case, candidate):
         yield Remedy("drop", candidate.link, site, "remove the import of {}, which the file redefines", removal)
-    elif candidate.is_typed or candidate.reads:
+    elif candidate.is_typed or any(read.functions for read in candidate.reads):
         return
+    elif candidate.reads:
+        if (quoted := quoting(case, candidate)) and not quoted.is_type:
+            yield case.keeps_variable(candidate) or Remedy(
+                "drop",
+                candidate.link,
+                site,
+                "remove the import of {}" + quoted.action,
+                (*removal, (module, quoted.edit)),
+                other_lines=2 * len(quoted.edit.lines),
+            )
     elif reason := case.keeps_variable(candidate):
         yield reason
     elif is_module(case, candidate):

@@ -44,7 +44,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         return
     reads = candidate.reads
     quoted = None if any(read.functions for read in reads) else quoting(case, candidate)
-    if not quoted and (reads or (case.options.kinds and not candidate.is_typed)):
+    is_typed = candidate.is_typed or (quoted and quoted.is_type)
+    if (reads and not quoted) or (case.options.kinds and not is_typed):
         return
     doubt = quoted.doubt if quoted else None if candidate.is_typed else _UNUSED
     if not may_postpone(case, module):
@@ -118,7 +119,7 @@ def postponements(case: Case, candidate: Candidate, quoted: Quoting | None) -> I
     for way in _of_annotations(case, candidate):
         if quoted:
             lines = way.lines + 2 * len(quoted.edit.lines)
-            way = Postponement((*way.edits, quoted.edit), lines, ", with quotes where it stands for a type")
+            way = Postponement((*way.edits, quoted.edit), lines, quoted.action)
         yield way
 
 

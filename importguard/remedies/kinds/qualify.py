@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from itertools import product
 
-from importguard.codemod.edits import AddFutureImport, MoveImport, QuoteAnnotations, RenameReferences
+from importguard.codemod.edits import AddFutureImport, Edit, MoveImport, QuoteAnnotations, RenameReferences
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import rival_imports
@@ -13,13 +13,16 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as
 from importguard.remedies.case import LAZY_ANNOTATIONS, Case
 from importguard.remedies.kinds import drop, guard
+from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.scopes import References
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, source = candidate.link.importer, candidate.site, candidate.link.named
-    if not (parsed := case.parsed(importer)) or not all(read.is_delayed for read in candidate.reads):
+    early = not all(read.is_delayed for read in candidate.reads)
+    quoted = quoting(case, candidate) if early else None
+    if not (parsed := case.parsed(importer)) or (early and (not quoted or quoted.is_type)):
         return
     is_evaluated = candidate.needs_future_import and importer.version < LAZY_ANNOTATIONS
     ways = list(guard.postponements(case, candidate, None)) if is_evaluated else [guard.Postponement()]
@@ -40,20 +43,26 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if not bindings or not all(reference.certain for reference in references):
         yield Reason(f"the file has another use for the name of the module `{source.name}`")
         return
+    others = tuple(sorted(lines.difference(quoted.edit.lines))) if quoted else ()
     for binding, way in product(bindings, ways):
         dotted = f"{binding.alias or binding.name}.{site.binding.name}"
-        renaming = MoveImport(site, ("here",), binding), RenameReferences(site.variable, dotted)
+        renaming: list[Edit] = [MoveImport(site, ("here",), binding), *([quoted.edit] if quoted else [])]
+        if others or not quoted:
+            renaming.append(RenameReferences(site.variable, dotted, lines=others))
+        action = f"use {{}} through the module `{source.name}`{way.action}"
+        caution = f"code outside the project can no longer import or patch it in `{importer.name}`"
+        if not (others if quoted else references):
+            action = f"import `{source.name}` in place of {{}}"
+            caution = f"`{importer.name}` only has to load `{source.name}`, so keep linters from removing that import"
         yield Remedy(
             "qualify",
             candidate.link,
             site,
-            f"use {{}} through the module `{source.name}`{way.action}"
-            if references
-            else f"import `{source.name}` in place of {{}}",
+            action + (quoted.action if quoted else ""),
             tuple((importer, edit) for edit in (*renaming, *way.edits)),
             # Quotes go on lines that change anyway.
             other_lines=2 * len(lines) + (0 if way.action else way.lines),
-            caution=f"code outside the project can no longer import or patch it in `{importer.name}`",
+            caution=caution,
             doubt=case.keeps_variable(candidate),
         )
 
@@ -61,6 +70,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     judge = case.judge
     for binding in (edit.spelled for _, edit in remedy.edits if isinstance(edit, MoveImport) and edit.spelled):
+        yield case.second_run(candidate.link)
         yield from rival_imports(judge, candidate)
         yield from case.against_later_lookup(candidate)
         # `a.b.X` finds no `b` while that module is running, where `from a.b import X` may have worked.

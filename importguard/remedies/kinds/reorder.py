@@ -46,6 +46,10 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
+    together = list(_imports_down_together(case, victim, statements, running, last))
+    if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
+        yield from together
+        return
     for setup in reversed(statements.setting_up(last)):
         if after_setup := list(_import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
@@ -54,9 +58,15 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
         yield from _definitions_up(case, statements, running, late, names[0])
         yield from _import_down(case, statements, running, last, last, names, always_fails)
     # The first name that the cycle lacks may not be its last.
-    if (furthest := _last_to_pass(statements, running)).line > last.line:
+    if (furthest := _last_to_pass(statements, running, last)).line > last.line:
         yield from _import_down(case, statements, running, furthest, furthest, names, always_fails)
-    yield from _imports_down_together(case, victim, statements, running, last)
+    yield from together
+
+
+def _takes_from(case: Case, link: Link, names: set[str]) -> bool:
+    """Whether the imported module asks its importer for one of these at once."""
+    asking = (each for each in link.named.scan.imports if not each.flags and not names.isdisjoint(each.names))
+    return any(case.modules.find(link.named, each.module) is link.importer for each in asking)
 
 
 def _is_rebound(statements: Statements, name: str) -> bool:
@@ -82,7 +92,7 @@ def _imports_down_together(
     group = {each: names for each, names in group.items() if any(name.link.named in tangle for name in names)}
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
-    last = min((_last_to_pass(statements, each) for each in group), key=lambda each: each.line)
+    last = min((_last_to_pass(statements, each, needed) for each in group), key=lambda each: each.line)
     last = [last, *statements.setting_up(last)][-1]
     moves = [list(_import_down(case, statements, each, last, last, names, False)) for each, names in group.items()]
     if last.line >= needed.line and all(moves):
@@ -90,10 +100,14 @@ def _imports_down_together(
         yield tuple(replace(remedy, action=together) for (cure,) in moves for remedy in cure)
 
 
-def _last_to_pass(statements: Statements, running: Statement) -> Statement:
-    """The last definition above the first statement that needs this import."""
-    below = statements.all[statements.all.index(running) + 1 :]
-    free = takewhile(lambda each: running.binds.isdisjoint(_touched(statements, each, running)), below)
+def _last_to_pass(statements: Statements, running: Statement, needed: Statement) -> Statement:
+    """The last definition above the first statement that needs this import; past `needed`, that may need it."""
+
+    def is_free(statement: Statement) -> bool:
+        touched = _touched if statement.line > needed.line else _surely_touched
+        return running.binds.isdisjoint(touched(statements, statement, running))
+
+    free = takewhile(is_free, statements.all[statements.all.index(running) + 1 :])
     return [running, *(each for each in free if each.is_definition)][-1]
 
 
@@ -241,7 +255,8 @@ def _import_down(
 ) -> Iterator[Cure]:
     passed = [each for each in statements.all if running.line < each.line <= last.line]
     module = names[0].link.importer
-    touched = set().union(*(_touched(statements, each, running) for each in passed))
+    touched = set().union(*(_surely_touched(statements, each, running) for each in passed))
+    calling = next((each for each in passed if running.binds & _touched(statements, each, running) - touched), None)
     # Quoted, an annotation still finds the name in the module when it is resolved later.
     quoted = touched & {each.site.variable for each in names if each.needs_future_import and not each.reads}
     bound = set().union(*(_bound(each, running) for each in passed))
@@ -265,6 +280,8 @@ def _import_down(
     doubt = None
     if stars_may_matter:
         doubt = Reason("an `import *` may give one of the names another value in this order", True)
+    elif calling:
+        doubt = Reason(f"line {calling.line} may call code that needs the import", True)
     elif annotated:
         doubt = Reason(f"line {annotated.line} may resolve its annotations as it runs", True)
     elif active:
@@ -294,6 +311,12 @@ def _leads_up_to(statement: Statement, needed: Statement) -> bool:
 
 def _touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:
     return _bound(passed, moved) | statements.needed_to_run(passed)
+
+
+def _surely_touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:
+    if not passed.is_definition:
+        return _touched(statements, passed, moved)
+    return _bound(passed, moved) | statements.needed_to_define(passed)
 
 
 def _bound(passed: Statement, moved: Statement) -> set[str]:

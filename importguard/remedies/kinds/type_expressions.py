@@ -1,4 +1,4 @@
-"""Names that stand for a type outside an annotation, where a string would do: in a `TypeVar` or an alias."""
+"""Names outside an annotation for which a string would do: in a `TypeVar`, an alias or a relation."""
 
 import ast
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from importguard.evidence.loading import requirements
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import reachable
 from importguard.remedies.case import Case
+from importguard.remedies.kinds.relations import model_name
 from importguard.syntax.parsing import dotted_name
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
@@ -19,6 +20,14 @@ _BUILTIN_GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
 class Quoting(NamedTuple):
     edit: RenameReferences
     doubt: Reason | None
+    is_type: bool = True
+    """Type checkers read the string, and so still need the import."""
+
+    @property
+    def action(self) -> str:
+        return (
+            ", with quotes where it stands for a type" if self.is_type else f", with `{self.edit.dotted}` in relations"
+        )
 
 
 def quoting(case: Case, candidate: Candidate) -> Quoting | None:
@@ -28,6 +37,13 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     statements = case.statements(module) if lines and case.options.kinds and candidate.site.binding.module else None
     if not statements:
         return None
+    text = case.text(module)
+    quote, edited = "'" if text.count("'") > text.count('"') else '"', tuple(dict.fromkeys(lines))
+    if model := model_name(case, candidate, lines):
+        is_annotated = any(use.line in lines for use in candidate.type_uses)
+        return (
+            None if is_annotated else Quoting(RenameReferences(name, quote + model + quote, lines=edited), None, False)
+        )
     sources = {each.site.variable: each.site.binding for each in case.judge.candidates(module)}
     generics = {each for each, binding in sources.items() if (binding.module or binding.name) in _TYPING}
     generics.update(each for each in _BUILTIN_GENERICS if each not in statements.binding)
@@ -41,9 +57,7 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
         node in found for value in values if not isinstance(value, ast.Call) for node in _types_in(value, generics)
     )
     doubt = Reason(f"line {lines[0]} would hold a string, which something may try to resolve", True)
-    text = case.text(module)
-    quote = "'" if text.count("'") > text.count('"') else '"'
-    edit = RenameReferences(name, f"{quote}{name}{quote}", lines=tuple(dict.fromkeys(lines)))
+    edit = RenameReferences(name, quote + name + quote, lines=edited)
     return Quoting(edit, doubt if is_alias or _may_read_bounds(case, candidate) else None)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from importguard.facts import ir
 from importguard.facts.kinds import ModuleCode
 from importguard.facts.scan import TESTS_FOR_MAIN
+from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.commands import declared_scripts
@@ -18,6 +19,7 @@ PROGRAM_NAMES = frozenset({"__main__", "app", "bot", "cli", "main", "manage", "r
 """What people call the file that starts a program."""
 
 _DEEPEST_PROGRAM = 3
+_WORK = (ir.Evaluate, ir.For, ir.While, ir.With)
 _RUN_BY_TOOLS = frozenset({"__init__", "conf", "conftest", "noxfile", "setup", "sitecustomize"})
 
 
@@ -46,10 +48,19 @@ class Evident:
         stem = stem_of(module)
         if module.scan.flags & TESTS_FOR_MAIN or stem in _RUN_BY_TOOLS or _is_test(stem) or self._is_packaged(module):
             return None
-        if (module in self._imported and stem not in PROGRAM_NAMES) or self._is_loaded_by_name(module):
+        is_imported = module in self._imported and stem not in PROGRAM_NAMES and not self._tops_its_cycle(module)
+        if is_imported or self._is_loaded_by_name(module):
             return None
         imports_own_name = any(record.module.partition(".")[0] == stem for record in module.scan.imports)
         return self._start_of(module) if is_likely or self._does_work(module, imports_own_name) else None
+
+    def _tops_its_cycle(self, module: Module) -> bool:
+        """Whether only its own imports lead back to it, and its last statement sets something going."""
+        body = (self._snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE).body
+        if not body or not isinstance(body[-1], _WORK):
+            return False
+        loaded = reachable([module], self._static.__getitem__)
+        return all(each in loaded for each, targets in self._static.items() if module in targets)
 
     def _is_loaded_by_name(self, module: Module) -> bool:
         """Whether its folder is the project's package, or a string starts a dotted name with it, as plug-ins have."""
@@ -64,7 +75,7 @@ class Evident:
 
     def _does_work(self, module: Module, counts_assignments: bool) -> bool:
         code = self._snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE
-        acts = any(isinstance(node, ir.Evaluate | ir.For | ir.While | ir.With) for node in code.body)
+        acts = any(isinstance(node, _WORK) for node in code.body)
         acts = acts or (counts_assignments and any(isinstance(node, ir.Assign | ir.If | ir.Try) for node in code.body))
         return acts or self._snapshot.source_line(module, 1).startswith("#!")
 
@@ -114,6 +125,11 @@ def is_program(start: Start) -> bool:
     """Whether it is a main way to begin, unlike a lesser script."""
     script = start.script
     return start.given or not script or (stem_of(script) in PROGRAM_NAMES and len(script.lineage) <= _DEEPEST_PROGRAM)
+
+
+def is_run(module: Module) -> bool:
+    """Whether the file looks like one that is started, and so loads although nothing imports it."""
+    return bool(module.scan.flags & TESTS_FOR_MAIN) or stem_of(module) in PROGRAM_NAMES
 
 
 def is_django_manager(module: Module) -> bool:

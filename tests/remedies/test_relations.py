@@ -1,0 +1,83 @@
+"""Models that refer to each other. Django and SQLAlchemy themselves are the judges."""
+
+import pytest
+
+from tests.fixing import changed, fix, outcome_of, output_of, snapshot
+from tests.support import write_project
+
+MODEL = "from django.db import models\nfrom {0}.models import {1}\nclass {2}(models.Model):\n    other = {3}\n"
+KEY = "models.ForeignKey({}, models.CASCADE, related_name='+')"
+SET_UP = "import django, django.conf\ndjango.conf.settings.configure(INSTALLED_APPS=['a', 'b'])\ndjango.setup()\n"
+RELATED = f"{SET_UP}from a.models import A\nfrom b.models import B\nprint(A.other.field.related_model is B)"
+
+
+def site(field=KEY, rest=""):
+    return {
+        "a/__init__.py": "",
+        "b/__init__.py": "",
+        "a/models.py": MODEL.format("b", "B", "A", field.format("B")) + rest,
+        "b/models.py": MODEL.format("a", "A", "B", KEY.format("A")) + "    kind = A\n",
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        site(),
+        site("models.ManyToManyField(to={})"),
+        site(rest="    def make(self): return B()\n"),
+        site(rest="    def use(self, other: B): ...\n"),
+    ],
+    ids=["key", "keyword", "used in a method", "used in an annotation"],
+)
+def test_a_field_names_its_model_with_the_label(tmp_path, files):
+    assert outcome_of(write_project(tmp_path, files), RELATED).raised
+    fix(tmp_path, "--remedies", "guard,drop,defer")
+    assert "b.B" in (tmp_path / "a/models.py").read_text()
+    assert output_of(tmp_path, f"{RELATED}\ngetattr(A(), 'make', int)()") == "True\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        site()
+        | {"b/apps.py": "from django.apps import AppConfig\nclass C(AppConfig):\n    name = 'b'\n    label = 'x'"},
+        site() | {"b/models.py": site()["b/models.py"] + "    class Meta:\n        app_label = 'a'\n"},
+        site(rest="    kind = B\n"),
+        site("dict(to={})"),
+    ],
+    ids=["a label that was not read", "app_label", "another use", "no field"],
+)
+def test_a_string_that_may_not_do_is_not_written(tmp_path, files):
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "guard,drop,defer")
+    assert changed(before, tmp_path) == []
+
+
+TABLE = """from sqlalchemy import Column, ForeignKey, Integer
+from sqlalchemy.orm import relationship
+from app.base import Base
+from app.{0} import {1}
+class {2}(Base):
+    __tablename__ = '{2}'
+    id = Column(Integer, {3}primary_key=True)
+    other = relationship({1}, back_populates='other')
+    def kind(self): return {4}
+"""
+
+
+@pytest.mark.parametrize("package", ["", "from app import post, user\n"], ids=["loose", "loaded by the package"])
+@pytest.mark.parametrize("kind", ["None", "Post"])
+def test_both_sides_of_a_relationship_still_load(tmp_path, package, kind):
+    files = {
+        "app/__init__.py": package,
+        "app/base.py": "from sqlalchemy.orm import declarative_base\nBase = declarative_base()\n",
+        "app/user.py": TABLE.format("post", "Post", "User", "", kind),
+        "app/post.py": TABLE.format("user", "User", "Post", "ForeignKey('User.id'), ", None),
+    }
+    assert outcome_of(write_project(tmp_path, files), "import app.user").raised
+    fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, "from app.user import User; print(User().other, bool(User().kind()))") == (
+        f"[] {kind == 'Post'}\n"
+    )
+    assert output_of(tmp_path, "from app.post import Post; print(Post().other)") == "None\n"
