@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import NamedTuple
 
 from importguard.evidence.reasons import Reason
@@ -24,6 +25,7 @@ _MOST_REPLAYS = 24
 _PATIENCE = 5
 """In replays. Then one cure that may do it all is preferred to a chain that still fails, even if it weighs more."""
 _MOST_SECOND_THOUGHTS = 6
+_MOST_FIRST_CUTS = 3
 _LEAST_SIBLINGS = 3
 """Once so many imports of one statement, or from one module, have needed the same remedy, the rest get it too."""
 _LEAST_FILES = 4
@@ -58,6 +60,8 @@ class _Repair:
         """The entries that each cure was chosen for."""
         self._shared: dict[Module, tuple[list[Link], set[str]]] = {}
         """By a tangle's first module: the links that lay on all its failing loops at first, and their entries."""
+        self._first_shared: dict[Module, tuple[list[Link], set[str]]] = {}
+        """The same, also once the search for a single cure has ended."""
         self._tried_alone: set[Cure] = set()
         self._met: Counter[Link] = Counter()
         """In how many replays each lay on a failing loop."""
@@ -78,6 +82,7 @@ class _Repair:
             self._draft.ran_out |= bool(failures)
         self._give_up(self._try_single_cures(failures))
         self._think_again()
+        self._try_first_cuts()
         self._draft.repairs.update(self._serving)
         prefer_other_orders(self._draft, self._choices, self._to_reorder)
         self._explain()
@@ -122,6 +127,7 @@ class _Repair:
             if first and first not in self._shared and not self._chain(self._home[first]):
                 shared = [link for link in pending[0].links if all(link in each.links for each in pending)]
                 self._shared[first] = shared, set().union(*(each.entries for each in pending))
+                self._first_shared.setdefault(first, self._shared[first])
             self._met.update({link for each in pending for link in each.links})
             self._serve(pending)
         return not before.issuperset(self._draft.cures)
@@ -158,6 +164,24 @@ class _Repair:
                 self._draft.withdraw([single])
                 put_back()
         return failures
+
+    def _try_first_cuts(self) -> None:
+        """The lightest cut of the first loop may do for a long chain, even if it leaves its tangle as large."""
+        for first, (links, entries) in list(self._first_shared.items())[:_MOST_SECOND_THOUGHTS]:
+            if len(chain := self._chain(self._home[first])) < 2:
+                continue
+            failures, cost = self._failures(), sum(map(self._choices.weight, chain))
+            put_back = self._draft.set_aside(chain)
+            cuts = (cure for link in links for cure in self._cures.removals(link) if cure not in self._tried_alone)
+            light = sorted((cure for cure in cuts if self._choices.weight(cure) < cost), key=self._choices.weight)
+            taken = (cure for cure in light if not self._undoes(cure, chain) and self._choices.take(cure))
+            for single in islice(taken, _MOST_FIRST_CUTS):
+                if self._stands_alone(single, failures, entries):
+                    self._serving[single] = entries
+                    break
+                self._draft.withdraw([single])
+            else:
+                put_back()
 
     def _stands_alone(self, single: Cure, failures: dict[str, Failure], entries: set[str]) -> bool:
         """Whether it does for these entries what the chain did, which left those failures."""
