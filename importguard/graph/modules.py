@@ -348,6 +348,9 @@ def _descend(module: Module | None, rest: str) -> Resolution:
     if module is None:
         return _EXTERNAL
     for part in rest.split(".") if rest else ():
+        if part == "__init__" and module.path and module.folder is not None:
+            # It is the package's own file, which then runs a second time.
+            continue
         if part not in module.children:
             return Resolution(module, part)
         module = module.children[part]

@@ -120,6 +120,8 @@ class Case:
         importer, named, package = candidate.link.importer, candidate.link.named, candidate.link.named.parent
         if self.takes_absent_name(candidate):
             yield Reason(f"`{named.name}` never defines it, so the import would only fail later")
+        if (candidate.site.binding.module or "").endswith(".__init__"):
+            yield Reason(f"it runs the file of `{named.name}` a second time")
         yield from later_values(self.judge, candidate)
         yield from self._early_callbacks(candidate)
         names = candidate.site.variable, candidate.site.binding.name

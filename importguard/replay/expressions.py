@@ -133,7 +133,8 @@ def _call(m: Machine, node: ir.Invoke) -> Value:
         is_named = isinstance(node.callee, ir.Attribute) and node.callee.name in ("extend", "update")
         if is_named and not isinstance(callee, (Function, Partial)):
             m.at(node.line)
-            source.exhaust(m)
+            if items := source.exhaust(m):
+                arguments = arguments._replace(positional=(Items(tuple(items), "list"), *arguments.positional[1:]))
     return m.semantics.call(m, callee, arguments, node.line)
 
 

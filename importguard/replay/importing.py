@@ -43,9 +43,19 @@ def run_module(m: Machine, scope: Namespace, code: ir.Code | None = None) -> Non
     module = scope.module
     scope.code = code or m.world.code_of(module)
     scope.is_open = bool(module.opaque or (module.path and scope.code is ir.NO_CODE))
+    m.started[module] = scope
+    try:
+        _execute(m, scope)
+    except Raised:
+        del m.started[module]
+        m.failed.add(module)
+        raise
+
+
+def _execute(m: Machine, scope: Namespace) -> None:
     outer = m.attempts, m.outer_attempts, m.handling, m.fuel, m.asked
     m.attempts, m.outer_attempts, m.handling, m.asked = [], m.outer_attempts + len(m.attempts), [], None
-    m.started[module], scope.running = scope, True
+    scope.running = True
     m.running.append(scope)
     m.frames.append(Activation(scope))
     try:
@@ -53,8 +63,6 @@ def run_module(m: Machine, scope: Namespace, code: ir.Code | None = None) -> Non
     except Raised as raised:
         if raised.cyclic:
             m.require_certainty()
-        del m.started[module]
-        m.failed.add(module)
         raise
     finally:
         scope.running = False
@@ -177,7 +185,7 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
     if module:
         loaded = load(m, module, line)
         if not absent:
-            return loaded
+            return _run_again(m, loaded, line) if dotted.endswith(".__init__") else loaded
     head = dotted.partition(".")[0]
     if not head and not importer.package and m.attempts:
         m.fail("ImportError", line, "a relative import outside a package", None, cyclic=False)
@@ -191,14 +199,39 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
     return UNKNOWN if module or not head else External(dotted)
 
 
+def _run_again(m: Machine, package: Module | Namespace, line: int) -> Value:
+    """`from .__init__ import app` finds no such module in `sys.modules`, and runs the package's file again."""
+    if m.trace:
+        m.trace.irregular = True
+    if m.trace or not isinstance(package, Namespace):
+        return UNKNOWN
+    if not (scope := m.second_runs.get(package.module)):
+        m.require_certainty()
+        scope = m.second_runs[package.module] = new_module_scope(m, package.module)
+        scope.variables["__name__"], scope.code = f"{package.module.name}.__init__", package.code
+        try:
+            _execute(m, scope)
+        except Raised:
+            del m.second_runs[package.module]
+            raise
+    return scope
+
+
 def _is_for_scripts(m: Machine, importer: Module, head: str) -> bool:
-    """Whether a handler retries its relative import by the bare name, which works only in a script of that folder."""
-    tried = (record for record in importer.scan.imports if record.flags & TRIED)
-    is_retry = any(each.module == f".{head}" or (each.module == "." and head in each.names) for each in tried)
-    if not is_retry or not importer.package or head not in importer.package.children:
-        return False
+    """Whether a handler retries its relative import by the bare name, which works only in a script of that folder.
+
+    The neighbour then does the same, which one that is named after a library does not.
+    """
+    sibling = importer.package.children.get(head) if importer.package else None
+    is_retry = sibling is not None and head in _retried(importer) and bool(_retried(sibling))
     # Any module that changes `sys.path` may have put the folder there.
-    return f"path{ITEMS}" not in m.world.stored_attributes
+    return is_retry and f"path{ITEMS}" not in m.world.stored_attributes
+
+
+def _retried(module: Module) -> set[str]:
+    tried = (record for record in module.scan.imports if record.flags & TRIED and record.module[0] == ".")
+    names = {name for record in tried for name in (record.names if record.module == "." else [record.module[1:]])}
+    return names.intersection(record.module for record in module.scan.imports)
 
 
 def bind(m: Machine, name: str, value: Value) -> None:

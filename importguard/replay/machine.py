@@ -166,6 +166,8 @@ class Machine:
     meter: budget.Meter = field(init=False)
 
     started: dict[Module, Namespace] = field(default_factory=dict)
+    second_runs: dict[Module, Namespace] = field(default_factory=dict)
+    """Of the packages whose file has been imported as `__init__` too."""
     reentered: set[Module] = field(default_factory=set)
     """The modules that another module's code has imported while they were running."""
     failed: set[Module] = field(default_factory=set)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fixing import output_of
 from tests.replay.early_reads import failures
 from tests.support import (
     ORACLE_VERSIONS,
@@ -120,4 +121,14 @@ def test_such_a_retry_may_work_once_the_folder_is_on_the_path(tmp_path):
         "app/b.py": RETRY.format("a", "A", "B"),
     }
     assert cpython_failures(write_project(tmp_path, files)) == {}
+    assert predicted_failures(check_in(tmp_path)) == {}
+
+
+def test_a_retry_may_mean_the_library_that_the_neighbour_is_named_after(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/flask.py": "import app.views\ncurrent_app = 1\n",
+        "app/views.py": RETRY.format("flask", "current_app", "View"),
+    }
+    output_of(write_project(tmp_path, files), "import app.flask")
     assert predicted_failures(check_in(tmp_path)) == {}

@@ -17,6 +17,11 @@ from importguard.remedies.remedy import Remedy
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, way = candidate.link.importer, candidate.site, _way(case, candidate)
     yield from redirect_attributes.propose(case, candidate)
+    if (written := site.binding.module or "").endswith(".__init__") and case.is_never_loaded(importer):
+        package = written.removesuffix("__init__")
+        edit = MoveImport(site, ("here",), site.binding._replace(module=package.rstrip(".") or package))
+        yield Remedy("redirect", candidate.link, site, "import {} from the package itself", ((importer, edit),))
+        return
     is_outside = way and None in imported_as(case.modules, *way[-1])
     found = _from_library(case, *way[-1]) if is_outside else None
     found = found or (_from_project(case, candidate, *way[-1]) if len(way) > 1 else None)

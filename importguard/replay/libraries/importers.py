@@ -82,8 +82,10 @@ def _modules_get(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _modules_update(m: Machine, arguments: Arguments, line: int) -> Value:
     table = m.force(arguments.get(0))
-    for name, value in table.entries.items() if isinstance(table, Table) else ():
-        containers.set_item(m, containers.SYS_MODULES, name, value)
+    pairs = map(Items, table.entries.items()) if isinstance(table, Table) else containers.iterate(m, table) or ()
+    for pair in pairs:
+        if isinstance(pair, Items) and len(pair.values) == 2:
+            containers.set_item(m, containers.SYS_MODULES, *pair.values)
     return None
 
 

@@ -4,6 +4,7 @@ import configparser
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch, translate
+from itertools import takewhile
 from os.path import normcase
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
-from importguard.replay.events import Failure
+from importguard.replay.events import Failure, first_hinge
 from importguard.replay.starts.commands import module_from, option
 from importguard.replay.starts.start import Start, folder_of
 from importguard.sources.tables import pairs_at, parse_toml
@@ -43,6 +44,7 @@ class Collection(NamedTuple):
     django_settings: str
     hooks: dict[Module, list[str]]
     """The functions of the conftests that run before any test file is imported."""
+    extends_path: bool = False
 
 
 def collect(snapshot: Snapshot, start: Start) -> Collection:
@@ -51,17 +53,37 @@ def collect(snapshot: Snapshot, start: Start) -> Collection:
     collector = _Collector(snapshot, start)
     modules = list(dict.fromkeys(collector.modules()))
     settings = option(collector.words, "--ds") or "".join(collector.options.get("django_settings_module", ()))
-    return Collection(modules, collector.is_complete, start.django_settings or settings, collector.hooks)
+    extends_path = "pythonpath" in collector.options
+    return Collection(modules, collector.is_complete, start.django_settings or settings, collector.hooks, extends_path)
 
 
 def may_be_avoided(snapshot: Snapshot, start: Start, failure: Failure) -> bool:
-    """Whether the test file may be skipped before it fails, or a conftest may first load or mock a module."""
-    conftests = [each for each in collect(snapshot, start).modules if each.name.endswith("conftest")]
+    """Whether the test file may be skipped before it fails, or an earlier file may load, mock or configure a module."""
+    collection = collect(snapshot, start)
+    conftests = [each for each in collection.modules if each.name.endswith("conftest")]
     first = next((site.module for site in failure.sites if site.module.path), None)
+    if collection.extends_path and failure.error == "ModuleNotFoundError":
+        return True
+    if any(_may_prepare(snapshot, each) for each in takewhile(lambda each: each is not first, collection.modules)):
+        return True
+    hooks = ((module, hook) for module, names in collection.hooks.items() for hook in names)
+    if first_hinge(failure.sites) and any(_footprint(snapshot, module, hook).stored for module, hook in hooks):
+        return True
     around = (each for each in conftests if first and (first.path or "").startswith(folder_of(each.path or "")))
     on_the_way = surely_loaded([*around, *filter(None, [first])])
     is_changed = any(each.scan.flags & EDITS_SYS_MODULES or _imports_in_hook(snapshot, each) for each in conftests)
     return is_changed or any(_may_skip(snapshot, each) for each in on_the_way)
+
+
+def _may_prepare(snapshot: Snapshot, test: Module) -> bool:
+    """Whether it may put a module of the project, or a mock of one, in `sys.modules` by its dotted name."""
+    if not any(snapshot.modules.find(test, each) for each in test.scan.dotted_strings if each[0] != "."):
+        return False
+    return bool(test.scan.flags & EDITS_SYS_MODULES) or _may_skip(snapshot, test)
+
+
+def _footprint(snapshot: Snapshot, conftest: Module, hook: str) -> Footprint:
+    return snapshot.optional_fact(conftest, FootprintOf(hook, Handling.CALLED)) or Footprint()
 
 
 def _may_skip(snapshot: Snapshot, module: Module) -> bool:
@@ -74,7 +96,7 @@ def _may_skip(snapshot: Snapshot, module: Module) -> bool:
 def _imports_in_hook(snapshot: Snapshot, conftest: Module) -> bool:
     """In one that runs before the collection ends, and that the replay does not follow."""
     for hook in filter(_EARLY_HOOK.match, (snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE).locals):
-        found = snapshot.optional_fact(conftest, FootprintOf(hook, Handling.CALLED)) or Footprint()
+        found = _footprint(snapshot, conftest, hook)
         is_own = any(named_modules(snapshot.modules, conftest, record) for record in found.imports)
         if "import_plugin(" in found.attributes or (is_own and hook not in _FOLLOWED_HOOKS):
             return True

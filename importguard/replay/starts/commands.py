@@ -98,6 +98,7 @@ class _Command:
         program, arguments = posixpath.basename(words[0]), words[1:]
         settings = option(arguments, "--settings", "--ds") or self._environment.get("DJANGO_SETTINGS_MODULE", "")
         self._start = replace(self._start, arguments=tuple(arguments), django_settings=settings)
+        self._start = replace(self._start, extends_path="PYTHONPATH" in self._environment)
         if _PYTHON.fullmatch(program):
             return self._python(arguments)
         if declared := declared_scripts(self._snapshot).get(program):
@@ -132,7 +133,7 @@ class _Command:
         return "" if path == "." else path
 
     def _python(self, words: list[str]) -> Start:
-        folder: str | None = self._start.working_folder
+        folder = None if self._environment.get("PYTHONSAFEPATH") else self._start.working_folder
         while words and words[0].startswith("-"):
             flags, mode, rest = [*re.split(r"([cmWX])", words[0], maxsplit=1), "", ""][:3]
             words = [rest, *words[1:]] if rest else words[1:]

@@ -233,7 +233,8 @@ class DjangoSite:
         made = m.force(find_attribute(m, module, "Command", line, importing=True)) if module else None
         is_plain = isinstance(made, Class) and declared(m, made, "requires_system_checks") is UNBOUND
         is_checked = command not in names.UNCHECKED_COMMANDS and (is_plain or not module)
-        if is_checked and "--skip-checks" not in self._start.arguments:
+        is_narrowed = command == "check" and option(self._start.arguments, "--tag", "-t") not in ("", "urls")
+        if is_checked and "--skip-checks" not in self._start.arguments and not is_narrowed:
             self._import_named(m, self._setting(m, "ROOT_URLCONF", line), line)
         raise Stop
 

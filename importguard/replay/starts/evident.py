@@ -8,6 +8,7 @@ from importguard.facts import ir
 from importguard.facts.kinds import ModuleCode
 from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
+from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.commands import declared_scripts
@@ -19,6 +20,7 @@ PROGRAM_NAMES = frozenset({"__main__", "app", "bot", "cli", "main", "manage", "r
 """What people call the file that starts a program."""
 
 _DEEPEST_PROGRAM = 3
+_CALLS_OF_PROGRAMS = frozenset("done exit input main mainloop parse_args pprint print run show".split())
 _WORK = (ir.Evaluate, ir.For, ir.While, ir.With)
 _RUN_BY_TOOLS = frozenset({"__init__", "conf", "conftest", "noxfile", "setup", "sitecustomize"})
 
@@ -53,6 +55,17 @@ class Evident:
             return None
         imports_own_name = any(record.module.partition(".")[0] == stem for record in module.scan.imports)
         return self._start_of(module) if is_likely or self._does_work(module, imports_own_name) else None
+
+    def looks_like_a_program(self, module: Module) -> bool:
+        """Whether no import names it with its folder, and its top level talks to a user or calls its own function."""
+        if module.parent and module in self._named_anywhere:
+            return False
+        code = self._snapshot.optional_fact(module, ModuleCode()) or ir.NO_CODE
+        own = {node.name for node in code.body if isinstance(node, ir.FunctionDef)}
+        statements = tuple(node for node in code.body if not isinstance(node, ir.FunctionDef | ir.ClassDef))
+        called = {getattr(node.callee, "name", "") for node in ir.walk(statements) if isinstance(node, ir.Invoke)}
+        is_started = not called.isdisjoint(own | _CALLS_OF_PROGRAMS) or stem_of(module) in PROGRAM_NAMES
+        return is_started or self._snapshot.source_line(module, 1).startswith("#!")
 
     def _tops_its_cycle(self, module: Module) -> bool:
         """Whether only its own imports lead back to it, and its last statement sets something going."""
@@ -110,6 +123,11 @@ class Evident:
     @cached_property
     def _imported(self) -> set[Module]:
         return set().union(*self._static.values())
+
+    @cached_property
+    def _named_anywhere(self) -> set[Module]:
+        importers = self._snapshot.modules.by_path.values()
+        return {named for each in importers for _, named in imports_named(each, 0) if named is not each}
 
     @cached_property
     def _used_as_packages(self) -> set[Module]:

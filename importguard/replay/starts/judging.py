@@ -75,7 +75,7 @@ class StartJudge:
         return outcome
 
     def _may_be_avoided(self, start: Start, first: list[Module], failure: Failure, is_plain: bool) -> bool:
-        if self._confirmation.has_refuted(failure):
+        if self._confirmation.has_refuted(failure) or (start.extends_path and failure.error == "ModuleNotFoundError"):
             return True
         if start.tests is not None:
             return may_be_avoided(self._snapshot, start, failure)

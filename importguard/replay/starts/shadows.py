@@ -55,7 +55,10 @@ def find_shadows(traces: Traces, evident: Evident, starts: dict[str, Start]) -> 
     for path, entries in _script_folders(traces, starts.values()).items():
         folder = FirstFolder(traces, entries)
         if folder.suspects and not entries.keys() >= _STANDARD_LIBRARY_ITSELF:
-            scripts = (evident.unguarded_script(module, is_likely=not path) for module in entries.values())
+            # In a folder of its own, a file may as well be a plug-in or a helper that configures its library.
+            helpers = [each for each in folder.suspects.values() if path and not evident.looks_like_a_program(each)]
+            files = (each for each in entries.values() if each not in helpers)
+            scripts = (evident.unguarded_script(module, is_likely=not path) for module in files)
             for start in filter(None, scripts):
                 starts.setdefault(start.command, start)
             shadows += _Search(folder).shadows([start for start in starts.values() if start.folder == path])

@@ -33,6 +33,8 @@ class Start:
     django_settings: str = ""
     """The value of `DJANGO_SETTINGS_MODULE`, where the command sets it."""
     working_folder: str = ""
+    extends_path: bool = False
+    """The command sets `PYTHONPATH`."""
 
     @cached_property
     def main(self) -> Module | None:

@@ -1,9 +1,12 @@
 """Each form of a start leads to the module that its tool would import."""
 
+import subprocess
+import sys
+
 import pytest
 
 from importguard import ImportGuardError
-from tests.support import check_in, check_json, run_cli, write_project
+from tests.support import check_in, check_json, environment, run_cli, write_project
 
 CRASHING = "import shop.b\n"
 SHOP = {
@@ -85,3 +88,12 @@ def test_the_cache_tells_starts_apart(tmp_path):
     root = write_project(tmp_path, SHOP)
     for command in ("gunicorn wsgi", "flask run", "gunicorn wsgi"):
         assert check_in(root, cache=True, starts=[command]).findings[0].starts[0] == command
+
+
+@pytest.mark.parametrize(("prefix", "crashes"), [("", True), ("PYTHONSAFEPATH=1 ", False)])
+def test_the_environment_can_keep_the_folder_of_a_script_off_the_path(tmp_path, prefix, crashes):
+    write_project(tmp_path, {"tools/random.py": "", "tools/report.py": "import tempfile\n"})
+    variables = environment(PYTHONSAFEPATH="1" if prefix else "")
+    done = subprocess.run([sys.executable, "-S", "tools/report.py"], cwd=tmp_path, env=variables, capture_output=True)
+    report = check_in(tmp_path, starts=[f"{prefix}python tools/report.py"])
+    assert any(each.severity == "error" for each in report.findings) == bool(done.returncode) == crashes
