@@ -74,6 +74,10 @@ class Judge:
         """The same, if its annotations get another name for it, which resolves wherever this one did."""
         return strongest([*self._takers(candidate), self.seen_resolving(candidate)])
 
+    def against_unbinding_alone(self, candidate: Candidate) -> Reason | None:
+        """The same, if the file still imports the module that the name came from."""
+        return strongest(chain(self._takers(candidate), self._resolvers(candidate, stays_loaded=True)))
+
     def seen_resolving(self, candidate: Candidate) -> Reason | None:
         """Evidence that its annotations are resolved. That may be on import, as early as the crash."""
         return strongest(each for each in self._resolvers(candidate) if each and not each.overridable)
@@ -134,11 +138,12 @@ class Judge:
                 return Reason("pytest collects it from this file")
         return None
 
-    def _resolvers(self, candidate: Candidate) -> Iterator[Reason | None]:
+    def _resolvers(self, candidate: Candidate, stays_loaded: bool = False) -> Iterator[Reason | None]:
         if candidate.type_uses:
             yield from self._hooks.covering(candidate.link.importer)
         for use in candidate.type_uses:
-            if use.maker and self._is_only_loader(candidate.link) and self._models.is_relationship(candidate, use):
+            is_lost = use.maker and not stays_loaded and self._is_only_loader(candidate.link)
+            if is_lost and self._models.is_relationship(candidate, use):
                 yield Reason(f"the relationship at line {use.line} needs the class, and nothing else loads its file")
             reason = self._reader(candidate, use, Concern.RESOLVING)
             # Whatever might resolve these annotations would fail already.

@@ -25,7 +25,7 @@ from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
 MOST_DELAYED = 400
-_MODEL = r"(?m)^class \w+\(models\.Model\)"
+_MODEL = r"(?m)^class \w+\((?:models\.)?Model\)|^    \w+ = models\.\w+(?:Field|Key)\("
 _SKIPS_WITHOUT = r"importorskip\(\s*[\"']([\w.]+)"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
@@ -138,6 +138,8 @@ class LostEffects:
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
                 continue
+            if self._django_models.issuperset((edited, writer)):
+                continue
             effects = self._effects.on_import(writer)
             keeping = graph.loading([writer]) if effects else set()
             if not keeping.isdisjoint(self._django_models):
@@ -168,7 +170,7 @@ class LostEffects:
     def _django_models(self) -> set[Module]:
         """Django loads these before any of its models can be used. A model with no label needs an installed app."""
         named = (each for each in self._meanings.snapshot.modules.all if each.name.endswith(".models"))
-        defining = (each for each in named if any(x.module == "django.db" for x in each.scan.imports))
+        defining = (each for each in named if any(x.module.startswith("django.db") for x in each.scan.imports))
         return {each for each in defining if self._texts.find(each, _MODEL) and "app_label" not in self._texts.of(each)}
 
     @staticmethod

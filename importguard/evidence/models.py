@@ -33,7 +33,8 @@ class Models:
     def is_relationship(self, candidate: Candidate, use: TypeUse) -> bool:
         """Whether the name is that of the only such class, in the annotation of an SQLAlchemy relationship."""
         module, name = candidate.link.importer, candidate.site.variable
-        if not use.maker or self._meanings.of(module, [use.maker]) != ["sqlalchemy.orm.relationship"]:
+        makers = self._meanings.of(module, [use.maker]) if use.maker else []
+        if len(makers) != 1 or makers[0] not in libraries.RELATIONSHIPS:
             return False
         found = self._meanings.of(module, [(name,)])
         is_class = bool(found) and all(isinstance(each, Definition) and each.name == name for each in found)

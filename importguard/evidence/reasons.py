@@ -12,6 +12,8 @@ class Reason(NamedTuple):
     """It is evidence that the file would behave differently, which says little of one that cannot load today."""
     is_likely: bool = False
     """Though only a doubt, it is the last that a repair should pass over."""
+    is_old: bool = False
+    """It is as true before the edit, so it only ranks the remedies for a crash."""
 
 
 def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
@@ -20,6 +22,10 @@ def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
     for reason in filter(None, reasons):
         if not (reason.overridable or reason.needs_working_file):
             return reason
-        if not weaker or (not reason.overridable, reason.is_likely) > (not weaker.overridable, weaker.is_likely):
+        if not weaker or _rank(reason) > _rank(weaker):
             weaker = reason
     return weaker
+
+
+def _rank(reason: Reason) -> tuple[bool, ...]:
+    return not reason.overridable, not reason.is_old, reason.is_likely

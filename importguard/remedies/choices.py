@@ -167,5 +167,6 @@ class Choices:
         if reason is None or not (reason.overridable or reason.needs_working_file):
             return reason is not None
         # What an unused import is there for cannot be known, so no crash excuses a doubt about dropping it.
-        is_excused = self._repairs and remedy.kind != "drop" and self._case.is_never_loaded(remedy.link.importer)
+        is_moot = reason.is_old or self._case.is_never_loaded(remedy.link.importer)
+        is_excused = self._repairs and remedy.kind != "drop" and is_moot
         return not (is_excused or (reason.overridable and self._case.options.unsafe))

@@ -55,7 +55,8 @@ class Draft:
 
     def loss(self, cure: Cure) -> Reason | None:
         """Why the program may change when the cure's import no longer runs."""
-        if not self.removes_link(cure):
+        # A script that gives up a definition is started as before, and nothing that worked reached it from here.
+        if not self.removes_link(cure) or (cure[0].created and self.case.is_script(cure[0].link.named)):
             return None
         for link in _gains(cure):
             self.graph.add(link)

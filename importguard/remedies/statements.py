@@ -59,6 +59,13 @@ class Statement:
         return isinstance(self.node, ast.Assign | ast.AnnAssign)
 
     @property
+    def holds_state(self) -> bool:
+        """Whether it makes an object that may change, or rebinds a variable from a function."""
+        if self.declares_global or self.is_import or isinstance(self.node, FunctionNode | ast.ClassDef):
+            return self.declares_global
+        return any(isinstance(each, ast.Call | ast.Dict | ast.List | ast.Set) for each in ast.walk(self.node))
+
+    @property
     def decorators(self) -> list[str]:
         """Their dotted names, without the arguments."""
         nodes = (getattr(each, "func", each) for each in getattr(self.node, "decorator_list", ()))
@@ -107,6 +114,16 @@ class Statements:
         following = takewhile(lambda each: each.is_definition or each.sets_up(definition), below)
         return [each for each in following if not each.is_definition]
 
+    def preamble(self, last: Statement) -> list[Statement]:
+        """All that acts above a statement, and what goes on to fill the variables of those just below it."""
+        index = self.all.index(last)
+        above = [each for each in self.all[: index + 1] if _acts(each)]
+        names = {name for each in above for name in each.binds}
+        below = list(takewhile(lambda x: x.is_assignment or _only_fills(x.node, names), self.all[index + 1 :]))
+        while below and below[-1].is_definition:
+            below.pop()
+        return [*above, *filter(_acts, below)]
+
     def with_docstrings(self, chosen: Iterable[Statement]) -> list[Statement]:
         """In order, each assignment with the string below it."""
         found = set(chosen)
@@ -153,6 +170,13 @@ class Statements:
             top.reads_now.add(node.target.id)
         elif runs and not top.calls and _runs_code(node) and not _is_delayed(place.scope):
             top.calls = True
+
+
+def _acts(statement: Statement) -> bool:
+    node = statement.node
+    if isinstance(node, FunctionNode | ast.ClassDef) or any(isinstance(x, ImportStatement) for x in ast.walk(node)):
+        return False
+    return statement.calls or not (statement.is_definition or isinstance(node, ast.Expr))
 
 
 def _only_fills(node: ast.AST, names: set[str]) -> bool:

@@ -130,7 +130,8 @@ def _new_cycles(draft: Draft, after: Analysis) -> Iterator[_Setback]:
             adding = [cure for cure in inside if any(remedy.gains for remedy in cure)]
             # A crash hides the imports that calls would have made after it.
             if adding or members.isdisjoint(entry.path for entry in before.verdicts.crashes):
-                yield adding or inside, Reason(f"it would close a cycle through `{tangle.modules[0].name}`")
+                known = min(tangle.modules, key=lambda each: each.path not in before.snapshot.modules.by_path)
+                yield adding or inside, Reason(f"it would close a cycle through `{known.name}`")
         elif tangle.doubts and not (earlier.doubts or earlier.failures):
             what = tangle.doubts[0].what
             yield (

@@ -9,6 +9,7 @@ MODEL = "from django.db import models\nfrom {0}.models import {1}\nclass {2}(mod
 KEY = "models.ForeignKey({}, models.CASCADE, related_name='+')"
 SET_UP = "import django, django.conf\ndjango.conf.settings.configure(INSTALLED_APPS=['a', 'b'])\ndjango.setup()\n"
 RELATED = f"{SET_UP}from a.models import A\nfrom b.models import B\nprint(A.other.field.related_model is B)"
+THROUGH_MODULE = MODEL.replace("{0}.models import {1}", "b import models as m").format(0, 0, "A", KEY.format("m.B"))
 
 
 def site(field=KEY, rest=""):
@@ -25,10 +26,11 @@ def site(field=KEY, rest=""):
     [
         site(),
         site("models.ManyToManyField(to={})"),
+        site() | {"a/models.py": THROUGH_MODULE},
         site(rest="    def make(self): return B()\n"),
         site(rest="    def use(self, other: B): ...\n"),
     ],
-    ids=["key", "keyword", "used in a method", "used in an annotation"],
+    ids=["key", "keyword", "through the module", "used in a method", "used in an annotation"],
 )
 def test_a_field_names_its_model_with_the_label(tmp_path, files):
     assert outcome_of(write_project(tmp_path, files), RELATED).raised
@@ -81,3 +83,30 @@ def test_both_sides_of_a_relationship_still_load(tmp_path, package, kind):
         f"[] {kind == 'Post'}\n"
     )
     assert output_of(tmp_path, "from app.post import Post; print(Post().other)") == "None\n"
+
+
+def test_a_relationship_that_only_one_side_names_keeps_its_class_loaded(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/base.py": "from sqlalchemy.orm import declarative_base\nBase = declarative_base()\n",
+        "app/user.py": TABLE.format("post", "Post", "User", "", "Post").replace("    other = rel", "    # "),
+        "app/post.py": TABLE.format("user", "User", "Post", "ForeignKey('User.id'), ", None),
+    }
+    files["app/post.py"] = files["app/post.py"].replace("back_populates", "backref")
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "from app.post import Post; print(Post().other)") == "None\n"
+
+
+def test_sqlmodel_gets_quotes_around_the_name_alone(tmp_path):
+    table = (
+        "from typing import Optional\nfrom sqlmodel import Field, Relationship, SQLModel\nfrom {0} import {1}\n"
+        "class {2}(SQLModel, table=True):\n    id: Optional[int] = Field(None, primary_key=True{3})\n"
+        "    other: {4}[{1}] = Relationship(back_populates='other')\n"
+    )
+    files = {
+        "hero.py": table.format("team", "Team", "Hero", ", foreign_key='team.id'", "Optional"),
+        "team.py": table.format("hero", "Hero", "Team", "", "list"),
+    }
+    assert outcome_of(write_project(tmp_path, files), "import hero").raised
+    fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, "import hero, team; print(len(team.Team(other=[hero.Hero()]).other))") == "1\n"

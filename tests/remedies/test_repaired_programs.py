@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixing import as_script, fix, outcome_of, output_of
-from tests.support import cpython_failures, write_project
+from tests.support import cpython_failures, python_for, write_project
 
 FRAMEWORK = """import os
 class App:
@@ -102,6 +102,40 @@ PROGRAMS = {
         },
         "home",
     ),
+    **{
+        f"a script's value after {name}": (
+            {
+                "main.py": f"{opening}\nfrom user import get\n{code}\nif __name__ == '__main__':\n    print(get())\n",
+                "user.py": "from main import VALUE\ndef get(): return VALUE\n",
+                "settings.py": "import os\nURL = os.getenv('URL')\n",
+            },
+            printed,
+        )
+        for name, opening, code, printed in [
+            ("a call", "import fw, os", "fw.load_settings()\nVALUE = [os.getenv('URL')]", "['real']"),
+            ("a later import", "import fw\nfw.load_settings()\nfrom settings import URL", "VALUE = [URL]", "['real']"),
+            ("a branch", "import sys", "if sys.argv:\n    VALUE = [1]\nelse:\n    VALUE = [2]", "[1]"),
+            ("an empty loop", "", "VALUE = []\nfor each in ():\n    VALUE.append(each)\nVALUE = list(VALUE)", "[]"),
+            ("its folder", "import os", "VALUE = ['fw.py' in os.listdir(os.path.dirname(__file__) or '.')]", "[True]"),
+        ]
+    },
+    "an import at the foot of a script": (
+        {
+            "main.py": "from flask import Flask\napp = Flask(__name__)\nfrom routes import home\n"
+            "if __name__ == '__main__':\n    print(app.test_client().get('/').text)\n",
+            "routes.py": "from main import app\n@app.route('/')\ndef home(): return 'home'\n",
+        },
+        "home",
+    ),
+    "two names that need different remedies": (
+        {
+            "main.py": "import users\nprint(users.Missing.__base__.__name__)\n",
+            "client.py": "from users import Users\nclass Error(Exception): ...\nclass Client:\n    kind = Users\n",
+            "users.py": "from client import Client, Error\nclass Missing(Error): ...\n"
+            "class Users:\n    def __init__(self, client: Client): ...\n",
+        },
+        "Error",
+    ),
     "a handler beside a function that the class uses": (
         {
             "main.py": "import model\nprint(model.Order().ship())\n",
@@ -165,6 +199,18 @@ def test_a_repaired_program_does_not_run_twice(tmp_path, files, start):
     assert outcome_of(write_project(tmp_path, files), start).raised
     done = fix(tmp_path, "--remedies", "all")
     assert output_of(tmp_path, start) == "['key']\n", done.out
+
+
+@pytest.mark.parametrize("version", ["3.11", "3.15"])
+def test_a_crash_is_not_traded_for_a_second_copy_of_a_score(tmp_path, version):
+    files = {
+        "main.py": "from enemy import die\nscore = 0\ndef add():\n    global score\n    score += 5\n"
+        "if __name__ == '__main__':\n    die()\n    print(score)\n",
+        "enemy.py": "from main import add\ndef die(): add()\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "defer,lazy,extract", "--target-version", version)
+    assert "would still run a second time" in done.out
+    assert "ImportError" in outcome_of(tmp_path, as_script("main.py"), python=python_for(version)).raised
 
 
 def test_a_router_is_not_handed_over_before_its_routes(tmp_path):

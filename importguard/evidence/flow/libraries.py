@@ -39,7 +39,8 @@ TAKERS_OF_DATA = re.compile(
     r"|sqlalchemy\.(?!orm\b|TypedColumns)|sqlalchemy\.orm\.(?:[Ss]ession|\w*load)|torch\.jit\.(?:ignore|is_|unused)"
 )
 """The parts of those libraries that read nothing of an argument."""
-READERS_OF_REGISTRIES = _prefixes("sqlalchemy")
+RELATIONSHIPS = ("sqlalchemy.orm.relationship", "flask_sqlalchemy.SQLAlchemy().relationship", "sqlmodel.Relationship")
+READERS_OF_REGISTRIES = _prefixes("sqlalchemy sqlmodel")
 """They find the class of a relationship in their registry, and not in the module."""
 READERS_OF_MODELS = re.compile(r"fastapi\b|pydantic(?:_settings)?\b(?!(?:\.v1)?\.generics)")
 """They need neither a model's class variables nor its private attributes. A generic model of version 1 does."""

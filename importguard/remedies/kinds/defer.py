@@ -60,7 +60,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     for function in _functions(_reads(case, candidate)):
         yield from against_importing_in(case.judge, candidate, function)
-    yield case.second_run(candidate.link)
+    yield case.second_run(candidate.link, puts_off=True)
     yield from rival_imports(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
     yield from guard.objections(case, candidate, remedy)

@@ -31,6 +31,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
                 "remove the import of {}" + quoted.action,
                 (*removal, (module, quoted.edit)),
                 other_lines=2 * len(quoted.edit.lines),
+                doubt=quoted.doubt,
             )
     elif reason := case.keeps_variable(candidate):
         yield reason

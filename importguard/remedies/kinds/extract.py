@@ -12,7 +12,8 @@ from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.remedies.case import Case
-from importguard.remedies.kinds.redirect_attributes import can_take, readings
+from importguard.remedies.kinds.redirect_attributes import Readings, can_take, readings
+from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece
 from importguard.remedies.remedy import NewModule, Remedy
 from importguard.remedies.statements import Statements
@@ -27,22 +28,49 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if not statements or statements.shares_lines:
         return
     if found := readings(case, candidate):
-        wanted = [name for module, name in found.takes.values() if module is source and _is_defined(statements, name)]
+        wanted = [
+            name
+            for module, name in found.takes.values()
+            if module is source and _is_defined(case, source, statements, name)
+        ]
         if len(wanted) < len(found.takes) or not all(can_take(case, importer, source, name) for name in wanted):
             return
     else:
         is_taken = site.binding.module and case.modules.find(importer, site.binding.module) is source
-        if not is_taken or not _is_defined(statements, site.binding.name):
+        if not is_taken or not _is_defined(case, source, statements, site.binding.name):
             return
         taken = (each.site.binding.name for each in case.judge.names_of(candidate.link))
-        wanted = [name for name in taken if _is_defined(statements, name)]
-    piece = Piece(case, source, statements, wanted)
-    reason = next(piece.obstacles(), None)
+        wanted = [name for name in taken if _is_defined(case, source, statements, name)]
+    best = _proposal(case, candidate, Piece(case, source, statements, wanted, False), found)
+    for piece in _other_pieces(case, candidate, statements, wanted, found is None):
+        if isinstance(best, Remedy) and not best.doubt:
+            break
+        other = _proposal(case, candidate, piece, found)
+        if isinstance(other, Remedy) and (piece.is_whole or not (other.doubt and isinstance(best, Remedy))):
+            best = other
+    yield from filter(None, [best])
+
+
+def _other_pieces(
+    case: Case, candidate: Candidate, statements: Statements, wanted: list[str], is_taken: bool
+) -> Iterator[Piece]:
+    """A script's definitions with all its set-up, or only those that the importer needs as it loads."""
+    source = candidate.link.named
+    if case.is_script(source):
+        yield Piece(case, source, statements, wanted, True)
+    names = case.judge.names_of(candidate.link) if is_taken else []
+    early = [each.site.binding.name for each in names if not all(read.functions for read in each.reads)]
+    if candidate.site.binding.name in early and set(early) < set(wanted):
+        yield Piece(case, source, statements, early, False)
+
+
+def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | None) -> Remedy | Reason | None:
+    importer, site, source, wanted = candidate.link.importer, candidate.site, candidate.link.named, piece.wanted
+    reason = next(obstacles(piece), None)
     homes = [] if reason else [each for each in piece.homes() if piece.is_leaf_in(each, importer)]
     if not homes:
         why = reason or "what it imports leads back into the cycle"
-        yield Reason(f"{listing(wanted)} cannot leave `{source.name}`: {why}")
-        return
+        return Reason(f"{listing(wanted)} cannot leave `{source.name}`: {why}")
     home, stem = homes[0], _new_stem(case, source, homes[0], wanted[0])
     is_relative = any(record.module[0] == "." for record in source.scan.imports)
     back, forth = (
@@ -50,16 +78,21 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         _spelling(case, importer, home, stem, site.binding.module),
     )
     if not back or not forth:
-        return
+        return None
     path = f"{home.folder if home else source.root.folder}{stem}.py"
     about = f"{listing(wanted)}, apart from `{source.name}` to avoid an import cycle."
     edits: list[Edit] = [RemoveStatement(line) for line in piece.removed_lines]
-    edits += map(AddImport, piece.taken_back(back, importer))
+    edits += [AddImport(each, piece.place) for each in piece.taken_back(back, importer)]
     own: Iterable[Edit] = [MoveImport(site, ("here",), site.binding._replace(module=forth))]
     if found:
         own = found.edits(site, {path: Binding(forth, name) for path, (_, name) in found.takes.items()})
+    renamed = (
+        "`__module__`, new pickles and `__name__`"
+        if any(map(piece.named_objects, piece.moved))
+        else "`__module__` and new pickles"
+    )
     moving = f"{listing(wanted)} of {{}}" if found else f"{{}} from `{source.name}`"
-    yield Remedy(
+    return Remedy(
         "extract",
         candidate.link,
         site,
@@ -73,8 +106,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         (*([home] if home and home not in importer.lineage else []), *piece.targets()),
         other_lines=2 * piece.size + len(piece.imports) + 2 + (2 * found.line_count if found else 0),
         keeps_import=bool(found and not found.is_whole),
-        caution=f"`{source.name}` still offers what moved, but `__module__` and new pickles name the new module",
-        doubt=piece.doubt(importer),
+        caution=f"`{source.name}` still offers what moved, but {renamed} name the new module",
+        doubt=doubt(piece, importer),
     )
 
 
@@ -121,10 +154,11 @@ def _may_be_given(case: Case, walker: Module, package: Module | None) -> bool:
     return any(texts.find(user, rf"[\"']{re.escape(package.name)}[\"']") for user in texts.spelling(package))
 
 
-def _is_defined(statements: Statements, name: str) -> bool:
+def _is_defined(case: Case, source: Module, statements: Statements, name: str) -> bool:
     """A name such as `__version__` stays, since build tools look for it in the text of its file."""
     bindings = statements.binding.get(name, [])
-    return bool(bindings) and all(each.is_definition for each in bindings) and not name.startswith("__")
+    is_own = all(each.is_definition or (case.is_script(source) and not each.is_import) for each in bindings)
+    return bool(bindings) and is_own and not name.startswith("__")
 
 
 def _new_stem(case: Case, source: Module, home: Module | None, name: str) -> str:

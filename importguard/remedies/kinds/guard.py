@@ -13,6 +13,7 @@ from importguard.facts.kinds import OnlyAnnotated
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.modules import Module
 from importguard.remedies.case import LAZY_ANNOTATIONS, Case
+from importguard.remedies.kinds.relations import nested_annotations
 from importguard.remedies.kinds.type_expressions import Quoting, quoting
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.parsing import dotted_name
@@ -116,7 +117,10 @@ def has_typed_names(case: Case, module: Module) -> bool:
 
 
 def postponements(case: Case, candidate: Candidate, quoted: Quoting | None) -> Iterator[Postponement]:
-    for way in _of_annotations(case, candidate):
+    eager = {use.line for use in candidate.type_uses if use.is_eager}.difference(quoted.edit.lines if quoted else ())
+    if eager and not eager.isdisjoint(nested_annotations(case, candidate)):
+        return
+    for way in _of_annotations(case, candidate) if eager else [Postponement()]:
         if quoted:
             lines = way.lines + 2 * len(quoted.edit.lines)
             way = Postponement((*way.edits, quoted.edit), lines, quoted.action)

@@ -39,4 +39,5 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     if candidate.reads or not candidate.is_typed:
+        yield case.second_run(candidate.link, puts_off=True)
         yield from case.against_later_lookup(candidate)

@@ -13,6 +13,7 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as
 from importguard.remedies.case import LAZY_ANNOTATIONS, Case
 from importguard.remedies.kinds import drop, guard
+from importguard.remedies.kinds.relations import related
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
 from importguard.syntax.scopes import References
@@ -21,14 +22,14 @@ from importguard.syntax.scopes import References
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, source = candidate.link.importer, candidate.site, candidate.link.named
     early = not all(read.is_delayed for read in candidate.reads)
-    quoted = quoting(case, candidate) if early else None
-    if not (parsed := case.parsed(importer)) or (early and (not quoted or quoted.is_type)):
+    quoted = found if (found := quoting(case, candidate)) and not found.is_type else None
+    if not (parsed := case.parsed(importer)) or (early and not quoted):
         return
     is_evaluated = candidate.needs_future_import and importer.version < LAZY_ANNOTATIONS
-    ways = list(guard.postponements(case, candidate, None)) if is_evaluated else [guard.Postponement()]
+    ways = list(guard.postponements(case, candidate, quoted)) if is_evaluated or quoted else [guard.Postponement()]
     if not site.binding.module or case.modules.find(importer, site.binding.module) is not source:
         # It is a module already, and only its annotations look into it too early.
-        for way in ways if is_evaluated else ():
+        for way in ways if is_evaluated or quoted else ():
             edits = tuple((importer, edit) for edit in way.edits)
             action = "keep importing {}" + way.action
             yield Remedy("qualify", candidate.link, site, action, edits, other_lines=way.lines)
@@ -46,10 +47,10 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     others = tuple(sorted(lines.difference(quoted.edit.lines))) if quoted else ()
     for binding, way in product(bindings, ways):
         dotted = f"{binding.alias or binding.name}.{site.binding.name}"
-        renaming: list[Edit] = [MoveImport(site, ("here",), binding), *([quoted.edit] if quoted else [])]
+        renaming: list[Edit] = [MoveImport(site, ("here",), binding)]
         if others or not quoted:
             renaming.append(RenameReferences(site.variable, dotted, lines=others))
-        action = f"use {{}} through the module `{source.name}`{way.action}"
+        action = f"use {{}} through the module `{source.name}`"
         caution = f"code outside the project can no longer import or patch it in `{importer.name}`"
         if not (others if quoted else references):
             action = f"import `{source.name}` in place of {{}}"
@@ -58,7 +59,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             "qualify",
             candidate.link,
             site,
-            action + (quoted.action if quoted else ""),
+            action + way.action,
             tuple((importer, edit) for edit in (*renaming, *way.edits)),
             # Quotes go on lines that change anyway.
             other_lines=2 * len(lines) + (0 if way.action else way.lines),
@@ -73,8 +74,11 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         yield case.second_run(candidate.link)
         yield from rival_imports(judge, candidate)
         yield from case.against_later_lookup(candidate)
-        # `a.b.X` finds no `b` while that module is running, where `from a.b import X` may have worked.
-        yield judge.against_unbinding(candidate) if "." in binding.name else judge.against_renaming(candidate)
+        if related(case, candidate):
+            yield judge.against_unbinding_alone(candidate)
+        else:
+            # `a.b.X` finds no `b` while that module is running, where `from a.b import X` may have worked.
+            yield judge.against_unbinding(candidate) if "." in binding.name else judge.against_renaming(candidate)
         yield from judge.reexports.overwritten(candidate.link.importer, binding.variable)
     if any(isinstance(edit, AddFutureImport | QuoteAnnotations) for _, edit in remedy.edits):
         yield guard.against_strings(case, candidate, remedy)

@@ -2,17 +2,36 @@
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow.files import Definition
+from importguard.evidence.flow.libraries import RELATIONSHIPS
+from importguard.evidence.reasons import Reason
+from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.syntax.parsing import dotted_name
 
 DJANGO_RELATIONS = ("ForeignKey", "ManyToManyField", "OneToOneField")
 _DJANGO_FIELDS = tuple(f"django.db.models.{name}" for name in DJANGO_RELATIONS)
-_RELATIONSHIP = "sqlalchemy.orm.relationship"
 _KEYWORDS = ("argument", "through", "to")
+
+
+class Related(NamedTuple):
+    name: str
+    """What the string says."""
+    path: tuple[str, ...]
+    """The dotted name that it stands in for."""
+    lines: tuple[int, ...]
+    doubt: Reason | None = None
+    """About no longer importing the model's module."""
+
+
+class _Use(NamedTuple):
+    line: int
+    path: tuple[str, ...]
+    maker: object
 
 
 def app_of(module: Module) -> Module | None:
@@ -20,33 +39,58 @@ def app_of(module: Module) -> Module | None:
     return next((each.parent for each in module.lineage if each.name.endswith(".models")), None)
 
 
-def model_name(case: Case, candidate: Candidate, lines: list[int]) -> str | None:
-    """The string for an imported class, if relations are all that use it on these lines of a file that crashes."""
-    module, meanings = candidate.link.importer, case.judge.meanings
+def related(case: Case, candidate: Candidate) -> Related | None:
+    """The one model that relations name by this import, if nothing else needs it while a file that crashes loads."""
+    module = candidate.link.importer
     if module not in case.analysis.verdicts.crashes and not case.is_never_loaded(module):
         return None
-    uses = list(_relations(case, module, candidate.site.variable))
-    if sorted(line for line, _ in uses) != sorted(lines):
+    uses = list(_arguments(case, module, candidate.site.variable))
+    lines = [use.line for use in uses]
+    if sorted(lines) != sorted(read.line for read in candidate.reads if not read.functions):
         return None
-    match meanings.of(module, [(candidate.site.variable,)]):
+    annotated = {use.line for use in candidate.type_uses if use.line in lines} | nested_annotations(case, candidate)
+    uses += [_Use(line, (candidate.site.variable,), RELATIONSHIPS[0]) for line in annotated]
+    paths, edited = {use.path for use in uses}, tuple(sorted({use.line for use in uses}))
+    # A string cannot be joined with `|`.
+    if len(paths) != 1 or any("|" in case.text(module).split("\n")[line - 1] for line in annotated):
+        return None
+    match case.judge.meanings.of(module, paths):
         case [Definition() as model] if model.is_class and not model.parent:
-            if all(maker in _DJANGO_FIELDS for _, maker in uses):
-                return _with_label(case, model)
+            if all(use.maker in _DJANGO_FIELDS for use in uses) and (name := _with_label(case, model)):
+                return Related(name, uses[0].path, edited)
             is_unique = len(case.judge.texts.having(f"class {model.name}(")) == 1
-            return model.name if is_unique and all(maker == _RELATIONSHIP for _, maker in uses) else None
+            if is_unique and all(use.maker in RELATIONSHIPS for use in uses):
+                return Related(model.name, uses[0].path, edited, _unloaded(case, module, model))
     return None
 
 
-def _relations(case: Case, module: Module, variable: str) -> Iterator[tuple[int, object]]:
-    """The calls in class bodies that are given the variable as their model: its line, and what is called."""
+def nested_annotations(case: Case, candidate: Candidate) -> set[int]:
+    """The lines of the evaluated annotations that SQLModel takes apart, and that must not become one string."""
+    module, uses = candidate.link.importer, candidate.type_uses if candidate.needs_future_import else ()
+    made = (use for use in uses if use.is_eager and use.maker)
+    return {use.line for use in made if case.judge.meanings.of(module, [use.maker]) == ["sqlmodel.Relationship"]}
+
+
+def _arguments(case: Case, module: Module, variable: str) -> Iterator[_Use]:
+    """The calls in class bodies that are given the variable, or something in it, as their model."""
     statements = case.statements(module)
     classes = (each.node for each in (statements.all if statements else ()) if isinstance(each.node, ast.ClassDef))
     for call in (getattr(field, "value", None) for made in classes for field in made.body):
         if isinstance(call, ast.Call) and (callee := dotted_name(call.func)):
             for given in (*call.args[:1], *(each.value for each in call.keywords if each.arg in _KEYWORDS)):
-                if dotted_name(given) == variable:
+                if (path := tuple((dotted_name(given) or "").split(".")))[0] == variable:
                     makers = case.judge.meanings.of(module, [tuple(callee.split("."))])
-                    yield given.lineno, makers[0] if len(makers) == 1 else None
+                    yield _Use(given.lineno, path, makers[0] if len(makers) == 1 else None)
+
+
+def _unloaded(case: Case, module: Module, model: Definition) -> Reason | None:
+    """Django loads every app's models. SQLAlchemy finds only those that something has imported."""
+    static = case.analysis.selection.static
+    if model.module in reachable(module.lineage[:-1], lambda each: () if each is module else static[each]):
+        return None
+    return Reason(
+        f"the relationship needs `{model.name}`, and no package around it loads its file", True, is_likely=True
+    )
 
 
 def _with_label(case: Case, model: Definition) -> str | None:

@@ -16,6 +16,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.remedies.case import Case
+from importguard.remedies.kinds.relations import nested_annotations
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
@@ -269,6 +270,8 @@ def _import_down(
     is_idle_star = "*" in running.binds and case.is_never_loaded(module)
     if stars_may_matter and not (is_idle_star and all(each.is_import for each in passed)):
         return
+    if any(nested_annotations(case, each) for each in names if each.site.variable in quoted):
+        return
     # A `TypedDict` does not see these inside a string.
     if any(each.reads_now & quoted and each.reads_now & {"NotRequired", "Required"} for each in passed):
         return
@@ -306,7 +309,8 @@ def _import_down(
 
 
 def _leads_up_to(statement: Statement, needed: Statement) -> bool:
-    return (statement.is_definition and statement.line <= needed.line) or statement.sets_up(needed)
+    prepares = statement.is_definition or not statement.reads_now.isdisjoint(needed.reads_now)
+    return (prepares and statement.line <= needed.line) or statement.sets_up(needed)
 
 
 def _touched(statements: Statements, passed: Statement, moved: Statement) -> set[str]:

@@ -10,7 +10,7 @@ from importguard.evidence.loading import requirements
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import reachable
 from importguard.remedies.case import Case
-from importguard.remedies.kinds.relations import model_name
+from importguard.remedies.kinds.relations import nested_annotations, related
 from importguard.syntax.parsing import dotted_name
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
@@ -34,16 +34,16 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     """None unless that takes care of every read outside a function."""
     module, name = candidate.link.importer, candidate.site.variable
     lines = [read.line for read in candidate.reads if not read.functions]
-    statements = case.statements(module) if lines and case.options.kinds and candidate.site.binding.module else None
-    if not statements:
+    if not case.options.kinds or not (lines or nested_annotations(case, candidate)):
         return None
     text = case.text(module)
-    quote, edited = "'" if text.count("'") > text.count('"') else '"', tuple(dict.fromkeys(lines))
-    if model := model_name(case, candidate, lines):
-        is_annotated = any(use.line in lines for use in candidate.type_uses)
-        return (
-            None if is_annotated else Quoting(RenameReferences(name, quote + model + quote, lines=edited), None, False)
+    quote = "'" if text.count("'") > text.count('"') else '"'
+    if model := related(case, candidate):
+        return Quoting(
+            RenameReferences(name, quote + model.name + quote, model.path[1:], model.lines), model.doubt, False
         )
+    if not (lines and candidate.site.binding.module and (statements := case.statements(module))):
+        return None
     sources = {each.site.variable: each.site.binding for each in case.judge.candidates(module)}
     generics = {each for each, binding in sources.items() if (binding.module or binding.name) in _TYPING}
     generics.update(each for each in _BUILTIN_GENERICS if each not in statements.binding)
@@ -57,7 +57,7 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
         node in found for value in values if not isinstance(value, ast.Call) for node in _types_in(value, generics)
     )
     doubt = Reason(f"line {lines[0]} would hold a string, which something may try to resolve", True)
-    edit = RenameReferences(name, quote + name + quote, lines=edited)
+    edit = RenameReferences(name, quote + name + quote, lines=tuple(dict.fromkeys(lines)))
     return Quoting(edit, doubt if is_alias or _may_read_bounds(case, candidate) else None)
 
 

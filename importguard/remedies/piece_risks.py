@@ -1,0 +1,146 @@
+"""What keeps a piece in its module, and what may change once it has left."""
+
+import ast
+import builtins
+import re
+from collections.abc import Iterator
+from itertools import filterfalse
+
+from importguard.evidence.early_loading import SETS_ENVIRONMENT
+from importguard.evidence.reasons import Reason
+from importguard.evidence.same_value import star_may_change
+from importguard.graph.modules import Module
+from importguard.remedies.pieces import Piece, named_in
+from importguard.remedies.statements import Statement
+from importguard.replay.starts.evident import is_run
+from importguard.syntax.parsing import FunctionNode
+from importguard.syntax.placement import TYPE_ONLY
+
+_MOST_LINES = 150
+_TIED_TO_ITS_MODULE = re.compile(
+    r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
+    r"|\binspect\.get(?:file|module|sourcefile)\b"
+)
+_OWN_FOLDER = re.compile(
+    r"dirname\((?:[\w.]*(?:abspath|realpath)\()?__file__\)|\(__file__\)(?:\.(?:absolute|resolve)\(\))?\.parent"
+)
+_NAMES_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
+_EXAMPLE = re.compile(r">>> (.*)")
+_NOTES_SUBCLASSES = re.compile(r"__subclasses__|__init_subclass__|\bmetaclass=(?!(?:abc\.)?ABCMeta)")
+
+
+def obstacles(piece: Piece) -> Iterator[str]:
+    if piece.size > _MOST_LINES:
+        yield f"more than {_MOST_LINES} lines would move"
+    binding, lines = piece.statements.binding, piece.case.text(piece.source).split("\n")
+    if "*" in binding and any(_may_be_starred(piece, name) for name in {*piece.names, *named_in(piece.moved)}):
+        yield "the file has an `import *`, so the names that it needs are not known"
+    unbound = {
+        *piece.left_behind,
+        *(s.variable for s in piece.imports if not piece.runs(s) and not s.flags & TYPE_ONLY),
+    }
+    acting = (each.line for each in piece.statements.all if each.calls and not each.is_definition)
+    setting = piece.case.judge.texts.find(piece.source, SETS_ENVIRONMENT) or next(acting, 0)
+    mutable = _mutable(piece)
+    for each in piece.moved:
+        last = each.node.end_lineno or each.line
+        if each.declares_global:
+            yield f"line {each.line} shares `global` state with the module"
+        if not (piece.is_whole or each.is_definition or any(map(each.sets_up, piece.moved))):
+            yield f"line {each.line} takes part in defining it"
+        rivals = (other for name in each.binds for other in binding[name] if other is not each)
+        is_rebound = any(not piece.is_whole or other.line > piece.last_wanted for other in rivals)
+        if is_rebound and not isinstance(each.node, FunctionNode):
+            yield f"line {each.line} is one of several that give a name its value"
+        text = "\n".join(lines[last - each.size : last])
+        text = _OWN_FOLDER.sub("", text.replace("__name__", "", piece.named_objects(each)))
+        if each not in piece.loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
+            yield f"line {each.line} depends on its module through `{tied[0]}`"
+        reads_environment = each.reads_now & {"environ", "getenv", "os"} and _NAMES_ENVIRONMENT.search(text)
+        if reads_environment and 0 < setting < each.line and not piece.is_whole:
+            yield f"line {each.line} reads the environment, which line {setting} may set"
+        if each.types & unbound:
+            yield f"the annotations at line {each.line} name what the new module could not import"
+    for each in piece.statements.all:
+        if early := [name for name in sorted(each.reads_now & {*piece.names}) if each.line < binding[name][0].line]:
+            yield f"line {each.line} means something else by `{early[0]}`"
+        is_change = not (each.is_definition or each.is_import or each in piece.moved)
+        for name in sorted(each.reads_now & mutable) if is_change else ():
+            if any(name in later.reads_now for later in piece.moved if later.line > each.line):
+                yield f"line {each.line} may change `{name}` before the moved code reads it"
+    for site in piece.imports:
+        if site.flags and site.variable in piece.read:
+            yield f"it needs `{site.variable}`, which is imported under a condition"
+
+
+def doubt(piece: Piece, importer: Module) -> Reason | None:
+    """Whoever imports the new module alone no longer runs the rest of the old one."""
+    if lost := _loses_registrations(piece, importer):
+        return lost
+    # A script's own name differs with the way in which it is started.
+    if not piece.case.is_script(piece.source) and (named := next(filter(piece.named_objects, piece.moved), None)):
+        return Reason(f"line {named.line} would pass on the `__name__` of the new module", True)
+    text = piece.case.text(piece.source)
+    mutable = _mutable(piece)
+    is_noted = _NOTES_SUBCLASSES.search(text) or "__subclasses__" in piece.case.text(importer)
+    shared = {site.variable for site in piece.imports if piece.target(site)}
+    computed = (x for x in piece.moved if x.calls or (x.reads_now if x.is_assignment else x.reads_now & shared))
+    last = max((each.line for each in computed), default=0)
+    for candidate in piece.case.judge.candidates(piece.source):
+        site = candidate.site
+        is_used = candidate.is_used or candidate.is_typed or candidate.offered
+        if site.line < last and not is_used and candidate.link.named is not importer:
+            return Reason(f"the moved code may count on what the import at line {site.line} does", True)
+    last = max([last, *(site.line for site in piece.imports)])
+    is_in_order = not piece.case.is_never_loaded(piece.source)
+    for each in filterfalse(_is_main_block, piece.statements.all):
+        is_plain_class = isinstance(each.node, ast.ClassDef) and not each.node.decorator_list and not is_noted
+        if each in piece.moved or each.is_import or is_plain_class or (each.is_definition and not each.calls):
+            continue
+        # No program reaches the importer but through the script, which goes on to run the rest.
+        if piece.is_whole and each.line > piece.last_wanted and (each.is_definition or is_in_order):
+            continue
+        if changed := sorted(piece.statements.needed_to_run(each) & mutable):
+            return Reason(f"line {each.line} stays behind, and may change `{changed[0]}`", True)
+        is_active = each.calls or isinstance(each.node, ast.Assign | ast.AugAssign)
+        if is_active and not each.is_definition and each.line < last:
+            return Reason(f"line {each.line} would no longer run before the moved code", True)
+    lines, at_hand = text.split("\n"), {*piece.names, *(site.variable for site in piece.imports)}
+    moved = "\n".join(line for each in piece.moved for line in lines[each.line - 1 : each.node.end_lineno])
+    in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(moved))))
+    if lacking := sorted(in_examples.intersection(piece.statements.binding) - at_hand):
+        return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
+    return Reason("the moved code would log under another name", True) if piece.loggers else None
+
+
+def _mutable(piece: Piece) -> set[str]:
+    text = piece.case.text(piece.source)
+    return {name for each in piece.moved if not _is_constant(each, text) for name in each.binds}
+
+
+def _may_be_starred(piece: Piece, name: str) -> bool:
+    is_known = name in piece.statements.binding or hasattr(builtins, name)
+    return not is_known or star_may_change(piece.case.judge, piece.source, name)
+
+
+def _loses_registrations(piece: Piece, importer: Module) -> Reason | None:
+    """The functions that a moved router decorates stay in a file that nothing else loads."""
+    source, judge = piece.source, piece.case.judge
+    has_others = any(each is not importer for each in judge.texts.importers.get(source, ()))
+    if has_others or is_run(source) or source.folder is not None:
+        return None
+    left = (each for each in piece.statements.all if each not in piece.moved and each.decorated_by & {*piece.names})
+    return next(
+        (Reason(f"line {each.line} would no longer run, since nothing would load its file") for each in left), None
+    )
+
+
+def _is_constant(statement: Statement, text: str) -> bool:
+    node = statement.node
+    is_function = isinstance(node, FunctionNode) and not node.decorator_list and f"{node.name}." not in text
+    return is_function or isinstance(getattr(node, "value", None), ast.Constant)
+
+
+def _is_main_block(statement: Statement) -> bool:
+    node = statement.node
+    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
