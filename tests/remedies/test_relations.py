@@ -110,3 +110,17 @@ def test_sqlmodel_gets_quotes_around_the_name_alone(tmp_path):
     assert outcome_of(write_project(tmp_path, files), "import hero").raised
     fix(tmp_path, "--remedies", "all")
     assert output_of(tmp_path, "import hero, team; print(len(team.Team(other=[hero.Hero()]).other))") == "1\n"
+
+
+def test_a_model_stays_in_its_file_where_the_import_of_its_signals_can_move(tmp_path):
+    files = {
+        "a/__init__.py": "",
+        "b/__init__.py": "",
+        "a/models.py": "from django.db import models\nfrom . import signals\nclass A(models.Model): ...\n",
+        "a/signals.py": "from django.db.models.signals import post_init\nfrom .models import A\n"
+        "def made(**given): print('made')\npost_init.connect(made, sender=A)\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "all")
+    assert changed(before, tmp_path) == ["a/models.py"]
+    assert output_of(tmp_path, f"{SET_UP}from a.models import A\nA()") == "made\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from importguard.codemod.edits import AddImport, Edit, MoveImport, RemoveStatement, RenameReferences
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.libraries import REGISTERS_BY_NAME
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import is_settled
@@ -13,6 +14,7 @@ from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.redirect_attributes import Readings, can_take, readings
+from importguard.remedies.kinds.relations import app_of
 from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece
 from importguard.remedies.remedy import NewModule, Remedy
@@ -126,11 +128,19 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
                 yield Reason(f"`{source.name}` may give `{name}` another value later")
         if any(isinstance(each.node, DefinitionNode) for each in moved):
             yield _reader_of_homes(case, source, remedy)
+        if app_of(source) and any(_is_django_model(case, source, each.binds) for each in moved):
+            yield Reason(f"Django looks for the app's models in `{source.name}`", True)
         for name in (name for each in moved for name in each.decorators if REGISTERS_BY_NAME.search(name)):
             yield Reason(f"`{name}` may know it by its module, which would change", True)
     yield from case.judge.reexports.replacements(source)
     if not remedy.keeps_import and any(isinstance(edit, RenameReferences) for _, edit in remedy.edits):
         yield case.judge.against_unbinding(candidate)
+
+
+def _is_django_model(case: Case, source: Module, names: set[str]) -> bool:
+    meanings = case.judge.meanings
+    made = (each for each in meanings.of(source, [(name,) for name in names]) if isinstance(each, Definition))
+    return any(each.is_class and "django.db.models.Model" in meanings.ancestry(each) for each in made)
 
 
 def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | None:
