@@ -41,9 +41,6 @@ class Reexports:
         for user in self._texts.importers.get(module, ()):
             if user not in seen:
                 yield from self._by_import(user, module, name, seen | {module})
-        if second_copy := module.children.get("__init__"):
-            takers = self._texts.importers.get(second_copy, ())
-            yield from (Reason(f"{self._paths.show(x.path)} may take it from `{second_copy.name}`") for x in takers)
         yield from self._by_handle(module, name)
         if name not in module.children:
             yield from (reason for _, reason in self._named.in_modules(module, name))

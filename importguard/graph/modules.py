@@ -220,9 +220,6 @@ class Modules:
     def _is_unseen(self, package: Module, name: str) -> bool:
         if package.folder is None or package.opaque:
             return False
-        if name == "__init__":
-            # Under that name the package's file runs a second time, as a module of its own.
-            return bool(package.path)
         if self._listing.would_hide(package.folder + name) or name in self._built.get(package.name, ()):
             return True
         return name[0] == "_" and self.distribution_of(package).builds_unnamed
@@ -344,12 +341,16 @@ def is_importable(module: Module) -> bool:
     return siblings.get(module.name.rpartition(".")[2]) is module
 
 
+def names_init(dotted: str | None) -> bool:
+    """Whether an import names a package's own file, which then runs a second time."""
+    return bool(dotted and dotted.endswith(".__init__"))
+
+
 def _descend(module: Module | None, rest: str) -> Resolution:
     if module is None:
         return _EXTERNAL
     for part in rest.split(".") if rest else ():
         if part == "__init__" and module.path and module.folder is not None:
-            # It is the package's own file, which then runs a second time.
             continue
         if part not in module.children:
             return Resolution(module, part)

@@ -25,7 +25,7 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS, TESTS_FOR_MAIN
 from importguard.facts.sites import ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, names_init
 from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
@@ -122,7 +122,7 @@ class Case:
         importer, named, package = candidate.link.importer, candidate.link.named, candidate.link.named.parent
         if self.takes_absent_name(candidate):
             yield Reason(f"`{named.name}` never defines it, so the import would only fail later")
-        if (candidate.site.binding.module or "").endswith(".__init__"):
+        if names_init(candidate.site.binding.module):
             yield Reason(f"it runs the file of `{named.name}` a second time")
         yield from later_values(self.judge, candidate)
         yield from self._early_callbacks(candidate)

@@ -55,18 +55,19 @@ class Draft:
 
     def loss(self, cure: Cure) -> Reason | None:
         """Why the program may change when the cure's import no longer runs."""
-        # A script that gives up a definition is started as before, and nothing that worked reached it from here.
-        if not self.removes_link(cure) or (cure[0].created and self.case.is_script(cure[0].link.named)):
-            return None
-        for link in _gains(cure):
-            self.graph.add(link)
         judge, link = self.case.judge, cure[0].link
+        # A script that gives up a definition is started as before, and nothing that worked reached it from here.
+        is_led_to = self.case.is_script(link.named) and link.importer in self.case.analysis.verdicts.crashes
+        if not self.removes_link(cure) or (cure[0].created and is_led_to):
+            return None
+        for gain in _gains(cure):
+            self.graph.add(gain)
         is_heard = self.case.options.kinds and not self.case.is_never_loaded(link.importer)
         reason = judge.lost_effects.of_removing(self.graph, link, link.named if _offers_submodule(cure) else None)
         if is_heard and not reason:
             reason = against_loading_late(judge, self.graph, link)
-        for link in _gains(cure):
-            self.graph.retract(link)
+        for gain in _gains(cure):
+            self.graph.retract(gain)
         return reason
 
     def add(self, cure: Cure, doubt: Reason | None) -> None:

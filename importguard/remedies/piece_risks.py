@@ -9,12 +9,14 @@ from itertools import filterfalse
 from importguard.evidence.early_loading import SETS_ENVIRONMENT
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import star_may_change
+from importguard.graph.components import reachable
+from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.pieces import Piece, named_in
 from importguard.remedies.statements import Statement
 from importguard.replay.starts.evident import is_run
 from importguard.syntax.parsing import FunctionNode
-from importguard.syntax.placement import TYPE_ONLY
+from importguard.syntax.placement import DEFERRED, TYPE_ONLY
 
 _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
@@ -71,14 +73,36 @@ def obstacles(piece: Piece) -> Iterator[str]:
     for site in piece.imports:
         if site.flags and site.variable in piece.read:
             yield f"it needs `{site.variable}`, which is imported under a condition"
+    if piece.is_whole:
+        yield from _of_preamble(piece)
+
+
+def _of_preamble(piece: Piece) -> Iterator[str]:
+    statements, users = piece.statements, piece.case.judge.meanings.users
+    taken = {name for name in piece.names if set(users(piece.source, name)) - {piece.source}}
+    needed = named_in(each for each in statements.all if each not in piece.moved).union(taken, piece.wanted)
+    for name in filterfalse(piece.is_sure_to_bind, sorted(needed.intersection(piece.names))):
+        yield f"`{name}` is bound on some paths only"
+    # Above the first name that it takes, an import on the cycle cannot have worked, and so has no place to keep.
+    first_taken = min(statements.binding[name][0].line for name in (*taken, *piece.wanted))
+    graph = piece.case.analysis.on_demand.graph
+    for record, named in imports_named(piece.source):
+        is_passed = any(each.calls and each.line > record.line for each in piece.moved)
+        is_copied = any(site.line == record.line for site in piece.imports)
+        is_in_between = is_passed and not is_copied and record.line > piece.moved[0].line
+        if is_in_between and (record.line > first_taken or piece.source not in reachable([named], graph.__getitem__)):
+            yield f"the moved code would run before the import at line {record.line}"
+    changes_path = [each.line for each in piece.moved if "sys" in each.reads_now]
+    for record in piece.source.scan.imports if changes_path else ():
+        if not record.flags & DEFERRED and changes_path[0] < record.line < changes_path[-1]:
+            yield f"the import at line {record.line} may need the path as it is there"
 
 
 def doubt(piece: Piece, importer: Module) -> Reason | None:
     """Whoever imports the new module alone no longer runs the rest of the old one."""
     if lost := _loses_registrations(piece, importer):
         return lost
-    # A script's own name differs with the way in which it is started.
-    if not piece.case.is_script(piece.source) and (named := next(filter(piece.named_objects, piece.moved), None)):
+    if (named := next(filter(piece.named_objects, piece.moved), None)) and _is_known_by_name(piece):
         return Reason(f"line {named.line} would pass on the `__name__` of the new module", True)
     text = piece.case.text(piece.source)
     mutable = _mutable(piece)
@@ -92,13 +116,14 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
         if site.line < last and not is_used and candidate.link.named is not importer:
             return Reason(f"the moved code may count on what the import at line {site.line} does", True)
     last = max([last, *(site.line for site in piece.imports)])
+    # An importer that crashes by itself is reached only through the script, which goes on to run the rest.
+    is_led_to = piece.is_whole and importer in piece.case.analysis.verdicts.crashes
     is_in_order = not piece.case.is_never_loaded(piece.source)
     for each in filterfalse(_is_main_block, piece.statements.all):
         is_plain_class = isinstance(each.node, ast.ClassDef) and not each.node.decorator_list and not is_noted
         if each in piece.moved or each.is_import or is_plain_class or (each.is_definition and not each.calls):
             continue
-        # No program reaches the importer but through the script, which goes on to run the rest.
-        if piece.is_whole and each.line > piece.last_wanted and (each.is_definition or is_in_order):
+        if is_led_to and each.line > piece.last_wanted and (each.is_definition or is_in_order):
             continue
         if changed := sorted(piece.statements.needed_to_run(each) & mutable):
             return Reason(f"line {each.line} stays behind, and may change `{changed[0]}`", True)
@@ -111,6 +136,13 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     if lacking := sorted(in_examples.intersection(piece.statements.binding) - at_hand):
         return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
     return Reason("the moved code would log under another name", True) if piece.loggers else None
+
+
+def _is_known_by_name(piece: Piece) -> bool:
+    """A script's name differs with the way in which it is started, so only a logger's settings may count on it."""
+    texts, name = piece.case.judge.texts, re.escape(piece.source.name)
+    named = (texts.find(each, rf"[Ll]ogger\([\"']{name}[\"']|[\"']{name}[\"']: *\{{") for each in texts.having("ogg"))
+    return not piece.case.is_script(piece.source) or any(named)
 
 
 def _mutable(piece: Piece) -> set[str]:

@@ -10,6 +10,7 @@ from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
+from importguard.remedies.preambles import preamble, surely_binds
 from importguard.remedies.statements import Statement, Statements
 from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
@@ -24,7 +25,7 @@ class Piece:
         self.source = source
         self.statements = statements
         starts = [each for name in wanted for each in statements.binding[name]]
-        starts += statements.preamble(max(starts, key=lambda each: each.line)) if is_whole else []
+        starts += preamble(statements, max(starts, key=lambda each: each.line)) if is_whole else []
         self.last_wanted = max(each.line for name in wanted for each in statements.binding[name])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
         self.loggers = [each for each in self.moved if _is_logger(each) and each.binds.isdisjoint(wanted)]
@@ -39,11 +40,11 @@ class Piece:
         self._sites = case.snapshot.fact(source, ImportSites()) or []
         self.imports = [site for site in self._sites if not site.scope and site.variable in named]
         """The file's imports that the piece needs."""
-        first = next((each.line for each in self.moved if is_whole and not each.is_definition), 0)
+        first = next((each.line for each in self.moved if is_whole and (each.calls or not each.is_definition)), 0)
         self._in_place = [site for site in self.imports if 0 < first < site.line and not site.flags and self.runs(site)]
         """Those that a moved statement may prepare, as `load_dotenv()` does."""
         is_followed = any(each.is_import and 0 < first < each.line for each in statements.all)
-        self.place: Destination = Below(first) if is_followed else "top"
+        self.place: Destination = Below(self.moved[0].line) if is_followed else "top"
         """Of the import that takes it back: the file's later imports may count on the set-up too."""
         self.left_behind = sorted(named.intersection(statements.binding) - {site.variable for site in self.imports})
         """The definitions that only its annotations name."""
@@ -86,12 +87,13 @@ class Piece:
     def taken_back(self, spelling: str, importer: Module) -> Iterator[Binding]:
         """`import X as X` tells linters and type checkers that the old module goes on offering the name."""
         judge, exports = self.case.judge, self.case.exports(self.source)
-        needed = named_in(each for each in self.statements.all if each not in self.moved).union(self.wanted)
-        for name in self.names:
+        for name in filter(self.is_sure_to_bind, self.names):
             is_taken = any(each not in (importer, self.source) for each in judge.meanings.users(self.source, name))
-            # The variable of a loop or a branch may never have been bound.
-            if is_taken or name in needed or any(each.is_definition for each in self.statements.binding[name]):
-                yield Binding(spelling, name, name if is_taken and name not in exports.listed else None)
+            yield Binding(spelling, name, name if is_taken and name not in exports.listed else None)
+
+    def is_sure_to_bind(self, name: str) -> bool:
+        """The variable of a loop or a branch may be missing, and importing it would then fail."""
+        return not self.is_whole or surely_binds((each.node for each in self.moved), name)
 
     def left_unused(self) -> Iterator[ImportSite]:
         """The imports of libraries that only the piece used, and that the file itself gives no reason to keep."""

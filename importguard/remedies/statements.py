@@ -82,7 +82,7 @@ class Statement:
 
     def sets_up(self, definition: "Statement") -> bool:
         """As `app.debug = True` and `app.config.update(...)` do, which the importers of `app` count on."""
-        return _only_fills(self.node, definition.binds)
+        return only_fills(self.node, definition.binds)
 
 
 class Statements:
@@ -113,16 +113,6 @@ class Statements:
         below = self.all[self.all.index(definition) + 1 :]
         following = takewhile(lambda each: each.is_definition or each.sets_up(definition), below)
         return [each for each in following if not each.is_definition]
-
-    def preamble(self, last: Statement) -> list[Statement]:
-        """All that acts above a statement, and what goes on to fill the variables of those just below it."""
-        index = self.all.index(last)
-        above = [each for each in self.all[: index + 1] if _acts(each)]
-        names = {name for each in above for name in each.binds}
-        below = list(takewhile(lambda x: x.is_assignment or _only_fills(x.node, names), self.all[index + 1 :]))
-        while below and below[-1].is_definition:
-            below.pop()
-        return [*above, *filter(_acts, below)]
 
     def with_docstrings(self, chosen: Iterable[Statement]) -> list[Statement]:
         """In order, each assignment with the string below it."""
@@ -172,24 +162,17 @@ class Statements:
             top.calls = True
 
 
-def _acts(statement: Statement) -> bool:
-    node = statement.node
-    if isinstance(node, FunctionNode | ast.ClassDef) or any(isinstance(x, ImportStatement) for x in ast.walk(node)):
-        return False
-    return statement.calls or not (statement.is_definition or isinstance(node, ast.Expr))
-
-
-def _only_fills(node: ast.AST, names: set[str]) -> bool:
+def only_fills(node: ast.AST, names: set[str]) -> bool:
     """Whether it does nothing but store values in what these variables hold."""
     match node:
         case ast.Expr(ast.Call(callee)):
-            return bool(_CONFIGURES.match(dotted_name(callee) or "")) and _only_fills(callee, names)
+            return bool(_CONFIGURES.match(dotted_name(callee) or "")) and only_fills(callee, names)
         case ast.If(test, body, otherwise):
-            return "__name__" not in ast.dump(test) and all(_only_fills(each, names) for each in (*body, *otherwise))
+            return "__name__" not in ast.dump(test) and all(only_fills(each, names) for each in (*body, *otherwise))
         case ast.Assign([target]) | ast.AugAssign(target):
-            return not isinstance(target, ast.Name) and _only_fills(target, names)
+            return not isinstance(target, ast.Name) and only_fills(target, names)
         case ast.Attribute(owner) | ast.Subscript(owner):
-            return _only_fills(owner, names)
+            return only_fills(owner, names)
     return isinstance(node, ast.Name) and node.id in names
 
 

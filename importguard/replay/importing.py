@@ -3,8 +3,8 @@
 from itertools import pairwise, takewhile
 
 from importguard.facts import ir
-from importguard.facts.scan import ITEMS, SUPPLIES_SUBMODULES
-from importguard.graph.modules import Module
+from importguard.facts.scan import EDITS_SYS_MODULES, ITEMS, SUPPLIES_SUBMODULES
+from importguard.graph.modules import Module, names_init
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
 from importguard.replay.file_paths import file_of
@@ -26,6 +26,7 @@ from importguard.replay.values import (
 from importguard.sources.standard_library import is_present
 from importguard.syntax.placement import TRIED
 
+_SUPPLYING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
 
 
@@ -185,7 +186,7 @@ def import_dotted(m: Machine, importer: Module, dotted: str, line: int) -> Value
     if module:
         loaded = load(m, module, line)
         if not absent:
-            return _run_again(m, loaded, line) if dotted.endswith(".__init__") else loaded
+            return _run_again(m, loaded, line) if names_init(dotted) else loaded
     head = dotted.partition(".")[0]
     if not head and not importer.package and m.attempts:
         m.fail("ImportError", line, "a relative import outside a package", None, cyclic=False)
@@ -203,7 +204,7 @@ def _run_again(m: Machine, package: Module | Namespace, line: int) -> Value:
     """`from .__init__ import app` finds no such module in `sys.modules`, and runs the package's file again."""
     if m.trace:
         m.trace.irregular = True
-    if m.trace or not isinstance(package, Namespace):
+    if m.trace or not isinstance(package, Namespace) or package.module.scan.flags & _SUPPLYING:
         return UNKNOWN
     if not (scope := m.second_runs.get(package.module)):
         m.require_certainty()

@@ -53,6 +53,7 @@ _INHERITED_HOOKS = {
         for name in ("__new__", "__init__", "__init_subclass__", "__getattribute__", "__setattr__")
     },
 }
+_KEEPING_STRINGS = tuple(map(External, ("builtins.str", "enum.Enum", "enum.StrEnum")))
 _MODULE = External("types.ModuleType")
 MODULE_INIT = External("types.ModuleType.__init__")
 GENERATED_INIT = External("dataclasses.dataclass.__init__")
@@ -267,7 +268,8 @@ def plain_function(member: Value) -> Function | None:
 
 def _enum_member(m: Machine, made: Class, name: str) -> Instance:
     scope, value = new_instance(m, made, is_open=True).scope, made.scope.variables[name]
-    if isinstance(value, str) and not any(map(made.declares, ("__new__", "__init__", "value"))):
+    mixins = (each for each in made.order if not isinstance(each, Class) and each not in _KEEPING_STRINGS)
+    if isinstance(value, str) and not any(mixins) and not any(map(made.declares, ("__new__", "__init__", "value"))):
         scope.variables["value"] = value
     return Instance(made, scope, name)
 

@@ -14,7 +14,7 @@ from importguard.rules.context import Context
 from importguard.sources.config import suggestion
 from importguard.syntax.placement import TYPE_ONLY
 
-_MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__loader__")
+_MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__init__", "__loader__")
 _EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
 _PASSES_OWN_NAME = CodeMatches(r"(?<![Ll]ogger)[(,=]\s*__name__\s*[,)]")

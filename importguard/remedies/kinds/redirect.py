@@ -7,7 +7,7 @@ from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import is_only_passed_on, is_settled, may_rebind, may_write_any
 from importguard.facts.sites import Binding
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, names_init
 from importguard.graph.origins import Origin, imported_as, starred
 from importguard.remedies.case import Case
 from importguard.remedies.kinds import redirect_attributes
@@ -17,7 +17,7 @@ from importguard.remedies.remedy import Remedy
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, way = candidate.link.importer, candidate.site, _way(case, candidate)
     yield from redirect_attributes.propose(case, candidate)
-    if (written := site.binding.module or "").endswith(".__init__") and case.is_never_loaded(importer):
+    if names_init(written := site.binding.module or "") and case.is_never_loaded(importer):
         package = written.removesuffix("__init__")
         edit = MoveImport(site, ("here",), site.binding._replace(module=package.rstrip(".") or package))
         yield Remedy("redirect", candidate.link, site, "import {} from the package itself", ((importer, edit),))

@@ -36,7 +36,8 @@ class _Use(NamedTuple):
 
 def app_of(module: Module) -> Module | None:
     """The Django app whose models the module belongs to."""
-    return next((each.parent for each in module.lineage if each.name.endswith(".models")), None)
+    apps = (each.parent for each in reversed(module.lineage) if each.name.endswith(".models"))
+    return next((each for each in apps if each and not each.name.endswith(".models")), None)
 
 
 def related(case: Case, candidate: Candidate) -> Related | None:
@@ -56,7 +57,9 @@ def related(case: Case, candidate: Candidate) -> Related | None:
         return None
     match case.judge.meanings.of(module, paths):
         case [Definition() as model] if model.is_class and not model.parent:
-            if all(use.maker in _DJANGO_FIELDS for use in uses) and (name := _with_label(case, model)):
+            # A form looks into the relations of its model as it is defined.
+            is_plain = "ModelForm" not in case.text(module)
+            if is_plain and all(use.maker in _DJANGO_FIELDS for use in uses) and (name := _with_label(case, model)):
                 return Related(name, uses[0].path, edited)
             is_unique = len(case.judge.texts.having(f"class {model.name}(")) == 1
             if is_unique and all(use.maker in RELATIONSHIPS for use in uses):

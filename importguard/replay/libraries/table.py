@@ -139,6 +139,8 @@ def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, 
         return Made(name, (arguments.get(0, "fget", UNKNOWN), arguments.get(1, "fset", UNKNOWN)))
     if name.startswith(_CHANGING_A_CONTAINER) and isinstance(changed := arguments.get(0), (Items, Table)):
         changed.is_stale = True
+    if name.endswith(".markcoroutinefunction") and isinstance(marked := m.force(arguments.get(0)), Function):
+        m.patched.add(marked.name)
     if name in _ERRORS:
         return Made(name)
     if name.startswith(_ONLY_READING) or name == "contextlib.suppress":

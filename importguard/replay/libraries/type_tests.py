@@ -118,7 +118,7 @@ def _is_coroutine_function(m: Machine, arguments: Arguments, line: int) -> Value
     """A decorator that the replay looks through may hide that it is one, so only a "no" is sure."""
     if not isinstance(function := m.force(arguments.get(0)), Function):
         return m.uncomputed()
-    code = read_body(m, function)
+    code = ir.NO_CODE if function.name in m.patched else read_body(m, function)
     return False if code is not ir.NO_CODE and code.deferred != "coroutine" else UNKNOWN
 
 
