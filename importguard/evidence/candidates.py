@@ -27,6 +27,8 @@ from importguard.syntax.scopes import Place, References, When
 _NOQA = re.compile(r"#.*?\bnoqa\b:?[\w\s,]*", re.IGNORECASE)
 _TYPE_CHECKING_CODE = re.compile(r"\bTCH?00\d\b", re.IGNORECASE)
 _UNUSED_CODE = re.compile(r"\bF401\b", re.IGNORECASE)
+_UNUSED_FOR_PYLINT = re.compile(r"#.*\bpylint: *disable *=.*\b(?:unused-import|W0611)\b")
+_RUNS_A_STRING = re.compile(r"(?:cProfile|profile|pdb)\.run|(?:pytest\.)?mark\.(?:skipif|xfail)")
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
@@ -154,7 +156,8 @@ class FileStudy:
             return Reason(f"`{alias.name} as {alias.name}` declares a re-export")
         comments = " ".join(noqa for line in lines for noqa in _NOQA.findall(self._lines[line - 1]))
         if not (code := _TYPE_CHECKING_CODE.search(comments) or _UNUSED_CODE.search(comments)):
-            return None
+            is_silenced = any(_UNUSED_FOR_PYLINT.search(self._lines[line - 1]) for line in lines) and not is_typed
+            return Reason("a comment tells pylint that it is needed") if is_silenced else None
         # A linter that overlooks a quoted type or a type comment calls the name unused too.
         is_weak = is_typed and code.re is _UNUSED_CODE
         return Reason(f"`# noqa: {code[0]}` says that it is needed at run time", needs_working_file=is_weak)
@@ -268,7 +271,7 @@ class FileStudy:
             return "text"
         if place.when is not When.RUNTIME:
             return "type"
-        if self._is_inside_call(node, ("eval", "exec")):
+        if self._is_inside_call(node, ("eval", "exec")) or _runs_its_string(parent, node):
             return "code"
         if statement in self._exports:
             return "export"
@@ -390,3 +393,9 @@ def _assigns_variable(statement: ast.stmt | None) -> bool:
     if isinstance(statement, ast.Assign):
         return isinstance(statement.targets[0], ast.Name)
     return isinstance(statement, ast.AnnAssign) and isinstance(statement.target, ast.Name)
+
+
+def _runs_its_string(call: ast.AST | None, string: ast.Constant) -> bool:
+    if not isinstance(call, ast.Call) or call.args[:1] != [string]:
+        return False
+    return bool(_RUNS_A_STRING.fullmatch(dotted_name(call.func) or ""))

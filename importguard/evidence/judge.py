@@ -24,6 +24,7 @@ from importguard.evidence.reexports import Reexports
 from importguard.evidence.surroundings import Surroundings
 from importguard.evidence.texts import Texts
 from importguard.evidence.type_uses import TypeUse
+from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.replay.analysis import Analysis
@@ -121,8 +122,18 @@ class Judge:
             if self._may_derive(candidate.link.importer, candidate.site.variable, kind):
                 yield Reason(f"line {line} searches the module's names for subclasses of `{'.'.join(kind)}`")
         yield self._collected(candidate)
+        yield self._unpickled(candidate)
         if candidate.spelled_at and (place := self._namespace_lookup):
             yield Reason(f"a string at line {candidate.spelled_at} names it, and {place} looks names up", True)
+
+    def _unpickled(self, candidate: Candidate) -> Reason | None:
+        """A pickle that another script has written names its classes as those of `__main__`."""
+        module, name = candidate.link.importer, candidate.site.variable
+        is_script_class = (
+            module.scan.flags & TESTS_FOR_MAIN and name[:1].isupper() and not candidate.link.named.is_library
+        )
+        line = self.texts.find(module, libraries.UNPICKLES, ".load") if is_script_class else None
+        return Reason(f"the pickle that line {line} loads may look for it in `__main__`", True) if line else None
 
     def _collected(self, candidate: Candidate) -> Reason | None:
         """pytest goes through the variables of its files, and of what a star brings into them."""
@@ -187,6 +198,8 @@ class Judge:
                 return reason
         if not owner:
             return self._module_reader(module)
+        if concern is Concern.RESOLVING and (serializer := self._models.serializer_of(owner)):
+            return Reason(f"{self.paths.show(serializer.path)} lists `{owner.name}`, and a schema reads its type", True)
         parts = [LOCALS] if use.is_local else ["", LAZY] if use.is_lazy else [""]
         starts = [start for part in parts for start in holders_of(owner, part)]
         return strongest(map(readers.of_holder, self._models.exempt(starts, candidate, use, owner)))

@@ -17,6 +17,7 @@ from importguard.graph.modules import Module
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
+_SETTINGS = "django.conf.settings."
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
@@ -61,6 +62,8 @@ class KeptValues:
                         yield Change(home.variable, writer)
             elif reading.matches(libraries.ENVIRONMENT):
                 yield from setters(tuple(reading.keys))
+            elif home.startswith(_SETTINGS):
+                yield from (Change(home, each) for each in self._overriders(home) if is_between(each))
             elif reading.needs_working_directory:
                 yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
             for state, words in libraries.PROCESS_STATE.items():
@@ -92,6 +95,12 @@ class KeptValues:
         defined = self._texts.find_definition(home.module, home.variable) or 0
         removed = (link.line for link in graph.removed if link.importer is home.module)
         return any(line > defined for line in (*removed, *(edge.line for edge in graph.edges(home.module))))
+
+    def _overriders(self, setting: str) -> Iterator[Module]:
+        """The tests that give one of Django's settings another value for a while."""
+        key = setting.removeprefix(_SETTINGS).partition(".")[0]
+        pattern = rf"settings\((?:[^()]|\([^()]*\))*?\b{key}=|settings\.{key} *=[^=]"
+        return (each for each in self._texts.having(key) if self._texts.find(each, pattern, key))
 
     def _setters(self, keys: tuple[str, ...], is_between: _IsBetween) -> Iterator[Change]:
         """Of these environment variables, or of any if none is named."""

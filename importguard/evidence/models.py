@@ -9,6 +9,7 @@ from importguard.evidence.flow.holders import Holder
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.texts import code_line
 from importguard.evidence.type_uses import TypeUse
+from importguard.graph.modules import Module
 
 _PLAIN_BASES = ("abc.ABC", "builtins.object", "typing.Generic", "typing.Protocol")
 _DATACLASS_CALL = r"\bdataclass\((?:\s*[\w.]+\s*[,()]|[^()]*\)\()|[=(] *(?:\w+\.)?dataclass\b"
@@ -39,6 +40,13 @@ class Models:
         found = self._meanings.of(module, [(name,)])
         is_class = bool(found) and all(isinstance(each, Definition) and each.name == name for each in found)
         return is_class and len(self._texts.having(f"class {name}(")) == 1
+
+    def serializer_of(self, member: Definition) -> Module | None:
+        """A file that names a method or property as a field, where a schema generator then resolves what it returns."""
+        if member.is_class or not member.parent or not any(map(self._texts.is_anywhere, libraries.SCHEMA_WRITERS)):
+            return None
+        users = self._texts.among(self._texts.having("Serializer"), member.name)
+        return next((each for each in users if self._texts.find(each, rf"[\"'.]{member.name}[\"']")), None)
 
     def _is_private(self, candidate: Candidate, use: TypeUse, owner: Definition) -> bool:
         """In a dataclass it is a field like any other. An alias for the whole annotation may hold the default."""

@@ -12,6 +12,7 @@ from importguard.evidence.flow.libraries import MODELS, REBUILDS
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
+from importguard.evidence.other_names import stand_ins, takers_by_other_names
 from importguard.evidence.reasons import Reason
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
@@ -41,6 +42,9 @@ class Reexports:
         for user in self._texts.importers.get(module, ()):
             if user not in seen:
                 yield from self._by_import(user, module, name, seen | {module})
+        for shim in stand_ins(self._texts, module):
+            yield from self.reasons(shim, name, seen | {module}) if shim not in seen else ()
+        yield from takers_by_other_names(self._texts, self._paths, module, name)
         yield from self._by_handle(module, name)
         if name not in module.children:
             yield from (reason for _, reason in self._named.in_modules(module, name))

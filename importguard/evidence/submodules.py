@@ -15,7 +15,7 @@ from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.origins import imported_as, starred
 from importguard.replay.analysis import Analysis
-from importguard.replay.starts.outside_imports import always_loaded_by
+from importguard.replay.starts.outside_imports import always_loaded_by, is_known
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL
@@ -77,8 +77,18 @@ class Submodules:
 
     def _of_libraries(self, graph: ImportTimeGraph, lost: list[Module], edited: Module) -> Iterator[Reason]:
         records = (record for module in lost for record in module.scan.imports if not record.flags & DEFERRED)
-        for dotted in sorted({record.module for record in records}):
+        named = {record.module for record in records}
+        for dotted in sorted(named.union(self._borrowed(edited, named))):
             yield from self._of_bare_users(graph, dotted, edited)
+
+    def _borrowed(self, user: Module, imported: set[str]) -> Iterator[str]:
+        """The standard submodules that a file reads after a bare `import urllib`, and that these may load in turn."""
+        resolve = self._meanings.snapshot.modules.resolve
+        has_library = any(each[0] != "." and not (is_standard(each) or resolve(user, each).module) for each in imported)
+        for top in (each.module for each in user.scan.imports if not each.names and is_standard(each.module)):
+            for dotted in set(re.findall(rf"(?<![\w.]){re.escape(top)}\.\w+(?=\.)", self._texts.of(user))):
+                if is_known(dotted) and (has_library or any(dotted in always_loaded_by(each) for each in imported)):
+                    yield dotted
 
     def _of_bare_users(
         self, graph: ImportTimeGraph, dotted: str, edited: Module, giver: Module | None = None

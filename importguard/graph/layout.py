@@ -48,14 +48,15 @@ class Layout:
         is_declared = folder.path in self._declared
         if not folder.name.isidentifier():
             return is_declared or not folder.is_package
-        if folder.is_package and not is_declared and not (folder.name == "src" and not in_package):
+        is_stray = not in_package and self._only_holds_packages(folder, dotted)
+        if folder.is_package and not (is_declared or is_stray or (folder.name == "src" and not in_package)):
             return False
         if any(root.startswith(folder.path) or not root for root in self._configured):
             return False
         distribution = self._distributions.get(folder.path)
         if self._acts_as_package(folder, dotted):
             return bool(is_declared or (distribution and distribution.name)) and self._imports_own_entries(folder)
-        if is_declared or distribution or self._imports_own_entries(folder):
+        if is_declared or is_stray or distribution or self._imports_own_entries(folder):
             return True
         return not (in_package or folder.is_package) and (folder.name in SOURCE_FOLDERS or folder.holds_a_package)
 
@@ -116,6 +117,17 @@ class Layout:
                 return root
         own = self._folders.get(distribution.folder)
         return own if own and not (own in inside or own.is_package or own.holds(head)) else None
+
+    def _only_holds_packages(self, folder: Folder, dotted: str) -> bool:
+        """As `backend/` does if it has an idle `__init__.py`, and the project imports `backend/app/` as `app`."""
+        init = folder.sources.get("__init__")
+        if not init or self._scans[init].imports or is_support_folder(folder.path):
+            return False
+        named = [child for name, child in folder.folders.items() if self._is_imported_as(child, name)]
+        others = (
+            {each.name for each in self._folders.values() if not each.path.startswith(folder.path)} if named else ()
+        )
+        return any(child.name not in others for child in named) and not self._acts_as_package(folder, dotted)
 
     def _acts_as_package(self, folder: Folder, dotted: str) -> bool:
         return self._is_imported_as(folder, dotted) or self._has_relative_imports(folder)

@@ -72,6 +72,19 @@ LOST_TRACKS = {
     ),
 }
 NAMES = {
+    "a folder on the path": {"main.py": "import sys\nsys.path.append('app')\nfrom use import Item"},
+    "a file by its path": {
+        "main.py": "from importlib import util\nspec = util.spec_from_file_location('it', 'app/use.py')\n"
+        "it = util.module_from_spec(spec)\nimport sys\nsys.modules['it'] = it\nspec.loader.exec_module(it)\nit.Item"
+    },
+    "a patch through another module": {
+        "main.py": f"{PATCH}mock.patch('where.use.Item').start()",
+        "where.py": "from app import use",
+    },
+    "a shim": {
+        "main.py": "from old import Item",
+        "old.py": "import sys\nfrom app import use\nsys.modules[__name__] = use\n",
+    },
     "joined": {"main.py": f"{PATCH}from where import M\nmock.patch(M + '.Item').start()", "where.py": "M = 'app.use'"},
     "two constants": {
         "main.py": f"{PATCH}import where\nmock.patch(f'{{where.M}}.Item').start()",

@@ -6,6 +6,7 @@ from tests.fixing import as_script, changed, fix, outcome_of, snapshot
 from tests.support import write_files, write_project
 
 IMPORT, USE = "from app.b import X\n", "def get():\n{}    return X\n"
+SET_UP = "import django.conf\ndjango.conf.settings.configure(SIZE=1)\n"
 
 # What `app.b` keeps, and the program.
 CASES = {
@@ -19,6 +20,10 @@ CASES = {
         "import contextvars\nX = contextvars.ContextVar('x')\nX.set(1)",
         "import contextvars\ncontextvars.copy_context().run(get)\nprint(get().get(0))",
     ),
+    "setting": (
+        "from django.conf import settings\nX = settings.SIZE",
+        "from django.test import override_settings\nwith override_settings(SIZE=2): get()\nprint(get())",
+    ),
     "shared memory": (
         "import multiprocessing\nX = multiprocessing.Value('i')",
         "import os\nif not os.fork():\n    get().value = 1\n    os._exit(0)\nos.wait()\nprint(get().value)",
@@ -29,7 +34,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_the_import_stays(tmp_path, name):
     kept, program = CASES[name]
-    files = {"app/__init__.py": "", "app/a.py": IMPORT + USE.format(""), "app/b.py": f"{kept}\n"}
+    files = {"app/__init__.py": SET_UP * ("django" in kept), "app/a.py": IMPORT + USE.format(""), "app/b.py": kept}
     before = snapshot(write_project(tmp_path, files | {"main.py": f"from app.a import get\n{program}\n"}))
     assert "would load later" in fix(tmp_path, "--lighten", "app.a").out
     assert changed(before, tmp_path) == []

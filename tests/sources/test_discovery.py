@@ -33,6 +33,7 @@ LAYOUTS = {
     "src": (under("src", CRASH), ["src"]),
     "python": (under("python", CRASH), ["python"]),
     "deep": (under("services/api-server/code", CRASH), ["services/api-server/code"]),
+    "a stray __init__": ({**under("backend", CRASH), "backend/__init__.py": ""}, ["backend"]),
     "single modules": (BARE_CRASH, [""]),
     "single modules in src": (under("src", BARE_CRASH), ["src"]),
     "no __init__": ({path: text for path, text in CRASH.items() if text}, [""]),

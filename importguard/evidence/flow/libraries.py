@@ -47,6 +47,8 @@ READERS_OF_MODELS = re.compile(r"fastapi\b|pydantic(?:_settings)?\b(?!(?:\.v1)?\
 MODELS = re.compile(r"pydantic\w*\.(?:\w+\.)*(?:BaseModel|BaseSettings|RootModel)$")
 REBUILDS = ("model_rebuild", "rebuild_dataclass", "update_forward_refs")
 """They complete a model with the names of the module that calls them."""
+SCHEMA_WRITERS = ("drf_spectacular", "drf_yasg")
+UNPICKLES = r"\b(?:dill|joblib|pickle|torch)\.loads?\("
 DECODERS = ("convert", "decode", ".structure")
 """Their first argument is data, and the type follows."""
 READ_ATTRIBUTES = frozenset({"dependency_overrides"})
@@ -129,6 +131,7 @@ _HARMLESS = _prefixes(
     "matplotlib mock numpy pandas PIL pluggy propcache pydantic_core pygments pytest requests scipy tenacity torch.amp "
     "torch.autocast torch.autograd torch.compile torch.compiler torch.cuda torch.enable_grad torch.inference_mode "
     "torch.library torch.nn torch.no_grad torch.optim torch.utils.data torch.Tensor tqdm trio "
+    "rest_framework.authentication rest_framework.permissions rest_framework.throttling "
     "typing_inspect typing_inspection urllib3 voluptuous werkzeug wrapt yaml"
 )
 """Third-party code that never resolves the annotations of what it is given or what inherits from it.
@@ -164,6 +167,7 @@ FILE_READERS = re.compile(
 MOMENTS = re.compile(
     r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
     r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run)|contextvars\.ContextVar\(\)\.set"
+    r"|django\.utils\.translation\.[np]*gettext"
     r"|multiprocessing\.(?:\w*Queue|\w*Lock|\w*Semaphore|\w*Array|\w*Value|Barrier|Condition|Event|Manager|Pipe))$"
 )
 """What they give depends on the time, or on the thread, task or process that calls them."""

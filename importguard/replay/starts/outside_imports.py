@@ -53,6 +53,10 @@ def requirements(dotted: str, version: Version) -> list[Requirement]:
     return [_requirement(need) for need, _, minors in needs if not minors or minor in minors.split(",")]
 
 
+def is_known(dotted: str) -> bool:
+    return dotted in _rows()
+
+
 @functools.cache
 def always_loaded_by(dotted: str) -> frozenset[str]:
     """The module, its packages, and whatever those import in every version."""

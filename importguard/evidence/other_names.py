@@ -1,0 +1,55 @@
+"""Code that reaches a module by a name which the module tree does not give it."""
+
+import re
+from collections.abc import Iterator
+
+from importguard.evidence.reasons import Reason
+from importguard.evidence.texts import Texts
+from importguard.facts.scan import EDITS_SYS_MODULES
+from importguard.graph.modules import Module
+from importguard.sources.paths import Paths
+from importguard.sources.standard_library import is_standard
+
+
+def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str) -> Iterator[Reason]:
+    """After a change to `sys.path`, by the path of its file, or in a patch that goes through another module."""
+    stem = module.name.rpartition(".")[2]
+    for user in texts.among(texts.having(stem), name):
+        text, line = texts.of(user), _importing(texts, user, module, name)
+        if not line and f"{stem}.{name}" in text:
+            line = _patching(texts, user, module, name)
+        if not line and f"{stem}.py" in text and texts.find(user, rf"[\"'/]{re.escape(stem)}\.py[\"']", stem):
+            line = texts.find(user, rf"\w\.{name}\b", name)
+        if line and user is not module:
+            yield Reason(f"{paths.show(user.path)}:{line} may take it from `{module.name}` by another name", True)
+
+
+def stand_ins(texts: Texts, module: Module) -> Iterator[Module]:
+    """The files that may put the module in their own place, as a shim for an old name does."""
+    for user in texts.importers.get(module, ()):
+        if user.scan.flags & EDITS_SYS_MODULES and texts.find(user, r"sys\.modules\[__name__\] *= *[\w.]+\s*\n"):
+            yield user
+
+
+def _importing(texts: Texts, user: Module, module: Module, name: str) -> int | None:
+    """An import that leads nowhere, but spells the end of the module's path. A library that it wraps does not count."""
+    path = "/" + (module.path or "").removesuffix(".py").removesuffix("/__init__")
+    stem = path.rpartition("/")[2]
+    for record in user.scan.imports:
+        dotted = record.module
+        if not (dotted.endswith(stem) and path.endswith("/" + dotted.replace(".", "/"))) or is_standard(dotted):
+            continue
+        if texts.snapshot.modules.find(user, dotted) or any(x.module == dotted for x in module.scan.imports):
+            continue
+        variable = re.escape(record.aliases[0] if record.aliases and not record.names else dotted)
+        if name in record.names or (not record.names and texts.find(user, rf"\b{variable}\.{name}\b", name)):
+            return record.line
+    return None
+
+
+def _patching(texts: Texts, user: Module, module: Module, name: str) -> int | None:
+    stem = re.escape(module.name.rpartition(".")[2])
+    for dotted in re.findall(rf"(?:patch|setattr)\(\s*[\"']((?:\w+\.)*{stem})\.{name}[\"'.]", texts.of(user)):
+        if not texts.snapshot.modules.find(user, dotted):
+            return texts.find(user, re.escape(f"{dotted}.{name}"), name)
+    return None
