@@ -21,17 +21,14 @@ from importguard.evidence.same_value import (
 )
 from importguard.evidence.texts import Parsed, Texts
 from importguard.facts.kinds import ImportSites
-from importguard.facts.scan import FUTURE_ANNOTATIONS, TESTS_FOR_MAIN
+from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.facts.sites import ImportSite
 from importguard.graph.components import reachable
-from importguard.graph.cuts import Link
 from importguard.graph.modules import Module, names_init
 from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
-from importguard.replay.events import Failure
-from importguard.replay.starts.start import Start
 
 LAZY_ANNOTATIONS = (3, 14)
 LAZY_IMPORTS = (3, 15)
@@ -139,44 +136,6 @@ class Case:
             if is_taken or is_late:
                 text = f"`{package.name}` gives the name `{stem}` to something else too"
                 yield Reason(text, needs_working_file=not is_late)
-
-    def is_script(self, module: Module) -> bool:
-        return any(start.script is module for start, _ in self._failing_scripts)
-
-    def second_run(self, link: Link, puts_off: bool = False) -> Reason | None:
-        """A script that a neighbour imports may get past the crash, but with two copies of its variables."""
-        static, ends = self.analysis.selection.static, (link.importer, link.named)
-        for start, failure in () if link.named.is_library else self._failing_scripts:
-            script = start.script
-            assert script
-            is_on_the_way = script in ends or {script, *ends} <= {site.module for site in failure.sites}
-            if is_on_the_way and all(script in reachable([each], static.__getitem__) for each in ends):
-                # An import that is put off would trade the crash for a program that goes wrong in silence.
-                is_old = start.command not in self.analysis.starts.crashes
-                is_sure = puts_off and not is_old and start.by_path and self._must_run_once(script)
-                text = f"`{script.name}` is a script, and would still run a second time"
-                return Reason(text, not is_sure, is_likely=True, is_old=is_old)
-        return None
-
-    def _must_run_once(self, script: Module) -> bool:
-        """Whether a second run would start the program again, or give other files a copy of its state."""
-        if not script.scan.flags & TESTS_FOR_MAIN or not (statements := self.statements(script)):
-            return True
-        users = self.judge.meanings.users
-        taken = (each for each in statements.all if any(set(users(script, name)) - {script} for name in each.binds))
-        names = {name for each in taken for name in (*each.binds, *statements.needed_to_use(each))}
-        return any(each.holds_state for name in names for each in statements.binding.get(name, ()))
-
-    @cached_property
-    def _failing_scripts(self) -> list[tuple[Start, Failure]]:
-        """The ways to begin the program whose file crashes, when it is run or when it is imported."""
-        starts, crashes = self.analysis.starts, self.analysis.verdicts.crashes
-        return [
-            (start, failure)
-            for command, start in starts.all.items()
-            if start.script and (start.by_path or starts.is_main_way(start))
-            if (failure := starts.crashes.get(command) or (crashes.get(start.script) if start.by_path else None))
-        ]
 
     def _early_callbacks(self, candidate: Candidate) -> Iterator[Reason]:
         """A method of an object that the file hands over on import may be called back where the replay cannot see."""

@@ -11,6 +11,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import defer, drop, extract, guard, lazy, offer, qualify, redirect
 from importguard.remedies.remedy import Cure, Remedy, lines_changed
+from importguard.remedies.scripts import second_run
 from importguard.results import KINDS, Kind
 
 _PROPOSALS: dict[Kind, Callable[[Case, Candidate], Iterator[Remedy | Reason]]] = {
@@ -158,7 +159,7 @@ class Choices:
 
     def _examine(self, remedy: Remedy) -> None:
         if remedy.kind == "reorder":
-            self._against[remedy] = self._case.second_run(remedy.link)
+            self._against[remedy] = second_run(self._case, remedy.link)
         elif remedy not in self._against:
             candidate = next(each for each in self._case.judge.names_of(remedy.link) if each.site == remedy.site)
             self._against[remedy] = strongest(_OBJECTIONS[remedy.kind](self._case, candidate, remedy))

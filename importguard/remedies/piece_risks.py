@@ -13,6 +13,7 @@ from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.pieces import Piece, named_in
+from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement
 from importguard.replay.starts.evident import is_run
 from importguard.syntax.parsing import FunctionNode
@@ -142,7 +143,7 @@ def _is_known_by_name(piece: Piece) -> bool:
     """A script's name differs with the way in which it is started, so only a logger's settings may count on it."""
     texts, name = piece.case.judge.texts, re.escape(piece.source.name)
     named = (texts.find(each, rf"[Ll]ogger\([\"']{name}[\"']|[\"']{name}[\"']: *\{{") for each in texts.having("ogg"))
-    return not piece.case.is_script(piece.source) or any(named)
+    return not is_failing_script(piece.case, piece.source) or any(named)
 
 
 def _mutable(piece: Piece) -> set[str]:

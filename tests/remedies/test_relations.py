@@ -47,8 +47,9 @@ def test_a_field_names_its_model_with_the_label(tmp_path, files):
         site() | {"b/models.py": site()["b/models.py"] + "    class Meta:\n        app_label = 'a'\n"},
         site(rest="    kind = B\n"),
         site("dict(to={})"),
+        site(rest="from django.forms import ModelForm\n"),
     ],
-    ids=["a label that was not read", "app_label", "another use", "no field"],
+    ids=["a label that was not read", "app_label", "another use", "no field", "a form"],
 )
 def test_a_string_that_may_not_do_is_not_written(tmp_path, files):
     before = snapshot(write_project(tmp_path, files))
@@ -124,3 +125,13 @@ def test_a_model_stays_in_its_file_where_the_import_of_its_signals_can_move(tmp_
     fix(tmp_path, "--remedies", "all")
     assert changed(before, tmp_path) == ["a/models.py"]
     assert output_of(tmp_path, f"{SET_UP}from a.models import A\nA()") == "made\n"
+
+
+def test_an_app_below_a_package_named_models_has_its_own_label(tmp_path):
+    files = {
+        f"shop/models/{path}": text.replace("from a.", "from ..a.").replace("from b.", "from ..b.")
+        for path, text in site().items()
+    }
+    fix(write_project(tmp_path, files | {"shop/__init__.py": "", "shop/models/__init__.py": ""}), "--remedies", "drop")
+    probe = RELATED.replace("'a', 'b'", "'shop.models.a', 'shop.models.b'").replace("from a.", "from shop.models.a.")
+    assert output_of(tmp_path, probe.replace("from b.", "from shop.models.b.")) == "True\n"

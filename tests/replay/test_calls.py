@@ -313,10 +313,19 @@ def test_a_read_that_depends_on_the_version_is_followed(version, code, tmp_path)
     assert failure_places(predicted_failures(check_in(tmp_path, target_version=version))) == real != {}
 
 
+def test_a_function_that_is_marked_as_a_coroutine_may_count_as_one(tmp_path):
+    code = "import inspect, app.b\ndef f(): ...\ninspect.markcoroutinefunction(f)\n"
+    code += "if not inspect.iscoroutinefunction(f):\n    app.b.B\n"
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": code, "app/b.py": "import app.a\nclass B: ...\n"})
+    assert cpython_failures(tmp_path, python=python_for("3.14")) == {}
+    assert predicted_failures(check_in(tmp_path, target_version="3.14")) == {}
+
+
 FALLBACK = "    def __getattr__(self, name):\n        return a.A\n"
 LOOKALIKES = {
     "a table of singletons that is filled": "class K:\n    def __init__(self): a.A\nmade = {K: 1}\n"
     "def get(kind):\n    if kind not in made:\n        made[kind] = kind()\nget(K)",
+    "an enum that converts its values": "import enum\nclass E(int, enum.Enum):\n    A = '1'\nif E.A.value == '1': a.A",
     "an enum whose only name is ignored": "import enum\nclass E(enum.Enum):\n    def __init__(self, value): a.A\n"
     "    _ignore_ = ['x']\n    x = 1",
     "a metaclass that leaves its loop before the field": "class F: ...\nclass M(type):\n"

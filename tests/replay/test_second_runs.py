@@ -28,3 +28,9 @@ def test_the_repair_names_the_package(tmp_path, source, repaired):
     )
     assert output_of(tmp_path, "import app; print(len(app.ROUTES))") == "1\n"
     assert (tmp_path / "app/views.py").read_text() == VIEWS.format(repaired)
+
+
+def test_a_package_that_enters_itself_under_that_name_runs_once(tmp_path):
+    package = f"import sys\nsys.modules[__name__ + '.__init__'] = sys.modules[__name__]\n{PACKAGE}"
+    write_project(tmp_path, {"app/__init__.py": package, "app/views.py": VIEWS.format(".__init__")})
+    assert cpython_failures(tmp_path) == predicted_failures(check_in(tmp_path)) == {}

@@ -15,6 +15,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import guard
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
+from importguard.remedies.scripts import second_run
 from importguard.syntax.parsing import FunctionNode, first_line
 
 _MOST_FUNCTIONS = 5
@@ -60,7 +61,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     for function in _functions(_reads(case, candidate)):
         yield from against_importing_in(case.judge, candidate, function)
-    yield case.second_run(candidate.link, puts_off=True)
+    yield second_run(case, candidate.link, puts_off=True)
     yield from rival_imports(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
     yield from guard.objections(case, candidate, remedy)

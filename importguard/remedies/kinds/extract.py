@@ -18,6 +18,7 @@ from importguard.remedies.kinds.relations import app_of
 from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece
 from importguard.remedies.remedy import NewModule, Remedy
+from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statements
 from importguard.syntax.scopes import DefinitionNode
 
@@ -58,7 +59,7 @@ def _other_pieces(
 ) -> Iterator[Piece]:
     """A script's definitions with all its set-up, or only those that the importer needs as it loads."""
     source = candidate.link.named
-    if case.is_script(source):
+    if is_failing_script(case, source):
         yield Piece(case, source, statements, wanted, True)
     names = case.judge.names_of(candidate.link) if is_taken else []
     early = [each.site.binding.name for each in names if not all(read.functions for read in each.reads)]
@@ -167,7 +168,7 @@ def _may_be_given(case: Case, walker: Module, package: Module | None) -> bool:
 def _is_defined(case: Case, source: Module, statements: Statements, name: str) -> bool:
     """A name such as `__version__` stays, since build tools look for it in the text of its file."""
     bindings = statements.binding.get(name, [])
-    is_own = all(each.is_definition or (case.is_script(source) and not each.is_import) for each in bindings)
+    is_own = all(each.is_definition or (is_failing_script(case, source) and not each.is_import) for each in bindings)
     return bool(bindings) and is_own and not name.startswith("__")
 
 

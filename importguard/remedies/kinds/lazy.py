@@ -9,6 +9,7 @@ from importguard.evidence.reasons import Reason
 from importguard.remedies.case import LAZY_IMPORTS, Case
 from importguard.remedies.kinds.drop import is_module
 from importguard.remedies.remedy import Remedy
+from importguard.remedies.scripts import second_run
 
 _LISTS_VARIABLES = re.compile(r"\b(?:globals|vars|locals)\(\)")
 
@@ -39,5 +40,5 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     if candidate.reads or not candidate.is_typed:
-        yield case.second_run(candidate.link, puts_off=True)
+        yield second_run(case, candidate.link, puts_off=True)
         yield from case.against_later_lookup(candidate)

@@ -16,6 +16,7 @@ from importguard.remedies.kinds import drop, guard
 from importguard.remedies.kinds.relations import related
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
+from importguard.remedies.scripts import second_run
 from importguard.syntax.scopes import References
 
 
@@ -71,7 +72,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     judge = case.judge
     for binding in (edit.spelled for _, edit in remedy.edits if isinstance(edit, MoveImport) and edit.spelled):
-        yield case.second_run(candidate.link)
+        yield second_run(case, candidate.link)
         yield from rival_imports(judge, candidate)
         yield from case.against_later_lookup(candidate)
         if related(case, candidate):

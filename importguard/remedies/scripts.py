@@ -1,0 +1,50 @@
+"""A script that a neighbour imports may get past its crash, but then runs twice, with two copies of its variables."""
+
+from collections.abc import Iterator
+
+from importguard.evidence.reasons import Reason
+from importguard.facts.scan import TESTS_FOR_MAIN
+from importguard.graph.components import reachable
+from importguard.graph.cuts import Link
+from importguard.graph.modules import Module
+from importguard.remedies.case import Case
+from importguard.replay.events import Failure
+from importguard.replay.starts.start import Start
+
+
+def is_failing_script(case: Case, module: Module) -> bool:
+    return any(script is module for _, script, _ in _failing(case))
+
+
+def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
+    """Against a remedy that leaves the link, or that `puts_off` its import."""
+    static, ends = case.analysis.selection.static, (link.importer, link.named)
+    for start, script, failure in () if link.named.is_library else _failing(case):
+        is_on_the_way = script in ends or {script, *ends} <= {site.module for site in failure.sites}
+        if is_on_the_way and all(script in reachable([each], static.__getitem__) for each in ends):
+            is_old = start.command not in case.analysis.starts.crashes
+            # An import that is put off would trade the crash for a program that goes wrong in silence.
+            is_sure = puts_off and not is_old and start.by_path and _must_run_once(case, script)
+            text = f"`{script.name}` is a script, and would still run a second time"
+            return Reason(text, not is_sure, is_likely=True, is_old=is_old)
+    return None
+
+
+def _must_run_once(case: Case, script: Module) -> bool:
+    """Whether a second run would start the program again, or give other files a copy of its state."""
+    if not script.scan.flags & TESTS_FOR_MAIN or not (statements := case.statements(script)):
+        return True
+    users = case.judge.meanings.users
+    taken = (each for each in statements.all if any(set(users(script, name)) - {script} for name in each.binds))
+    names = {name for each in taken for name in (*each.binds, *statements.needed_to_use(each))}
+    return any(each.holds_state for name in names for each in statements.binding.get(name, ()))
+
+
+def _failing(case: Case) -> Iterator[tuple[Start, Module, Failure]]:
+    """The ways to begin the program whose file crashes, when it is run or when it is imported."""
+    starts, on_import = case.analysis.starts, case.analysis.verdicts.crashes
+    for command, start in starts.all.items() if on_import or starts.crashes else ():
+        if script := start.script:
+            failure = starts.crashes.get(command) or (on_import.get(script) if start.by_path else None)
+            if failure and (start.by_path or starts.is_main_way(start)):
+                yield start, script, failure
