@@ -174,7 +174,7 @@ class _Repair:
             put_back = self._draft.set_aside(chain)
             cuts = (cure for link in links for cure in self._cures.removals(link) if cure not in self._tried_alone)
             light = sorted((cure for cure in cuts if self._choices.weight(cure) < cost), key=self._choices.weight)
-            taken = (cure for cure in light if not self._undoes(cure, chain) and self._choices.take(cure))
+            taken = (cure for cure in light if self._take_below(cure, cost, chain))
             for single in islice(taken, _MOST_FIRST_CUTS):
                 if self._stands_alone(single, failures, entries):
                     self._serving[single] = entries
@@ -182,6 +182,11 @@ class _Repair:
                 self._draft.withdraw([single])
             else:
                 put_back()
+
+    def _take_below(self, cure: Cure, limit: float, chain: list[Cure]) -> bool:
+        """A first try may turn up a doubt, with which it can still be light enough."""
+        tries = (self._choices.weight(cure) < limit and not self._undoes(cure, chain) for _ in range(2))
+        return any(is_light and self._choices.take(cure) for is_light in tries)
 
     def _stands_alone(self, single: Cure, failures: dict[str, Failure], entries: set[str]) -> bool:
         """Whether it does for these entries what the chain did, which left those failures."""

@@ -8,6 +8,7 @@ from tests.support import check_in, cpython_failures, run_cli, write_project
 FUTURE = "from __future__ import annotations\n"
 TAKE = "from app.b import B\n"
 USE = "def f():\n    return B\n"
+USES_T = "".join(f"def f{n}(): return T\n" for n in range(20))
 BASE = "class A: ...\nX = A()\n"
 KEPT = "from app.a import A  # importguard: keep\nclass B(A): ...\n"
 TOOLS = "class T: ...\nITEMS = []\nSIZE = 1\ndef show(): return ITEMS\n"
@@ -611,3 +612,19 @@ def test_an_entry_that_crashes_whenever_it_loads_a_file_has_no_effect_to_lose(tm
         "app/b.py": "import warnings\nwarnings.simplefilter('ignore')\n" + KEPT,
     }
     assert repaired(tmp_path, files | MAY_LOAD_A, remedies="defer") == ["app/a.py"]
+
+
+def test_a_doubtful_guard_beats_a_longer_chain_although_its_tangle_stays(tmp_path):
+    names = [f"part{n}" for n in range(4)]
+    parts = {f"app/{name}.py": "from app.tools import T\n" + USES_T for name in names}
+    files = {
+        **parts,
+        "app/__init__.py": "from app.tools import T\nfrom app.model import Model\nBOTH = T, Model\n",
+        "app/model.py": "".join(f"import app.{name}\n" for name in names) + "class Model: ...\n",
+        "app/tools.py": f"{FUTURE}import app\nfrom app import Model\nfrom vendor import wrap\n"
+        "class T:\n    @wrap\n    def f(self, model: Model): return app\nX = app\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "guard,redirect,defer", "--crashes-only")
+    assert changed(before, tmp_path) == ["app/tools.py"]
+    assert not cpython_failures(write_project(tmp_path, {"vendor.py": "wrap = repr\n"}))

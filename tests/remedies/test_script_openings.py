@@ -11,23 +11,27 @@ class Model:
     def __init_subclass__(cls): TABLES.append(cls.__name__)
 def load():
     os.environ["KEY"] = "real"
+def using(value):
+    return lambda function: function
 """
-USER = "from app import VALUE\ndef show(): return VALUE\n"
-FOOT = "from user import show\nif __name__ == '__main__':\n    print(show())\n"
+USER = "from app import VALUE\nKEPT = VALUE\ndef show(): return VALUE\n"
+FOOT = "@tools.using(VALUE)\ndef later(): return os, sys\nfrom user import show\nif __name__ == '__main__':\n    print(show())\n"
 READ = "import app; print(app.VALUE, getattr(app, 'MORE', None))"
 
 # What stands between `import os, sys, tools` and the foot of `app.py`.
 OPENINGS = {
-    "a value that stays behind": "WIDTH = 80\nMORE = WIDTH // 2\ntools.load()\nVALUE = [WIDTH, os.getenv('KEY')]",
+    "a value that stays behind": "WIDTH = 80\nMORE = WIDTH // 2\ntools.load()\nVALUE = list([WIDTH])",
     "a class above a call": "class A(tools.Model): ...\nMORE = []\nMORE.extend(tools.TABLES)\nVALUE = [len(MORE)]",
-    "a model from another file": "MORE = []\nimport models\nMORE.extend(tools.TABLES)\nVALUE = [len(MORE)]",
-    "a path that is taken back": "sys.path.append('vendor')\nimport lib\nsys.path.pop()\nVALUE = [1]\nMORE = lib.X",
-    "a name under a condition": "if os.getenv('NO'):\n    SPARE = 1\nVALUE = [1]\nMORE = os.getenv('NO') and SPARE",
-    "a name that is deleted": "spare = [1]\ntools.load()\nVALUE = list(spare)\ndel spare\nVALUE = list(VALUE)",
-    "set-up in an assignment": "done = tools.load()\nfrom settings import KEY\nprint(end='')\nVALUE = [KEY]",
+    "a model from another file": "MORE = []\nimport models\nMORE.extend(tools.TABLES)\nVALUE = [len(MORE)]\n"
+    "def model(): return models",
+    "a path that is taken back": "sys.path.append('vendor')\nimport lib\nsys.path.pop()\nVALUE = list()\nMORE = lib.X",
+    "a name under a condition": "if os.getenv('NO'):\n    SPARE = 1\nVALUE = list()\ndef f(): return SPARE",
+    "a name that is deleted": "spare = dict(a=1)\nMORE = spare.get('a')\ndel spare\nVALUE = list([MORE])",
+    "set-up in an assignment": "done = tools.load()\nfrom settings import KEY\nVALUE = list([KEY])",
     "a logger of its name": "import flask, logging\nlogging.getLogger('app').setLevel(5)\n"
-    "VALUE = flask.Flask(__name__).logger.level",
+    "VALUE = flask.Flask(__name__)\nMORE = VALUE.logger.level",
 }
+LEFT = ("a model from another file", "a path that is taken back", "a name under a condition", "a logger of its name")
 
 
 def project(root, opening):
@@ -48,6 +52,7 @@ def test_the_import_that_worked_gives_the_same_values(tmp_path, name):
     assert outcome_of(tmp_path, as_script("app.py")).raised
     done = fix(tmp_path, "--remedies", "all")
     assert output_of(tmp_path, READ) == before, done.out
+    assert bool(outcome_of(tmp_path, as_script("app.py")).raised) == (name in LEFT), done.out
 
 
 def test_a_helper_that_reaches_the_script_through_its_importer_keeps_all_the_set_up(tmp_path):
