@@ -15,7 +15,8 @@ def using(value):
     return lambda function: function
 """
 USER = "from app import VALUE\nKEPT = VALUE\ndef show(): return VALUE\n"
-FOOT = "@tools.using(VALUE)\ndef later(): return os, sys\nfrom user import show\nif __name__ == '__main__':\n    print(show())\n"
+FOOT = "@tools.using(VALUE)\ndef later(): return os, sys\n"
+FOOT += "from user import show\nif __name__ == '__main__':\n    print(show())\n"
 READ = "import app; print(app.VALUE, getattr(app, 'MORE', None))"
 
 # What stands between `import os, sys, tools` and the foot of `app.py`.
