@@ -59,6 +59,7 @@ class Draft:
         judge, link = self.case.judge, cure[0].link
         # A script that gives up a definition is started as before, and nothing that worked reached it from here.
         is_led_to = is_failing_script(self.case, link.named) and link.importer in self.case.analysis.verdicts.crashes
+        is_led_to = is_led_to and not is_failing_script(self.case, link.importer)
         if not self.removes_link(cure) or (cure[0].created and is_led_to):
             return None
         for gain in _gains(cure):

@@ -79,8 +79,9 @@ def obstacles(piece: Piece) -> Iterator[str]:
 
 
 def _of_preamble(piece: Piece) -> Iterator[str]:
-    statements, users = piece.statements, piece.case.judge.meanings.users
-    taken = {name for name in piece.names if set(users(piece.source, name)) - {piece.source}}
+    statements, judge = piece.statements, piece.case.judge
+    users = ((name, each) for name in piece.names for each in judge.meanings.users(piece.source, name))
+    taken = {name for name, user in users if user is not piece.source and judge.texts.find(user, rf"\b{name}\b")}
     needed = named_in(each for each in statements.all if each not in piece.moved).union(taken, piece.wanted)
     for name in filterfalse(piece.is_sure_to_bind, sorted(needed.intersection(piece.names))):
         yield f"`{name}` is bound on some paths only"

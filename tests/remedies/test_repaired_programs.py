@@ -116,9 +116,17 @@ PROGRAMS = {
             ("a later import", "import fw\nfw.load_settings()\nfrom settings import URL", "VALUE = [URL]", "['real']"),
             ("a branch", "import sys", "if sys.argv:\n    VALUE = [1]\nelse:\n    VALUE = [2]", "[1]"),
             ("an empty loop", "", "VALUE = []\nfor each in ():\n    VALUE.append(each)\nVALUE = list(VALUE)", "[]"),
+            ("a loop", "", "VALUE = []\nfor e in 'a':\n    VALUE.append(e)\nVALUE = list(VALUE)", "['a']"),
             ("its folder", "import os", "VALUE = ['fw.py' in os.listdir(os.path.dirname(__file__) or '.')]", "[True]"),
         ]
     },
+    "a command that adds itself to the script's table": (
+        {
+            "main.py": "from command import add\nTABLE = {}\nprint(list(TABLE))\n",
+            "command.py": "from main import TABLE\ndef add(): ...\nTABLE.update(add=add)\n",
+        },
+        "['add']",
+    ),
     "an import at the foot of a script": (
         {
             "main.py": "from flask import Flask\napp = Flask(__name__)\nfrom routes import home\n"
