@@ -12,6 +12,7 @@ COMPUTES_IMPORTS = 8
 EDITS_SYS_MODULES = 16
 SUPPLIES_SUBMODULES = 32
 """It may offer submodules that are no files in its folder."""
+EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 EXTENDS_PATH = 64
 """It shares its package with folders of the same name elsewhere, as by `pkgutil.extend_path`."""
 TESTS_FOR_MAIN = 128

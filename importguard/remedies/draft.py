@@ -12,7 +12,7 @@ from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Cure, NewModule, Remedy
-from importguard.remedies.scripts import is_failing_script
+from importguard.remedies.scripts import leads_back_to_its_script
 from importguard.replay.analysis import Analysis
 
 
@@ -57,10 +57,7 @@ class Draft:
     def loss(self, cure: Cure) -> Reason | None:
         """Why the program may change when the cure's import no longer runs."""
         judge, link = self.case.judge, cure[0].link
-        # A script that gives up a definition is started as before, and nothing that worked reached it from here.
-        is_led_to = is_failing_script(self.case, link.named) and link.importer in self.case.analysis.verdicts.crashes
-        is_led_to = is_led_to and not is_failing_script(self.case, link.importer)
-        if not self.removes_link(cure) or (cure[0].created and is_led_to):
+        if not self.removes_link(cure) or (cure[0].created and leads_back_to_its_script(self.case, link)):
             return None
         for gain in _gains(cure):
             self.graph.add(gain)

@@ -25,8 +25,9 @@ class Piece:
         self.source = source
         self.statements = statements
         starts = [each for name in wanted for each in statements.binding[name]]
-        starts += preamble(statements, max(starts, key=lambda each: each.line)) if is_whole else []
-        self.last_wanted = max(each.line for name in wanted for each in statements.binding[name])
+        last = max(starts, key=lambda each: each.line)
+        self.last_wanted = last.line
+        starts += preamble(statements, last) if is_whole else []
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
         self.loggers = [each for each in self.moved if _is_logger(each) and each.binds.isdisjoint(wanted)]
         """Both modules get one."""

@@ -16,6 +16,12 @@ def is_failing_script(case: Case, module: Module) -> bool:
     return any(script is module for _, script, _ in _failing(case))
 
 
+def leads_back_to_its_script(case: Case, link: Link) -> bool:
+    """Such a script is started as before if the link goes, and nothing that worked reached it that way."""
+    is_led_to = link.importer in case.analysis.verdicts.crashes and not is_failing_script(case, link.importer)
+    return is_led_to and is_failing_script(case, link.named)
+
+
 def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
     """Against a remedy that leaves the link, or that `puts_off` its import."""
     static, ends = case.analysis.selection.static, (link.importer, link.named)

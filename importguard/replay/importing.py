@@ -3,7 +3,7 @@
 from itertools import pairwise, takewhile
 
 from importguard.facts import ir
-from importguard.facts.scan import EDITS_SYS_MODULES, ITEMS, SUPPLIES_SUBMODULES
+from importguard.facts.scan import EDITS_IMPORTING, ITEMS, SUPPLIES_SUBMODULES
 from importguard.graph.modules import Module, names_init
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
@@ -26,7 +26,6 @@ from importguard.replay.values import (
 from importguard.sources.standard_library import is_present
 from importguard.syntax.placement import TRIED
 
-_SUPPLYING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
 
 
@@ -204,7 +203,7 @@ def _run_again(m: Machine, package: Module | Namespace, line: int) -> Value:
     """`from .__init__ import app` finds no such module in `sys.modules`, and runs the package's file again."""
     if m.trace:
         m.trace.irregular = True
-    if m.trace or not isinstance(package, Namespace) or package.module.scan.flags & _SUPPLYING:
+    if m.trace or not isinstance(package, Namespace) or package.module.scan.flags & EDITS_IMPORTING:
         return UNKNOWN
     if not (scope := m.second_runs.get(package.module)):
         m.require_certainty()

@@ -5,7 +5,7 @@ from itertools import takewhile
 from types import NoneType
 
 from importguard.facts import ir
-from importguard.facts.scan import EDITS_SYS_MODULES, ITEMS, SUPPLIES_SUBMODULES
+from importguard.facts.scan import EDITS_IMPORTING, ITEMS
 from importguard.graph.modules import Module
 from importguard.graph.origins import imported_as, star_sources, starred
 from importguard.replay.events import Need, Raised, Site, Trace
@@ -262,7 +262,7 @@ def missing(m: Machine, scope: Namespace, name: str, error: str, line: int, deta
 
 def _may_come_unseen(m: Machine, module: Module, name: str) -> bool:
     """The run passes over modules whose calls may have bound it, and knows only the submodules that are files."""
-    has_other_submodules = module.folder is not None and module.scan.flags & (EDITS_SYS_MODULES | SUPPLIES_SUBMODULES)
+    has_other_submodules = module.folder is not None and module.scan.flags & EDITS_IMPORTING
     if has_other_submodules or m.world.gets_unknown_names(module) or m.world.may_be_given(module, name):
         return True
     others = m.world.snapshot.modules.all if name in m.world.stored_attributes else ()

@@ -5,7 +5,11 @@ from itertools import dropwhile
 
 from importguard.facts.imports import Import
 from importguard.facts.kinds import CodeMatches, OptionalImportLines, Spells, TopLevelWords
-from importguard.facts.scan import EDITS_SYS_MODULES, FILLS_GLOBALS, MODULE_GETATTR, SUPPLIES_SUBMODULES
+from importguard.facts.scan import (
+    EDITS_IMPORTING,
+    FILLS_GLOBALS,
+    MODULE_GETATTR,
+)
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.replay.values import UNKNOWN
@@ -15,7 +19,6 @@ from importguard.sources.config import suggestion
 from importguard.syntax.placement import TYPE_ONLY
 
 _MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__init__", "__loader__")
-_EDITS_IMPORTING = EDITS_SYS_MODULES | SUPPLIES_SUBMODULES
 _INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
 _PASSES_OWN_NAME = CodeMatches(r"(?<![Ll]ogger)[(,=]\s*__name__\s*[,)]")
 
@@ -107,11 +110,11 @@ class _Absences:
 
     def _may_make(self, package: Module, missing: str) -> bool:
         """By itself, or by an imported finder that is told of that part of the project. Most serve a library."""
-        if package.scan.flags & _EDITS_IMPORTING:
+        if package.scan.flags & EDITS_IMPORTING:
             return True
         modules, holds = self._snapshot.modules, self._snapshot.optional_fact
         named = (each for record, _, _ in package.inward for each in named_modules(modules, package, record))
-        finders = (each for each in named if each.scan.flags & _EDITS_IMPORTING and holds(each, _INSTALLS_FINDER))
+        finders = (each for each in named if each.scan.flags & EDITS_IMPORTING and holds(each, _INSTALLS_FINDER))
         part = Spells(".".join(missing.split(".")[: len(package.lineage) + 1]))
         return any(holds(each, part) or holds(package, _PASSES_OWN_NAME) for each in finders)
 

@@ -12,7 +12,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.commands import declared_scripts
-from importguard.replay.starts.start import Start, folder_of
+from importguard.replay.starts.start import MAIN, Start, folder_of
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import TYPE_ONLY
 
@@ -143,6 +143,11 @@ def is_program(start: Start) -> bool:
     """Whether it is a main way to begin, unlike a lesser script."""
     script = start.script
     return start.given or not script or (stem_of(script) in PROGRAM_NAMES and len(script.lineage) <= _DEEPEST_PROGRAM)
+
+
+def is_passed_over(script: Module) -> bool:
+    """Whether its package is started by a `__main__.py` of its own."""
+    return script.lineage[0].children.get(MAIN, script) is not script
 
 
 def is_run(module: Module) -> bool:

@@ -22,13 +22,14 @@ from importguard.replay.starts.evident import (
     Evident,
     bare_siblings,
     is_django_manager,
+    is_passed_over,
     is_program,
     stem_of,
 )
 from importguard.replay.starts.judging import Outcome, StartJudge
 from importguard.replay.starts.running import in_files
 from importguard.replay.starts.shadows import find_shadows
-from importguard.replay.starts.start import MAIN, Start, folder_of
+from importguard.replay.starts.start import Start, folder_of
 from importguard.replay.traces import Traces
 from importguard.replay.verdicts import Verdicts, replay
 from importguard.syntax.placement import LOCAL, SCRIPT_ONLY
@@ -68,8 +69,7 @@ class Starts:
         if start.given or not start.script:
             return True
         has_command = any(not each.script and each.tests is None for each in self.all.values())
-        is_passed_over = start.script.lineage[0].children.get(MAIN, start.script) is not start.script
-        return is_program(start) and not (has_command or is_passed_over)
+        return is_program(start) and not (has_command or is_passed_over(start.script))
 
     def django_label(self, app: Module) -> str:
         labels = (each.labels[app] for each in self.outcomes.values() if app in each.labels)

@@ -10,8 +10,8 @@ from importguard.graph.components import reachable, shortest_path
 from importguard.graph.edges import Edge, edges_of, targets_of
 from importguard.graph.modules import Module, is_importable
 from importguard.replay.selection import Selection
-from importguard.replay.starts.evident import is_program
-from importguard.replay.starts.start import MAIN, Start
+from importguard.replay.starts.evident import is_passed_over, is_program
+from importguard.replay.starts.start import Start
 from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY, TYPE_ONLY
 
 _LONGEST_LAUNCH = 3
@@ -38,8 +38,7 @@ def second_runs(selection: Selection, starts: Iterable[Start], chosen: Collectio
         script = start.script
         if not script or script not in importers or importers[script].isdisjoint(chosen) or not is_importable(script):
             continue
-        if not start.given and start.runs_module and script.lineage[0].children.get(MAIN, script) is not script:
-            # The package is started by its own `__main__.py`.
+        if not start.given and start.runs_module and is_passed_over(script):
             continue
         is_meant = start.by_path or is_program(start)
         if not is_meant and len(importers[script]) > _MOST_IMPORTERS:
