@@ -54,6 +54,11 @@ class Case:
         """A file that no working entry loads has no behaviour to keep."""
         return module.path in self.first._never_loaded
 
+    def may_fail_to_load(self, module: Module) -> bool:
+        """Whether it crashes when it is imported first, or is still running when a start crashes."""
+        in_starts = (site.module for failure in self.analysis.starts.crashes.values() for site in failure.sites)
+        return module in self.analysis.verdicts.crashes or self.is_never_loaded(module) or module in in_starts
+
     def keeps_variable(self, candidate: Candidate) -> Reason | None:
         """What the file itself says against doing without the variable.
 

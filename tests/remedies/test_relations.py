@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixing import changed, fix, outcome_of, output_of, snapshot
+from tests.fixing import as_script, changed, fix, outcome_of, output_of, snapshot
 from tests.support import write_project
 
 MODEL = "from django.db import models\nfrom {0}.models import {1}\nclass {2}(models.Model):\n    other = {3}\n"
@@ -135,3 +135,17 @@ def test_an_app_below_a_package_named_models_has_its_own_label(tmp_path):
     fix(write_project(tmp_path, files | {"shop/__init__.py": "", "shop/models/__init__.py": ""}), "--remedies", "drop")
     probe = RELATED.replace("'a', 'b'", "'shop.models.a', 'shop.models.b'").replace("from a.", "from shop.models.a.")
     assert output_of(tmp_path, probe.replace("from b.", "from shop.models.b.")) == "True\n"
+
+
+@pytest.mark.parametrize("apps", ["'a', 'b'", "'b', 'a'"])
+def test_a_user_model_names_the_model_that_asks_for_it(tmp_path, apps):
+    files = site() | {
+        "b/models.py": "from django.contrib.auth import get_user_model\nfrom django.db import models\n"
+        f"class B(models.Model):\n    other = {KEY.format('get_user_model()')}\n",
+        "settings.py": f"INSTALLED_APPS = [{apps}]\nAUTH_USER_MODEL = 'a.A'\n",
+        "manage.py": "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n"
+        "from django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n",
+    }
+    assert outcome_of(write_project(tmp_path, files), as_script("manage.py", "check")).raised
+    fix(tmp_path, "--remedies", "all")
+    assert "no issues" in output_of(tmp_path, as_script("manage.py", "check", "--tag", "urls"))

@@ -43,7 +43,7 @@ def app_of(module: Module) -> Module | None:
 def related(case: Case, candidate: Candidate) -> Related | None:
     """The one model that relations name by this import, if nothing else needs it while a file that crashes loads."""
     module = candidate.link.importer
-    if module not in case.analysis.verdicts.crashes and not case.is_never_loaded(module):
+    if not case.may_fail_to_load(module):
         return None
     uses = list(_arguments(case, module, candidate.site.variable))
     lines = [use.line for use in uses]
