@@ -8,7 +8,7 @@ import libcst as cst
 
 from importguard.codemod.habits import Habits
 from importguard.codemod.namelist import ListedName, code_of
-from importguard.codemod.pragmas import joined, pragmas_in
+from importguard.codemod.pragmas import EXCUSES_LATE_IMPORT, joined, parts_of, pragmas_in
 from importguard.codemod.tree import Block, Row
 
 _OPENING = re.compile(r"(?:lazy\b[\s\\]*)?(?:from\b.*?)?\bimport\b", re.DOTALL)
@@ -43,6 +43,12 @@ class Parcel:
             replace(self, names=first, verbatim=self.verbatim if is_whole else None),
             *(replace(bare, names=names) for names in others),
         ]
+
+    def for_function(self) -> "Parcel":
+        parts = parts_of(self.comment)
+        if self.verbatim or EXCUSES_LATE_IMPORT not in parts:
+            return self
+        return replace(self, comment=joined(*(part for part in parts if part != EXCUSES_LATE_IMPORT)))
 
     def rows(self, block: Block, habits: Habits) -> list[Row]:
         return [*map(Row.of, self.above), Row.of(self._text(block, habits))]

@@ -13,6 +13,8 @@ _PRAGMA = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+EXCUSES_LATE_IMPORT = "# noqa: E402"
+"""It has nothing to silence inside a function."""
 _NOQA = re.compile(r"#\s*noqa\b(:\s*[a-z]+\d+(?:[,\s]+[a-z]+\d+)*)?", re.IGNORECASE)
 
 

@@ -129,6 +129,7 @@ class Transformer:
             return
         if isinstance(to, InFunction):
             run = self._outline.in_function(self._request.hosts[to])
+            parcels = [parcel.for_function() for parcel in parcels]
         else:
             run = self._outline.top() if to == "top" else self._outline.guarded()
         for parcel in sorted(parcels, key=lambda parcel: parcel.module != "__future__"):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from importguard.codemod.edits import Below, Excerpt, RewriteError
 from importguard.codemod.flags import FLAG, TYPING_MODULES, Flags, bindings_in
 from importguard.codemod.original import Original, is_string
-from importguard.codemod.pragmas import pragmas_in, prose_in
+from importguard.codemod.pragmas import EXCUSES_LATE_IMPORT, pragmas_in, prose_in
 from importguard.codemod.request import Request, top_level
 from importguard.facts.sites import Binding
 from importguard.sources.decoding import encoding_of
@@ -69,7 +69,8 @@ def _lost_comments(old: Original, request: Request, new: Original) -> list[str]:
     lost = [part for part in missing if not request.quoted or new.text.count(part) < prose[part]]
     # Two imports that become one need a pragma only once. A removed one needs none, and a late one needs more.
     if all(request.leaving.values()) and not any(isinstance(to, Below) for to in request.hosts):
-        lost += [pragma for comment in before for pragma in pragmas_in(comment) if pragma not in new.text]
+        pragmas = (pragma for comment in before for pragma in pragmas_in(comment) if pragma != EXCUSES_LATE_IMPORT)
+        lost += [pragma for pragma in pragmas if pragma not in new.text]
     return lost
 
 

@@ -156,3 +156,10 @@ def test_the_projects_import_follows_a_third_partys():
 def test_the_flag_may_be_dropped_with_all_that_it_guards():
     source = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import A\nx = 1\n"
     assert edited(source, *map(MoveImport, sites_of(source))) == "x = 1\n"
+
+
+@pytest.mark.parametrize(("comment", "kept"), [("# noqa: E402", ""), ("# noqa: E402  # slow", "  # slow")])
+def test_an_import_in_a_function_needs_no_excuse_for_being_late(comment, kept):
+    source = f"def f():\n    A\nfrom app import A  {comment}\n"
+    expected = f"def f():\n    from app import A{kept}\n\n    A\n"
+    assert edited(source, MoveImport(site_of(source, "A"), (InFunction(1),))) == expected
