@@ -8,11 +8,9 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from importguard.evidence.flow import libraries
 from importguard.evidence.judge import Judge
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason, strongest
-from importguard.evidence.surroundings import Reading
 from importguard.facts.sites import Binding, ImportSite, import_sites
 from importguard.graph.components import shortest_path
 from importguard.graph.cuts import Link
@@ -28,8 +26,6 @@ _SILENCED = re.compile(
     r"#.*(?:noqa\b:?[\w\s,]*?\b(?:PLC0415|F401|E402|I001)\b|noqa(?!:)|isort: *skip"
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
-_EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
-_NEEDS_VARIABLE = re.compile(r"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|\b(?:float|int)\([\w.]*get\w*\([^,)]*\)\))")
 
 
 class LocalImport(NamedTuple):
@@ -121,27 +117,10 @@ class Hoisting:
                 yield Reason(f"it would close a cycle: {' -> '.join(each.name for each in (user, *path))}")
 
     def _of_refusals(self, user: Module) -> Iterator[Reason]:
-        """A module may check its platform or its surroundings as it loads."""
-        traces = self._judge.analysis.selection.traces
         for module in sorted(self._graph.loaded_by(self._target) - self._graph.loaded_by(user), key=str):
-            texts, flow = self._judge.texts, self._judge.meanings.flow(module)
-            line = texts.find(module, r"(?m)^(?:assert| {4}raise) ") and traces.trace(module).refusal
-            exits = (call.line for call in (flow.calls_in(0).values() if flow else ()) if _EXITS.search(call.spelling))
-            needs = (each.line for each in self._judge.surroundings.of(module) if self._may_lack(each))
-            if line := line or next(chain(exits, needs), None):
+            if line := self._judge.refusals.line_in(module):
                 place = f"{self._judge.paths.show(module.path)}:{line}"
                 yield Reason(f"{place} may refuse to load, and this file would then fail with it", True)
-
-    def _may_lack(self, reading: Reading) -> bool:
-        """Whether it fails without an environment variable, a file of the user's, or a server."""
-        if reading.matches(libraries.ENVIRONMENT):
-            is_checked = reading.caller.scope and reading.caller.raises
-            return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
-        if reading.calls(libraries.FILE_READERS):
-            text = self._judge.texts.of(reading.caller.flow.module)
-            return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
-        is_foreign = str(reading.thing).startswith(libraries.ONLY_ON_WINDOWS)
-        return is_foreign or reading.calls(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
         name = imported.variable

@@ -21,6 +21,7 @@ from importguard.evidence.models import Models
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.reexports import Reexports
+from importguard.evidence.refusals import Refusals
 from importguard.evidence.surroundings import Surroundings
 from importguard.evidence.texts import Texts
 from importguard.evidence.type_uses import TypeUse
@@ -47,8 +48,9 @@ class Judge:
         self._models = Models(self.meanings)
         self.reexports = Reexports(modules, tracing, paths)
         self.effects = Effects(self.meanings, tracing)
-        self.lost_effects = LostEffects(analysis, self.meanings, self.effects, paths)
         self.surroundings = Surroundings(self.meanings)
+        self.refusals = Refusals(analysis.selection.traces, self.meanings, self.surroundings)
+        self.lost_effects = LostEffects(analysis, self.meanings, self.effects, self.refusals, paths)
         self.kept_values = KeptValues(self.meanings, self.effects, self.surroundings)
         self.early_loading = EarlyLoading(self.meanings, self.effects, self.surroundings, self.kept_values, paths)
         self._readers = {concern: Readers(modules, tracing, paths, concern) for concern in Concern}

@@ -11,6 +11,7 @@ from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.refusals import Refusals
 from importguard.evidence.submodules import Submodules
 from importguard.evidence.texts import code_line
 from importguard.facts.imports import Import
@@ -41,7 +42,9 @@ class _Attempt(NamedTuple):
 
 
 class LostEffects:
-    def __init__(self, analysis: Analysis, meanings: Meanings, effects: Effects, paths: Paths) -> None:
+    def __init__(
+        self, analysis: Analysis, meanings: Meanings, effects: Effects, refusals: Refusals, paths: Paths
+    ) -> None:
         self._crashing = analysis.verdicts.crashes
         places = {failure.place for failure in self._crashing.values()}
         self._likely_crashing = {entry for entry, each in analysis.verdicts.possible.items() if each.place in places}
@@ -49,6 +52,7 @@ class LostEffects:
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
+        self._refusals = refusals
         self._effect_users = EffectUsers(meanings, self._effects)
         self._submodules = Submodules(analysis, meanings, paths)
         self._paths = paths
@@ -238,8 +242,11 @@ class LostEffects:
     def _of_refusals(self, edited: Module, lost: list[Module]) -> Iterator[Reason]:
         """Such a `try` may also wait for an error that a module raises itself."""
         for attempt in (each for each in self._attempts if each.tried is edited and each.is_tried):
+            own = self._meanings.flow(attempt.user)
+            awaits_import_error = own and own.part_at(attempt.line).tried_imports.get(attempt.line)
             for flow in filter(None, map(self._meanings.flow, lost)):
-                if line := next((call.line for call in flow.calls_in(0).values() if call.is_raised), None):
+                line = next((call.line for call in flow.calls_in(0).values() if call.is_raised), None)
+                if line := line or (None if awaits_import_error else self._refusals.line_in(flow.module)):
                     place, cause = self._paths.show(attempt.user.path), self._paths.show(flow.module.path)
                     yield Reason(f"{place}:{attempt.line} may count on the error that {cause}:{line} raises", True)
 

@@ -51,3 +51,17 @@ def test_a_library_stays_where_a_test_is_skipped_without_it(tmp_path):
     }
     fix(write_project(tmp_path, files), "--lighten", "app.a")
     assert "Skipped" in outcome_of(tmp_path, "import test_a; test_a.test()").raised
+
+
+@pytest.mark.parametrize(("caught", "moves"), [("KeyError", False), ("Exception", False), ("ImportError", True)])
+def test_a_handler_may_wait_for_a_missing_environment_variable(tmp_path, caught, moves):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": IMPORT + USE.format(""),
+        "app/b.py": "import os\nX = os.environ['NO_SUCH_KEY']\n",
+        "main.py": f"try:\n    from app.a import get\nexcept {caught}:\n    get = str\nprint(get())\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--lighten", "app.a")
+    assert changed(before, tmp_path) == ["app/a.py"] * moves
+    assert ("KeyError" in outcome_of(tmp_path, as_script("main.py")).raised) == moves
