@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from importguard.facts.scan import Scan
+from importguard.facts.store import FactStore
+from importguard.graph.bare_names import BareNames
 from importguard.graph.folders import Folder, folders_by_path, parent_of
 from importguard.sources.distributions import Distribution, is_support_folder
 from importguard.sources.files import Sources
@@ -17,13 +19,16 @@ _ABOVE_THE_PROJECT = "../"
 
 
 class Layout:
-    def __init__(self, sources: Sources, scans: Mapping[str, Scan], configured: Collection[str]) -> None:
+    def __init__(
+        self, sources: Sources, store: FactStore, scans: Mapping[str, Scan], configured: Collection[str]
+    ) -> None:
         self._scans = scans
         self._configured = set(configured)
         self._distributions = {each.folder: each for each in sources.distributions}
         self._owners = {each.folder for each in sources.distributions if each != Distribution(each.folder)}
         self._declared = {root for each in self._distributions.values() for root in each.roots}
         self._folders = folders_by_path(scans, sources.listing.opaque + sources.listing.untracked)
+        self._bare_names = BareNames(sources, store, scans, self._folders[""])
         self.tops = [self._folders[""]]
         """The roots from which every other folder is reached."""
         for distribution in self._distributions.values():
@@ -48,17 +53,25 @@ class Layout:
         is_declared = folder.path in self._declared
         if not folder.name.isidentifier():
             return is_declared or not folder.is_package
-        is_stray = not in_package and self._only_holds_packages(folder, dotted)
+        is_stray = not in_package and self._has_stray_init(folder, dotted)
         if folder.is_package and not (is_declared or is_stray or (folder.name == "src" and not in_package)):
             return False
         if any(root.startswith(folder.path) or not root for root in self._configured):
             return False
         distribution = self._distributions.get(folder.path)
         if self._acts_as_package(folder, dotted):
-            return bool(is_declared or (distribution and distribution.name)) and self._imports_own_entries(folder)
-        if is_declared or is_stray or distribution or self._imports_own_entries(folder):
+            return bool(is_declared or (distribution and distribution.name)) and self._bare_names.name_entries_of(
+                folder
+            )
+        is_bare = not (in_package or folder.is_package)
+        if is_declared or is_stray or distribution or (is_bare and folder.name in SOURCE_FOLDERS):
             return True
-        return not (in_package or folder.is_package) and (folder.name in SOURCE_FOLDERS or folder.holds_a_package)
+        # As a root, `plugins/` would put its package `redis/` in the place of the library that this wraps.
+        meanings = self._bare_names.meanings(folder) if folder.holds_a_package else {}
+        libraries = {name for name, is_own in meanings.items() if not is_own and _is_package_in(folder, name)}
+        if self._bare_names.name_entries_of(folder, but=libraries):
+            return True
+        return is_bare and folder.holds_a_package and not libraries and not self._is_portion(folder, dotted)
 
     def is_shared_root(self, folder: Folder) -> bool:
         """Whether other roots can import from this one, as from an installed project."""
@@ -118,16 +131,32 @@ class Layout:
         own = self._folders.get(distribution.folder)
         return own if own and not (own in inside or own.is_package or own.holds(head)) else None
 
-    def _only_holds_packages(self, folder: Folder, dotted: str) -> bool:
-        """As `backend/` does if it has an idle `__init__.py`, and the project imports `backend/app/` as `app`."""
+    def _is_portion(self, folder: Folder, dotted: str) -> bool:
+        """Whether another bare folder of its name is imported as a namespace package."""
+        others = self._folders.values() if dotted in self._imported_below else ()
+        return any(x.name == folder.name and not x.is_package and self._is_imported_as(x, dotted) for x in others)
+
+    def _has_stray_init(self, folder: Folder, dotted: str) -> bool:
         init = folder.sources.get("__init__")
         if not init or self._scans[init].imports or is_support_folder(folder.path):
             return False
+        if self._acts_as_package(folder, dotted):
+            return False
+        return self._only_holds_packages(folder) or self._holds_scripts(folder)
+
+    def _holds_scripts(self, folder: Folder) -> bool:
+        """Its files take each other's names with no package before them."""
+        meanings = self._bare_names.meanings(folder)
+        is_own = any(name in folder.sources for name in meanings) and all(meanings.values())
+        return is_own and not any(map(self._folders[""].holds, meanings))
+
+    def _only_holds_packages(self, folder: Folder) -> bool:
+        """As `backend/` does if the project imports `backend/app/` as `app`."""
         named = [child for name, child in folder.folders.items() if self._is_imported_as(child, name)]
         others = (
             {each.name for each in self._folders.values() if not each.path.startswith(folder.path)} if named else ()
         )
-        return any(child.name not in others for child in named) and not self._acts_as_package(folder, dotted)
+        return any(child.name not in others for child in named)
 
     def _acts_as_package(self, folder: Folder, dotted: str) -> bool:
         return self._is_imported_as(folder, dotted) or self._has_relative_imports(folder)
@@ -169,32 +198,6 @@ class Layout:
     def _has_relative_imports(self, folder: Folder) -> bool:
         return any(record.module[0] == "." for path in folder.sources.values() for record in self._scans[path].imports)
 
-    def _imports_own_entries(self, root: Folder) -> bool:
-        """Whether a file below imports one of the folder's modules by its bare name."""
-        for folder in root.walk():
-            for stem, path in folder.sources.items():
-                for record in self._scans[path].imports:
-                    head, _, rest = record.module.partition(".")
-                    if is_standard(head) or (folder is root and head == stem):
-                        continue
-                    is_file = not rest and (head in root.sources or head in root.opaque)
-                    if is_file and not self._means_the_top(root, head):
-                        return True
-                    if self._names_folder(root, head, rest, record.names):
-                        return True
-        return False
 
-    def _means_the_top(self, folder: Folder, name: str) -> bool:
-        """Whether the project's top has that name too, while a string shows the folder to be loaded as a package."""
-        if not self._folders[""].holds(name):
-            return False
-        dotted = {f"{folder.path.replace('/', '.')}{stem}" for stem in folder.sources}
-        return any(not dotted.isdisjoint(scan.dotted_strings) for scan in self._scans.values())
-
-    @staticmethod
-    def _names_folder(root: Folder, head: str, rest: str, names: tuple[str, ...]) -> bool:
-        folder = root.folders.get(head)
-        if not folder:
-            return False
-        wanted = [rest.partition(".")[0]] if rest else names
-        return (folder.is_package and not rest) or any(map(folder.holds, wanted))
+def _is_package_in(folder: Folder, name: str) -> bool:
+    return name in folder.folders and folder.folders[name].is_package

@@ -88,8 +88,12 @@ class Keepsake(msgspec.Struct, array_like=True, dict=True):
 
 
 class Memo:
-    def __init__(self, modules: Modules, identities: Mapping[str, str], earlier: Keepsake, sought: Sought) -> None:
+    def __init__(
+        self, modules: Modules, identities: Mapping[str, str], declared: list[str], earlier: Keepsake, sought: Sought
+    ) -> None:
+        """`declared` is what the replay takes from files that are no modules."""
         self._modules = modules.all
+        self._declared = declared
         self._identities = [identities.get(module.path or "", "") for module in modules.all]
         self._earlier = self._aligned(earlier) if earlier.entries and earlier.shape == self._shape else Keepsake()
         self._sought = sought
@@ -192,7 +196,8 @@ class Memo:
     def _shape(self) -> list[str]:
         """What any result may depend on, whichever module it belongs to."""
         stored = sorted({name for module in self._modules for name in module.scan.stored_attributes})
-        return stored + [self._identities[each.index] for each in self._modules if each.scan.flags & LAZY_IMPORTS]
+        lazy = [self._identities[each.index] for each in self._modules if each.scan.flags & LAZY_IMPORTS]
+        return stored + lazy + self._declared
 
     @cached_property
     def _edited(self) -> list[tuple[Module, str]]:

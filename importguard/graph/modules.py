@@ -6,7 +6,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from importguard.facts.imports import Import
-from importguard.facts.scan import EXTENDS_PATH, Scan
+from importguard.facts.kinds import CodeMatches
+from importguard.facts.scan import EXTENDS_PATH, MODULE_GETATTR, Scan
+from importguard.facts.store import FactStore
 from importguard.graph.folders import Folder
 from importguard.graph.layout import SOURCE_FOLDERS, Layout
 from importguard.graph.versions import Versions
@@ -87,15 +89,15 @@ _OUTSIDE = Root("", shared=False)
 
 class Modules:
     def __init__(
-        self, config: Config, sources: Sources, scans: Mapping[str, Scan], spent: "Modules | None" = None
+        self, config: Config, sources: Sources, store: FactStore, scans: Mapping[str, Scan], spent: "Modules | None"
     ) -> None:
         """If the tree is that of a `spent` version, this one takes its very modules, and that one is of no more use."""
         self.all: list[Module] = []
         self.by_path: dict[str, Module] = {}
-        self._scans = scans
+        self._sources, self._store, self._scans = sources, store, scans
         self._listing = sources.listing
-        self._layout = Layout(sources, scans, config.source_roots)
-        self._versions = Versions(config.target_version, sources.distributions, scans)
+        self._layout = Layout(sources, store, scans, config.source_roots)
+        self._versions = Versions(config, sources.distributions, scans)
         self._shared: dict[str, list[Module]] = {}
         self._libraries: dict[str, Module] = {}
         self._launchers: dict[str, Module] = {}
@@ -212,6 +214,8 @@ class Modules:
             # Most are variables, which a pattern such as `build/` can match by chance. These are not.
             own = (name for record, holder, _ in package.inward if holder is package for name in record.names)
             unseen = {name for name in own if name in names and self._is_unseen(package, name)}
+            if self.distribution_of(package).builds_unnamed:
+                unseen.update(name for name in names if self._is_unseen(package, name) and self._lacks(package, name))
             unseen.update(self._listing.unseen_in(package.folder or "", names))
             unseen.update(names.intersection(self._built.get(package.name, ())))
             for name in sorted(unseen):
@@ -223,6 +227,12 @@ class Modules:
         if self._listing.would_hide(package.folder + name) or name in self._built.get(package.name, ()):
             return True
         return name[0] == "_" and self.distribution_of(package).builds_unnamed
+
+    def _lacks(self, package: Module, name: str) -> bool:
+        if not package.path:
+            return True
+        is_spelled = self._store.get(self._sources, package.path, CodeMatches(rf"\b{name}\b"))
+        return is_spelled is False and not package.scan.flags & MODULE_GETATTR
 
     def _add_opaque(self, name: str, package: Module) -> None:
         if name not in package.children:

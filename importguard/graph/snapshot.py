@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from importguard.errors import UnreadableSourceError
 from importguard.facts.kinds import Fact, SourceLine, Survey, TopLevel, TopLevelWords, Unreadable, holds
-from importguard.facts.scan import Scan
+from importguard.facts.scan import MODULE_GETATTR, Scan
 from importguard.facts.store import FactStore, Wanted
 from importguard.facts.workers import Urgency
 from importguard.graph.memo import Keepsake, Memo, Sought
 from importguard.graph.modules import EMPTY_SCAN, Module, Modules
 from importguard.sources.config import Config
-from importguard.sources.files import Sources
+from importguard.sources.files import Sources, digest
 from importguard.syntax.placement import LOCAL
 
 T = TypeVar("T")
@@ -65,10 +65,11 @@ class Snapshot:
         self._scans_by_identity: dict[str, Scan] = {
             sources.identities[path]: scan for path, scan in scans.items() if path not in self.unreadable
         }
-        self.modules: Modules = Modules(config, sources, scans, spent.modules if spent else None)
+        self.modules: Modules = Modules(config, sources, store, scans, spent.modules if spent else None)
         for path in self.unreadable:
             self.modules.by_path[path].opaque = True
-        self.memo: Memo = Memo(self.modules, sources.identities, earlier or Keepsake(), self.reads.names)
+        declared = self._declarations()
+        self.memo: Memo = Memo(self.modules, sources.identities, declared, earlier or Keepsake(), self.reads.names)
         if spent and spent.modules.all is self.modules.all:
             self.memo.inherit(spent.memo)
 
@@ -141,6 +142,16 @@ class Snapshot:
             except UnreadableSourceError:
                 self._contents[path] = b""
         return self._contents[path]
+
+    def _declarations(self) -> list[str]:
+        """Entry points and extras, and the stubs from which a `__getattr__` may learn what to import."""
+        declared = [
+            repr((each.folder, each.name, each.is_member, each.entry_points, sorted(each.optional_packages)))
+            for each in self._sources.distributions
+        ]
+        stubbed = (self.modules.by_path.get(path[:-1]) for path in sorted(self._sources.listing.opaque))
+        stubs = (f"{each.path}i" for each in stubbed if each and each.scan.flags & MODULE_GETATTR)
+        return declared + [digest(self.read_setting(path) or b"") for path in stubs]
 
     def _take_first_facts(self, paths: list[str]) -> None:
         of_module: list[Fact[object]] = [Survey(), TopLevel()] if self._defers_many_imports(paths) else [Survey()]

@@ -5,19 +5,18 @@ from collections.abc import Collection, Mapping
 
 from importguard.facts.scan import Scan
 from importguard.graph.folders import parent_of
-from importguard.sources.config import Version
+from importguard.sources.config import Config, Version
 from importguard.sources.distributions import Distribution, is_support_folder
 
 
 class Versions:
     """The lowest that the file's distribution admits, raised to what the syntax of the files around it needs."""
 
-    def __init__(
-        self, target: Version | None, distributions: Collection[Distribution], scans: Mapping[str, Scan]
-    ) -> None:
+    def __init__(self, config: Config, distributions: Collection[Distribution], scans: Mapping[str, Scan]) -> None:
+        target = config.target_version
         declaring = [(each, each.lowest_version) for each in distributions if each.lowest_version and not target]
         of_members = min((version for each, version in declaring if each.is_member), default=None)
-        self._by_folder = {"": target or of_members or sys.version_info[:2]}
+        self._by_folder = {"": target or of_members or config.pinned_version or sys.version_info[:2]}
         self._by_folder |= {each.folder: version for each, version in declaring}
         self._owners: dict[str, str] = {}
         """The nearest key of `_by_folder` for each folder that was asked about."""

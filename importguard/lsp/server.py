@@ -23,7 +23,8 @@ from importguard.sources.listing import is_skipped_name
 
 _AUTOMATIC_REQUEST_SECONDS = 0.3
 """Editors ask for quick fixes at each move of the cursor, and cancel at the next. Planning waits for a pause."""
-_READ_SUFFIXES = ("", ".py", ".cfg", ".conf", ".ini", ".json", ".sh", ".toml", ".yaml", ".yml")
+_READ_SUFFIXES = ("", ".py", ".pyi", ".cfg", ".conf", ".ini", ".json", ".sh", ".toml", ".yaml", ".yml")
+_READ_DOT_FILES = (".gitignore", ".python-version", ".tool-versions")
 
 
 class _Protocol(LanguageServerProtocol):
@@ -154,7 +155,7 @@ def _may_matter(change: types.FileEvent, folders: list[str]) -> bool:
         return False
     holder = max((folder for folder in folders if path.startswith(os.path.join(folder, ""))), key=len, default=None)
     *inner, name = path[len(holder) + 1 :].split(os.sep) if holder else path.split(os.sep)[-2:]
-    return not any(map(is_skipped_name, inner)) and (name == ".gitignore" or not is_skipped_name(name))
+    return not any(map(is_skipped_name, inner)) and (name in _READ_DOT_FILES or not is_skipped_name(name))
 
 
 def _did_change_folders(server: Server, params: types.DidChangeWorkspaceFoldersParams) -> None:

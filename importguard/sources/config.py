@@ -9,6 +9,7 @@ from importguard.catalog import RULES, parse_kinds
 from importguard.errors import ImportGuardError
 from importguard.results import Kind
 from importguard.sources.paths import prefix_of, relative, upwards
+from importguard.sources.pins import pinned_version
 from importguard.sources.tables import Table, read_toml, values_at
 
 Version = tuple[int, int]
@@ -40,6 +41,8 @@ class Config:
     ignore: tuple[str, ...] = ()
     strict: bool = False
     target_version: Version | None = None
+    pinned_version: Version | None = None
+    """The Python that the project's tools are told to run. It counts where no distribution declares one."""
     ignore_imports: tuple[str, ...] = ()
     ignore_import_lines: tuple[int, ...] = ()
     ignore_imports_path: str = "pyproject.toml"
@@ -66,7 +69,7 @@ def load_config(root: str, members: Sequence[str] = ()) -> Config:
                 fields |= _fields(root, folder, text, document)
             except ImportGuardError as error:
                 raise ImportGuardError(f"{path}: [tool.importguard]: {error}") from None
-    return Config(root, **fields)
+    return Config(root, pinned_version=pinned_version(root), **fields)
 
 
 def parse_version(text: str) -> Version:

@@ -42,6 +42,8 @@ def from_setup_py(data: bytes) -> Table:
         raise ValueError(f"cannot be parsed: {error}") from None
     if "ext_modules" in arguments and not extensions:
         extensions = [None]
+    if "cffi_modules" in arguments:
+        extensions.append(None)
     return _document(arguments | {"ext_modules": [{"name": name} for name in extensions]}) if arguments else {}
 
 

@@ -202,3 +202,25 @@ def test_a_new_file_in_a_listed_folder_is_replayed(tmp_path, files, name):
     assert not check_in(tmp_path, cache=True).findings
     write_project(tmp_path, {"app/three.py": "from app import READY\n"})
     assert predicted_failures(check_in(tmp_path, cache=True)).keys() == cpython_failures(tmp_path).keys() != set()
+
+
+LOADS_PLUGINS = "from importlib.metadata import entry_points\nfor each in entry_points(group='g'):\n    each.load()\n"
+STUBBED = "import lazy_loader\n__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "path", "text"),
+    [
+        ({"app/a.py": f"{LOADS_PLUGINS}A = 1\n"}, "pyproject.toml", "[project.entry-points.g]\nx = 'app.{}:B'\n"),
+        (
+            {"app/__init__.py": STUBBED, "app/a.py": "from app import B\nA = 1\n"},
+            "app/__init__.pyi",
+            "from .{} import B",
+        ),
+    ],
+    ids=["an entry point", "a stub"],
+)
+def test_the_cache_follows_what_is_declared_outside_the_modules(files, path, text, tmp_path):
+    write_project(tmp_path, {**CRASH, "app/c.py": "B = 1\n", **files})
+    for module, expected in (("c", []), ("b", ["IG001"]), ("c", [])):
+        assert codes(check_in(write_files(tmp_path, {path: text.format(module)}), cache=True)) == expected

@@ -135,6 +135,23 @@ def test_the_target_version_decides_whether_annotations_are_eager(content, optio
     assert codes(check_in(tmp_path, target_version=option)) == [code]
 
 
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({".python-version": "3.14.2\n"}, "IG002"),
+        ({".python-version": "# for CI\r\ncpython@3.14\r\n"}, "IG002"),
+        ({".python-version": "3.14\n3.9\n"}, "IG001"),
+        ({".tool-versions": "ruby 3.2.0\npython 3.14.1\n"}, "IG002"),
+        ({"Pipfile": '[requires]\npython_version = "3.14"\n'}, "IG002"),
+        ({"environment.yml": "dependencies:\n  - python-dateutil=3.1\n  - python>=3.14\n"}, "IG002"),
+        ({"runtime.txt": "python-3.14.0"}, "IG002"),
+        ({".python-version": "3.14", "pyproject.toml": "[project]\nrequires-python = '>=3.9'"}, "IG001"),
+    ],
+)
+def test_a_pinned_version_counts_where_none_is_declared(files, code, tmp_path):
+    assert codes(check_in(write_project(tmp_path, EAGER_ANNOTATION | files))) == [code]
+
+
 def test_the_target_version_rises_to_what_the_syntax_needs(tmp_path):
     newer = {"app/c.py": "lazy import json\n", "pyproject.toml": "[project]\nrequires-python = '>=3.9'"}
     assert codes(check_in(write_project(tmp_path, EAGER_ANNOTATION | newer))) == ["IG002"]

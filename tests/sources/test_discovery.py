@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.fixing import output_of
 from tests.support import (
     CRASH,
     check_in,
@@ -34,6 +35,18 @@ LAYOUTS = {
     "python": (under("python", CRASH), ["python"]),
     "deep": (under("services/api-server/code", CRASH), ["services/api-server/code"]),
     "a stray __init__": ({**under("backend", CRASH), "backend/__init__.py": ""}, ["backend"]),
+    "a stray __init__ among scripts": ({**under("jobs/one", BARE_CRASH), "jobs/one/__init__.py": ""}, ["jobs/one"]),
+    "a namespace that one root names by dots alone": (
+        {
+            "one/src/ns/a/__init__.py": "from ns.b import B\nA = 1",
+            "two/src/ns/b/__init__.py": "from ..a import A\nB = 1",
+        },
+        ["one/src", "two/src"],
+    ),
+    "a package that names itself once": (
+        {"backend/app/__init__.py": "from . import a\nif 1:\n    db = 1\n", "backend/app/a.py": "from app import db\n"},
+        ["backend"],
+    ),
     "single modules": (BARE_CRASH, [""]),
     "single modules in src": (under("src", BARE_CRASH), ["src"]),
     "no __init__": ({path: text for path, text in CRASH.items() if text}, [""]),
@@ -97,6 +110,22 @@ def test_every_way_to_name_a_cycle_agrees(folder, path, shown, tmp_path):
         "app.b": f"ImportError {shown}a.py:1",
     }
     assert report.findings[0].fingerprint == check_in(tmp_path).findings[0].fingerprint
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": "from click import echo\n"},
+        {"a.py": "import click\nshow = click.echo\n"},
+        {"a.py": "from click.testing import CliRunner\n"},
+        {"a.py": "from click.core import Group\n", "core.py": "from click.core import Group\n"},
+        {"a.py": "from click import echo\n", "__init__.py": "from . import a\nfrom click import echo\n"},
+    ],
+)
+def test_a_plugin_may_have_the_name_of_the_library_that_it_wraps(files, tmp_path):
+    write_project(tmp_path, under("plugins/click", {"__init__.py": "from . import a\n"} | files))
+    assert output_of(tmp_path, "import plugins.click") == ""
+    assert codes(check_in(tmp_path)) == []
 
 
 def test_paths_choose_what_is_reported(tmp_path):

@@ -132,6 +132,18 @@ def test_a_compiling_backend_may_make_private_modules(backend, module, expected,
     assert codes(check_in(write_files(tmp_path, files))) == expected
 
 
+@pytest.mark.parametrize(
+    "manifest",
+    [{"pyproject.toml": "build-system.build-backend = 'mesonpy'"}, {"setup.py": f"{SETUP}setup(cffi_modules=['b:f'])"}],
+)
+@pytest.mark.parametrize("name", ["_fast", "_later"])
+def test_a_private_name_that_its_package_never_spells_may_be_compiled(manifest, name, tmp_path):
+    files = {"app/__init__.py": "import app.a\n_later = 1\n", "app/a.py": f"from . import {name}\n"}
+    report = check_in(write_files(tmp_path, files | manifest))
+    built = cpython_failures(write_files(tmp_path, {"app/_fast.py": ""}), ["app", "app.a"])
+    assert failure_places(predicted_failures(report)) == failure_places(built)
+
+
 def test_a_variable_is_not_taken_for_an_ignored_folder(tmp_path):
     files = {
         "app/__init__.py": "import app.a\nbuild = 1\n",

@@ -1,0 +1,90 @@
+"""What the absolute imports below a folder say about whether names start there."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from importguard.facts.imports import Import
+from importguard.facts.kinds import AttributesOf, CodeMatches
+from importguard.facts.scan import MODULE_GETATTR, Scan
+from importguard.facts.store import FactStore
+from importguard.graph.folders import Folder
+from importguard.sources.files import Sources
+from importguard.sources.standard_library import is_standard
+
+
+class BareNames:
+    def __init__(self, sources: Sources, store: FactStore, scans: Mapping[str, Scan], top: Folder) -> None:
+        self._sources = sources
+        self._store = store
+        self._scans = scans
+        self._top = top
+
+    def name_entries_of(self, root: Folder, but: Collection[str] = ()) -> bool:
+        """Whether a file below imports one of the folder's modules by its bare name."""
+        for path, record in self._imports_of_entries(root):
+            head, _, rest = record.module.partition(".")
+            if head in but or root.sources.get(head) == path:
+                continue
+            is_file = not rest and (head in root.sources or head in root.opaque)
+            if (is_file and not self._means_the_top(root, head)) or _names_folder(root, head, rest, record.names):
+                return True
+        return False
+
+    def meanings(self, root: Folder) -> dict[str, bool]:
+        """For each entry whose name is imported below: whether that means the entry, and no library of its name.
+
+        It does if something that is asked of the name can be found in the entry.
+        """
+        found: dict[str, bool] = {}
+        for path, record in self._imports_of_entries(root):
+            head = record.module.partition(".")[0]
+            for parts in () if found.get(head) else self._asked(path, record):
+                found[head] = found.get(head) or self._has(root, parts, record.module)
+        return found
+
+    def _imports_of_entries(self, root: Folder) -> Iterator[tuple[str, Import]]:
+        for path in (path for folder in root.walk() for path in folder.sources.values()):
+            for record in self._scans[path].imports:
+                if root.holds(head := record.module.partition(".")[0]) and not is_standard(head):
+                    yield path, record
+
+    def _asked(self, path: str, record: Import) -> list[list[str]]:
+        parts = record.module.split(".")
+        if record.names or len(parts) > 1:
+            return [[*parts, name] for name in record.names] or [parts]
+        read = self._store.get(self._sources, path, AttributesOf(record.variables[0]))
+        return [[*parts, name] for name in read] if isinstance(read, list) else []
+
+    def _has(self, folder: Folder, parts: list[str], written: str) -> bool:
+        head, *rest = parts
+        if head in folder.folders and (folder.folders[head].is_package or head not in folder.sources):
+            inner = folder.folders[head]
+            if rest and inner.holds(rest[0]):
+                return self._has(inner, rest, written)
+            path, is_opaque = inner.sources.get("__init__"), "__init__" in inner.opaque
+        else:
+            path, is_opaque = folder.sources.get(head), head not in folder.sources
+        return not rest or is_opaque or (len(rest) == 1 and path is not None and self._may_bind(path, rest[0], written))
+
+    def _may_bind(self, path: str, name: str, written: str) -> bool:
+        """A file that itself takes the name from the `written` module shows that module to be another."""
+        scan = self._scans[path]
+        if any(each.module == written and name in each.names for each in scan.imports):
+            return False
+        if name == "*" or scan.flags & MODULE_GETATTR or any(each.is_star for each in scan.imports):
+            return True
+        return self._store.get(self._sources, path, CodeMatches(rf"(?<![\w.]){name}\b")) is not False
+
+    def _means_the_top(self, folder: Folder, name: str) -> bool:
+        """Whether the project's top has that name too, while a string shows the folder to be loaded as a package."""
+        if not self._top.holds(name):
+            return False
+        dotted = {f"{folder.path.replace('/', '.')}{stem}" for stem in folder.sources}
+        return any(not dotted.isdisjoint(scan.dotted_strings) for scan in self._scans.values())
+
+
+def _names_folder(root: Folder, head: str, rest: str, names: tuple[str, ...]) -> bool:
+    folder = root.folders.get(head)
+    if not folder:
+        return False
+    wanted = [rest.partition(".")[0]] if rest else names
+    return (folder.is_package and not rest) or any(map(folder.holds, wanted))
