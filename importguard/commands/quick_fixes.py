@@ -46,7 +46,7 @@ class QuickFixes:
         found: dict[tuple[TextEdit, ...], Advice] = {}
         for proposal in [planned, *own] if tangle.failures else [*own, planned]:
             if proposal.remedies:
-                advice = self._advice(proposal, path)
+                advice = self._advice(tangle, proposal, path)
                 found.setdefault(advice.edits, advice)
         return sorted(found.values(), key=lambda advice: not advice.stops_crash)
 
@@ -68,13 +68,15 @@ class QuickFixes:
         stops_crash = bool(tangle.failures) and is_repaired(tangle, codes_by_path(self._remains(tangle, after)))
         return _Proposal(remedies, contents, stops_crash)
 
-    def _advice(self, proposal: _Proposal, open_path: str) -> Advice:
+    def _advice(self, tangle: Tangle, proposal: _Proposal, open_path: str) -> Advice:
         remedies, first = proposal.remedies, proposal.remedies[0]
         title = title_of([remedy for remedy in remedies if remedy.link == first.link])
         if first.link.importer.path != open_path:
             title += f" in {self._checker.workspace.paths.show(first.link.importer.path)}"
         if others := len({remedy.link for remedy in remedies}) - 1:
             title += f", and change {count(others, 'more import')}"
+        if tangle.failures and not proposal.stops_crash:
+            title += " (a crash remains)"
         edits = edits_to(self._checker, proposal.contents)
         return Advice(kind=first.kind, title=title, verified=True, stops_crash=proposal.stops_crash, edits=edits)
 

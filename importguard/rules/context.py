@@ -76,10 +76,12 @@ class Context:
         message: str,
         *notes: str,
         starts: tuple[str, ...] = (),
+        is_caught: bool = False,
     ) -> list[Finding]:
         """The finding for a problem in one file, unless it is ignored, known or outside the chosen paths."""
         module = self.snapshot.modules.by_path.get(path)
-        if (module and self.ignores.hides(module, line, code)) or self.known.has_problem(code, path, subject):
+        is_ignored = module and self.ignores.hides(module, line, code)
+        if is_ignored or self.known.has_problem(code, path, subject, is_caught):
             return []
         if not self.paths.covers(path) and path != "pyproject.toml" and code != "IG000":
             return []

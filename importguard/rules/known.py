@@ -51,9 +51,14 @@ class Known:
     """Everything that was asked about, which is what a new baseline would hold."""
     seen_problems: set[KnownProblem] = field(default_factory=set)
 
-    def has_problem(self, code: str, path: str, subject: str) -> bool:
-        problem = KnownProblem(code, path, subject)
+    def has_problem(self, code: str, path: str, subject: str, is_caught: bool = False) -> bool:
+        """An accepted error covers the same one under a handler, and not the other way round."""
+        plain = KnownProblem(code, path, subject)
+        problem = plain._replace(subject=f"{subject} caught") if is_caught else plain
         self.seen_problems.add(problem)
+        return any(map(self._accepts, {plain, problem}))
+
+    def _accepts(self, problem: KnownProblem) -> bool:
         return problem in self.problems or any(self._has_moved(known, problem) for known in self.problems)
 
     def _has_moved(self, known: KnownProblem, now: KnownProblem) -> bool:

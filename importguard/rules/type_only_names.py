@@ -52,8 +52,9 @@ def _own_evaluations(context: Context, module: Module) -> Iterator[Finding]:
             where, remedy = "is used at run time", "Import it at run time, inside the function if that avoids a cycle."
         message = f"`{name}` is imported only under TYPE_CHECKING, but {where} (NameError)"
         message += ", and a handler hides it" * is_caught
+        starts = _starts(context, module, line)
         found = context.report(
-            "IG004", module.path, name, line, column, message, remedy, starts=_starts(context, module, line)
+            "IG004", module.path, name, line, column, message, remedy, starts=starts, is_caught=is_caught
         )
         reported.update([name] * len(found))
         yield from (replace(each, severity="warning") if is_caught else each for each in found)

@@ -49,7 +49,7 @@ def tree_entries(repository: Repository, commit: str, folder: str = "") -> list[
 
 
 def merge_base(root: str, ref: str) -> str:
-    """The commit at which HEAD left `ref`."""
+    """The commit at which HEAD left `ref`, once a merge that is under way is done."""
     repository = required_repository(root, "--since")
 
     def remedy(usual: str) -> str:
@@ -61,7 +61,9 @@ def merge_base(root: str, ref: str) -> str:
     if commit.returncode:
         usual = "check its spelling, or fetch it with `git fetch`"
         raise ImportGuardError(f"--since: git knows no revision {ref!r}; {remedy(usual)}")
-    base = _git(repository, "merge-base", "HEAD", commit.stdout.decode().strip())
+    sides = commit.stdout.decode().strip(), "HEAD"
+    merging = _git(repository, "rev-parse", "--verify", "--quiet", "MERGE_HEAD").stdout.decode().split()
+    base = _git(repository, "merge-base", *sides, *merging)
     if base.returncode:
         usual = "name a branch that this one started from"
         raise ImportGuardError(f"--since: HEAD and {ref!r} have no common commit; {remedy(usual)}")

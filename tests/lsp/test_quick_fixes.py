@@ -70,6 +70,15 @@ def test_every_fix_that_is_offered_works_and_one_creates_a_file(edit):
     assert created
 
 
+def test_a_fix_that_leaves_a_crash_says_so(edit):
+    uses = "from app.a import A\nclass B:\n    def make(self): return A\n"
+    user = edit({**PAIR, A: "from app.b import B\nclass A(B): ...\n", B: uses})
+    user.open(B)
+    (partial,) = (each for each in user.actions(B) if "a crash remains" in each["title"])
+    user.apply(partial)
+    assert set(cpython_failures(user.root)) == {"app.b"}
+
+
 def test_an_editor_that_cannot_create_a_file_is_not_asked_to(edit):
     user = edit(ONLY_EXTRACTABLE, {})
     user.open(A)

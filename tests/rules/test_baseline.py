@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from importguard import ImportGuardError
-from tests.support import CRASH, CYCLE, FIXTURES, check_in, codes, run_cli, write_files, write_project
+from tests.support import CRASH, CYCLE, FIXTURES, check_in, codes, cpython_failures, run_cli, write_files, write_project
 
 FILENAME = "importguard-baseline.json"
 SECOND_CYCLE = {"app/c.py": "import app.d\n", "app/d.py": "import app.c\n"}
@@ -58,6 +58,14 @@ def test_a_cycle_that_gets_worse_is_new_and_says_how(before, change, code, note,
     (finding,) = check_in(write_files(accepted(tmp_path, before), change)).findings
     assert finding.code == code
     assert note in finding.notes[0]
+
+
+@pytest.mark.parametrize(("before", "after", "found"), [("", "A\n", ["IG004"]), ("A\n", "", [])])
+def test_an_error_that_a_handler_hid_is_new_without_it(before, after, found, tmp_path):
+    hidden = "import typing\nif typing.TYPE_CHECKING:\n    from b import A\ntry:\n    A\nexcept Exception: ...\n"
+    write_files(accepted(tmp_path, {"a.py": hidden + before, "b.py": "A = 1\n"}), {"a.py": hidden + after})
+    assert bool(cpython_failures(tmp_path)) == bool(found)
+    assert codes(check_in(tmp_path)) == found
 
 
 def test_only_the_new_one_of_two_findings_is_reported(tmp_path):

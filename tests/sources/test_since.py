@@ -59,6 +59,13 @@ def test_the_comparison_is_with_the_merge_base(tmp_path):
     assert codes(check_in(commit(tmp_path, {"app/c.py": ""}), since="main")) == []
 
 
+def test_a_merge_that_is_under_way_does_not_bring_news(tmp_path):
+    git(commit(branched(tmp_path, CHAIN), {"other.py": ""}), "checkout", "-q", "main")
+    git(commit(tmp_path, CRASH), "checkout", "-q", "topic")
+    git(tmp_path, "merge", "--no-commit", "main")
+    assert (codes(check_in(tmp_path)), codes(check_in(tmp_path, since="main"))) == (["IG001"], [])
+
+
 def test_a_project_in_a_subfolder_of_the_repository(tmp_path):
     files = {**CHAIN, "old/a.py": "import b\n", "old/b.py": "import a\n", "pyproject.toml": ""}
     project = branched(tmp_path, {f"services/api/{path}": text for path, text in files.items()}) / "services/api"
