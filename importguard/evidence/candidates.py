@@ -222,6 +222,9 @@ class FileStudy:
                 line = statement.lineno + body.count("\n", 0, forced.start())
                 reason = Reason(f"line {line} may evaluate it through `{forced[0]}`")
                 candidate.own_need = strongest([candidate.own_need, reason])
+        if isinstance(statement, ast.ClassDef) and self._is_in_later_default(statement, node):
+            reason = Reason(f"`{statement.name}[...]` evaluates it, as the default of a type parameter")
+            candidate.own_need = strongest([candidate.own_need, reason])
         is_own = place.when in (When.RUNTIME, When.LAZY) and isinstance(statement, ast.ClassDef)
         owner = statement.lineno if statement and is_own else place.owners[-1].lineno if place.owners else 0
         is_local = place.when is When.LOCAL_ANNOTATION
@@ -230,6 +233,11 @@ class FileStudy:
             use = use.in_class_attribute(statement, candidate.site.variable, place.when is When.ANNOTATION)
         is_unresolvable = place.when is When.ANNOTATION and owner in self._unresolvable
         candidate.type_uses.append(use._replace(is_unresolvable=is_unresolvable))
+
+    def _is_in_later_default(self, made: ast.ClassDef, node: ast.AST) -> bool:
+        """A subscript always gives the first parameter."""
+        defaults = (each.default for each in self._syntax.type_parameters.get(made.lineno, [])[1:])
+        return any(node in ast.walk(default) for default in defaults if default)
 
     def _string(self, node: ast.Constant, text: str, place: Place) -> None:
         names = self._by_variable.keys() & set(_WORD.findall(text))

@@ -7,8 +7,9 @@ from functools import cache, cached_property
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.meanings import Meanings
-from importguard.evidence.kept_values import KeptValues
+from importguard.evidence.kept_values import FAKES_MODULES, KeptValues
 from importguard.evidence.loading import ImportTimeGraph, requirements
+from importguard.evidence.lost_effects import is_test
 from importguard.evidence.reasons import Reason
 from importguard.evidence.surroundings import Surroundings
 from importguard.graph.components import reachable
@@ -54,6 +55,9 @@ class EarlyLoading:
         if line := self._texts.find(user, f"{_PREPARES}|{SETS_ENVIRONMENT}"):
             yield _prepares(line)
         yield from self._of_programs(graph, user, gained)
+        for each in (user, *self._conftests(user)):
+            if line := self._texts.find(each, FAKES_MODULES, "sys.modules"):
+                yield Reason(f"{self._place(each, line)} replaces a module, and the import would come before it", True)
         for module in gained:
             yield from self._of_surroundings(graph, user, module)
             for effect, line in self._effects.on_import(module).items():
@@ -132,7 +136,7 @@ class EarlyLoading:
     def _of_surroundings(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
         readings = self._surroundings.of(module)
         if reading := next((each for each in readings if each.matches(libraries.ENVIRONMENT)), None):
-            for entry in sorted(graph.loading([user]), key=lambda each: each.index):
+            for entry in (*sorted(graph.loading([user]), key=lambda each: each.index), *self._conftests(user)):
                 if setting := self._texts.find(entry, SETS_ENVIRONMENT):
                     first, second = self._place(module, reading.line), self._place(entry, setting)
                     yield Reason(f"{first} reads the environment on import, and {second} sets it", True)
@@ -142,8 +146,18 @@ class EarlyLoading:
         for reading in (each for each in readings if each.matches(libraries.CONTEXT_PROXIES)):
             place = self._place(module, reading.line)
             yield Reason(f"{place} takes `{reading.thing}` on import, which may not be set by then", True)
+        if call := self._kept_values.moment(module):
+            yield Reason(f"`{module.name}` would load sooner, and keeps the result of `{call}()`", True)
+        if reading := next((each for each in readings if "__subclasses__(" in each.text), None):
+            yield Reason(f"{self._place(module, reading.line)} lists the subclasses that have loaded by then", True)
         if line := self._surroundings.printing(module):
             yield Reason(f"{self._place(module, line)} prints as it loads", True)
+
+    def _conftests(self, user: Module) -> list[Module]:
+        """The files whose fixtures may run before a function of this one does."""
+        parts = (user.path or "").split("/") if is_test(user) else []
+        paths = ("/".join([*parts[:end], "conftest.py"]) for end in range(len(parts)))
+        return list(filter(None, map(self._meanings.snapshot.modules.by_path.get, paths)))
 
     def _place(self, module: Module, line: int) -> str:
         return f"{self._paths.show(module.path)}:{line}"

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _SILENCED = re.compile(
     r"#.*(?:noqa\b:?[\w\s,]*?\b(?:PLC0415|F401|E402|I001)\b|noqa(?!:)|isort: *skip"
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
+_PLATFORM = re.compile(r"(?:sys\.)?(?:platform|version_info)|os\.name")
 
 
 class LocalImport(NamedTuple):
@@ -33,6 +34,8 @@ class LocalImport(NamedTuple):
     site: ImportSite
     reason: Reason | None
     """Why it must stay in its function."""
+    spelled: Binding | None
+    """How the top of the file has the same import already, if it does."""
 
 
 class Hoisting:
@@ -76,7 +79,15 @@ class Hoisting:
                     self._judge.early_loading.reasons(self._graph, link),
                     self._of_refusals(user),
                 )
-                yield LocalImport(link, site, strongest(reasons))
+                yield LocalImport(link, site, strongest(reasons), self._at_top(user, site.binding, references))
+
+    def _at_top(self, user: Module, imported: Binding, references: References) -> Binding | None:
+        present = [site.binding for site in self._hoisted.get(user, ())]
+        for node, where in references.module.bound.get(imported.variable, []):
+            if isinstance(node, ast.alias) and isinstance(where.statement, ast.ImportFrom):
+                present.append(_binding(where.statement, node))
+        same = (each for each in present if each.module and each[1:] == imported[1:])
+        return next((each for each in same if imported.module and self._is_same(user, imported, each)), None)
 
     def _of_intent(self, user: Module, site: ImportSite, place: Place) -> Iterator[Reason]:
         """What shows that the import stands in its function on purpose."""
@@ -149,7 +160,7 @@ class Hoisting:
                 yield Reason("an `import *` in the file may bind the same name", True)
             yield from self._judge.reexports.overwritten(user, name)
             yield from self._judge.reexports.listings(user, ("vars(", "dir(", "getmembers("))
-            if name in user.children and user.children[name] is not self._target:
+            if name in user.children and self._origin(user, imported) != Origin(user.children[name], ""):
                 yield Reason(f"it would hide the submodule `{user.name}.{name}`")
 
     def _of_target(self, name: str) -> Iterator[Reason]:
@@ -196,14 +207,26 @@ def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> 
 
 
 def _of_callers(place: Place, references: References) -> Iterator[Reason]:
-    """A `try` around a call of the function guards its imports too."""
-    function = place.scope.node
+    """A `try` or a test of the platform around a call of the function guards its imports too."""
+    if not isinstance(function := place.scope.node, FunctionNode):
+        return
     for node, _ in references.nodes:
-        if isinstance(node, ast.Try) and isinstance(function, FunctionNode):
-            calls = (each for statement in node.body for each in ast.walk(statement) if isinstance(each, ast.Call))
+        if isinstance(node, ast.Try):
             handler = next(filter(_catches_import_error, node.handlers), None)
-            if handler and any((dotted_name(call.func) or "").rpartition(".")[2] == function.name for call in calls):
+            if handler and _calls(node.body, function.name):
                 yield Reason(f"line {handler.lineno} catches an ImportError from `{function.name}`", True)
+        elif isinstance(node, ast.If | ast.IfExp) and _tests_platform(node.test) and _calls([node], function.name):
+            yield Reason(f"line {node.lineno} calls `{function.name}` only on some platforms or versions", True)
+
+
+def _calls(nodes: Sequence[ast.AST], name: str) -> bool:
+    calls = (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Call))
+    return any((dotted_name(call.func) or "").rpartition(".")[2] == name for call in calls)
+
+
+def _tests_platform(test: ast.expr) -> bool:
+    names = (dotted_name(each) for each in ast.walk(test) if isinstance(each, ast.Name | ast.Attribute))
+    return any(_PLATFORM.fullmatch(name or "") for name in names)
 
 
 def _catches_import_error(handler: ast.ExceptHandler) -> bool:

@@ -1,7 +1,7 @@
 """Who may change what a module has taken from its surroundings, so that it would find another value at another time."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
 _SETTINGS = "django.conf.settings."
+FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
@@ -89,6 +90,13 @@ class KeptValues:
         found = (each for each in self._surroundings.of(module) if each.calls(libraries.MOMENTS))
         kept = (each for each in found if "check_same_thread" not in each.text)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
+
+    def fakers(self, names: Collection[str]) -> Iterator[Change]:
+        """The files that put something else in the place of one of these for a while."""
+        for user in self._texts.having("sys.modules"):
+            for name in (each for each in sorted(names) if each in self._texts.of(user)):
+                if self._texts.find(user, rf"{FAKES_MODULES}(?:[^()]|\([^()]*\))*?[\"']{re.escape(name)}[\"']"):
+                    yield Change(name, user)
 
     def _pauses(self, graph: ImportTimeGraph, home: Home) -> bool:
         """Whether an import lets other modules run once the variable is there, and before its file has finished."""

@@ -11,6 +11,7 @@ from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED
 
 _NARROWS_PATH = r"\bsys\.path(?:\.(?:pop|remove)\(|(?:\[:\])? *=[^=])"
+_RESTORES_ENVIRONMENT = r"(?m)^(?: {4})?(?:del os\.environ\[|os\.environ\.pop\()"
 
 
 def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Reason | None:
@@ -18,7 +19,7 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Re
     line = judge.texts.find(link.importer, _NARROWS_PATH, "sys.path")
     narrowed = Reason(f"line {line} takes a folder off `sys.path`, which the import may need", True) if line else None
     if link.named.is_library:
-        return narrowed
+        return narrowed or next(_of_library(judge, link), None)
     before = graph.loaded_by(link.importer)
     graph.remove([link])
     try:
@@ -31,6 +32,14 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Re
         return None
     finally:
         graph.restore([link])
+
+
+def _of_library(judge: Judge, link: Link) -> Iterator[Reason]:
+    line = judge.texts.find(link.importer, _RESTORES_ENVIRONMENT, "environ")
+    if line and line > link.line and not is_standard(link.named.name):
+        yield Reason(f"line {line} takes back an environment variable, which the import may need", True)
+    for name, faker in judge.kept_values.fakers([link.named.name]):
+        yield Reason(f"{judge.paths.show(faker.path)} replaces `{name}` in `sys.modules` for a while", True)
 
 
 def _searches_path(link: Link, late: set[Module]) -> bool:

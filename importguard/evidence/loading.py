@@ -8,7 +8,7 @@ from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module, Modules
 from importguard.replay.analysis import Analysis
-from importguard.sources.standard_library import is_standard
+from importguard.sources.standard_library import stays_standard
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, TRIED
 
 _NONE: set[Module] = set()
@@ -106,6 +106,6 @@ def requirements(modules: Modules, loaded: Iterable[Module]) -> set[str]:
         for module in loaded
         for record in module.scan.imports
         if not record.flags & (DEFERRED | TRIED | CONDITIONAL)
-        and (not is_standard(record.module) or record.module in NOT_EVERYWHERE)
+        and (not stays_standard(record.module, module.version) or record.module in NOT_EVERYWHERE)
         and not modules.resolve(module, record.module).module
     }

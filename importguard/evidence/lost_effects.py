@@ -10,6 +10,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph, requirements
+from importguard.evidence.other_names import loaders_of
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.refusals import Refusals
 from importguard.evidence.submodules import Submodules
@@ -28,6 +29,7 @@ from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 MOST_DELAYED = 400
 _MODEL = r"(?m)^class \w+\((?:models\.)?Model\)|^    \w+ = models\.\w+(?:Field|Key)\("
 _SKIPS_WITHOUT = r"importorskip\(\s*[\"']([\w.]+)"
+_TRIES_BY_NAME = r"(?:import_module|__import__)\(.*\n(?:.*\n){0,6}?\s*except\b"
 _TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
@@ -220,6 +222,10 @@ class LostEffects:
                 if self._meanings.snapshot.modules.find(user, name) is edited:
                     skipping = f"{self._paths.show(user.path)} is skipped if `{name}` fails to import"
                     yield Reason(f"{skipping}, which would no longer need `{min(spared)}`", True)
+        for user in loaders_of(self._texts, edited) if spared else ():
+            if line := self._texts.find(user, _TRIES_BY_NAME, "import"):
+                trying = f"{self._paths.show(user.path)}:{line} may try to import `{edited.name}`"
+                yield Reason(f"{trying}, which would no longer need `{min(spared)}`", True)
         attempts = [
             each for each in self._attempts if each.tried is edited or (each.may_name and each.tried in loading)
         ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from importguard.evidence.flow.handles import either
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import Texts
 from importguard.facts.scan import EDITS_SYS_MODULES
@@ -53,3 +54,17 @@ def _patching(texts: Texts, user: Module, module: Module, name: str) -> int | No
         if not texts.snapshot.modules.find(user, dotted):
             return texts.find(user, re.escape(f"{dotted}.{name}"), name)
     return None
+
+
+def loaders_of(texts: Texts, module: Module) -> list[Module]:
+    """The files that import by name, and have the end of this module's name as a string."""
+    users = dict.fromkeys([*texts.having("import_module"), *texts.having("__import__")])
+    pattern, stem = named_in_string(module), module.name.rpartition(".")[2]
+    return [each for each in users if stem in texts.of(each) and texts.find(each, pattern)]
+
+
+def named_in_string(module: Module) -> str:
+    """The module's name or a tail of it, in quotes, perhaps after dots or a replacement field."""
+    parts = module.name.split(".")
+    tails = either([".".join(parts[start:]) for start in range(len(parts))])
+    return rf"[\"'}}]\.*(?:{tails})[\"']"

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.file_flow import FileFlow
@@ -12,7 +13,7 @@ from importguard.evidence.flow.libraries import MODELS, REBUILDS
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
-from importguard.evidence.other_names import stand_ins, takers_by_other_names
+from importguard.evidence.other_names import loaders_of, named_in_string, stand_ins, takers_by_other_names
 from importguard.evidence.reasons import Reason
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
@@ -35,7 +36,7 @@ class Reexports:
         self._tracing = tracing
         self._paths = paths
         self._named = NamedInText(modules.meanings, paths)
-        self._loaders: dict[Module, list[Module]] = {}
+        self._loaders_of = cache(lambda module: loaders_of(self._texts, module))
 
     def reasons(self, module: Module, name: str, seen: frozenset[Module] = frozenset()) -> Iterator[Reason]:
         """Every way in which `module.name` may be reached from outside."""
@@ -237,7 +238,7 @@ class Reexports:
 
     def _by_table(self, module: Module, name: str) -> Iterator[Reason]:
         """A file that imports by name has the module's name and this one side by side."""
-        module_name = _named_in_string(module)
+        module_name = named_in_string(module)
         listed = rf"{module_name}(?:.*|\s*:\s*[\[({{][^\])}}]*)[\"']{name}[\"']|[\"']{name}[\"'].*{module_name}"
         for user in self._texts.among(self._loaders_of(module), name):
             if line := self._texts.find(user, listed):
@@ -268,25 +269,8 @@ class Reexports:
                 homes = {base.module for base in bases if isinstance(base, Definition)} - {module}
                 yield from ((home, made.line) for home in self._texts.among(sorted(homes, key=str), name))
 
-    def _loaders_of(self, module: Module) -> list[Module]:
-        """The files that import by name, and have the end of this module's name as a string."""
-        if module not in self._loaders:
-            users = dict.fromkeys([*self._texts.having("import_module"), *self._texts.having("__import__")])
-            pattern, stem = _named_in_string(module), module.name.rpartition(".")[2]
-            self._loaders[module] = [
-                each for each in users if stem in self._texts.of(each) and self._texts.find(each, pattern)
-            ]
-        return self._loaders[module]
-
     def _place(self, module: Module, line: int) -> str:
         return f"{self._paths.show(module.path)}:{line}"
-
-
-def _named_in_string(module: Module) -> str:
-    """The module's name or a tail of it, in quotes, perhaps after dots or a replacement field."""
-    parts = module.name.split(".")
-    tails = either([".".join(parts[start:]) for start in range(len(parts))])
-    return rf"[\"'}}]\.*(?:{tails})[\"']"
 
 
 def _line_taking(flow: FileFlow, owner: str, name: str) -> int | None:

@@ -1,5 +1,6 @@
 """Whether a module checks its platform or its surroundings as it loads, and so may fail with no fault in the code."""
 
+import builtins
 import re
 from itertools import chain
 
@@ -10,7 +11,12 @@ from importguard.graph.modules import Module
 from importguard.replay.traces import Traces
 
 _EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
-_NEEDS_VARIABLE = re.compile(r"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|\b(?:float|int)\([\w.]*get\w*\([^,)]*\)\))")
+_NO_DEFAULT = r"[\w.]*get\w*\([^,)]*\)"
+_NEEDS_VARIABLE = re.compile(
+    rf"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|{_NO_DEFAULT}\.|\b(?!bool|str)\w+\(\s*(?:\w+=)?{_NO_DEFAULT}\s*[,)])"
+)
+"""It is taken by a subscript, or what may be None goes straight to a call."""
+_NEEDS_ARGUMENT = re.compile(r"(?!.* if )\S.*argv\[[1-9]\]")
 
 
 class Refusals:
@@ -25,17 +31,28 @@ class Refusals:
         if self._texts.find(module, r"(?m)^(?:assert| {4}raise) ") and (line := self._traces.trace(module).refusal):
             return line
         flow = self._meanings.flow(module)
-        exits = (call.line for call in (flow.calls_in(0).values() if flow else ()) if _EXITS.search(call.spelling))
+        calls = flow.calls_in(0).values() if flow else ()
+        exits = (
+            each.line for each in calls if _EXITS.search(each.spelling) or self._is_installed(module, each.spelling)
+        )
         needs = (each.line for each in self._surroundings.of(module) if self._may_lack(each))
         return next(chain(exits, needs), None)
 
+    def _is_installed(self, module: Module, name: str) -> bool:
+        """Whether the module counts on a built-in name that the program adds, as `gettext.install` adds `_`."""
+        if name not in self._traces.stored_attributes or not name.isidentifier() or hasattr(builtins, name):
+            return False
+        return name not in self._traces.trace(module).scope.variables
+
     def _may_lack(self, reading: Reading) -> bool:
-        """Whether it fails without an environment variable, a file of the user's, or a server."""
+        """Whether it fails without an environment variable, a file of the user's, an argument, or a server."""
         if reading.matches(libraries.ENVIRONMENT):
             is_checked = reading.caller.scope and reading.caller.raises
             return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
         if reading.calls(libraries.FILE_READERS):
             text = self._texts.of(reading.caller.flow.module)
             return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
+        if str(reading.thing).startswith("sys.argv"):
+            return bool(_NEEDS_ARGUMENT.match(reading.text))
         is_foreign = str(reading.thing).startswith(libraries.ONLY_ON_WINDOWS)
         return is_foreign or reading.calls(libraries.MAY_BE_ABSENT) or "autoload_with=" in reading.text

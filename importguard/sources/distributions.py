@@ -226,13 +226,17 @@ def _entry_points(path: str, document: Table) -> Iterator[EntryPoint]:
 def _requirements(document: Table) -> tuple[frozenset[str], frozenset[str]]:
     """What it always needs, and what its extras do."""
 
-    def names(key: str) -> set[str]:
-        return {_import_name(re.split(r"[^\w.-]", each.strip())[0]) for each in strings_at(document, key)}
+    def names(requirements: Iterable[str]) -> set[str]:
+        return {_import_name(re.split(r"[^\w.-]", each.strip())[0]) for each in requirements}
 
-    required, optional = names("project.dependencies"), names("project.optional-dependencies.*")
+    # A marker, after a semicolon, names the platforms or versions that get it.
+    required = names(each for each in strings_at(document, "project.dependencies") if ";" not in each)
+    optional = names(strings_at(document, "project.optional-dependencies.*"))
     for name, details in pairs_at(document, "tool.poetry.dependencies"):
-        if name != "python":
-            (optional if True in values_at(details, "optional") else required).add(_import_name(name))
+        if True in values_at(details, "optional"):
+            optional.add(_import_name(name))
+        elif name != "python" and not strings_at(details, "markers", "platform", "python"):
+            required.add(_import_name(name))
     return frozenset(required), frozenset(optional)
 
 

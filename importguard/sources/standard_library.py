@@ -62,6 +62,11 @@ def is_standard(dotted: str, version: Version | None = None) -> bool:
     return (name in _SINCE and _SINCE[name] <= version) or (name in _UNTIL and version < _UNTIL[name])
 
 
+def stays_standard(dotted: str, version: Version) -> bool:
+    """Whether it is so in this version and in every later one."""
+    return is_standard(dotted, version) and dotted.partition(".")[0] not in _UNTIL
+
+
 def is_always_standard(name: str) -> bool:
     return name in _LASTING
 

@@ -31,6 +31,7 @@ class TypeParameter(NamedTuple):
     name: str
     lazy_values: list[ast.expr]
     """Its bound and default, which Python evaluates only on request."""
+    default: ast.expr | None
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def _type_parameter(source: str, line: int) -> TypeParameter:
     function = _statement(f"def _({match[1]}{rest}\n): pass", line)
     assert isinstance(function, ast.FunctionDef)
     bounds = [parameter.annotation for parameter in function.args.args if parameter.annotation]
-    return TypeParameter(match[1], [*bounds, *function.args.defaults])
+    return TypeParameter(match[1], [*bounds, *function.args.defaults], next(iter(function.args.defaults), None))
 
 
 def _expression(source: str, line: int) -> ast.expr:

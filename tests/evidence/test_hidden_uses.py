@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.fixing import FUTURE, as_script, fix, imported_names, outcome_of, output_of
-from tests.support import write_files, write_project
+from tests.fixing import FUTURE, as_script, changed, fix, imported_names, outcome_of, output_of, snapshot
+from tests.support import python_for, write_files, write_project
 
 IMPORT, TYPED = "from items import Item\n", "def take(item: Item): ...\n"
 MAIN = "if __name__ == '__main__':\n    "
@@ -37,3 +37,12 @@ def test_a_property_that_a_schema_lists_keeps_its_type(tmp_path, listed, stays):
     }
     fix(write_project(tmp_path, files), "--all")
     assert ("Item" in imported_names(tmp_path / "models.py")[0]) == stays
+
+
+@pytest.mark.parametrize(("parameters", "moves"), [("K, V = B", False), ("K = B", True), ("K, V: B = int", True)])
+def test_a_subscript_evaluates_the_defaults_of_the_parameters_that_it_leaves_out(tmp_path, parameters, moves):
+    files = {"app/__init__.py": "", "app/a.py": f"{FUTURE}from app.b import B\nclass A[{parameters}]: ...\n"}
+    before = snapshot(write_project(tmp_path, files | {"app/b.py": "class B: ...\nimport app.a\n"}))
+    fix(tmp_path, "--target-version", "3.14")
+    assert changed(before, tmp_path) == ["app/a.py"] * moves
+    assert output_of(tmp_path, "import app.a; app.a.A[int]", python=python_for("3.14")) == ""

@@ -65,3 +65,30 @@ def test_a_handler_may_wait_for_a_missing_environment_variable(tmp_path, caught,
     fix(tmp_path, "--lighten", "app.a")
     assert changed(before, tmp_path) == ["app/a.py"] * moves
     assert ("KeyError" in outcome_of(tmp_path, as_script("main.py")).raised) == moves
+
+
+LIBRARY_USERS = {
+    "a choice of back ends": (
+        "import absent\ndef run(): return absent.go()\n",
+        "import importlib\ndef pick():\n    for name in ('app.a', 'gc'):\n        try:\n"
+        "            return importlib.import_module(name).__name__\n        except ImportError: ...\nprint(pick())\n",
+    ),
+    "a stand-in for a while": (
+        "import absent\ndef run(): return absent.__name__\n",
+        "import sys, unittest.mock\nwith unittest.mock.patch.dict(sys.modules, {'absent': sys}):\n"
+        "    from app.a import run\nprint(run())\n",
+    ),
+    "a variable for a while": (
+        "import os\nos.environ['N'] = '1'\nimport outside\ndel os.environ['N']\ndef run(): return outside.N\n",
+        "import sys\nsys.path.append('.libraries')\nimport app.a\nprint(app.a.run())\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("module", "program"), LIBRARY_USERS.values(), ids=LIBRARY_USERS)
+def test_a_library_stays_where_the_moment_of_its_import_matters(tmp_path, module, program):
+    library = {".libraries/outside.py": "import os\nN = os.getenv('N')\n"}
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": module, "main.py": program, **library})
+    outcome = outcome_of(tmp_path, as_script("main.py"))
+    fix(tmp_path, "--lighten", "app.a")
+    assert not outcome.raised and outcome_of(tmp_path, as_script("main.py")) == outcome

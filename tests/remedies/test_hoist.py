@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tests.fixing import annotating, changed, fix, imported_names, output_of, snapshot
-from tests.support import cpython_failures, write_files, write_project
+from tests.support import cpython_failures, python_for, write_files, write_project
 
 IMPORT = "from app.tools import helper"
 USER = f"def run():\n    {IMPORT}\n    return helper()\n"
@@ -71,6 +71,45 @@ def test_only_a_change_to_the_field_that_is_read_holds_an_import(tmp_path, chang
     fix(tmp_path, "--hoist", "app.tools")
     assert bool(imported_names(tmp_path / "app/user.py")[0]) == is_lifted
     assert output_of(tmp_path, probe) == expected
+
+
+def test_two_spellings_of_an_import_become_one(tmp_path):
+    user = USER + USER.replace("app.tools", ".tools").replace("run", "again")
+    fix(write_project(tmp_path, {**PROJECT, "app/user.py": user}), "--hoist", "app.tools")
+    assert (tmp_path / "app/user.py").read_text().count("import helper") == 1
+    assert output_of(tmp_path, f"{RUN}; print(app.user.again())") == "real\nreal\n"
+
+
+def test_a_function_does_not_take_the_place_of_its_submodule(tmp_path):
+    files = {"app/__init__.py": USER.replace("tools", "helper"), "app/helper.py": "def helper(): ...\nSIZE = 1\n"}
+    assert "hide the submodule" in fix(write_project(tmp_path, files), "--hoist", "app.helper").out
+    assert output_of(tmp_path, "from app import helper; print(helper.SIZE)") == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("preparation", "tools"),
+    [
+        ("setenv('MODE', 'real')", "import os\nMODE = os.getenv('MODE')\ndef helper(): return MODE\n"),
+        ("setitem(sys.modules, 'absent', sys)", "import absent\ndef helper(): return 'real'\n"),
+    ],
+)
+def test_a_test_imports_after_the_fixtures_of_its_folder(tmp_path, preparation, tools):
+    files = {
+        "pyproject.toml": "project.dependencies = ['absent']",
+        "app/__init__.py": "",
+        "app/tools.py": tools,
+        "conftest.py": f"import pytest, sys\n@pytest.fixture(autouse=True)\ndef set_up(monkeypatch):\n"
+        f"    monkeypatch.{preparation}\n",
+        "tests/test_it.py": f"def test_it():\n    {IMPORT}\n    assert helper() == 'real'\n",
+    }
+    fix(write_project(tmp_path, files), "--hoist", "app.tools")
+    assert "1 passed" in output_of(tmp_path, "import pytest; pytest.main(['-q', '-p', 'no:cacheprovider'])")
+
+
+def test_a_standard_module_that_later_versions_lack_is_optional(tmp_path):
+    write_project(tmp_path, {**PROJECT, "app/tools.py": "import imp\ndef helper(): ...\n"})
+    fix(tmp_path, "--hoist", "app.tools", "--target-version", "3.10")
+    assert output_of(tmp_path, "import app.user", python=python_for("3.14")) == ""
 
 
 def test_plain_fix_offers_the_command(tmp_path):
@@ -138,6 +177,9 @@ HOLDS = {
             "        raise KeyError(key)\nKEY = need('NO_SUCH_KEY')",
             "reads a file": "import pathlib\nTEXT = pathlib.Path('made_later').read_text()",
             "needs a library": "import ctypes\nLIBRARY = ctypes.CDLL('no_such_library')",
+            "passes a variable on": "import os, pathlib\nHOME = pathlib.Path(os.getenv('NO_SUCH_KEY'))",
+            "splits a variable": "import os\nHOSTS = os.environ.get('NO_SUCH_KEY').split(',')",
+            "needs an argument": "import sys\nPATH = sys.argv[9]",
             "exits": "import sys\nif len(sys.argv) < 9:\n    sys.exit(1)",
         }.items()
     },
@@ -164,6 +206,47 @@ HOLDS = {
             "go to the environment": ("def load(): os.environ.update(Q='1')\n", "os.getenv('Q')", "settings.load()"),
         }.items()
     },
+    "a built-in name that the program installs": (
+        {
+            "app/tools.py": "TITLE = _('a')\ndef helper(): return TITLE\n",
+            "main.py": "import app.user, gettext\ngettext.install('app')\nprint(app.user.run())\n",
+        },
+        "import main",
+        "may refuse to load",
+    ),
+    "a running loop": (
+        {
+            "app/tools.py": "import asyncio\nLOOP = asyncio.get_running_loop()\ndef helper(): ...\n",
+            "main.py": "import app.user, asyncio\nasync def main(): app.user.run()\nasyncio.run(main())\n",
+        },
+        "import main",
+        "keeps the result",
+    ),
+    "a list of subclasses": (
+        {
+            "app/base.py": "class Base: ...\n",
+            "app/tools.py": "from app.base import Base\nALL = Base.__subclasses__()\ndef helper(): return len(ALL)\n",
+            "main.py": "import app.user, app.base\nclass Late(app.base.Base): ...\nprint(app.user.run())\n",
+        },
+        "import main",
+        "lists the subclasses",
+    ),
+    "a dependency of another platform": (
+        {
+            **UNIMPORTABLE,
+            "pyproject.toml": "project.dependencies = [\"a_package_that_is_not_installed; os_name == 'java'\"]",
+        },
+        "import app.user",
+        "may be optional",
+    ),
+    "a function for another version": (
+        {
+            "app/tools.py": "from itertools import in_some_future\ndef helper(): ...\n",
+            "app/user.py": f"import sys\n{USER}def pick(): return run() if sys.version_info > (4,) else 0\n",
+        },
+        "import app.user",
+        "only on some platforms or versions",
+    ),
     "a logger that would be disabled": (
         {
             "app/tools.py": "import logging\nlog = logging.getLogger(__name__)\ndef helper(): return log.disabled\n",

@@ -167,6 +167,12 @@ def test_lazy_needs_python_3_15(tmp_path):
     assert not cpython_failures(tmp_path, python=python_for("3.15"))
 
 
+@pytest.mark.parametrize("variables", ["vars(app.a)", "app.a.__dict__"])
+def test_lazy_leaves_no_placeholder_for_a_reader_of_the_variables(tmp_path, variables):
+    files = using("def f(): return B") | {"main.py": f"import app.a\nprint({variables}['B'])\n"}
+    assert run(tmp_path, "lazy", files | {"app/b.py": "import app.a\nB = 1\n"}, "--target-version", "3.15")[0] == []
+
+
 def test_lazy_leaves_an_import_that_is_forced_on_import(tmp_path):
     files = using("def f(): return B\nKIND = f()")
     assert run(tmp_path, "lazy", files, "--target-version", "3.15")[0] == []

@@ -166,7 +166,7 @@ FILE_READERS = re.compile(
 )
 MOMENTS = re.compile(
     r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
-    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_event_loop|run)|contextvars\.ContextVar\(\)\.set"
+    r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_\w+_loop|run)|contextvars\.ContextVar\(\)\.set"
     r"|django\.utils\.translation\.[np]*gettext"
     r"|multiprocessing\.(?:\w*Queue|\w*Lock|\w*Semaphore|\w*Array|\w*Value|Barrier|Condition|Event|Manager|Pipe))$"
 )
