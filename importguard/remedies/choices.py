@@ -10,7 +10,7 @@ from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds import defer, drop, extract, guard, lazy, offer, qualify, redirect
-from importguard.remedies.remedy import Cure, Remedy, lines_changed
+from importguard.remedies.remedy import Cure, NewModule, Remedy, lines_changed
 from importguard.remedies.scripts import second_run
 from importguard.results import KINDS, Kind
 
@@ -61,8 +61,18 @@ class Choices:
         """The best remedy for each name of the link, by what is known so far."""
         if link in self._draft.graph.removed or not self._may_have_cure(link):
             return None
-        best = [self.best(candidate, allows) for candidate in self._case.judge.names_of(link)]
-        return tuple(filter(None, best)) if best and all(best) else None
+        names = self._case.judge.names_of(link)
+        best = [self.best(candidate, allows) for candidate in names]
+        if not best or not all(best):
+            return None
+        cure = tuple(filter(None, best))
+        made = next((remedy.created for remedy in cure if remedy.created), None)
+        return tuple(self._along_with(made, *pair) for pair in zip(names, cure, strict=True)) if made else cure
+
+    def _along_with(self, made: NewModule, candidate: Candidate, own: Remedy) -> Remedy:
+        """A name that moves to the new module anyway need not be deferred as well."""
+        moving = (each for each in self._remedies(candidate, "extract") if each.created == made and self.is_open(each))
+        return next(moving, own) if own.kind == "defer" else own
 
     def best(self, candidate: Candidate, allows: Filter = lambda remedy: True) -> Remedy | None:
         best = None

@@ -82,13 +82,20 @@ def test_the_edits_of_a_cut_repair_the_crash(tmp_path, files, kind):
     assert not cpython_failures(tmp_path)
 
 
-def test_a_fix_that_leaves_a_crash_says_so(tmp_path):
+def test_a_repair_is_tried_before_the_cuts_that_would_stand_in_its_way(tmp_path):
     hook = "class A:\n    def __init_subclass__(cls):\n        if os.environ.get('TRACE'):\n            print(B)\n"
     hook += "    home = globals()['__name__']\n"
-    partly = write_project(tmp_path / "partly", {**DEFERRABLE, "app/a.py": f"import os\nfrom app.b import B\n{hook}"})
-    assert "`app.b`. It does not stop every crash." in run_cli(partly, "check").stdout
+    write_project(tmp_path, {**DEFERRABLE, "app/a.py": f"import os\nfrom app.b import B\n{hook}"})
+    fix(tmp_path, "--remedies", "all")
+    assert cpython_failures(tmp_path) == {}
+
+
+def test_a_fix_that_leaves_a_crash_says_so(tmp_path):
+    table = "from app.b import B\nclass A:\n    def make(self): return KINDS[0]()\nKINDS = [B]\n"
+    partly = write_project(tmp_path / "partly", {**DEFERRABLE, "app/a.py": table})
+    assert "It does not stop every crash." in run_cli(partly, "check").stdout
     fix(partly, "--remedies", "all")
-    assert set(cpython_failures(partly)) == {"app.a"}
+    assert set(cpython_failures(partly)) == {"app.b"}
     assert "every crash" not in run_cli(write_project(tmp_path / "wholly", DEFERRABLE), "check").stdout
 
 

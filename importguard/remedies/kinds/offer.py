@@ -32,6 +32,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if site.variable in package.children and not submodule:
         yield Reason(f"a `{HOOK}` cannot give it, since a submodule has the same name")
         return
+    if candidate.link.named is package and not submodule:
+        return
     if obstacle := _obstacle(case, package, site.variable):
         yield Reason(f"a `{HOOK}` cannot give it, since {obstacle}")
         return

@@ -47,7 +47,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
-    together = list(_imports_down_together(case, victim, statements, running, last))
+    together = list(_imports_down_together(case, victim, statements, running, last, always_fails))
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
@@ -82,7 +82,7 @@ def _is_rebound(statements: Statements, name: str) -> bool:
 
 
 def _imports_down_together(
-    case: Case, module: Module, statements: Statements, running: Statement, needed: Statement
+    case: Case, module: Module, statements: Statements, running: Statement, needed: Statement, always_fails: bool
 ) -> Iterator[Cure]:
     """The imports that follow may lead back too, and then none of them helps by moving alone."""
     tangle = next((each.modules for each in case.analysis.cycles() if module in each.modules), [])
@@ -95,7 +95,9 @@ def _imports_down_together(
         return
     last = min((_last_to_pass(statements, each, needed) for each in group), key=lambda each: each.line)
     last = [last, *statements.setting_up(last)][-1]
-    moves = [list(_import_down(case, statements, each, last, last, names, False)) for each, names in group.items()]
+    moves = [
+        list(_import_down(case, statements, each, last, last, names, always_fails)) for each, names in group.items()
+    ]
     if last.line >= needed.line and all(moves):
         together = f"import {{}} together below the {_describe(last if last.binds else needed)}"
         yield tuple(replace(remedy, action=together) for (cure,) in moves for remedy in cure)
@@ -109,7 +111,7 @@ def _last_to_pass(statements: Statements, running: Statement, needed: Statement)
         return running.binds.isdisjoint(touched(statements, statement, running))
 
     free = takewhile(is_free, statements.all[statements.all.index(running) + 1 :])
-    return [running, *(each for each in free if each.is_definition)][-1]
+    return [running, *(each for each in free if each.is_definition or each is needed)][-1]
 
 
 def entrances(case: Case, failure: Failure) -> Iterator[Cure]:

@@ -1,20 +1,28 @@
-"""Names outside an annotation for which a string would do: in a `TypeVar`, an alias or a relation."""
+"""Names outside an annotation for which a string would do: in a `TypeVar`, an alias, a generic base or a relation."""
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from importguard.codemod.edits import RenameReferences
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.flow.files import Definition
+from importguard.evidence.flow.meanings import Meaning
 from importguard.evidence.loading import requirements
-from importguard.evidence.reasons import Reason
+from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.type_uses import TypeUse
 from importguard.graph.components import reachable
+from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations, related
+from importguard.remedies.statements import Statement
+from importguard.sources.standard_library import is_standard
 from importguard.syntax.parsing import dotted_name
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
 _BUILTIN_GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
+_READS_BASES = ("__orig_bases__", "get_original_bases")
 
 
 class Quoting(NamedTuple):
@@ -48,17 +56,58 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     generics = {each for each, binding in sources.items() if (binding.module or binding.name) in _TYPING}
     generics.update(each for each in _BUILTIN_GENERICS if each not in statements.binding)
     values = [getattr(each.node, "value", None) for each in statements.all if each.is_assignment]
-    found = [node for value in values for node in _types_in(value, generics) if node.id == name]
+    bases = [base for each in statements.all if name in each.reads_now for base in _plain_bases(case, module, each)]
+    arguments = (node for base in bases for node in _types_in(base.slice, generics, True))
+    given = (*(node for value in values for node in _types_in(value, generics)), *arguments)
+    found = [node for node in given if node.id == name]
     if sorted(node.lineno for node in found) != sorted(lines):
         return None
     if not {use.line for use in candidate.type_uses}.isdisjoint(lines):
         return None
-    is_alias = any(
-        node in found for value in values if not isinstance(value, ast.Call) for node in _types_in(value, generics)
-    )
+    aliases = [each for each in statements.all if _is_alias_of(each, found)]
     doubt = Reason(f"line {lines[0]} would hold a string, which something may try to resolve", True)
     edit = RenameReferences(name, quote + name + quote, lines=tuple(dict.fromkeys(lines)))
-    return Quoting(edit, doubt if is_alias or _may_read_bounds(case, candidate) else None)
+    if aliases:
+        return Quoting(edit, strongest([*_uses_at_run_time(case, candidate, aliases), doubt]))
+    return Quoting(edit, doubt if _may_read_bounds(case, candidate) else None)
+
+
+def _is_alias_of(statement: Statement, names: list[ast.Name]) -> bool:
+    value = getattr(statement.node, "value", None)
+    return bool(value and not isinstance(value, ast.Call) and any(node in names for node in ast.walk(value)))
+
+
+def _uses_at_run_time(case: Case, candidate: Candidate, aliases: list[Statement]) -> Iterator[Reason | None]:
+    """What would meet the string inside one of these aliases."""
+    texts, uses = case.judge.texts, [TypeUse(each.line, 0, name) for each in aliases for name in sorted(each.binds)]
+    for use in uses:
+        for user in texts.having(use.alias):
+            if line := texts.find(user, rf"\bis(?:instance|subclass)\(.*,.*\b{use.alias}\b", use.alias):
+                yield Reason(f"{case.paths.show(user.path)}:{line} tests for `{use.alias}`, which can hold no string")
+    yield case.judge.seen_resolving(replace(candidate, type_uses=uses))
+
+
+def _plain_bases(case: Case, module: Module, statement: Statement) -> list[ast.Subscript]:
+    """The subscripts among a class's bases, if only `typing` and built-in classes get to see their arguments."""
+    made, texts, meanings = statement.node, case.judge.texts, case.judge.meanings
+    if not isinstance(made, ast.ClassDef) or made.keywords:
+        return []
+    subscripts = [each for each in made.bases if isinstance(each, ast.Subscript)]
+    if not subscripts or any(map(texts.having, _READS_BASES)):
+        return []
+    for base in made.bases:
+        dotted = dotted_name(base.value if isinstance(base, ast.Subscript) else base) or ""
+        for meaning in meanings.of(module, [tuple(dotted.split("."))]) or [None]:
+            ancestry = meanings.ancestry(meaning) if isinstance(meaning, Definition) else [meaning]
+            if not all(map(_ignores_arguments, ancestry)):
+                return []
+    return subscripts
+
+
+def _ignores_arguments(ancestor: Meaning) -> bool:
+    if isinstance(ancestor, Definition):
+        return not ancestor.metaclass and all(each.name != "__class_getitem__" for each in ancestor.members)
+    return isinstance(ancestor, str) and is_standard(ancestor)
 
 
 def _types_in(value: ast.expr | None, generics: set[str], is_argument: bool = False) -> Iterator[ast.Name]:

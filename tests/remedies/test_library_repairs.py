@@ -1,0 +1,94 @@
+"""Crashes in the shapes that libraries have: aliases, generic bases, tables of subclasses and a package's constants."""
+
+import pytest
+
+from tests.fixing import changed, fix, outcome_of, output_of, snapshot
+from tests.remedies.test_repairs import repaired
+from tests.support import cpython_failures, write_project
+
+ALIAS = {
+    "app/__init__.py": "import app.a\n",
+    "app/a.py": "from app.b import B\nclass A:\n    kind = B\n",
+    "app/b.py": "from typing import Union\nfrom app.a import A\n"
+    "class B:\n    def use(self, a: A): ...\nNode = Union[A, B]\n",
+}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "def test(x): return isinstance(x, Node)\ntest(1)",
+        "import functools\n@functools.singledispatch\ndef show(x): ...\n@show.register\ndef _(x: Node): ...",
+    ],
+)
+def test_an_alias_that_is_used_at_run_time_gets_no_string(tmp_path, use):
+    write_project(tmp_path, ALIAS | {"app/user.py": f"from app.b import Node\n{use}\n"})
+    fix(tmp_path, "--remedies", "all")
+    assert "NameError" not in (raised := outcome_of(tmp_path, "import app.user").raised) and "TypeError" not in raised
+
+
+def deriving(base, body="..."):
+    return {
+        "app/__init__.py": "import app.a\n",
+        "app/a.py": "from app.b import B\nclass A:\n    kind = B\n",
+        "app/b.py": f"from app.a import A\nfrom app.base import Base\nclass B({base}): ...\n",
+        "app/base.py": f"import typing\nclass Base(typing.Generic[typing.AnyStr]):\n    {body}\n",
+    }
+
+
+@pytest.mark.parametrize("base", ["Base[A]", "list[A]", "Base[list[A]]"])
+def test_the_argument_of_a_generic_base_is_quoted(tmp_path, base):
+    assert repaired(tmp_path, deriving(base)) == ["app/b.py"]
+    assert base.replace("A", '"A"') in (tmp_path / "app/b.py").read_text()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def __class_getitem__(cls, kind): return kind.__name__ and cls",
+        "def make(self): return self.__orig_bases__[0].__args__[0]()",
+    ],
+)
+def test_a_base_that_looks_at_its_argument_keeps_it(tmp_path, body):
+    before = snapshot(write_project(tmp_path, deriving("Base[A]", body)))
+    fix(tmp_path, "--remedies", "guard")
+    assert changed(before, tmp_path) == []
+
+
+@pytest.mark.parametrize("flags", [(), ("--crashes-only",)])
+@pytest.mark.parametrize(
+    "definition",
+    ["V = 1", "try:\n    V = int('1')\nexcept ValueError:\n    V = 0", "if __debug__:\n    V = 1\nelse:\n    V = 0"],
+)
+def test_a_package_that_defines_a_constant_too_late_gets_no_hook(tmp_path, definition, flags):
+    files = {
+        "app/__init__.py": f"from .a import A\nfrom .b import B\n{definition}\n",
+        "app/a.py": "from . import V\nfrom .b import B\nclass A:\n    v = V\n    def make(self): return B()\n",
+        "app/b.py": "from . import V\nclass B:\n    v = V\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all", *flags)
+    assert output_of(tmp_path, "from app import *; print(A.v, B.v)") == "1 1\n"
+
+
+def test_crashes_only_makes_a_cut_that_a_repair_needs_first(tmp_path):
+    files = {
+        "app/__init__.py": "from .base import Store\nfrom .a import A\n",
+        "app/base.py": "from .a import A\nfrom .b import B\n"
+        "class Store:\n    def make(self): return KINDS[0]()\nKINDS = [A, B]\n",
+        "app/a.py": "from . import Store\nclass A(Store): ...\n",
+        "app/b.py": "from .base import Store\nclass B(Store): ...\n",
+    }
+    assert repaired(tmp_path, files) == ["app/a.py", "app/base.py"]
+
+
+def test_a_name_that_moves_anyway_is_not_deferred_as_well(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/layer.py": "from app.kinds.base import Base\nclass Method(Base): ...\nclass Layer: ...\n",
+        "app/kinds/__init__.py": "from app.kinds.a import A\nALL = [A]\n",
+        "app/kinds/base.py": "class Base: ...\n",
+        "app/kinds/a.py": "from app.layer import Layer, Method\nclass A(Method):\n    def kind(self): return Layer\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert cpython_failures(tmp_path) == {}
+    assert (tmp_path / "app/kinds/a.py").read_text().count("import") == 1
