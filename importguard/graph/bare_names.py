@@ -60,18 +60,27 @@ class BareNames:
             inner = folder.folders[head]
             if rest and inner.holds(rest[0]):
                 return self._has(inner, rest, written)
-            path, is_opaque = inner.sources.get("__init__"), "__init__" in inner.opaque
-        else:
-            path, is_opaque = folder.sources.get(head), head not in folder.sources
-        return not rest or is_opaque or (len(rest) == 1 and path is not None and self._may_bind(path, rest[0], written))
+            folder, head = inner, "__init__"
+        if head not in folder.sources:
+            return not rest or head in folder.opaque
+        return not rest or (len(rest) == 1 and self._may_bind(folder, head, rest[0], written))
 
-    def _may_bind(self, path: str, name: str, written: str) -> bool:
-        """A file that itself takes the name from the `written` module shows that module to be another."""
+    def _may_bind(self, folder: Folder, stem: str, name: str, written: str, seen: tuple[str, ...] = ()) -> bool:
+        """A name that leads back to an import of the `written` module shows that module to be another."""
+        path = folder.sources[stem]
         scan = self._scans[path]
-        if any(each.module == written and name in each.names for each in scan.imports):
+        if stem in seen or any(each.module == written and name in each.names for each in scan.imports):
             return False
-        if name == "*" or scan.flags & MODULE_GETATTR or any(each.is_star for each in scan.imports):
+        if name == "*" or scan.flags & MODULE_GETATTR:
             return True
+        for record in (each for each in scan.imports if each.is_star or name in each.names):
+            source = record.module.removeprefix(".")
+            if source == record.module or source not in folder.sources:
+                return True
+            if self._may_bind(folder, source, name, written, (*seen, stem)):
+                return True
+            if not record.is_star:
+                return False
         return self._store.get(self._sources, path, CodeMatches(rf"(?<![\w.]){name}\b")) is not False
 
     def _means_the_top(self, folder: Folder, name: str) -> bool:

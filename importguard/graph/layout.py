@@ -35,7 +35,8 @@ class Layout:
             self._add_generated(distribution.generated_files)
             self._place_packages(distribution)
         top, name = self._folders[""], os.path.basename(sources.root)
-        if top in self.tops and top.is_package and name.isidentifier() and self._acts_as_package(top, name):
+        is_package = self._acts_as_package(top, name) if top.is_package else self._is_plugin(top)
+        if top in self.tops and name.isidentifier() and is_package:
             self.tops[0] = Folder(_ABOVE_THE_PROJECT, "")
             self.tops[0].place(top, name)
 
@@ -130,6 +131,13 @@ class Layout:
                 return root
         own = self._folders.get(distribution.folder)
         return own if own and not (own in inside or own.is_package or own.holds(head)) else None
+
+    def _is_plugin(self, top: Folder) -> bool:
+        """Whether the files at the top know each other by relative imports alone, as when an editor loads them."""
+        written = (record.module for path in top.sources.values() for record in self._scans[path].imports)
+        is_relative = any(each[0] == "." and top.holds(each[1:].partition(".")[0]) for each in written)
+        is_undeclared = not self._configured and "" not in self._owners
+        return is_relative and is_undeclared and not self._bare_names.name_entries_of(top)
 
     def _is_portion(self, folder: Folder, dotted: str) -> bool:
         """Whether another bare folder of its name is imported as a namespace package."""

@@ -212,10 +212,11 @@ class Modules:
         for package, names in taken.items():
             names -= {"*", *package.children}
             # Most are variables, which a pattern such as `build/` can match by chance. These are not.
-            own = (name for record, holder, _ in package.inward if holder is package for name in record.names)
-            unseen = {name for name in own if name in names and self._is_unseen(package, name)}
-            if self.distribution_of(package).builds_unnamed:
-                unseen.update(name for name in names if self._is_unseen(package, name) and self._lacks(package, name))
+            own = {name for record, holder, _ in package.inward if holder is package for name in record.names}
+            unseen = {name for name in own & names if self._is_unseen(package, name)}
+            distribution = self.distribution_of(package)
+            built = (name for name in names if distribution.may_build(name, is_taken=True))
+            unseen.update(name for name in built if name in own or self._lacks(package, name))
             unseen.update(self._listing.unseen_in(package.folder or "", names))
             unseen.update(names.intersection(self._built.get(package.name, ())))
             for name in sorted(unseen):
@@ -226,7 +227,7 @@ class Modules:
             return False
         if self._listing.would_hide(package.folder + name) or name in self._built.get(package.name, ()):
             return True
-        return name[0] == "_" and self.distribution_of(package).builds_unnamed
+        return self.distribution_of(package).may_build(name)
 
     def _lacks(self, package: Module, name: str) -> bool:
         if not package.path:

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from importguard.facts.kinds import CodeMatches, GuardedEvaluations, MissingAtRuntime, OptionalImportLines, RunsOnImport
+from importguard.facts.kinds import (
+    CodeMatches,
+    GuardedEvaluations,
+    MissingAtRuntime,
+    OptionalImportLines,
+    RunsOnImport,
+    UsageOf,
+)
 from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -11,6 +18,7 @@ from importguard.replay.guarded_reads import guarded_reads
 from importguard.replay.traces import Traces
 from importguard.results import Finding
 from importguard.rules.context import Context
+from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import TYPE_ONLY
 
 _LAZY_ANNOTATIONS = (3, 14)
@@ -52,12 +60,26 @@ def _own_evaluations(context: Context, module: Module) -> Iterator[Finding]:
             where, remedy = "is used at run time", "Import it at run time, inside the function if that avoids a cycle."
         message = f"`{name}` is imported only under TYPE_CHECKING, but {where} (NameError)"
         message += ", and a handler hides it" * is_caught
-        starts = _starts(context, module, line)
+        if is_supplied := _may_come_from_host(context, module, name):
+            message += ", unless the program that runs this file supplies it"
+        starts = () if is_supplied else _starts(context, module, line)
         found = context.report(
             "IG004", module.path, name, line, column, message, remedy, starts=starts, is_caught=is_caught
         )
         reported.update([name] * len(found))
-        yield from (replace(each, severity="warning") if is_caught else each for each in found)
+        yield from (replace(each, severity="warning") if is_caught or is_supplied else each for each in found)
+
+
+def _may_come_from_host(context: Context, module: Module, name: str) -> bool:
+    """Whether a file that nothing imports declares a library's object, and no type, as a notebook does `spark`."""
+    sources = [each.module for each in module.scan.imports if each.names and name in each.variables]
+    if not name.islower() or not sources or (module.parent and module.parent.path):
+        return False
+    if any(is_standard(each) or context.snapshot.modules.resolve(module, each).module for each in sources):
+        return False
+    usage = context.snapshot.optional_fact(module, UsageOf(name))
+    is_imported = any(module in targets for targets in context.analysis.selection.static.values())
+    return bool(usage and not usage.annotated and not is_imported)
 
 
 def _may_be_bound(context: Context, module: Module, name: str) -> bool:

@@ -1,6 +1,7 @@
 """IG000: a file that the analysis needs could not be decoded or parsed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from importguard.facts.kinds import ModuleCode, Validity
 from importguard.results import Finding
@@ -20,4 +21,5 @@ def check(context: Context) -> Iterator[Finding]:
     for path, error in sorted(snapshot.unreadable.items()):
         found = context.report("IG000", path, "", error.line, 1, f"cannot analyse this file: {error.reason}")
         if path in relevant or context.paths.covers(path):
-            yield from found
+            # A folder such as `{{ name }}/` holds templates, which are no Python until they are filled in.
+            yield from (replace(each, severity="warning") if "{{" in path else each for each in found)

@@ -73,7 +73,7 @@ class _Walk:
             if current != prefix and self._is_foreign(current, entries):
                 listing.skipped_folders.add(current[:-1])
                 continue
-            if "__init__.py" not in entries and entries.keys() - {"__pycache__"}:
+            if "__init__.py" not in entries and entries.keys() != {"__pycache__"}:
                 listing.plain_folders.add(current[:-1])
             listing.manifests += [current + name for name in MANIFESTS if name in entries]
             if ignoring and (".gitignore" in entries or ".git" in entries or not current):

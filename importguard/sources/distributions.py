@@ -42,6 +42,7 @@ _SCRIPTS = {
     "tool.poetry.scripts": "console_scripts",
     "tool.flit.scripts": "console_scripts",
 }
+_ENDINGS_OF_PROTOC = ("_pb2", "_pb2_grpc")
 _SUPPORT_FOLDER = re.compile(
     r"(?:^|/)(?:test(?:ing|data|case|app|project|suite|file)?|example|fixture|doc(?:ker|umentation)?|template)"
     r"s?(?![a-z])"
@@ -81,6 +82,8 @@ class Distribution:
     builds_unnamed: bool = False
     """It compiles modules whose names are not spelled out."""
     generated_files: tuple[str, ...] = ()
+    spelled_modules: frozenset[str] = frozenset()
+    """The stems of the Python files that its `setup.py` names, and so may write."""
     entry_points: tuple[EntryPoint, ...] = ()
     problems: tuple[tuple[str, str], ...] = ()
     """Each of its files that could not be read, and why."""
@@ -88,6 +91,14 @@ class Distribution:
     @property
     def import_name(self) -> str:
         return _import_name(self.name)
+
+    def may_build(self, stem: str, is_taken: bool = False) -> bool:
+        """Whether a module that is missing may be the work of a build, although none is declared by that name.
+
+        One that `is_taken` from its package could otherwise be mistaken for a variable that a cycle holds back.
+        """
+        is_compiled = self.builds_unnamed and (stem[0] == "_" or (is_taken and stem.islower()))
+        return is_compiled or stem.endswith(_ENDINGS_OF_PROTOC) or stem in self.spelled_modules
 
 
 def is_support_folder(path: str) -> bool:
@@ -185,6 +196,7 @@ def _distribution(folder: str, documents: dict[str, Table]) -> Distribution:
         or None in values_at(merged, "tool.setuptools.ext-modules.name")
         or (backend == "maturin" and not string_at(merged, "tool.maturin.module-name")),
         generated_files=tuple(map(inside, _generated_files(merged))),
+        spelled_modules=frozenset(strings_at(merged, "tool.setuptools.spelled-modules")),
         entry_points=tuple(point for path, each in documents.items() for point in _entry_points(path, each)),
     )
 

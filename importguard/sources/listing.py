@@ -8,7 +8,7 @@ from importguard.sources.config import BASELINE_FILE
 from importguard.sources.patterns import Patterns, ignored_by, is_excluded
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-OPAQUE_SUFFIXES = (".pyi", ".so", ".pyd", ".pyx", ".pyc")
+OPAQUE_SUFFIXES = (".pyi", ".so", ".pyd", ".pyx", ".pyc", ".py.in", ".pyx.in")
 """Files that make a module exist although its code cannot be read."""
 
 _SETTINGS_SUFFIXES = (".cfg", ".conf", ".ini", ".json", ".toml", ".yaml", ".yml")
@@ -36,7 +36,7 @@ class Listing:
     untracked: list[str] = field(default_factory=list)
     """When a commit is judged: the Python files that it leaves out."""
     plain_folders: set[str] = field(default_factory=set)
-    """Folders with content and no `__init__.py`. Python imports even one that holds only data."""
+    """Folders with no `__init__.py`. Python imports even one that holds only data, or is an empty git submodule."""
     skipped_folders: set[str] = field(default_factory=set)
     ignores: dict[str, list[Patterns]] = field(default_factory=dict)
     """git's patterns, innermost first, for each folder (empty, or ending in `/`) in which they change."""
@@ -99,7 +99,7 @@ class Listing:
             return True
         folder, _, name = stem.rpartition("/")
         stack = self.ignores.get(self._ignoring_folder(folder), ())
-        if self.ignores_file(stem) or ignored_by(stack, stem, True):
+        if self.ignores_file(stem) or self.ignores_file(f"{stem}/__init__") or ignored_by(stack, stem, True):
             return True
         # Nearly every project ignores `*.so`, so only a pattern with the module's name says that it is built.
         naming = [patterns.only(name) for patterns in stack]

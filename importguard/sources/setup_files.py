@@ -2,12 +2,15 @@
 
 import ast
 import configparser
+import re
 import warnings
 from typing import Any
 
 from importguard.sources.tables import Table, pairs_at, strings_at
 
 _LISTS = ("install_requires", "py_modules")
+_OF_SETUPTOOLS = ("package_dir", "packages", "ext_modules", "spelled_modules")
+"""The last is our own."""
 
 
 def from_setup_cfg(data: bytes) -> Table:
@@ -44,7 +47,10 @@ def from_setup_py(data: bytes) -> Table:
         extensions = [None]
     if "cffi_modules" in arguments:
         extensions.append(None)
-    return _document(arguments | {"ext_modules": [{"name": name} for name in extensions]}) if arguments else {}
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    spelled = [found[1] for text in texts if (found := re.fullmatch(r"(?:\S*/)?(\w+)\.py", text))]
+    built = {"ext_modules": [{"name": name} for name in extensions], "spelled_modules": spelled}
+    return _document(arguments | built) if arguments else {}
 
 
 class _Values:
@@ -113,7 +119,7 @@ def _document(arguments: Table) -> Table:
         "optional-dependencies": {name: _items(each) for name, each in pairs_at(arguments, "extras_require")},
         "entry-points": entry_points,
     }
-    setuptools = {key.replace("_", "-"): arguments.get(key) for key in ("package_dir", "packages", "ext_modules")}
+    setuptools = {key.replace("_", "-"): arguments.get(key) for key in _OF_SETUPTOOLS}
     return {"project": project, "tool": {"setuptools": setuptools, "setuptools_scm": arguments.get("use_scm_version")}}
 
 

@@ -384,3 +384,33 @@ def test_a_guarded_name_under_a_broad_handler_is_only_a_warning(handling, severi
 def test_the_version_of_a_library_is_not_that_of_python(tmp_path):
     report = checked(tmp_path, f"{GUARD}import sqlite3\nif sqlite3.sqlite_version_info >= (3, 20):\n    size: A")
     assert places(report) == [f"IG004 {each.path}:{each.line}" for each in cpython_failures(tmp_path).values()] != []
+
+
+@pytest.mark.parametrize(
+    ("statement", "use", "severity"),
+    [
+        ("from notebook import spark", "spark", "warning"),
+        ("from notebook import spark", "def use(it: 'spark'): ...\nx: spark", "error"),
+        ("from notebook import Spark", "Spark", "error"),
+        ("import spark", "spark", "error"),
+        ("from datetime import date as spark", "spark", "error"),
+    ],
+)
+def test_the_program_that_runs_a_loose_file_may_supply_an_object(statement, use, severity, tmp_path):
+    write_project(tmp_path, {"job.py": f"import typing\nif typing.TYPE_CHECKING:\n    {statement}\n{use}\n"})
+    assert [(each.code, each.severity) for each in check_in(tmp_path).findings] == [("IG004", severity)]
+
+
+@pytest.mark.parametrize(
+    ("folder", "host", "found"),
+    [("library", "ansible.module_utils.basic", []), ("pages", "streamlit", []), ("tools", "streamlit", ["IG007"])],
+)
+def test_a_file_that_its_host_runs_from_elsewhere_shadows_nothing(folder, host, found, tmp_path):
+    source = f"from statistics import mean\nimport {host}\nif __name__ == '__main__':\n    mean([1])\n"
+    assert codes(check_in(write_project(tmp_path, {f"{folder}/statistics.py": source}))) == found
+
+
+@pytest.mark.parametrize(("folder", "severity"), [("{{ name }}", "warning"), ("name", "error")])
+def test_a_template_that_cannot_be_parsed_fails_no_check(folder, severity, tmp_path):
+    write_project(tmp_path, {f"{folder}/main.py": "from {{ name }} import run\n"})
+    assert [(each.code, each.severity) for each in check_in(tmp_path).findings] == [("IG000", severity)]

@@ -117,6 +117,8 @@ def test_every_way_to_name_a_cycle_agrees(folder, path, shown, tmp_path):
     [
         {"a.py": "from click import echo\n"},
         {"a.py": "import click\nshow = click.echo\n"},
+        {"a.py": "from click import echo\n", "__init__.py": "from .a import *\n"},
+        {"a.py": "from click import Group as G\nclass Group(G): ...\n", "__init__.py": "from .a import Group\n"},
         {"a.py": "from click.testing import CliRunner\n"},
         {"a.py": "from click.core import Group\n", "core.py": "from click.core import Group\n"},
         {"a.py": "from click import echo\n", "__init__.py": "from . import a\nfrom click import echo\n"},
@@ -126,6 +128,23 @@ def test_a_plugin_may_have_the_name_of_the_library_that_it_wraps(files, tmp_path
     write_project(tmp_path, under("plugins/click", {"__init__.py": "from . import a\n"} | files))
     assert output_of(tmp_path, "import plugins.click") == ""
     assert codes(check_in(tmp_path)) == []
+
+
+def test_files_that_know_each_other_by_dots_alone_make_their_folder_a_package(tmp_path):
+    files = {
+        "a.py": "from .b import B\nA = 1\n",
+        "b.py": "from .a import A\nB = 1\n",
+        "logging.py": "import logging\nL = logging.INFO\n",
+    }
+    write_files(tmp_path, under("plugin", files))
+    report = check_in(tmp_path / "plugin")
+    assert codes(report) == ["IG001"]
+    assert predicted_failures(report).keys() == cpython_failures(tmp_path).keys() == {"plugin.a", "plugin.b"}
+
+
+def test_an_empty_folder_is_a_package(tmp_path):
+    (write_project(tmp_path, {"app/__init__.py": "from . import part\n"}) / "app/part").mkdir()
+    assert (cpython_failures(tmp_path), codes(check_in(tmp_path))) == ({}, [])
 
 
 def test_paths_choose_what_is_reported(tmp_path):

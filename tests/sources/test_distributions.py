@@ -144,6 +144,27 @@ def test_a_private_name_that_its_package_never_spells_may_be_compiled(manifest, 
     assert failure_places(predicted_failures(report)) == failure_places(built)
 
 
+@pytest.mark.parametrize("importer", ["app/__init__.py", "app/a.py"])
+@pytest.mark.parametrize(
+    ("name", "beside"),
+    [
+        ("shop_pb2", {}),
+        ("native", {"pyproject.toml": "build-system.build-backend = 'scikit_build_core.build'"}),
+        ("version", {"setup.py": f"{SETUP}open('app/version.py', 'w')\nsetup(name='app')"}),
+        ("paths", {"app/paths.py.in": "PREFIX = '@prefix@'"}),
+    ],
+)
+def test_a_module_that_has_yet_to_be_built_is_no_cycle(importer, name, beside, tmp_path):
+    files = {"app/__init__.py": "import app.a\n", "app/a.py": "", importer: f"from . import {name}\n"}
+    assert codes(check_in(write_files(tmp_path, files | beside))) == []
+    assert cpython_failures(write_files(tmp_path, {f"app/{name}.py": ""}), ["app"]) == {}
+
+
+def test_a_folder_whose_files_git_ignores_exists(tmp_path):
+    files = {"app/__init__.py": "from . import made\n", ".gitignore": "app/made/*\n"}
+    assert codes(check_in(write_project(tmp_path, files))) == []
+
+
 def test_a_variable_is_not_taken_for_an_ignored_folder(tmp_path):
     files = {
         "app/__init__.py": "import app.a\nbuild = 1\n",

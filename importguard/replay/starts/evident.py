@@ -23,6 +23,8 @@ _DEEPEST_PROGRAM = 3
 _CALLS_OF_PROGRAMS = frozenset("done exit input main mainloop parse_args pprint print run show".split())
 _WORK = (ir.Evaluate, ir.For, ir.While, ir.With)
 _RUN_BY_TOOLS = frozenset({"__init__", "conf", "conftest", "noxfile", "setup", "sitecustomize"})
+_HOSTS = {"ansible.module_utils": "", "ansible_collections.": "", "streamlit": "pages/"}
+"""A file that imports one of these, in a folder with this ending, is run without that folder on `sys.path`."""
 
 
 class Evident:
@@ -39,7 +41,7 @@ class Evident:
             if module.scan.flags & TESTS_FOR_MAIN or path.endswith(("__main__.py", "manage.py")):
                 stem = stem_of(module)
                 is_script = module.scan.flags & TESTS_FOR_MAIN or stem == "__main__" or is_django_manager(module)
-                if is_script and module.folder is None and not _is_test(stem):
+                if is_script and module.folder is None and not (_is_test(stem) or _is_run_by_host(module)):
                     yield self._start_of(module)
             has_tests = has_tests or ("test" in path and _is_test(stem_of(module)))
         if has_tests:
@@ -49,6 +51,8 @@ class Evident:
         """The start of a loose file with no `__main__` test, if it does some work or `is_likely` to be run."""
         stem = stem_of(module)
         if module.scan.flags & TESTS_FOR_MAIN or stem in _RUN_BY_TOOLS or _is_test(stem) or self._is_packaged(module):
+            return None
+        if _is_run_by_host(module):
             return None
         is_imported = module in self._imported and stem not in PROGRAM_NAMES and not self._tops_its_cycle(module)
         if is_imported or self._is_loaded_by_name(module):
@@ -174,6 +178,12 @@ def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:
         if all(record.module.partition(".")[0] != stem_of(sibling) for record in sibling.scan.imports)
         and any(record.module.partition(".")[0] in siblings for record in sibling.scan.imports)
     ]
+
+
+def _is_run_by_host(module: Module) -> bool:
+    folder = folder_of(module.path or "")
+    hosts = tuple(host for host, ending in _HOSTS.items() if folder.endswith(ending))
+    return any(record.module.startswith(hosts) for record in module.scan.imports)
 
 
 def _is_test(stem: str) -> bool:
