@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.meanings import Meanings
-from importguard.evidence.kept_values import FAKES_MODULES, KeptValues
+from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.lost_effects import is_test
 from importguard.evidence.reasons import Reason
@@ -26,6 +26,7 @@ _MAKES_LOGGER = r"(?m)^\w+ *=.*\bgetLogger\("
 _SETUP = re.compile(r"^(?:os|sys|site|dotenv)\.|^django\.(?:setup|conf|core\.[aw]sgi)|patch|\.use$")
 _LOGS = re.compile(r"logging\.(?:basicConfig|config|critical|debug|error|info|warning)")
 """The first of them to run sets the root logger up."""
+_BETTER_MADE_SOON = ("multiprocessing.", "threading.local")
 _DJANGO_MODELS = re.compile(r"django\.contrib\.[\w.]*models")
 _NEEDS_ALL_MODELS = re.compile(r"get_model|\.objects\.|ModelForm|FilterSet|\breverse$")
 
@@ -55,9 +56,10 @@ class EarlyLoading:
         if line := self._texts.find(user, f"{_PREPARES}|{SETS_ENVIRONMENT}"):
             yield _prepares(line)
         yield from self._of_programs(graph, user, gained)
-        for each in (user, *self._conftests(user)):
-            if line := self._texts.find(each, FAKES_MODULES, "sys.modules"):
-                yield Reason(f"{self._place(each, line)} replaces a module, and the import would come before it", True)
+        names = {name for module in gained for name in (module.name, *_running_imports(module))}
+        for name, faker in self._kept_values.fakers(names):
+            if faker is user or faker in self._conftests(user):
+                yield Reason(f"{self._paths.show(faker.path)} replaces `{name}`, and the import would come first", True)
         for module in gained:
             yield from self._of_surroundings(graph, user, module)
             for effect, line in self._effects.on_import(module).items():
@@ -146,7 +148,7 @@ class EarlyLoading:
         for reading in (each for each in readings if each.matches(libraries.CONTEXT_PROXIES)):
             place = self._place(module, reading.line)
             yield Reason(f"{place} takes `{reading.thing}` on import, which may not be set by then", True)
-        if call := self._kept_values.moment(module):
+        if (call := self._kept_values.moment(module)) and not call.startswith(_BETTER_MADE_SOON):
             yield Reason(f"`{module.name}` would load sooner, and keeps the result of `{call}()`", True)
         if reading := next((each for each in readings if "__subclasses__(" in each.text), None):
             yield Reason(f"{self._place(module, reading.line)} lists the subclasses that have loaded by then", True)

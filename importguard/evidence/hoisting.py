@@ -26,7 +26,7 @@ _SILENCED = re.compile(
     r"#.*(?:noqa\b:?[\w\s,]*?\b(?:PLC0415|F401|E402|I001)\b|noqa(?!:)|isort: *skip"
     r"|pylint: *disable=.*(?:import-outside-toplevel|cyclic-import|unused-import|C0415))"
 )
-_PLATFORM = re.compile(r"(?:sys\.)?(?:platform|version_info)|os\.name")
+_PLATFORM = re.compile(r"sys\.platform|platform\.(?:machine|system)|(?:sys\.)?version_info|os\.name")
 
 
 class LocalImport(NamedTuple):

@@ -18,7 +18,7 @@ _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
 _SETTINGS = "django.conf.settings."
-FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
+_FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
@@ -95,7 +95,7 @@ class KeptValues:
         """The files that put something else in the place of one of these for a while."""
         for user in self._texts.having("sys.modules"):
             for name in (each for each in sorted(names) if each in self._texts.of(user)):
-                if self._texts.find(user, rf"{FAKES_MODULES}(?:[^()]|\([^()]*\))*?[\"']{re.escape(name)}[\"']"):
+                if self._texts.find(user, rf"{_FAKES_MODULES}(?:[^()]|\([^()]*\))*?[\"']{re.escape(name)}[\"']"):
                     yield Change(name, user)
 
     def _pauses(self, graph: ImportTimeGraph, home: Home) -> bool:

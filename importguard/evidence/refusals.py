@@ -13,7 +13,7 @@ from importguard.replay.traces import Traces
 _EXITS = re.compile(r"^(?:sys\.)?exit$|\.parse_args$")
 _NO_DEFAULT = r"[\w.]*get\w*\([^,)]*\)"
 _NEEDS_VARIABLE = re.compile(
-    rf"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|{_NO_DEFAULT}\.|\b(?!bool|str)\w+\(\s*(?:\w+=)?{_NO_DEFAULT}\s*[,)])"
+    rf"(?!.* if ).*(?:environ\[[^]]*\](?! *=)|{_NO_DEFAULT}\.|\b(?!bool|dict|str)\w+\(\s*(?:\w+=)?{_NO_DEFAULT}\s*[,)])"
 )
 """It is taken by a subscript, or what may be None goes straight to a call."""
 _NEEDS_ARGUMENT = re.compile(r"(?!.* if )\S.*argv\[[1-9]\]")

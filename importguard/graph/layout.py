@@ -134,8 +134,12 @@ class Layout:
 
     def _is_plugin(self, top: Folder) -> bool:
         """Whether the files at the top know each other by relative imports alone, as when an editor loads them."""
-        written = (record.module for path in top.sources.values() for record in self._scans[path].imports)
-        is_relative = any(each[0] == "." and top.holds(each[1:].partition(".")[0]) for each in written)
+        records = (each for path in top.sources.values() for each in self._scans[path].imports if each.module[0] == ".")
+        named = {
+            name for each in records for name in (each.module[1:].split(".")[:1] if each.module[1:] else each.names)
+        }
+        packages = {name for name, each in top.folders.items() if each.is_package and not is_support_folder(name)}
+        is_relative = any(map(top.holds, named)) and packages <= named
         is_undeclared = not self._configured and "" not in self._owners
         return is_relative and is_undeclared and not self._bare_names.name_entries_of(top)
 
@@ -155,7 +159,10 @@ class Layout:
     def _holds_scripts(self, folder: Folder) -> bool:
         """Its files take each other's names with no package before them."""
         meanings = self._bare_names.meanings(folder)
-        is_own = any(name in folder.sources for name in meanings) and all(meanings.values())
+        files = {name: self._scans[folder.sources[name]] for name in meanings if name in folder.sources}
+        # A file that imports its own name wraps a library.
+        wraps = any(each.module.partition(".")[0] == name for name, scan in files.items() for each in scan.imports)
+        is_own = bool(files) and not wraps and all(meanings.values())
         return is_own and not any(map(self._folders[""].holds, meanings))
 
     def _only_holds_packages(self, folder: Folder) -> bool:

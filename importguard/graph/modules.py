@@ -232,6 +232,8 @@ class Modules:
     def _lacks(self, package: Module, name: str) -> bool:
         if not package.path:
             return True
+        if name[0] != "_" and any(record.is_star for record in package.scan.imports):
+            return False
         is_spelled = self._store.get(self._sources, package.path, CodeMatches(rf"\b{name}\b"))
         return is_spelled is False and not package.scan.flags & MODULE_GETATTR
 

@@ -16,7 +16,9 @@ class Versions:
         target = config.target_version
         declaring = [(each, each.lowest_version) for each in distributions if each.lowest_version and not target]
         of_members = min((version for each, version in declaring if each.is_member), default=None)
-        self._by_folder = {"": target or of_members or config.pinned_version or sys.version_info[:2]}
+        # What a library is developed on says nothing of its users.
+        pinned = None if any(each.name and each.is_member for each in distributions) else config.pinned_version
+        self._by_folder = {"": target or of_members or pinned or sys.version_info[:2]}
         self._by_folder |= {each.folder: version for each, version in declaring}
         self._owners: dict[str, str] = {}
         """The nearest key of `_by_folder` for each folder that was asked about."""

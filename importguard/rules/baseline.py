@@ -38,7 +38,7 @@ class Baseline(NamedTuple):
             for now in seen.seen_cycles
             if known.modules & now.modules
         }
-        kept = (each for each in self.known.problems if each in seen.seen_problems or each.code not in codes)
+        kept = (each for each in self.known.problems if seen.still_has(each) or each.code not in codes)
         problems = {each._replace(path=each.path.removeprefix(self.folder)) for each in kept}
         return render_baseline(list(cycles), problems)
 

@@ -30,6 +30,11 @@ class KnownProblem(NamedTuple):
     path: str
     subject: str
 
+    @property
+    def caught(self) -> "KnownProblem":
+        """The same, where a handler hides it."""
+        return self._replace(subject=f"{self.subject} caught")
+
 
 def describe_cycle(cycle: "Tangle") -> KnownCycle:
     names = frozenset(module.name for module in cycle.modules)
@@ -54,9 +59,12 @@ class Known:
     def has_problem(self, code: str, path: str, subject: str, is_caught: bool = False) -> bool:
         """An accepted error covers the same one under a handler, and not the other way round."""
         plain = KnownProblem(code, path, subject)
-        problem = plain._replace(subject=f"{subject} caught") if is_caught else plain
+        problem = plain.caught if is_caught else plain
         self.seen_problems.add(problem)
         return any(map(self._accepts, {plain, problem}))
+
+    def still_has(self, known: KnownProblem) -> bool:
+        return not self.seen_problems.isdisjoint((known, known.caught))
 
     def _accepts(self, problem: KnownProblem) -> bool:
         return problem in self.problems or any(self._has_moved(known, problem) for known in self.problems)
@@ -94,7 +102,7 @@ class Known:
 
     def outdated(self, codes: list[str]) -> int:
         """How many entries, among those of these rules, accept more than is there now."""
-        problems = [problem for problem in self.problems - self.seen_problems if problem.code in codes]
+        problems = [problem for problem in self.problems if problem.code in codes and not self.still_has(problem)]
         cycles = [known for known in self.cycles if not any(_as_bad(now, known) for now in self.seen_cycles)]
         return len(problems) + len(cycles)
 

@@ -15,6 +15,7 @@ from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.replay.guarded_reads import guarded_reads
+from importguard.replay.starts.evident import is_run
 from importguard.replay.traces import Traces
 from importguard.results import Finding
 from importguard.rules.context import Context
@@ -76,6 +77,8 @@ def _may_come_from_host(context: Context, module: Module, name: str) -> bool:
     if not name.islower() or not sources or (module.parent and module.parent.path):
         return False
     if any(is_standard(each) or context.snapshot.modules.resolve(module, each).module for each in sources):
+        return False
+    if is_run(module) or any(each.given and each.script is module for each in context.analysis.starts.all.values()):
         return False
     usage = context.snapshot.optional_fact(module, UsageOf(name))
     is_imported = any(module in targets for targets in context.analysis.selection.static.values())

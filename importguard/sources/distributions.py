@@ -238,16 +238,20 @@ def _entry_points(path: str, document: Table) -> Iterator[EntryPoint]:
 def _requirements(document: Table) -> tuple[frozenset[str], frozenset[str]]:
     """What it always needs, and what its extras do."""
 
-    def names(requirements: Iterable[str]) -> set[str]:
-        return {_import_name(re.split(r"[^\w.-]", each.strip())[0]) for each in requirements}
+    def name_of(requirement: str) -> str:
+        return _import_name(re.split(r"[^\w.-]", requirement.strip())[0])
 
-    # A marker, after a semicolon, names the platforms or versions that get it.
-    required = names(each for each in strings_at(document, "project.dependencies") if ";" not in each)
-    optional = names(strings_at(document, "project.optional-dependencies.*"))
+    listed = strings_at(document, "project.dependencies")
+    names = list(map(name_of, listed))
+    # A marker, after a semicolon, names the platforms or versions that get it. Several are taken to cover them all.
+    required = {name for name, each in zip(names, listed, strict=True) if ";" not in each or names.count(name) > 1}
+    optional = set(map(name_of, strings_at(document, "project.optional-dependencies.*")))
     for name, details in pairs_at(document, "tool.poetry.dependencies"):
         if True in values_at(details, "optional"):
             optional.add(_import_name(name))
-        elif name != "python" and not strings_at(details, "markers", "platform", "python"):
+        elif name != "python" and (
+            isinstance(details, list) or not strings_at(details, "markers", "platform", "python")
+        ):
             required.add(_import_name(name))
     return frozenset(required), frozenset(optional)
 

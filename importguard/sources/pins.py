@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 from importguard.sources.repository import content_of
 
@@ -15,9 +16,19 @@ _BEFORE_THE_VERSION = {
 
 
 def pinned_version(root: str) -> tuple[int, int] | None:
-    """The lowest that any of them names."""
-    minors: list[str] = []
+    """The lowest that any of them names, at the root. One above our own Python must hold in its services too."""
+    minors = _minors_in(root)
+    if minors and min(minors) > sys.version_info.minor:
+        import glob
+
+        folders = (each for depth in ("*/", "*/*/") for each in glob.glob(depth, root_dir=root))
+        minors += (minor for each in folders for minor in _minors_in(os.path.join(root, each)))
+    return (3, min(minors)) if minors else None
+
+
+def _minors_in(folder: str) -> list[int]:
+    minors: list[int] = []
     for name, opening in _BEFORE_THE_VERSION.items():
-        if text := content_of(os.path.join(root, name)).decode("utf-8-sig", "replace"):
-            minors += re.findall(rf"(?m)^\s*{opening}3\.(\d\d?)(?!\d)", text)
-    return (3, min(map(int, minors))) if minors else None
+        if text := content_of(os.path.join(folder, name)).decode("utf-8-sig", "replace"):
+            minors += map(int, re.findall(rf"(?m)^\s*{opening}3\.(\d\d?)(?!\d)", text))
+    return minors

@@ -73,6 +73,24 @@ def test_only_a_change_to_the_field_that_is_read_holds_an_import(tmp_path, chang
     assert output_of(tmp_path, probe) == expected
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app/user.py": USER + "def post(platform):\n    if platform:\n        run()\n"},
+        {"app/tools.py": "import os, threading\nA = dict(a=os.getenv('A'))\nB = threading.local()\nhelper = str\n"},
+        {
+            "app/tools.py": "import click\nhelper = str\n",
+            "pyproject.toml": "project.dependencies = [\"click<9; os_name == 'nt'\", \"click; os_name != 'nt'\"]",
+        },
+    ],
+)
+def test_a_look_alike_holds_nothing(tmp_path, files):
+    expected = output_of(write_project(tmp_path, PROJECT | files), RUN)
+    fix(tmp_path, "--hoist", "app.tools")
+    assert "helper" in imported_names(tmp_path / "app/user.py")[0]
+    assert output_of(tmp_path, RUN) == expected
+
+
 def test_two_spellings_of_an_import_become_one(tmp_path):
     user = USER + USER.replace("app.tools", ".tools").replace("run", "again")
     fix(write_project(tmp_path, {**PROJECT, "app/user.py": user}), "--hoist", "app.tools")

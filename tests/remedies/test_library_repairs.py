@@ -55,6 +55,18 @@ def test_a_base_that_looks_at_its_argument_keeps_it(tmp_path, body):
     assert changed(before, tmp_path) == []
 
 
+@pytest.mark.parametrize("use", ["class Box(typing.Generic[T]): ...", "Box = list[T]", "class Box(list[Pair]): ..."])
+def test_a_type_variable_is_never_quoted(tmp_path, use):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": "import typing, app.b\nT = typing.TypeVar('T')\nPair = tuple[T, T]\n",
+        "app/b.py": f"import typing\nfrom app.a import {'T' if '[T]' in use else 'Pair'}\n{use}\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "guard")
+    assert changed(before, tmp_path) == []
+
+
 @pytest.mark.parametrize("flags", [(), ("--crashes-only",)])
 @pytest.mark.parametrize(
     "definition",

@@ -65,7 +65,9 @@ def test_an_error_that_a_handler_hid_is_new_without_it(before, after, found, tmp
     hidden = "import typing\nif typing.TYPE_CHECKING:\n    from b import A\ntry:\n    A\nexcept Exception: ...\n"
     write_files(accepted(tmp_path, {"a.py": hidden + before, "b.py": "A = 1\n"}), {"a.py": hidden + after})
     assert bool(cpython_failures(tmp_path)) == bool(found)
-    assert codes(check_in(tmp_path)) == found
+    report = check_in(tmp_path)
+    assert codes(report) == found
+    assert found or not report.notices
 
 
 def test_only_the_new_one_of_two_findings_is_reported(tmp_path):

@@ -392,6 +392,7 @@ def test_the_version_of_a_library_is_not_that_of_python(tmp_path):
         ("from notebook import spark", "spark", "warning"),
         ("from notebook import spark", "def use(it: 'spark'): ...\nx: spark", "error"),
         ("from notebook import Spark", "Spark", "error"),
+        ("from notebook import spark", "if __name__ == '__main__':\n    spark", "error"),
         ("import spark", "spark", "error"),
         ("from datetime import date as spark", "spark", "error"),
     ],
@@ -403,7 +404,7 @@ def test_the_program_that_runs_a_loose_file_may_supply_an_object(statement, use,
 
 @pytest.mark.parametrize(
     ("folder", "host", "found"),
-    [("library", "ansible.module_utils.basic", []), ("pages", "streamlit", []), ("tools", "streamlit", ["IG007"])],
+    [("library", "ansible.module_utils.basic", []), ("pages", "streamlit", []), ("webpages", "streamlit", ["IG007"])],
 )
 def test_a_file_that_its_host_runs_from_elsewhere_shadows_nothing(folder, host, found, tmp_path):
     source = f"from statistics import mean\nimport {host}\nif __name__ == '__main__':\n    mean([1])\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from importguard import ImportGuardError
-from tests.support import CRASH, CYCLE, check_in, codes, run_cli, write_project
+from tests.support import CRASH, CYCLE, check_in, codes, run_cli, write_files, write_project
 
 MISSING = {"app/c.py": "import app.gone\n"}
 EAGER_ANNOTATION = {
@@ -144,12 +144,19 @@ def test_the_target_version_decides_whether_annotations_are_eager(content, optio
         ({".tool-versions": "ruby 3.2.0\npython 3.14.1\n"}, "IG002"),
         ({"Pipfile": '[requires]\npython_version = "3.14"\n'}, "IG002"),
         ({"environment.yml": "dependencies:\n  - python-dateutil=3.1\n  - python>=3.14\n"}, "IG002"),
+        ({".python-version": "3.15", "jobs/old/.python-version": "3.9"}, "IG001"),
         ({"runtime.txt": "python-3.14.0"}, "IG002"),
         ({".python-version": "3.14", "pyproject.toml": "[project]\nrequires-python = '>=3.9'"}, "IG001"),
     ],
 )
 def test_a_pinned_version_counts_where_none_is_declared(files, code, tmp_path):
     assert codes(check_in(write_project(tmp_path, EAGER_ANNOTATION | files))) == [code]
+
+
+def test_a_library_is_not_judged_by_the_pin_of_its_developers(tmp_path):
+    library = write_project(tmp_path, EAGER_ANNOTATION | {"pyproject.toml": "project.name = 'app'"})
+    unpinned = codes(check_in(library))
+    assert codes(check_in(write_files(library, {".python-version": "3.15"}))) == unpinned
 
 
 def test_the_target_version_rises_to_what_the_syntax_needs(tmp_path):

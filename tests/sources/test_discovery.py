@@ -142,6 +142,17 @@ def test_files_that_know_each_other_by_dots_alone_make_their_folder_a_package(tm
     assert predicted_failures(report).keys() == cpython_failures(tmp_path).keys() == {"plugin.a", "plugin.b"}
 
 
+def test_one_file_with_a_relative_import_renames_no_package(tmp_path):
+    files = {"app/__init__.py": "", "app/a.py": "from .b import B\nA = 1\n", "app/b.py": "from .a import A\nB = 1\n"}
+    write_files(tmp_path, files | {"old.py": "from .helpers import x\n", "helpers.py": "x = 1\n"})
+    assert cycles(check_in(tmp_path)) == [("IG001", "app.a", "app.b")]
+
+
+def test_a_package_whose_module_wraps_its_namesake_is_no_folder_of_scripts(tmp_path):
+    write_project(tmp_path, {"app/__init__.py": "", "app/click.py": "import click\nclass Group(click.Group): ...\n"})
+    assert (output_of(tmp_path, "import app.click"), codes(check_in(tmp_path))) == ("", [])
+
+
 def test_an_empty_folder_is_a_package(tmp_path):
     (write_project(tmp_path, {"app/__init__.py": "from . import part\n"}) / "app/part").mkdir()
     assert (cpython_failures(tmp_path), codes(check_in(tmp_path))) == ({}, [])

@@ -160,6 +160,17 @@ def test_a_module_that_has_yet_to_be_built_is_no_cycle(importer, name, beside, t
     assert cpython_failures(write_files(tmp_path, {f"app/{name}.py": ""}), ["app"]) == {}
 
 
+def test_a_name_that_a_star_may_bring_is_not_taken_for_a_compiled_module(tmp_path):
+    files = {
+        "app/__init__.py": "from .a import *\nfrom .b import *\n",
+        "app/a.py": "from . import helper\n",
+        "app/b.py": "def helper(): ...\n",
+        "pyproject.toml": "build-system.build-backend = 'mesonpy'",
+    }
+    report = check_in(write_files(tmp_path, files))
+    assert failure_places(predicted_failures(report)) == failure_places(cpython_failures(tmp_path)) != {}
+
+
 def test_a_folder_whose_files_git_ignores_exists(tmp_path):
     files = {"app/__init__.py": "from . import made\n", ".gitignore": "app/made/*\n"}
     assert codes(check_in(write_project(tmp_path, files))) == []

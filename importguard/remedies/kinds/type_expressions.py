@@ -1,6 +1,7 @@
 """Names outside an annotation for which a string would do: in a `TypeVar`, an alias, a generic base or a relation."""
 
 import ast
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from importguard.syntax.parsing import dotted_name
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
 _BUILTIN_GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
+_TYPE_VARIABLE = re.compile(r"\.(?:TypeVar|TypeVarTuple|ParamSpec)\(\)$")
 _READS_BASES = ("__orig_bases__", "get_original_bases")
 
 
@@ -56,7 +58,13 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     generics = {each for each, binding in sources.items() if (binding.module or binding.name) in _TYPING}
     generics.update(each for each in _BUILTIN_GENERICS if each not in statements.binding)
     values = [getattr(each.node, "value", None) for each in statements.all if each.is_assignment]
-    bases = [base for each in statements.all if name in each.reads_now for base in _plain_bases(case, module, each)]
+    meanings = case.judge.meanings.of(module, [(name,)])
+    if any(isinstance(each, str) and _TYPE_VARIABLE.search(each) for each in meanings):
+        return None
+    # Anything but a class may hold a type variable, which `typing` has to see.
+    is_class = meanings and all(isinstance(each, Definition) and each.is_class for each in meanings)
+    users = (each for each in statements.all if is_class and name in each.reads_now)
+    bases = [base for each in users for base in _plain_bases(case, module, each)]
     arguments = (node for base in bases for node in _types_in(base.slice, generics, True))
     given = (*(node for value in values for node in _types_in(value, generics)), *arguments)
     found = [node for node in given if node.id == name]

@@ -23,7 +23,7 @@ _DEEPEST_PROGRAM = 3
 _CALLS_OF_PROGRAMS = frozenset("done exit input main mainloop parse_args pprint print run show".split())
 _WORK = (ir.Evaluate, ir.For, ir.While, ir.With)
 _RUN_BY_TOOLS = frozenset({"__init__", "conf", "conftest", "noxfile", "setup", "sitecustomize"})
-_HOSTS = {"ansible.module_utils": "", "ansible_collections.": "", "streamlit": "pages/"}
+_HOSTS = {"ansible.module_utils": "", "ansible_collections.": "", "streamlit": "/pages/"}
 """A file that imports one of these, in a folder with this ending, is run without that folder on `sys.path`."""
 
 
@@ -181,7 +181,7 @@ def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:
 
 
 def _is_run_by_host(module: Module) -> bool:
-    folder = folder_of(module.path or "")
+    folder = "/" + folder_of(module.path or "")
     hosts = tuple(host for host, ending in _HOSTS.items() if folder.endswith(ending))
     return any(record.module.startswith(hosts) for record in module.scan.imports)
 
