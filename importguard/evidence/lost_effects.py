@@ -143,6 +143,7 @@ class LostEffects:
         is_only = link.named in gone and own.issuperset(others)
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
+                yield from self._of_repaired_entries(graph, writer, entries)
                 continue
             if self._django_models.issuperset((edited, writer)):
                 continue
@@ -166,6 +167,17 @@ class LostEffects:
                         yield Reason(f"{loss}, which `import {entry.name}` still loads", True)
                 elif not effect.is_faint and self._is_still_loaded(effect, after | graph.loaded_with(losers)):
                     yield Reason(f"{loss} for `import {(_first(losers) or edited).name}`", is_doubt)
+
+    def _of_repaired_entries(self, graph: ImportTimeGraph, writer: Module, entries: set[Module]) -> Iterator[Reason]:
+        """Every working entry keeps the module. One that crashes today may miss what it registers once it runs."""
+        if writer in self._django_models or not (entry := _first(entries - graph.loading([writer]))):
+            return
+        for effect, line in self._effects.on_import(writer).items():
+            if effect.is_sure and self._is_registration(writer, effect, line) and not str(effect).startswith("django."):
+                loaded = graph.loaded_by(entry)
+                if effect.module in loaded if effect.module else self._is_still_loaded(effect, loaded):
+                    loss = f"`{writer.name}` would stop loading, and {self._describe(writer, effect, line)}"
+                    yield Reason(f"{loss} for `import {entry.name}`", True, is_old=True)
 
     def _is_registration(self, writer: Module, effect: Effect, line: int) -> bool:
         """Of a definition, by its decorator or its base, in a file that is not started by itself."""

@@ -56,12 +56,13 @@ class Piece:
         return list(dict.fromkeys(filter(None, map(self.target, running))))
 
     def homes(self) -> list[Module | None]:
-        """Its own package, or else one that it imports from: an `__init__` starts before any module in it."""
+        """Its own package, one that it imports from, or one above: an `__init__` starts before any module in it."""
         has_relative = any(site.flags & LOCAL and (site.binding.module or "").startswith(".") for site in self._inner())
         # A framework finds its templates in the folder of the module that it is named after.
         needs_folder = "__file__" in self.read or any(map(self.named_objects, self.moved))
         is_placed = has_relative or needs_folder or self.is_whole
         others = [] if is_placed else [each.package for each in self.targets() if each.root is self.source.root]
+        others += () if is_placed else self.source.lineage[-2::-1]
         homes = dict.fromkeys([self.source.package, *filter(None, others)])
         return [each for each in homes if not each or self.case.paths.covers(each.folder)]
 
@@ -69,6 +70,12 @@ class Piece:
         started = home.lineage if home else ()
         loaded = {each for target in self.targets() for each in target.lineage if each is target or each not in started}
         return reachable(loaded, self.case.analysis.on_demand.graph.__getitem__).isdisjoint((self.source, importer))
+
+    def leads_to(self, home: Module | None, importer: Module) -> bool:
+        """Whether the packages around that home load the importer, although it lies outside them."""
+        entered = (each for each in (home.lineage if home else ()) if each not in importer.lineage)
+        graph = self.case.analysis.on_demand.graph
+        return importer in reachable(entered, lambda each: () if each in importer.lineage else graph[each])
 
     def excerpt(self, docstring: str, home: Module | None) -> Excerpt:
         def binding(site: ImportSite) -> Binding:

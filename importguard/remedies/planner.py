@@ -10,15 +10,14 @@ from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.hoist import hoist
 from importguard.remedies.lightening import LIGHTENING, lighten
+from importguard.remedies.openings import Flaws, Opening, openings, to_repair
 from importguard.remedies.preparing import preparations
 from importguard.remedies.repairing import repair
 from importguard.remedies.untangling import untangle
-from importguard.remedies.verifier import crashes_of, is_better, settle
+from importguard.remedies.verifier import is_better, settle
 from importguard.replay.analysis import Analysis, Tangle
 
 _MOST_ROUNDS = 12
-_MOST_PLANNED_TWICE = 40
-"""In modules on cycles that crash."""
 
 Job = Callable[[Draft], None]
 Wanted = Callable[[Analysis], list[Tangle]]
@@ -33,6 +32,10 @@ class Plan:
     """The last draft of each job, which made no edit, and says what stays and why."""
     outcome: Case
 
+    @property
+    def flaws(self) -> Flaws:
+        return Flaws.of(self.rounds, self.outcome.analysis)
+
     def add(self, draft: Draft) -> None:
         self.rounds.append(draft)
         self.outcome = draft.case.after_edits(draft.outcome())
@@ -42,7 +45,7 @@ def plan(case: Case, wanted: Wanted, progress: Callable[[str], None] | None = No
     made, options = Plan([], [], case), case.options
     jobs: list[Job] = []
     if options.everything or not (options.hoist or options.lighten):
-        made = _in_the_better_order(made, wanted, progress)
+        made = _with_fewest_flaws(made, wanted, progress)
         while "redirect" in options.kinds and (better := _with_preparation(made, wanted)):
             made = better
     if options.lighten:
@@ -70,9 +73,8 @@ def _run(made: Plan, job: Job, progress: Callable[[str], None] | None = None) ->
     made.unfinished.append(draft)
 
 
-def _in_the_better_order(start: Plan, wanted: Wanted, progress: Callable[[str], None] | None) -> Plan:
-    """Cuts that come first can stand in the way of a small repair, and a repair may need them. Both are tried."""
-    options = start.outcome.options
+def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], None] | None) -> Plan:
+    """The usual plan, unless it has a flaw that another opening avoids."""
 
     def after(earlier: Plan, job: Job) -> Plan:
         made = Plan([*earlier.rounds], [], earlier.outcome)
@@ -82,44 +84,25 @@ def _in_the_better_order(start: Plan, wanted: Wanted, progress: Callable[[str], 
     def usual(draft: Draft) -> None:
         _remove_cycles(draft, wanted(draft.case.analysis))
 
-    def unusual(draft: Draft) -> None:
-        crashing = [
-            each for each in wanted(draft.case.analysis) if each.failures and not _lacks_a_name(draft.case, each)
-        ]
-        if options.crashes_only:
-            untangle(draft, crashing, options.kinds)
-        repair(draft, crashing, options.kinds)
+    def crashing(case: Case) -> list[Tangle]:
+        return to_repair(case, wanted(case.analysis))
+
+    def opened(earlier: Plan, opening: Opening) -> Plan:
+        return after(earlier, lambda draft: opening(draft, crashing(draft.case)))
 
     made = after(start, usual)
-    members = sum(len(tangle.modules) for tangle in wanted(start.outcome.analysis) if tangle.failures)
-    if not options.kinds or not 0 < members <= _MOST_PLANNED_TWICE:
-        return made
     for _ in range(_MOST_ROUNDS):
-        if not (_has_hook(made) or any(tangle.failures for tangle in wanted(made.outcome.analysis))):
-            break
-        other = after(start, unusual)
-        if len(other.rounds) > len(start.rounds) and _flaws(other := after(other, usual)) < _flaws(made):
-            made = other
-        elif len(made.rounds) == len(start.rounds):
+        for opening in openings(start.outcome) if crashing(start.outcome) else ():
+            if not (any(made.flaws[1:]) or crashing(made.outcome)):
+                return made
+            other = opened(start, opening)
+            if len(other.rounds) > len(start.rounds) and (other := after(other, usual)).flaws < made.flaws:
+                made = other
+        if len(made.rounds) == len(start.rounds):
             break
         # A second run of `fix` would try again from here.
         start = made
     return made
-
-
-def _lacks_a_name(case: Case, tangle: Tangle) -> bool:
-    """Then it fails without its cycle too, and a cut would only hide that."""
-    readers = (case.modules.by_path.get(each.origin.sites[-1].module.path or "") for each in tangle.failures)
-    return any(case.takes_absent_name(name) for each in filter(None, readers) for name in case.judge.candidates(each))
-
-
-def _has_hook(made: Plan) -> bool:
-    return any(remedy.kind == "offer" for draft in made.rounds for cure in draft.cures for remedy in cure)
-
-
-def _flaws(made: Plan) -> tuple[int, int, bool]:
-    doubts = [doubt for draft in made.rounds for doubt in draft.cures.values() if doubt and doubt.is_likely]
-    return len(crashes_of(made.outcome.analysis)), len(doubts), _has_hook(made)
 
 
 def _with_preparation(made: Plan, wanted: Wanted) -> Plan | None:

@@ -104,3 +104,67 @@ def test_a_name_that_moves_anyway_is_not_deferred_as_well(tmp_path):
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert cpython_failures(tmp_path) == {}
     assert (tmp_path / "app/kinds/a.py").read_text().count("import") == 1
+
+
+def test_a_definition_leaves_the_package_that_leads_back_to_its_taker(tmp_path):
+    files = {
+        "app/settings.py": "from app.models.order import Status\nDEFAULT = Status\nURL = 1\n",
+        "app/models/__init__.py": "from .order import Order  # importguard: keep\n",
+        "app/models/order.py": "from app.settings import URL  # importguard: keep\n"
+        "class Status: ...\nclass Order:\n    url = URL\n",
+    }
+    assert "app/_status.py" in repaired(tmp_path, files, remedies="extract")
+
+
+def test_a_redirect_clears_the_way_for_a_reorder(tmp_path):
+    files = {
+        "app/__init__.py": "import app.utils\n",
+        "app/utils/__init__.py": "from .misc import *\n",
+        "app/utils/misc.py": "import app.base as base\ndef mark(it): return it\ndef new(it=base.Model): ...\n",
+        "app/base.py": "from app.utils import mark\n@mark\nclass Model: ...\n",
+    }
+    assert repaired(tmp_path, files, remedies="redirect,reorder") == ["app/base.py", "app/utils/misc.py"]
+
+
+REGISTERING = {
+    "app/__init__.py": "import app.utils, app.models\n",
+    "app/utils/__init__.py": "from .registry import Registry\n",
+    "app/utils/registry.py": "from app.models import Model\nclass Registry(list):\n    base = Model\n"
+    "    def register(self, it): self.append(it)\n",
+    "app/models/__init__.py": "from .builder import MODELS\nfrom .base import Model\nfrom . import cnn\n",
+    "app/models/base.py": "class Model: ...\n",
+    "app/models/builder.py": "from app.utils import Registry\nMODELS = Registry()\n",
+    "app/models/cnn.py": "from .builder import MODELS\n@MODELS.register\nclass CNN: ...\n",
+}
+
+
+@pytest.mark.parametrize("remedies", ["offer", "all"])
+def test_no_hook_takes_the_place_of_a_registration(tmp_path, remedies):
+    fix(write_project(tmp_path, REGISTERING), "--remedies", remedies)
+    printed, raised = outcome_of(tmp_path, "from app.models import MODELS; print(len(MODELS))")
+    assert printed == "1\n" or (remedies == "offer" and "ImportError" in raised)
+
+
+def test_no_hook_hides_a_name_that_the_package_lacks(tmp_path):
+    files = {
+        "app/__init__.py": "import app.user\n",
+        "app/user.py": "from app.engine import Stage\nclass Table:\n    first = Stage\n",
+        "app/engine/__init__.py": "from .hooks import Hook\n",
+        "app/engine/hooks.py": "from app.user import Table\nclass Hook(Table): ...\nclass Stage: ...\n",
+    }
+    assert "can now be imported" not in fix(write_project(tmp_path, files), "--remedies", "offer").out
+    assert cpython_failures(tmp_path)
+
+
+def test_a_repaired_entry_that_would_miss_a_registration_is_named(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/table.py": "ALL = []\ndef register(it): ALL.append(it)\n",
+        "app/cli.py": "from app.table import ALL\nfrom app import jobs\ndef main(): return len(ALL), jobs\n",
+        "app/jobs.py": "from app.table import register\nimport app.events  # importguard: keep\n"
+        "@register\ndef a(): ...\n",
+        "app/events.py": "from app.cli import main  # importguard: keep\nimport app.jobs  # importguard: keep\n",
+        "app/user.py": "import app.jobs\n",
+    }
+    assert "app.cli" in cpython_failures(write_project(tmp_path, files))
+    assert "`app.jobs` would stop loading" in fix(tmp_path, "--remedies", "defer").out

@@ -22,6 +22,9 @@ from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statements
 from importguard.syntax.scopes import DefinitionNode
 
+_LEAVING_WEIGHT = 4
+"""In lines. A definition goes to a package above its own only if no like move keeps it near."""
+
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     importer, site, source = candidate.link.importer, candidate.site, candidate.link.named
@@ -74,7 +77,8 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
     if not homes:
         why = reason or "what it imports leads back into the cycle"
         return Reason(f"{listing(wanted)} cannot leave `{source.name}`: {why}")
-    home, stem = homes[0], _new_stem(case, source, homes[0], wanted[0])
+    home = min(homes, key=lambda each: piece.leads_to(each, importer))
+    stem = _new_stem(case, source, home, wanted[0])
     is_relative = any(record.module[0] == "." for record in source.scan.imports)
     back, forth = (
         _spelling(case, source, home, stem, "." * is_relative),
@@ -94,6 +98,7 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
         if any(map(piece.named_objects, piece.moved))
         else "`__module__` and new pickles"
     )
+    lines = 2 * piece.size + len(piece.imports) + 2 + (2 * found.line_count if found else 0)
     moving = f"{listing(wanted)} of {{}}" if found else f"{{}} from `{source.name}`"
     return Remedy(
         "extract",
@@ -107,7 +112,7 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
         NewModule(path, source, piece.excerpt(about, home)),
         tuple((source, each) for each in piece.left_unused()),
         (*([home] if home and home not in importer.lineage else []), *piece.targets()),
-        other_lines=2 * piece.size + len(piece.imports) + 2 + (2 * found.line_count if found else 0),
+        other_lines=lines + _LEAVING_WEIGHT * (home is not source.package and home in source.lineage),
         keeps_import=bool(found and not found.is_whole),
         caution=f"`{source.name}` still offers what moved, but {renamed} name the new module",
         doubt=doubt(piece, importer),

@@ -1,0 +1,74 @@
+"""Other ways to begin the repair of a few small tangles, for when the usual plan has a flaw."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from importguard.graph.cuts import link_of
+from importguard.remedies.case import Case
+from importguard.remedies.choices import Choices
+from importguard.remedies.draft import Draft
+from importguard.remedies.repairing import repair
+from importguard.remedies.untangling import untangle
+from importguard.remedies.verifier import crashes_of
+from importguard.replay.analysis import Analysis, Tangle
+
+Opening = Callable[[Draft, list[Tangle]], None]
+
+_MOST_MODULES = 40
+"""On cycles that crash. Each opening costs as much as a plan."""
+_LOADING_LATER = ("defer", "lazy", "offer")
+
+
+class Flaws(NamedTuple):
+    """Of a plan, the worst first."""
+
+    crashes: int
+    likely_doubts: int
+    has_hook: bool
+
+    @classmethod
+    def of(cls, rounds: Sequence[Draft], outcome: Analysis) -> "Flaws":
+        doubts = [doubt for draft in rounds for doubt in draft.cures.values() if doubt and doubt.is_likely]
+        has_hook = any(remedy.kind == "offer" for draft in rounds for cure in draft.cures for remedy in cure)
+        return cls(len(crashes_of(outcome)), len(doubts), has_hook)
+
+
+def to_repair(case: Case, tangles: list[Tangle]) -> list[Tangle]:
+    """Those that crash, if they are small. Where one fails without its cycle too, a cut would only hide that."""
+    crashing = [tangle for tangle in tangles if tangle.failures]
+    if not case.options.kinds or sum(len(tangle.modules) for tangle in crashing) > _MOST_MODULES:
+        return []
+    return [tangle for tangle in crashing if not _lacks_a_name(case, tangle)]
+
+
+def openings(case: Case) -> Iterator[Opening]:
+    yield _in_the_other_order
+    if any(kind in _LOADING_LATER for kind in case.options.kinds):
+        yield _loading_nothing_later
+    if "redirect" in case.options.kinds:
+        yield _past_the_packages
+
+
+def _in_the_other_order(draft: Draft, tangles: list[Tangle]) -> None:
+    """Cuts that come first can stand in the way of a small repair, and a repair may need them."""
+    options = draft.case.options
+    if options.crashes_only:
+        untangle(draft, tangles, options.kinds)
+    repair(draft, tangles, options.kinds)
+
+
+def _loading_nothing_later(draft: Draft, tangles: list[Tangle]) -> None:
+    repair(draft, tangles, tuple(kind for kind in draft.case.options.kinds if kind not in _LOADING_LATER))
+
+
+def _past_the_packages(draft: Draft, tangles: list[Tangle]) -> None:
+    """A file that is edited in one round cannot be part of a `reorder`, so these come a round earlier."""
+    choices = Choices(draft, ("redirect",), repairs=True)
+    for link in dict.fromkeys(link_of(edge) for tangle in tangles for edge in tangle.edges):
+        if link.named.folder is not None and (cure := choices.cure(link)):
+            choices.take(cure)
+
+
+def _lacks_a_name(case: Case, tangle: Tangle) -> bool:
+    readers = (case.modules.by_path.get(each.origin.sites[-1].module.path or "") for each in tangle.failures)
+    return any(case.takes_absent_name(name) for each in filter(None, readers) for name in case.judge.candidates(each))
