@@ -235,7 +235,8 @@ class LostEffects:
                     skipping = f"{self._paths.show(user.path)} is skipped if `{name}` fails to import"
                     yield Reason(f"{skipping}, which would no longer need `{min(spared)}`", True)
         for user in loaders_of(self._texts, edited) if spared else ():
-            if line := self._texts.find(user, _TRIES_BY_NAME, "import"):
+            is_near = not edited.parent or user.package is edited.parent or edited.parent.name in self._texts.of(user)
+            if is_near and (line := self._texts.find(user, _TRIES_BY_NAME, "import")):
                 trying = f"{self._paths.show(user.path)}:{line} may try to import `{edited.name}`"
                 yield Reason(f"{trying}, which would no longer need `{min(spared)}`", True)
         attempts = [

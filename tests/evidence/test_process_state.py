@@ -43,6 +43,14 @@ def test_the_import_stays(tmp_path, name):
     assert not outcome.raised and outcome_of(tmp_path, as_script("main.py")) != outcome
 
 
+def test_a_loader_of_other_modules_holds_no_library(tmp_path):
+    loader = "import importlib\ndef load(name='a'):\n"
+    loader += "    try:\n        importlib.import_module(name)\n    except OSError: ...\n"
+    files = {"app/__init__.py": "", "app/a.py": "import absent\ndef run(): return absent\n", "loader.py": loader}
+    fix(write_project(tmp_path, files), "--lighten", "app.a")
+    assert not outcome_of(tmp_path, "import app.a").raised
+
+
 def test_a_library_stays_where_a_test_is_skipped_without_it(tmp_path):
     files = {
         "app/__init__.py": "",
