@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from importguard.commands.planning import command_line, options_for, reported_tangles
+from importguard.commands.planning import command_line, longer_plan, options_for, reported_tangles
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import Texts
@@ -13,7 +13,7 @@ from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.modules import Module
 from importguard.output.diff import text_edits
-from importguard.remedies.case import Case
+from importguard.remedies.case import Case, OutOfReplays
 from importguard.remedies.draft import Draft
 from importguard.remedies.planner import Plan, plan
 from importguard.remedies.remedy import Cure, Remedy, title_of
@@ -26,9 +26,12 @@ if TYPE_CHECKING:
 
 
 def advise(
-    checker: "Checker", tangles: list[Tangle], every_kind: bool, crashes_only: bool
+    checker: "Checker", tangles: list[Tangle], every_kind: bool, crashes_only: bool, most_replays: float
 ) -> tuple[dict[Module, Guidance], Offer | None]:
-    """The guidance by each tangle's first module, and the command that repairs the most."""
+    """The guidance by each tangle's first module, and the command that repairs the most.
+
+    A plan with other kinds than those of plain `fix` is given up after `most_replays`.
+    """
     plain = options_for(checker)
     judge = Judge(checker.analysis, checker.workspace.paths, Texts(checker.analysis.snapshot, for_report=True))
     guidance = {tangle.modules[0]: Guidance() for tangle in tangles}
@@ -44,7 +47,13 @@ def advise(
     ):
         if all(each.is_enough for each in guidance.values()):
             break
-        made = plan(Case(judge, options), chosen)
+        case = Case(judge, options)
+        if options != plain:
+            case.replays_left = most_replays
+        try:
+            made = plan(case, chosen)
+        except OutOfReplays:
+            return guidance, offer or longer_plan(checker)
         command = command_line(
             checker, *([] if options == plain else ["--remedies", "all", *["--crashes-only"] * crashes_only])
         )

@@ -1,6 +1,7 @@
 """Private: run the rules over a workspace."""
 
 import dataclasses
+import math
 import os
 from functools import cached_property
 from typing import Literal
@@ -36,6 +37,8 @@ _QUICK_TO_UNTANGLE = (1_000_000, 150_000)
 """Up to this many bytes in the project and in its tangles, planning takes about a second."""
 _QUICK_TO_REPAIR = (3_000_000, 500_000)
 """The same for stopping the crashes alone."""
+_MOST_REPLAYED = 2_000_000
+"""The bytes of the tangles, times the replays of a plan. A stubborn crash can take a hundred of those."""
 
 
 class Checker:
@@ -128,7 +131,7 @@ class Checker:
         tangles = [tangle for tangle, _ in import_cycles.reported(context)] if effort != "none" else []
         if not tangles:
             return None
-        from importguard.commands.planning import command_line
+        from importguard.commands.planning import longer_plan
 
         snapshot, offer = context.snapshot, None
         crashing = [tangle for tangle in tangles if tangle.failures]
@@ -140,11 +143,9 @@ class Checker:
         if planned:
             from importguard.commands.advice import advise
 
-            context.guidance, offer = advise(self, planned, is_quick or repairs, crashes_only=not is_quick)
-        if offer or is_quick:
-            return offer
-        command = command_line(self, "--remedies", "all")
-        return Offer(command=command, benefit="work out repairs and verify them, which takes longer than a check")
+            replays = math.inf if effort == "full" else _MOST_REPLAYED / max(_size_of(snapshot, crashing or planned), 1)
+            context.guidance, offer = advise(self, planned, is_quick or repairs, not is_quick, replays)
+        return offer if offer or is_quick else longer_plan(self)
 
     def everything(self, analysis: Analysis) -> tuple[Known, int]:
         """Every finding of the whole project, as the `seen_` fields of the result, and their number."""
@@ -182,11 +183,15 @@ class Checker:
 
 
 def _is_within(snapshot: Snapshot, tangles: list[Tangle], limits: tuple[int, int]) -> bool:
-    size, (whole, tangled) = snapshot.sources.size, limits
-    members = (module.path or "" for tangle in tangles for module in tangle.modules)
+    whole, tangled = limits
     if len(tangles) > _PLANNED_TANGLES:
         return False
-    return sum(map(size, members)) <= tangled and sum(map(size, snapshot.sources.identities)) <= whole
+    sources = snapshot.sources
+    return _size_of(snapshot, tangles) <= tangled and sum(map(sources.size, sources.identities)) <= whole
+
+
+def _size_of(snapshot: Snapshot, tangles: list[Tangle]) -> int:
+    return sum(snapshot.sources.size(module.path or "") for tangle in tangles for module in tangle.modules)
 
 
 def _is_added(earlier: Snapshot, module: Module, line: int) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from importguard.catalog import parse_kinds
 from importguard.remedies.options import Options
 from importguard.replay.analysis import Analysis, Tangle
+from importguard.results import Offer
 from importguard.rules import import_cycles
 from importguard.sources.config import load_config
 
@@ -21,6 +22,11 @@ def reported_tangles(checker: "Checker", analysis: Analysis) -> list[Tangle]:
 def options_for(checker: "Checker", remedies: Sequence[str] | None = None) -> Options:
     """`remedies` takes the place of the key of that name."""
     return Options(checker.workspace.config.remedies if remedies is None else parse_kinds(remedies))
+
+
+def longer_plan(checker: "Checker") -> Offer:
+    command = command_line(checker, "--remedies", "all")
+    return Offer(command=command, benefit="work out repairs and verify them, which takes longer than a check")
 
 
 def command_line(checker: "Checker", *flags: str) -> str:

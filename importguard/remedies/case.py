@@ -1,7 +1,8 @@
 """What every kind of remedy is given: one version of the project, its evidence, and the options."""
 
 import ast
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
@@ -34,6 +35,10 @@ LAZY_ANNOTATIONS = (3, 14)
 LAZY_IMPORTS = (3, 15)
 
 
+class OutOfReplays(Exception):
+    """A plan needs more than it was allowed."""
+
+
 class Case:
     def __init__(self, judge: Judge, options: Options, first: "Case | None" = None) -> None:
         """`first` is the project as the user has it, if this version is an edited one."""
@@ -44,11 +49,20 @@ class Case:
         self.paths = judge.paths
         self.options = options
         self.judge = judge
+        self.replays_left = math.inf
+        """Of the first version: for it and all that are made from it."""
         self._statements: dict[Module, Statements | None] = {}
 
     def after_edits(self, analysis: Analysis) -> "Case":
         texts = Texts(analysis.snapshot, self.first.judge.texts)
         return Case(Judge(analysis, self.paths, texts), self.options, self.first)
+
+    def replayed(self, contents: Mapping[str, bytes]) -> Analysis:
+        """With these files edited. Raises `OutOfReplays`."""
+        if self.first.replays_left < 1:
+            raise OutOfReplays
+        self.first.replays_left -= 1
+        return Analysis(self.snapshot.with_edits(contents))
 
     def is_never_loaded(self, module: Module) -> bool:
         """A file that no working entry loads has no behaviour to keep."""

@@ -132,7 +132,7 @@ class Draft:
                 self.withdraw(list(touching), Reason(f"the file cannot be edited safely: {error}"))
                 continue
             latest = dict(list(self._outcomes.items())[-1:])
-            self._outcomes = {**latest, key: Analysis(self.case.snapshot.with_edits(contents))}
+            self._outcomes = {**latest, key: self.case.replayed(contents)}
         if not self.cures:
             return self.case.analysis
         # A trial that fails comes back to this one.
