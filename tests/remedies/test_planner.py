@@ -82,6 +82,14 @@ def test_the_edits_of_a_cut_repair_the_crash(tmp_path, files, kind):
     assert not cpython_failures(tmp_path)
 
 
+def test_check_leaves_a_plan_of_too_many_replays_to_fix(tmp_path, monkeypatch):
+    monkeypatch.setattr("importguard.commands.check._MOST_REPLAYED", 1)
+    shown = run_cli(write_project(tmp_path, DEFERRABLE), "check", "--no-cache").stdout
+    assert "Suggestion:" in shown and "`importguard fix --remedies all` can work out repairs" in shown
+    fix(tmp_path, "--remedies", "all")
+    assert cpython_failures(tmp_path) == {}
+
+
 def test_a_repair_is_tried_before_the_cuts_that_would_stand_in_its_way(tmp_path):
     hook = "class A:\n    def __init_subclass__(cls):\n        if os.environ.get('TRACE'):\n            print(B)\n"
     hook += "    home = globals()['__name__']\n"
