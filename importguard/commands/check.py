@@ -39,6 +39,7 @@ _QUICK_TO_REPAIR = (3_000_000, 500_000)
 """The same for stopping the crashes alone."""
 _MOST_REPLAYED = 2_000_000
 """The bytes of the tangles, times the replays of a plan. A stubborn crash can take a hundred of those."""
+_FEW_REPLAYS = 8
 
 
 class Checker:
@@ -143,7 +144,8 @@ class Checker:
         if planned:
             from importguard.commands.advice import advise
 
-            replays = math.inf if effort == "full" else _MOST_REPLAYED / max(_size_of(snapshot, crashing or planned), 1)
+            size = max(_size_of(snapshot, crashing or planned), 1)
+            replays = math.inf if effort == "full" else max(_MOST_REPLAYED // size, _FEW_REPLAYS)
             context.guidance, offer = advise(self, planned, is_quick or repairs, not is_quick, replays)
         return offer if offer or is_quick else longer_plan(self)
 

@@ -68,28 +68,31 @@ class LostEffects:
         self.partly_read.add(link)
         return delayed & {link.named}
 
-    def of_removing(self, graph: ImportTimeGraph, link: Link, on_demand: Module | None = None) -> Reason | None:
+    def of_removing(
+        self, graph: ImportTimeGraph, link: Link, on_demand: Module | None = None, is_extracted: bool = False
+    ) -> Reason | None:
         """Why the program may change if this import, after those already removed from the graph, no longer runs.
 
-        `on_demand` is a submodule that its package will then import when it is read.
+        `on_demand` is a submodule that its package will then import when it is read. With `is_extracted`, the
+        definition that the import took goes on loading, from another file.
         """
         if link.named.is_library:
             return strongest(self._of_library(graph, link))
         before = graph.loaded_by(link.importer)
         graph.remove([link])
         try:
-            return strongest(self._reasons(graph, link, before, on_demand))
+            return strongest(self._reasons(graph, link, before, on_demand, is_extracted))
         finally:
             graph.restore([link])
 
     def _reasons(
-        self, graph: ImportTimeGraph, link: Link, before: set[Module], on_demand: Module | None
+        self, graph: ImportTimeGraph, link: Link, before: set[Module], on_demand: Module | None, is_extracted: bool
     ) -> Iterator[Reason]:
         after = graph.loaded_by(link.importer)
         yield from self._submodules.of_own_package(graph, link)
         if lost := sorted(before - after, key=lambda module: (module is not link.named, module.index)):
             yield from self._submodules.reasons(graph, lost, link.importer, on_demand)
-            yield from self._of_lost_effects(graph, link, lost, after)
+            yield from self._of_lost_effects(graph, link, lost, after, is_extracted)
             spared = {name for name, users in self._needing.items() if users.isdisjoint(after) and users & before}
             spared -= graph.added_libraries(after)
             yield from self._of_feature_tests(graph, link, spared)
@@ -130,7 +133,7 @@ class LostEffects:
         return Reason(f"the file never uses `{record.module}`, which may be imported for its effect", True)
 
     def _of_lost_effects(
-        self, graph: ImportTimeGraph, link: Link, lost: list[Module], after: set[Module]
+        self, graph: ImportTimeGraph, link: Link, lost: list[Module], after: set[Module], is_extracted: bool
     ) -> Iterator[Reason]:
         """Any module may be the entry. Where none that is known to work loads the file, all is doubt."""
         edited, gone = link.importer, set(lost)
@@ -143,7 +146,8 @@ class LostEffects:
         is_only = link.named in gone and own.issuperset(others)
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
-                yield from self._of_repaired_entries(graph, writer, entries)
+                if not (is_extracted and writer is link.named):
+                    yield from self._of_repaired_entries(graph, writer, entries)
                 continue
             if self._django_models.issuperset((edited, writer)):
                 continue

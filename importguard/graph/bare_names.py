@@ -61,9 +61,17 @@ class BareNames:
             if rest and inner.holds(rest[0]):
                 return self._has(inner, rest, written)
             folder, head = inner, "__init__"
+            if len(rest) == 1 and any(self._defines(path, rest[0], written) for path in inner.sources.values()):
+                return True
         if head not in folder.sources:
             return not rest or head in folder.opaque
         return not rest or (len(rest) == 1 and self._may_bind(folder, head, rest[0], written))
+
+    def _defines(self, path: str, name: str, written: str) -> bool:
+        """A package may have forgotten to pass on what one of its files defines."""
+        if name == "*" or any(each.module.startswith(written) for each in self._scans[path].imports):
+            return False
+        return self._store.get(self._sources, path, CodeMatches(rf"(?m)^(?:class |def )?{name}\b")) is True
 
     def _may_bind(self, folder: Folder, stem: str, name: str, written: str, seen: tuple[str, ...] = ()) -> bool:
         """A name that leads back to an import of the `written` module shows that module to be another."""

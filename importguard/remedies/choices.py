@@ -37,7 +37,7 @@ _OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | No
 """No name comes or goes in a `reorder`, so its file, the starts and the replay say all that there is."""
 _DOUBT_WEIGHT = 50
 """In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
-_HOOK_WEIGHT = 20
+HOOK_WEIGHT = 20
 """A `__getattr__` burdens readers and tools by more than its lines."""
 _LEAST_EXTRACTION = 6
 _STAR = Reason("it takes all the names at once; import those in use from where they are defined")
@@ -89,7 +89,7 @@ class Choices:
 
     def weight(self, cure: Cure) -> int:
         has_hook = any(remedy.kind == "offer" for remedy in cure)
-        return lines_changed(cure) + _HOOK_WEIGHT * has_hook + _DOUBT_WEIGHT * self.doubt(cure)
+        return lines_changed(cure) + HOOK_WEIGHT * has_hook + _DOUBT_WEIGHT * self.doubt(cure)
 
     def doubt(self, cure: Cure) -> int:
         """0 if nothing speaks against it, and 2 for a doubt that is likely to come true."""

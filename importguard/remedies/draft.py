@@ -62,10 +62,8 @@ class Draft:
         for gain in _gains(cure):
             self.graph.add(gain)
         is_heard = self.case.options.kinds and not self.case.is_never_loaded(link.importer)
-        reason = judge.lost_effects.of_removing(self.graph, link, link.named if _offers_submodule(cure) else None)
-        if reason and reason.is_old and cure[0].created:
-            # What the source registers may be the very definition that moves.
-            reason = None
+        on_demand = link.named if _offers_submodule(cure) else None
+        reason = judge.lost_effects.of_removing(self.graph, link, on_demand, is_extracted=bool(cure[0].created))
         if is_heard and not reason:
             reason = against_loading_late(judge, self.graph, link)
         for gain in _gains(cure):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from importguard.graph.cuts import link_of
 from importguard.remedies.case import Case
-from importguard.remedies.choices import Choices
+from importguard.remedies.choices import HOOK_WEIGHT, Choices
 from importguard.remedies.draft import Draft
+from importguard.remedies.remedy import lines_changed
 from importguard.remedies.repairing import repair
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import crashes_of
@@ -25,12 +26,19 @@ class Flaws(NamedTuple):
     crashes: int
     likely_doubts: int
     has_hook: bool
+    lines: int
 
     @classmethod
     def of(cls, rounds: Sequence[Draft], outcome: Analysis) -> "Flaws":
         doubts = [doubt for draft in rounds for doubt in draft.cures.values() if doubt and doubt.is_likely]
-        has_hook = any(remedy.kind == "offer" for draft in rounds for cure in draft.cures for remedy in cure)
-        return cls(len(crashes_of(outcome)), len(doubts), has_hook)
+        remedies = [remedy for draft in rounds for cure in draft.cures for remedy in cure]
+        has_hook = any(remedy.kind == "offer" for remedy in remedies)
+        return cls(len(crashes_of(outcome)), len(doubts), has_hook, lines_changed(remedies))
+
+    def are_fewer_than(self, other: "Flaws") -> bool:
+        if (self.crashes, self.likely_doubts) != (other.crashes, other.likely_doubts):
+            return self < other
+        return self.has_hook < other.has_hook and self.lines <= other.lines + HOOK_WEIGHT
 
 
 def to_repair(case: Case, tangles: list[Tangle]) -> list[Tangle]:

@@ -22,7 +22,7 @@ from importguard.syntax.placement import DEFERRED, TYPE_ONLY
 _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
     r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
-    r"|\binspect\.get(?:file|module|sourcefile)\b"
+    r"|\binspect\.get(?:absfile|file|module|sourcefile)\b"
 )
 _OWN_FOLDER = re.compile(
     r"dirname\((?:[\w.]*(?:abspath|realpath)\()?__file__\)|\(__file__\)(?:\.(?:absolute|resolve)\(\))?\.parent"

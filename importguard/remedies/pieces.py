@@ -2,9 +2,11 @@
 
 import ast
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from importguard.codemod.edits import Below, Destination, Excerpt
 from importguard.facts.kinds import ImportSites
+from importguard.facts.scan import EXTENDS_PATH
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -62,9 +64,22 @@ class Piece:
         needs_folder = "__file__" in self.read or any(map(self.named_objects, self.moved))
         is_placed = has_relative or needs_folder or self.is_whole
         others = [] if is_placed else [each.package for each in self.targets() if each.root is self.source.root]
-        others += () if is_placed else self.source.lineage[-2::-1]
+        others += () if is_placed else self._packages_above()
         homes = dict.fromkeys([self.source.package, *filter(None, others)])
         return [each for each in homes if not each or self.case.paths.covers(each.folder)]
+
+    def _packages_above(self) -> Iterator[Module]:
+        """As far as the package that is left neither prepares nor fills it, and the next is installed with that."""
+        effects, meanings = self.case.judge.effects, self.case.judge.meanings
+        packages = self.source.package.lineage if self.source.package else ()
+        for left, above in pairwise(reversed(packages)):
+            if effects.on_import(left) or not above.path or above.scan.flags & EXTENDS_PATH:
+                return
+            users = (user for name in self.names for user in meanings.users(self.source, name))
+            inside = (user for user in users if left in user.lineage and user is not self.source)
+            if any(effect.module is self.source for user in inside for effect in effects.on_import(user)):
+                return
+            yield above
 
     def is_leaf_in(self, home: Module | None, importer: Module) -> bool:
         started = home.lineage if home else ()

@@ -93,10 +93,12 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
     made = after(start, usual)
     for _ in range(_MOST_ROUNDS):
         for opening in openings(start.outcome) if crashing(start.outcome) else ():
-            if not (any(made.flaws[1:]) or crashing(made.outcome)):
+            if not (made.flaws.likely_doubts or made.flaws.has_hook or crashing(made.outcome)):
                 return made
             other = opened(start, opening)
-            if len(other.rounds) > len(start.rounds) and (other := after(other, usual)).flaws < made.flaws:
+            if len(other.rounds) > len(start.rounds) and (other := after(other, usual)).flaws.are_fewer_than(
+                made.flaws
+            ):
                 made = other
         if len(made.rounds) == len(start.rounds):
             break

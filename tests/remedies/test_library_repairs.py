@@ -106,14 +106,39 @@ def test_a_name_that_moves_anyway_is_not_deferred_as_well(tmp_path):
     assert (tmp_path / "app/kinds/a.py").read_text().count("import") == 1
 
 
+LEADING_BACK = {
+    "app/settings.py": "from app.models.order import Status\nDEFAULT = Status\nURL = 1\n",
+    "app/models/__init__.py": "from .order import Order  # importguard: keep\n",
+    "app/models/order.py": "from app.settings import URL  # importguard: keep\n"
+    "class Status: ...\nclass Order:\n    url = URL\n",
+}
+
+
 def test_a_definition_leaves_the_package_that_leads_back_to_its_taker(tmp_path):
+    assert "app/_status.py" in repaired(tmp_path, LEADING_BACK, remedies="extract")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{}, {"app/__init__.py": "", "app/models/__init__.py": "import sys\nsys.path.append('l')\nfrom . import order\n"}],
+    ids=["into a namespace", "from its set-up"],
+)
+def test_a_definition_does_not_leave_a_package_that_it_may_need(tmp_path, files):
+    fix(write_project(tmp_path, LEADING_BACK | files), "--remedies", "extract")
+    assert not (tmp_path / "app/_status.py").exists()
+
+
+def test_a_registry_stays_in_the_package_that_fills_it(tmp_path):
     files = {
-        "app/settings.py": "from app.models.order import Status\nDEFAULT = Status\nURL = 1\n",
-        "app/models/__init__.py": "from .order import Order  # importguard: keep\n",
-        "app/models/order.py": "from app.settings import URL  # importguard: keep\n"
-        "class Status: ...\nclass Order:\n    url = URL\n",
+        "app/__init__.py": "",
+        "app/codecs/__init__.py": "from app.codecs import gz\nfrom app.codecs.manager import Manager\n",
+        "app/codecs/gz.py": "from app.codecs.base import Codec\nclass Gz(Codec): ...\n",
+        "app/codecs/manager.py": "from app.service import Service\nclass Manager(Service): ...\n",
+        "app/codecs/base.py": "class Codec:\n    known = []\n    def __init_subclass__(cls): Codec.known.append(cls)\n",
+        "app/service.py": "from app.codecs.base import Codec\nclass Service:\n    home, kind = __file__, Codec\n",
     }
-    assert "app/_status.py" in repaired(tmp_path, files, remedies="extract")
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "from app.service import Service; print(len(Service.kind.known))") == "1\n"
 
 
 def test_a_redirect_clears_the_way_for_a_reorder(tmp_path):

@@ -83,7 +83,8 @@ def test_the_edits_of_a_cut_repair_the_crash(tmp_path, files, kind):
 
 
 def test_check_leaves_a_plan_of_too_many_replays_to_fix(tmp_path, monkeypatch):
-    monkeypatch.setattr("importguard.commands.check._MOST_REPLAYED", 1)
+    monkeypatch.setattr("importguard.commands.check._MOST_REPLAYED", 0)
+    monkeypatch.setattr("importguard.commands.check._FEW_REPLAYS", 0)
     shown = run_cli(write_project(tmp_path, DEFERRABLE), "check", "--no-cache").stdout
     assert "Suggestion:" in shown and "`importguard fix --remedies all` can work out repairs" in shown
     fix(tmp_path, "--remedies", "all")

@@ -153,6 +153,13 @@ def test_a_package_whose_module_wraps_its_namesake_is_no_folder_of_scripts(tmp_p
     assert (output_of(tmp_path, "import app.click"), codes(check_in(tmp_path))) == ("", [])
 
 
+def test_a_package_that_forgot_to_pass_a_name_on_is_no_library(tmp_path):
+    files = {"__init__.py": "from . import a\n", "a.py": "from app import db\n", "b.py": "db = 1\n"}
+    report = check_in(write_project(tmp_path, under("backend/app", files)))
+    real = cpython_failures(tmp_path, import_roots=["backend"])
+    assert failure_places(predicted_failures(report)) == failure_places(real) != {}
+
+
 def test_an_empty_folder_is_a_package(tmp_path):
     (write_project(tmp_path, {"app/__init__.py": "from . import part\n"}) / "app/part").mkdir()
     assert (cpython_failures(tmp_path), codes(check_in(tmp_path))) == ({}, [])
