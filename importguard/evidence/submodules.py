@@ -162,7 +162,7 @@ class Submodules:
                 package, name = origin.settled() if origin else (None, "")
                 if name or not package or not package.children:
                     continue
-                for match in re.finditer(rf"{variable}(?<![\w.]{variable})((?:\.\w+)*+)(?:, *[\"'](\w+)[\"'])?", text):
+                for match in re.finditer(rf"{variable}(?<![\w.]{variable})((?>\.\w+)*+)(?:, *[\"'](\w+)[\"'])?", text):
                     before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
                     module: Module | None = None if re.search(r"\b(?:from|import) +$", before) else package
                     for part in [*match[1].split(".")[1:], *[match[2]] * before.endswith("getattr(")]:

@@ -34,7 +34,7 @@ class Definitions(Struct, frozen=True, array_like=True, gc=False):
     """False for a layout that only a parse can make out."""
 
 
-_STATEMENT = rf"\n(?:[^][(){{}}\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+"
+_STATEMENT = rf"\n(?>[^][(){{}}\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+"
 _CLASS = re.compile(rf"\n([ \t]*+)class +(\w++)(?:\[{bracketed(4)}\])? *(?:\(({bracketed(6)})\))?")
 _BASE = re.compile(rf"\[{bracketed(2)}\]|(\w++ *=)? *([A-Za-z_][\w.]*+)(\(?)")
 _CONSTANT = r" *+(?:\w?\$|-?\d[\w.]*+|True|False|auto\(\))[ \t]*+\n"

@@ -55,10 +55,10 @@ class Footprint(Struct, frozen=True, array_like=True, gc=False):
 
 # Spelling out the ASCII part of `\w` spares a Unicode lookup for each character.
 _CHAIN = re.compile(r"[.0-9A-Za-z_\w]++(?:=(?!=)|[ \t]*+\()?")
-SCRIPT_BLOCK = re.compile(r"\nif __name__ == \$:[^\n]*+(?:\n(?:[ \t`][^\n]*+|(?=\n)))*+")
-_DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?:\.\w++)*+")
+SCRIPT_BLOCK = re.compile(r"\nif __name__ == \$:[^\n]*+(?>\n(?:[ \t`][^\n]*+|(?=\n)))*+")
+_DOTTED = re.compile(r"(?<![\w.])[A-Za-z_]\w*+(?>\.\w++)*+")
 # Patterns that are slow to compile and seldom needed are left as strings.
-_LAMBDA = rf"lambda\b(?<![\w.]lambda)[^:]*+:(?:[^][(){{}},\n]++|[\[({{]{BRACKETED}[\])}}])*+"
+_LAMBDA = rf"lambda\b(?<![\w.]lambda)[^:]*+:(?>[^][(){{}},\n]++|[\[({{]{BRACKETED}[\])}}])*+"
 _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)")
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
@@ -75,7 +75,7 @@ _LOOP_TARGET = re.compile(r" for ([^\n]*?) in ")
 _STORE = re.compile(r"\.(\w++)(?: *:[^=\n]++)? *+=[^=]")
 _FIELD = re.compile(r"\{([^{}]*[.(\[][^{}]*)\}")
 _INTERPOLATED = re.compile(r"\$(?<=[fFrRtT]\$)")
-_RETURN = rf"\breturn\b((?:[^][(){{}}\n]++|[\[({{]{BRACKETED}[\])}}])*+)"
+_RETURN = rf"\breturn\b((?>[^][(){{}}\n]++|[\[({{]{BRACKETED}[\])}}])*+)"
 _STRING_ARGUMENT = r"""\(\s*+["']([\w.]*+)["']\s*+\)"""
 _NAMED_IMPORT = re.compile(rf"(?:import_module|__import__|find_spec){_STRING_ARGUMENT}")
 _IMPORTER = re.compile(r"import_module|__import__|find_spec")

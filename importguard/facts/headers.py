@@ -7,8 +7,8 @@ from importguard.facts.imports import Import, postpones_annotations
 from importguard.syntax.outline import Outline, Span
 
 _LITERAL_DEFAULT = re.compile(r"= *+(?:None|True|False|-?\d[\w.]*+|\$)\s*+(?=[,)])")
-_ANNOTATION = r"(?:[\w.| \n$]++|\[(?:[\w.|, \n$]++|\[(?:[\w.|, \n$]++|\[[\w.|, \n$]*+\])*+\])*+\])++"
-_PLAIN_HEADER = re.compile(rf"\((?:[\s\w*/,]++|:{_ANNOTATION})*+\)(?: *+->{_ANNOTATION})? *+:")
+_ANNOTATION = r"(?>[\w.| \n$]++|\[(?>[\w.|, \n$]++|\[(?>[\w.|, \n$]++|\[[\w.|, \n$]*+\])*+\])*+\])++"
+_PLAIN_HEADER = re.compile(rf"\((?>[\s\w*/,]++|:{_ANNOTATION})*+\)(?: *+->{_ANNOTATION})? *+:")
 _ANNOTATIONS = re.compile(rf"[:>]({_ANNOTATION})")
 _USE = re.compile(r"[\w.]++\[?")
 _GENERIC_BUILTINS = ("dict", "frozenset", "list", "set", "tuple", "type")

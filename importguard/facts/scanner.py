@@ -10,7 +10,7 @@ from importguard.syntax.placement import LOCAL, TYPE_ONLY
 _KEYWORD = re.compile(r"import(?<!\wimport)\b")
 _NAME = r"[\w.]++(?:\s++as\s++\w++)?"
 _STATEMENT = re.compile(
-    rf"([ \t]*+)(?:from +([\w.]+) +import +(?:(\w++|\*)|\(\s*+((?:{_NAME}\s*+,?\s*+)++)\)|({_NAME}(?:, *{_NAME})*+))"
+    rf"([ \t]*+)(?:from +([\w.]+) +import +(?:(\w++|\*)|\(\s*+((?>{_NAME}\s*+,?\s*+)++)\)|({_NAME}(?>, *{_NAME})*+))"
     r"|import +([\w.]++)(?: +as +(\w++))?)[ \t]*+(?=\n(?!`))",
     re.ASCII,
 )

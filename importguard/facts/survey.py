@@ -37,7 +37,7 @@ _BINDS_ANY_NAME = re.compile(r"setattr\(|(?:\.__dict__|vars\([^\n]*\))(?:\[[^\n]
 _FILLS_GLOBALS = re.compile(r"globals\(\)(?:\.(?:update|setdefault)\(|\[[^\n]*\] *=[^=])")
 _FILLS_AN_IMPORT = re.compile(r"setattr\((?:importlib\.)?import_module\(")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
-_PRELUDE = re.compile(r"(?:[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
+_PRELUDE = re.compile(r"(?>[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
 _ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
 _OWNER = re.compile(r"(?<![\w.])[\w.]++$")
@@ -53,7 +53,7 @@ _BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
 _TEMPLATE = re.compile(r"t\$(?<![\w.]t\$)")
 _GENERIC_CLASS = re.compile(r"class \w++\[")
 _TYPE_STATEMENT = re.compile(r"\ntype \w+ *[\[=]")
-_DOTTED_STRING = r"""((?:[A-Za-z_]\w*+)?(?:\.[A-Za-z_]\w*+)++)["':]"""
+_DOTTED_STRING = r"""((?:[A-Za-z_]\w*+)?(?>\.[A-Za-z_]\w*+)++)["':]"""
 # A pattern that starts with one fixed character is found several times faster.
 _DOTTED_STRINGS = [re.compile(opening + _DOTTED_STRING) for opening in ('"', "'", "}")]
 _IMPORTER = re.compile(r"(?:import_module|__import__|resolve_name|find_spec|locate|run_module|entry_points)\b")

@@ -18,7 +18,7 @@ from importguard.syntax.scopes import References, Scope, When
 _REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
 _INSTALLED = r"""builtins(?:\.(\w+) *=[^=]|(?:,|(?:\.__dict__|__|\))\[) *["'](\w+)["'](?:,|\] *=[^=]))"""
 _GETTEXT_NAMES = ("_", "gettext", "ngettext", "npgettext", "pgettext")
-_GUARDED_BLOCK = re.compile(r"\nif [\w.]*TYPE_CHECKING:((?:\s*\n[ \t][^\n]*+)++)")
+_GUARDED_BLOCK = re.compile(r"\nif [\w.]*TYPE_CHECKING:((?>\s*\n[ \t][^\n]*+)++)")
 _DEFINITION = re.compile(r"\n[ \t]++(?:class |def |type )?(\w++) *+[:=(\[]")
 _NESTED_SCOPE = re.compile(r"\b(?:def|class|global)\b")
 

@@ -17,8 +17,8 @@ CONTINUED = "\n`"
 _MAX_FIELD_NESTING = 150
 _STRING = "|".join(
     [
-        *(rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}" for q in "\"'"),
-        *(rf"{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"),
+        *(rf"{q * 3}(?>[^{q}\\]++|\\.|{q}(?!{q * 2}))*+{q * 3}" for q in "\"'"),
+        *(rf"{q}(?>[^{q}\\\n]++|\\.)*+{q}" for q in "\"'"),
     ]
 )
 _PLAIN_STRING = re.compile(_STRING, re.DOTALL)
@@ -34,7 +34,7 @@ _CODE_PART, _STRING_PART, _STRAY_PART, _PARTS = 1, 3, 4, 5
 """Places in what `split` gives for each match."""
 _OPENING = re.compile(r"[#\"']")
 _INTERPOLATING_PREFIX = re.compile(r"(?<!\w)(?:[ft]r?|r[ft])\Z", re.IGNORECASE)
-_CLOSED_FIELDS = re.compile(r"(?:[^{}]++|\{\{|\}\}|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
+_CLOSED_FIELDS = re.compile(r"(?>[^{}]++|\{\{|\}\}|\{(?>[^{}]++|\{[^{}]*+\})*+\})*+")
 _IN_TEXT = re.compile(r"\\N\{[^}]*\}|\\[^{}]|[{}\"'\n]", re.DOTALL)
 _IN_RAW_TEXT = re.compile(r"\\[^{}]|[{}\"'\n]", re.DOTALL)
 _IN_FIELD = re.compile(r"[][(){}#\"':]|!(?!=)")

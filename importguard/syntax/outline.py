@@ -15,22 +15,22 @@ from importguard.syntax.parsing import FunctionNode, Syntax, blocks_of, parse
 
 def bracketed(depth: int) -> str:
     """A pattern for text whose brackets are balanced. Each level adds to the time that compiling it takes."""
-    return rf"(?:[^][(){{}}]++|[\[({{]{bracketed(depth - 1)}[\])}}])*+" if depth else r"[^][(){}]*+"
+    return rf"(?>[^][(){{}}]++|[\[({{]{bracketed(depth - 1)}[\])}}])*+" if depth else r"[^][(){}]*+"
 
 
 BRACKETED = bracketed(8)
 _PLAIN = r"[^][(){}]*+"
-_COMMONEST_HEADER = rf"\({_PLAIN}(?:\[{_PLAIN}\]{_PLAIN})*+\)[^][(){{}}:\n]*+:"
-_HEADER_REST = rf"{_COMMONEST_HEADER}|(?:[^][(){{}}:\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+:"
+_COMMONEST_HEADER = rf"\({_PLAIN}(?>\[{_PLAIN}\]{_PLAIN})*+\)[^][(){{}}:\n]*+:"
+_HEADER_REST = rf"{_COMMONEST_HEADER}|(?>[^][(){{}}:\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+:"
 FUNCTION = re.compile(
     rf"\n([ \t]*+)(?:def|async[ \t]+def)[ \t]++(\w++)({_HEADER_REST})?.*+"
-    r"(?:\n++\1 .*+)*+(?:(?:\n++\1[ \t].*+)++|\n[ \t]*+(?=\n)|\n`.*+)*+"
+    r"(?>\n++\1 .*+)*+(?>(?>\n++\1[ \t].*+)++|\n[ \t]*+(?=\n)|\n`.*+)*+"
 )
 _UNINDENTED = re.compile(r"\n[^\s)\]}`]")
 _NO_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
 _IRREGULAR = f"\\\f{STRAY_QUOTE}"
 _IMPORT_STATEMENT = r"(?:from|import) [\w .,*]*+(?:\([\w\s,]*+\) *+)?"
-_PREAMBLE = re.compile(rf"(?:\n++(?:{_IMPORT_STATEMENT}|r?\$(?:\n`)*+|) *+(?=\n[^`]))*+", re.ASCII)
+_PREAMBLE = re.compile(rf"(?>\n++(?:{_IMPORT_STATEMENT}|r?\$(?>\n`)*+|) *+(?=\n[^`]))*+", re.ASCII)
 
 
 class Span(NamedTuple):

@@ -20,7 +20,7 @@ from importguard.syntax.placement import placed_statements
 
 T = TypeVar("T")
 
-_INDEXED = re.compile(r"(?:[\s\\]|#.*)*+\[")
+_INDEXED = re.compile(r"(?>[\s\\]|#.*)*+\[")
 _STORES_ANYWHERE = re.compile(r"global\b|[)\]}][\s`]*+\[")
 
 
