@@ -28,6 +28,21 @@ LONGEST_FILES = [
 ]
 """They go first, so that no worker starts one when the others are about to finish."""
 
+EAGER_ANNOTATION_CASES = (
+    "test_a_use_that_only_the_class_allows_crashes[def f(x: str | Score = str())",
+    "test_adds_no_future_import_where_annotations_are_read",
+    "test_adds_the_future_import_only_where_a_move_needs_it",
+    "test_an_annotation_that_reads_a_running_module_is_postponed",
+    "test_an_optional_key_gets_no_quotes",
+    "test_annotations_that_are_looked_at_get_no_quotes[namespace of a metaclass]",
+    "test_check_names_the_commands_that_crash[libraries/a-guarded-name-under-validate-call]",
+    "test_no_way_of_calling_hides_a_module_from_the_replay[in an annotation]",
+    "test_the_report_says_that_the_import_stayed",
+    "test_the_verdict_is_that_of_cpython[a dispatcher reads a signature]",
+    "test_the_version_of_a_library_is_not_that_of_python",
+)
+"""The openings of their names. Their programs count on the Python that runs the tests to evaluate annotations."""
+
 
 def pytest_configure(config):
     # At its default pace, the collector takes a tenth of the time of tests that make many objects and few cycles.
@@ -43,6 +58,9 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     ranks = {name: rank for rank, name in enumerate(LONGEST_FILES)}
     items.sort(key=lambda item: ranks.get(item.path.name, len(ranks)))
+    for item in items if sys.version_info >= (3, 14) else ():
+        if item.name.startswith(EAGER_ANNOTATION_CASES):
+            item.add_marker(pytest.mark.xfail(reason="this Python does not evaluate annotations on import"))
 
 
 def pytest_collection_finish():

@@ -399,7 +399,8 @@ def test_the_version_of_a_library_is_not_that_of_python(tmp_path):
 )
 def test_the_program_that_runs_a_loose_file_may_supply_an_object(statement, use, severity, tmp_path):
     write_project(tmp_path, {"job.py": f"import typing\nif typing.TYPE_CHECKING:\n    {statement}\n{use}\n"})
-    assert [(each.code, each.severity) for each in check_in(tmp_path).findings] == [("IG004", severity)]
+    findings = check_in(tmp_path, target_version="3.11").findings
+    assert [(each.code, each.severity) for each in findings] == [("IG004", severity)]
 
 
 @pytest.mark.parametrize(
