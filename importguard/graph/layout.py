@@ -61,9 +61,8 @@ class Layout:
             return False
         distribution = self._distributions.get(folder.path)
         if self._acts_as_package(folder, dotted):
-            return bool(is_declared or (distribution and distribution.name)) and self._bare_names.name_entries_of(
-                folder
-            )
+            is_project = is_declared or (distribution and distribution.name)
+            return bool(is_project) and self._bare_names.name_entries_of(folder)
         is_bare = not (in_package or folder.is_package)
         if is_declared or is_stray or distribution or (is_bare and folder.name in SOURCE_FOLDERS):
             return True

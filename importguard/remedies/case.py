@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 
@@ -63,6 +63,11 @@ class Case:
             raise OutOfReplays
         self.first.replays_left -= 1
         return Analysis(self.snapshot.with_edits(contents))
+
+    def loads(self, starts: Iterable[Module], module: Module) -> bool:
+        """Whether these load the module, by more than the packages around it."""
+        around, graph = module.lineage[:-1], self.analysis.on_demand.graph
+        return module in reachable(starts, lambda each: () if each in around else graph[each])
 
     def is_never_loaded(self, module: Module) -> bool:
         """A file that no working entry loads has no behaviour to keep."""

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from importguard.evidence.candidates import Candidate
-from importguard.graph.components import reachable
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import statement_edges
 from importguard.graph.modules import Module
@@ -28,11 +27,9 @@ class LoopCures:
 
     def leads_back(self, remedy: Remedy) -> bool:
         """Whether what it imports instead loads the importer too, by more than the packages around that."""
-        importer, graph = remedy.link.importer, self._case.analysis.on_demand.graph
         if remedy not in self._returning:
-            around = importer.lineage[:-1]
             starts = (each for gained in remedy.gains for each in gained.lineage)
-            self._returning[remedy] = importer in reachable(starts, lambda each: () if each in around else graph[each])
+            self._returning[remedy] = self._case.loads(starts, remedy.link.importer)
         return self._returning[remedy]
 
     def guards_absent_name(self, remedy: Remedy) -> bool:

@@ -88,9 +88,9 @@ class Piece:
 
     def leads_to(self, home: Module | None, importer: Module) -> bool:
         """Whether the packages around that home load the importer, although it lies outside them."""
-        entered = (each for each in (home.lineage if home else ()) if each not in importer.lineage)
-        graph = self.case.analysis.on_demand.graph
-        return importer in reachable(entered, lambda each: () if each in importer.lineage else graph[each])
+        return self.case.loads(
+            (each for each in (home.lineage if home else ()) if each not in importer.lineage), importer
+        )
 
     def excerpt(self, docstring: str, home: Module | None) -> Excerpt:
         def binding(site: ImportSite) -> Binding:

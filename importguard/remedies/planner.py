@@ -87,19 +87,22 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
     def crashing(case: Case) -> list[Tangle]:
         return to_repair(case, wanted(case.analysis))
 
-    def opened(earlier: Plan, opening: Opening) -> Plan:
-        return after(earlier, lambda draft: opening(draft, crashing(draft.case)))
+    def is_flawed(made: Plan) -> bool:
+        flaws = made.flaws
+        return bool(flaws.likely_doubts or flaws.has_hook or (flaws.crashes and crashing(made.outcome)))
+
+    def better(made: Plan, earlier: Plan, opening: Opening) -> Plan:
+        opened = after(earlier, lambda draft: opening(draft, crashing(draft.case)))
+        if len(opened.rounds) == len(earlier.rounds):
+            return made
+        other = after(opened, usual)
+        return other if other.flaws.are_fewer_than(made.flaws) else made
 
     made = after(start, usual)
     for _ in range(_MOST_ROUNDS):
-        for opening in openings(start.outcome) if crashing(start.outcome) else ():
-            if not (made.flaws.likely_doubts or made.flaws.has_hook or crashing(made.outcome)):
+        for opening in openings(start.outcome) if is_flawed(made) and crashing(start.outcome) else ():
+            if not is_flawed(made := better(made, start, opening)):
                 return made
-            other = opened(start, opening)
-            if len(other.rounds) > len(start.rounds) and (other := after(other, usual)).flaws.are_fewer_than(
-                made.flaws
-            ):
-                made = other
         if len(made.rounds) == len(start.rounds):
             break
         # A second run of `fix` would try again from here.

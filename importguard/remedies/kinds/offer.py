@@ -57,14 +57,18 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     yield from against_making_on_demand(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
-    package = candidate.link.importer
+    for name in _absent_names(case, candidate.link.importer):
+        yield Reason(f"a `{HOOK}` would hide that the package lacks `{name}`")
+
+
+def _absent_names(case: Case, package: Module) -> Iterator[str]:
+    """Those that files take from the package in vain. The scan picks the files that are worth a parse."""
     parsed = case.parsed(package)
     present = {"*", *package.children, *(parsed[1].module.bound if parsed else ())}
     for user in case.judge.texts.importers.get(package, ()):
         if any(holder is package and not present.issuperset(record.names) for record, holder, _ in user.inward):
-            for each in case.judge.candidates(user):
-                if each.link.named is package and case.takes_absent_name(each):
-                    yield Reason(f"a `{HOOK}` would hide that the package lacks `{each.site.binding.name}`")
+            taken = (each for each in case.judge.candidates(user) if each.link.named is package)
+            yield from (each.site.binding.name for each in taken if case.takes_absent_name(each))
 
 
 def _obstacle(case: Case, package: Module, name: str) -> str | None:
