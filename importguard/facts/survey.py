@@ -39,7 +39,7 @@ _FILLS_AN_IMPORT = re.compile(r"setattr\((?:importlib\.)?import_module\(")
 _PATH_EDIT = re.compile(r"__path__(?: *\+?=[^=]|\.(?:append|insert|extend))")
 _PRELUDE = re.compile(r"(?>[\s`$]++|(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)|if [\w.]*TYPE_CHECKING:)*+")
 _MAIN_TEST = re.compile(r"\nif [^\n]*?(?:__name__ *(?:==|in )|== *__name__)")
-_ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+=[^=]")
+_ATTRIBUTE_STORE = re.compile(r"\.(\w++) *+[-+*/|&^%]?=[^=]")
 _OWNER = re.compile(r"(?<![\w.])[\w.]++$")
 _LONGEST_OWNER = 200
 _SETATTR = re.compile(r"setattr\((?<![\w.]setattr\()([\w.]++), *+[\"'](\w++)[\"']")

@@ -18,7 +18,7 @@ from importguard.remedies.new_modules import spelling_in
 from importguard.remedies.preambles import preamble, surely_binds
 from importguard.remedies.statements import Statement, Statements
 from importguard.sources.standard_library import is_standard
-from importguard.syntax.parsing import dotted_name, first_line
+from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 
@@ -195,7 +195,7 @@ def left_unused(case: Case, module: Module, statements: Statements, removed: Col
 
 
 def lines_of(statements: Iterable[Statement]) -> set[int]:
-    return {line for each in statements for line in range(first_line(each.node), first_line(each.node) + each.size)}
+    return {line for each in statements for line in each.lines}
 
 
 def named_in(statements: Iterable[Statement]) -> set[str]:

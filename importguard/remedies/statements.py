@@ -41,9 +41,13 @@ class Statement:
         return self.node.lineno
 
     @property
+    def lines(self) -> range:
+        """With those of its decorators."""
+        return range(first_line(self.node), (self.node.end_lineno or self.line) + 1)
+
+    @property
     def size(self) -> int:
-        first = first_line(self.node)
-        return (self.node.end_lineno or first) - first + 1
+        return len(self.lines)
 
     @property
     def is_definition(self) -> bool:

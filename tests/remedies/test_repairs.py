@@ -628,3 +628,41 @@ def test_a_doubtful_guard_beats_a_longer_chain_although_its_tangle_stays(tmp_pat
     fix(tmp_path, "--remedies", "guard,redirect,defer", "--crashes-only")
     assert changed(before, tmp_path) == ["app/tools.py"]
     assert not cpython_failures(write_project(tmp_path, {"vendor.py": "wrap = repr\n"}))
+
+
+BLOCKS = {
+    "a condition": "import sys\nif sys.version_info >= (3,):\n    from app.b import B{}\n",
+    "another spelling": "try:\n    from .b import B{}\nexcept ImportError:\n    from app.b import B\n",
+    "a clearer error": "try:\n    from app.b import B{}\nexcept ImportError as error:\n    raise OSError from error\n",
+}
+AROUND_A_BLOCK = {"app/__init__.py": "import app.a\n", "app/b.py": "from app.a import A\nclass B(A): ...\n"}
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_a_definition_moves_above_the_block_that_holds_an_import(tmp_path, block):
+    files = {**AROUND_A_BLOCK, "app/a.py": BLOCKS[block].format("") + "class A:\n    def f(self): return B\n"}
+    assert repaired(tmp_path, files) == ["app/a.py"]
+    assert output_of(tmp_path, "from app.a import A; print(A().f().__name__)") == "B\n"
+
+
+@pytest.mark.parametrize(
+    ("mark", "definition"),
+    [("  # importguard: keep", "class A:\n    def f(self): return B\n"), ("", "class A:\n    kind = B\n")],
+    ids=["marked", "needed on import"],
+)
+def test_no_definition_passes_a_block_that_is_marked_or_that_it_needs(tmp_path, mark, definition):
+    files = {**AROUND_A_BLOCK, "app/a.py": BLOCKS["a condition"].format(mark) + definition}
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "reorder")
+    assert not changed(before, tmp_path)
+
+
+@pytest.mark.parametrize("store", ["game.score += 1", "game.score, _ = game.score + 1, 0"])
+def test_a_store_through_a_module_is_not_turned_into_one_of_a_variable(tmp_path, store):
+    files = {
+        "app/__init__.py": "import app.game\n",
+        "app/game.py": "import app.player\nscore = 0\n",
+        "app/player.py": f"import app.game as game\n{store}\n",
+    }
+    repaired(tmp_path, files, remedies="extract,reorder")
+    assert output_of(tmp_path, "import app.game; print(app.game.score)") == "1\n"

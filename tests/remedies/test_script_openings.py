@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixing import as_script, fix, outcome_of, output_of
+from tests.fixing import as_script, changed, fix, outcome_of, output_of, snapshot
 from tests.support import write_files, write_project
 
 TOOLS = """import os
@@ -99,3 +99,25 @@ def test_a_last_call_that_sets_the_object_up_is_not_left_behind(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "all", "--start", "python main.py")
     assert output_of(tmp_path, "import routes; print(routes.app)") == "{'key': 1}\n"
+
+
+def test_what_functions_read_through_a_script_leaves_it(tmp_path):
+    files = {
+        "gui.py": "import pages\nstate = {}\ndef show(): print('page', state)\npages.log_in()\nprint(state)\n",
+        "pages.py": "import gui\ndef log_in():\n    gui.state['user'] = 1\n    gui.show()\n",
+    }
+    assert outcome_of(write_project(tmp_path, files), as_script("gui.py")).raised
+    fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("gui.py")) == "page {'user': 1}\n{'user': 1}\n"
+
+
+@pytest.mark.parametrize("store", ["game.score += 1", "setattr(game, 'score', 1)", "import other; other.hit()"])
+def test_a_variable_that_a_neighbour_rebinds_stays_in_its_script(tmp_path, store):
+    files = {
+        "game.py": "import player\nscore = 0\nplayer.hit()\nprint(score)\n",
+        "player.py": f"import game\ndef hit():\n    {store}\n    print(game.score)\n",
+        "other.py": "def hit():\n    import game\n    game.score = 1\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "all")
+    assert not changed(before, tmp_path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 
 from importguard.codemod.edits import Edit, MoveImport, RemoveStatement, RenameReferences
 from importguard.evidence.candidates import Candidate
@@ -41,14 +42,8 @@ def _from_its_source(case: Case, candidate: Candidate) -> Iterator[Remedy | Reas
     statements = case.statements(source) if is_open else None
     if not statements or statements.shares_lines:
         return
-    if found := readings(case, candidate):
-        wanted = [
-            name
-            for module, name in found.takes.values()
-            if module is source and _is_defined(case, source, statements, name)
-        ]
-        if len(wanted) < len(found.takes) or not all(can_take(case, importer, source, name) for name in wanted):
-            return
+    if found := _movable_readings(case, candidate, statements):
+        wanted = [name for _, name in found.takes.values()]
     else:
         is_taken = site.binding.module and case.modules.find(importer, site.binding.module) is source
         if not is_taken or not _is_defined(case, source, statements, site.binding.name):
@@ -66,6 +61,22 @@ def _from_its_source(case: Case, candidate: Candidate) -> Iterator[Remedy | Reas
         if isinstance(other, Remedy) and (piece.is_whole or not (other.doubt and isinstance(best, Remedy))):
             best = other
     yield from filter(None, [best])
+
+
+def _movable_readings(case: Case, candidate: Candidate, statements: Statements) -> Readings | None:
+    """From a script, what functions read goes too if that ends the import, which would run it a second time."""
+    importer, source = candidate.link.importer, candidate.link.named
+
+    def can_move(module: Module, name: str) -> bool:
+        return (
+            module is source and _is_defined(case, source, statements, name) and can_take(case, importer, source, name)
+        )
+
+    whole = readings(case, candidate, in_functions=True) if is_failing_script(case, source) else None
+    if whole and (not whole.is_whole or any(any(case.judge.reexports.patches(*each)) for each in whole.takes.values())):
+        whole = None
+    ways = (whole, readings(case, candidate))
+    return next((each for each in ways if each and all(starmap(can_move, each.takes.values()))), None)
 
 
 def _shared_by_script(case: Case, source: Module, statements: Statements, wanted: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """`redirect` for `package.Name`: what is read through a module on import comes from where it is defined."""
 
+import ast
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
+from importguard.syntax.parsing import dotted_name
 from importguard.syntax.scopes import When
 
 _MOST_NAMES = 4
@@ -20,7 +22,7 @@ Path = tuple[str, ...]
 
 
 class Readings(NamedTuple):
-    """What a file reads through an imported module on import, by the attributes that lead to it."""
+    """What a file reads through an imported module, by the attributes that lead to it."""
 
     takes: dict[Path, Origin]
     lines: dict[Path, list[int]]
@@ -64,7 +66,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy]:
     )
 
 
-def readings(case: Case, candidate: Candidate) -> Readings | None:
+def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Readings | None:
+    """Those made on import, and perhaps those of its functions."""
     importer, site, named = candidate.link.importer, candidate.site, candidate.link.named
     binding = site.binding
     is_module = not binding.module or case.modules.find(importer, binding.module) is not named
@@ -79,11 +82,16 @@ def readings(case: Case, candidate: Candidate) -> Readings | None:
         when = reference.place.when
         is_evaluated = when is When.RUNTIME or (when is When.ANNOTATION and case.evaluates_annotations(importer))
         path, taken = _follow(case, start, chains.get(reference.node, [])[1:])
-        if taken and is_evaluated and not read_of(reference).is_delayed and named in taken.module.lineage:
+        is_wanted = is_evaluated and (in_functions or not read_of(reference).is_delayed)
+        if taken and is_wanted and named in taken.module.lineage:
             lines.setdefault(path, []).append(reference.node.lineno)
             takes[path] = taken
         else:
             is_whole = False
+    attributes = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Attribute))
+    stored = {dotted_name(node) for node in attributes if not isinstance(node.ctx, ast.Load)}
+    if any(".".join([site.variable, *path]) in stored for path in takes):
+        return None
     is_whole = is_whole and all(any(use.line in each for each in lines.values()) for use in candidate.type_uses)
     return Readings(takes, lines, is_whole) if 0 < len(takes) <= _MOST_NAMES else None
 

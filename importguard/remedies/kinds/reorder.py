@@ -44,6 +44,10 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     is_rebound = any(_is_rebound(statements, name) for each in late if each.is_assignment for name in each.binds)
     if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
         return
+    # An import cannot leave its `if` or `try`, but a definition can pass the whole block.
+    if not running.is_import:
+        yield from _definitions_up(case, statements, running, late, names[0])
+        return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
@@ -130,7 +134,7 @@ def entrances(case: Case, failure: Failure) -> Iterator[Cure]:
 def _below_other_imports(case: Case, package: Module, line: int, chain: set[Module]) -> Iterator[Cure]:
     """The nearest and the furthest come first."""
     names = [each for each in case.judge.candidates(package) if each.site.line == line]
-    if not (movable := _movable(case, package, line, names)):
+    if not (movable := _movable(case, package, line, names)) or not movable[1].is_import:
         return
     statements, running = movable
 
@@ -150,9 +154,14 @@ def _movable(case: Case, module: Module, line: int, names: list[Candidate]) -> t
     """The file's statements and the one that imports these names, unless their order must not be touched."""
     statements = case.statements(module)
     running = statements.at(line) if statements else None
-    if not statements or not running or not names or any(each.pinned for each in names) or statements.shares_lines:
+    if not statements or not running or not names or statements.shares_lines:
         return None
-    return statements, running
+    is_pinned = any(each.pinned for each in names) if running.is_import else _is_kept(module, running)
+    return None if is_pinned else (statements, running)
+
+
+def _is_kept(module: Module, statement: Statement) -> bool:
+    return any(each.codes is None and each.line in statement.lines for each in module.scan.directives)
 
 
 def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
