@@ -91,7 +91,7 @@ def _standard_input() -> bytes:
 def baseline(paths: tuple[str, ...], target_version: str | None, starts: tuple[str, ...], no_cache: bool) -> None:
     """Accept today's findings, so that only new ones fail.
 
-    Writes importguard-baseline.json at the root of the project that holds PATHS. Commit that file.
+    Writes importguard-baseline.json for the whole project that holds PATHS. Commit that file.
 
     \b
     Example:

@@ -21,7 +21,7 @@ from importguard.workspace import Overrides, View, Workspace, open_workspace
 @click.option(
     "--remedies", metavar="KINDS", multiple=True, help=f"Use these remedies: all, or some of {', '.join(KINDS)}."
 )
-@click.option("--crashes-only", is_flag=True, help="Change the fewest lines that stop every crash, and nothing else.")
+@click.option("--crashes-only", is_flag=True, help="Only stop crashes, by the fewest lines that --remedies allows.")
 @click.option("--lighten", metavar="MODULE", multiple=True, help="Make importing MODULE load less.")
 @click.option("--all", "everything", is_flag=True, help="Move every safe annotation-only import of a project module.")
 @click.option(

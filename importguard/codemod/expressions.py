@@ -5,7 +5,7 @@ order, so they are paired by counting, and no positions are needed.
 """
 
 import ast
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from unicodedata import normalize
 
@@ -18,7 +18,7 @@ from importguard.codemod.original import Original
 from importguard.codemod.qualifiers import layers_of
 from importguard.codemod.request import Request, annotations_of
 from importguard.codemod.tree import Block, HeaderTransformer, Row
-from importguard.syntax.lexer import literals
+from importguard.syntax.lexer import literals, usual_quote
 
 _NAMES_THAT_READ_NOTHING: dict[type[cst.CSTNode], str] = {
     cst.Attribute: "attr",
@@ -49,12 +49,6 @@ def respell(original: Original, request: Request, module: Block, habits: Habits)
         chosen = [len(each) if each[-1] in request.quoted else 0 for each in layers]
         if any(chosen):
             row.node = _Quoter(iter(chosen), quote, row.block.indent, habits).changed(row.node)
-
-
-def usual_quote(text: str) -> str:
-    starts = (start for start, _, _, _ in literals(text) if text[start : start + 3] not in ('"""', "'''"))
-    counts = Counter(text[start] for start in starts)
-    return "'" if counts["'"] > counts['"'] else '"'
 
 
 class _Renamer(HeaderTransformer):

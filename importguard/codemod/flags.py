@@ -5,8 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from importguard.facts.sites import Binding
-from importguard.syntax.parsing import FunctionNode, ImportStatement, blocks_of, dotted_name, written_module
+from importguard.facts.sites import Binding, binding_of
+from importguard.syntax.parsing import (
+    DefinitionNode,
+    ImportStatement,
+    blocks_of,
+    dotted_name,
+)
 
 FLAG = "TYPE_CHECKING"
 TYPING_MODULES = ("typing", "typing_extensions")
@@ -76,8 +81,7 @@ class Flags:
 
 
 def bindings_in(node: ImportStatement) -> list[Binding]:
-    module = written_module(node) if isinstance(node, ast.ImportFrom) else None
-    return [Binding(module, alias.name, alias.asname) for alias in node.names]
+    return [binding_of(node, alias) for alias in node.names]
 
 
 def _module_bindings(top: ast.stmt) -> Iterator[tuple[str, Binding | None, ast.stmt]]:
@@ -87,7 +91,7 @@ def _module_bindings(top: ast.stmt) -> Iterator[tuple[str, Binding | None, ast.s
         node, is_global = pending.pop()
         if isinstance(node, ast.Global):
             yield from ((name, None, node) for name in node.names)
-        opens_scope = isinstance(node, FunctionNode | ast.ClassDef)
+        opens_scope = isinstance(node, DefinitionNode)
         if is_global:
             yield from ((variable, binding, node) for variable, binding in _bound_by(node))
         if hasattr(node, "body") or isinstance(node, ast.Match):
@@ -97,7 +101,7 @@ def _module_bindings(top: ast.stmt) -> Iterator[tuple[str, Binding | None, ast.s
 def _bound_by(node: ast.stmt) -> Iterator[tuple[str, Binding | None]]:
     if isinstance(node, ImportStatement):
         yield from ((binding.variable, binding) for binding in bindings_in(node))
-    elif isinstance(node, FunctionNode | ast.ClassDef):
+    elif isinstance(node, DefinitionNode):
         yield node.name, None
     else:
         value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None

@@ -18,7 +18,7 @@ from importguard.codemod.parcel import Parcel
 from importguard.codemod.removal import remove_row, split_off
 from importguard.codemod.tree import Block, Document, Row, first_code
 from importguard.facts.sites import Binding
-from importguard.syntax.parsing import FunctionNode, ImportStatement
+from importguard.syntax.parsing import DefinitionNode, FunctionNode, ImportStatement
 
 
 class Sections:
@@ -107,7 +107,7 @@ class Sections:
 
     def _best_guard(self) -> Row | None:
         body = self._original.syntax.tree.body
-        first_definition = next((node.lineno for node in body if isinstance(node, FunctionNode | ast.ClassDef)), None)
+        first_definition = next((node.lineno for node in body if isinstance(node, DefinitionNode)), None)
 
         def drawbacks(guard: Row) -> tuple[bool, bool]:
             (node,) = guard.origin

@@ -6,20 +6,21 @@ from dataclasses import replace
 
 from importguard.codemod.comments import comments_above, own_comments, own_comments_in_function
 from importguard.codemod.edits import Below, Destination, InFunction, InHook, RewriteError
-from importguard.codemod.expressions import respell, usual_quote
+from importguard.codemod.expressions import respell
 from importguard.codemod.flags import bindings_in
 from importguard.codemod.habits import Habits
 from importguard.codemod.hook import Hook
 from importguard.codemod.insertion import insert_paragraph, paragraph_of, settle
 from importguard.codemod.namelist import ImportNode, ListedName, NameList, bindings_of, code_of
 from importguard.codemod.parcel import Parcel
-from importguard.codemod.pragmas import prose_in
+from importguard.codemod.pragmas import joined, prose_in
 from importguard.codemod.removal import import_at, remove_import, split_off, whole_statement
 from importguard.codemod.request import Arrival, Request
 from importguard.codemod.sections import Sections
 from importguard.codemod.statements import import_below, move_statements, remove_statement
 from importguard.codemod.tree import Document, Row, first_code
 from importguard.facts.sites import Binding
+from importguard.syntax.lexer import usual_quote
 
 Delivery = tuple[Destination | None, Parcel]
 """None is the destination of names that are only removed."""
@@ -30,15 +31,15 @@ class Transformer:
         self._original, self._request = document.original, request
         moving = [site for alias, site in self._original.aliases.values() if request.leaving.get(alias)]
         own = {site.binding for site in moving} | {arrival.binding for arrival in request.arrivals}
-        self._outline = Sections(document, {site.binding for site in moving if not site.scope}, own, habits)
-        self._module, self._habits = self._outline.module, self._outline.habits
+        self._sections = Sections(document, {site.binding for site in moving if not site.scope}, own, habits)
+        self._module, self._habits = self._sections.module, self._sections.habits
         self._unsettled: dict[Row, tuple[Parcel, bool]] = {}
 
     def transform(self) -> None:
         request, module = self._request, self._module
         respell(self._original, request, module, self._habits)
         move_statements(module, request.moved)
-        order = [self._outline.start, *module.code]
+        order = [self._sections.start, *module.code]
         deliveries = [*self._new_imports(), *self._take_names()]
         for node in sorted(request.removed, key=lambda node: node.lineno):
             if (row := module.row_of(node)) in module.rows:
@@ -54,7 +55,7 @@ class Transformer:
                 self._deliver(to, parcels[to], order)
         if request.hook:
             self._write_hook(request.hook)
-        self._outline.remove_empty_guards()
+        self._sections.remove_empty_guards()
 
     def _new_imports(self) -> list[Delivery]:
         added, deliveries = self._request.added, []
@@ -69,7 +70,7 @@ class Transformer:
         may_move = {row: row.is_one_import and self._habits.are_sorted(paragraph_of(row)) for row in rows.values()}
         # A comment stays in its function if the import that it speaks of is at the top already.
         first_rows = {binding: row for node, row in reversed(rows.items()) for binding in bindings_in(node)}
-        top = self._outline.top()
+        top = self._sections.top()
         deliveries: list[Delivery] = []
         # From the bottom up: a heading then leaves with the last import under it, and positions in a line hold.
         for node, row in reversed(rows.items()):
@@ -88,7 +89,7 @@ class Transformer:
 
     def _unguard(self, hoisted: set[Binding]) -> list[Delivery]:
         deliveries = []
-        for row in self._outline.guarded_rows() if hoisted else ():
+        for row in self._sections.guarded_rows() if hoisted else ():
             for position, part in reversed(list(enumerate(row.parts))):
                 bindings = bindings_of(part) if isinstance(part, ImportNode) else ()
                 if wanted := {index: [Arrival("top", each)] for index, each in enumerate(bindings) if each in hoisted}:
@@ -129,13 +130,13 @@ class Transformer:
             earlier = order[: order.index(self._module.row_of(self._request.hosts[to]), 1) + 1]
             anchor = next((row for row in reversed(earlier) if row in self._module.rows), None)
             for parcel in parcels:
-                anchor = import_below(self._outline, anchor, parcel)
+                anchor = import_below(self._sections, anchor, parcel)
             return
         if isinstance(to, InFunction):
-            run = self._outline.in_function(self._request.hosts[to])
+            run = self._sections.in_function(self._request.hosts[to])
             parcels = [parcel.for_function() for parcel in parcels]
         else:
-            run = self._outline.top() if to == "top" else self._outline.guarded()
+            run = self._sections.top() if to == "top" else self._sections.guarded()
         for parcel in sorted(parcels, key=lambda parcel: parcel.module != "__future__"):
             for binding in (name.binding for name in parcel.names if to == "top" and not parcel.is_lazy):
                 if run.holder(binding, lazily=True) and not run.holder(binding):
@@ -163,7 +164,7 @@ def _distributed(parcel: Parcel, arrivals: Sequence[list[Arrival]]) -> list[Deli
             group = groups[to, module, is_lazy, "" if module else str(binding)]
             text = name.text if binding[1:] == name.binding[1:] else ListedName.of(binding).text
             if twin := group.get(binding):
-                comment = "  ".join(filter(None, [twin.comment, name.comment]))
+                comment = joined(twin.comment, name.comment)
                 group[binding] = twin._replace(above=twin.above + name.above, comment=comment)
             else:
                 group[binding] = name._replace(binding=binding, text=text)

@@ -14,7 +14,14 @@ from importguard.codemod.request import Request, top_level
 from importguard.facts.sites import Binding
 from importguard.sources.decoding import encoding_of
 from importguard.syntax.lexer import literals
-from importguard.syntax.parsing import FunctionNode, ImportStatement, dotted_name, first_line, quoted_expression
+from importguard.syntax.parsing import (
+    DefinitionNode,
+    FunctionNode,
+    ImportStatement,
+    dotted_name,
+    first_line,
+    quoted_expression,
+)
 
 
 class _Imported(NamedTuple):
@@ -79,7 +86,7 @@ def _comments(text: str) -> list[str]:
 
 
 def _has_docstring(node: ast.AST) -> bool:
-    return isinstance(node, ast.Module | ast.ClassDef | FunctionNode) and any(map(is_string, node.body[:1]))
+    return isinstance(node, ast.Module | DefinitionNode) and any(map(is_string, node.body[:1]))
 
 
 def _has_late_future_import(tree: ast.Module) -> bool:

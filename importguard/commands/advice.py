@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from importguard.commands.planning import command_line, longer_plan, options_for, reported_tangles
+from importguard.commands.planning import command_line, longer_plan, options_for, reported_among, reported_tangles
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import Texts
@@ -37,10 +37,6 @@ def advise(
     guidance = {tangle.modules[0]: Guidance() for tangle in tangles}
     paths = codes_by_path(tangles)
 
-    def chosen(analysis: Analysis) -> list[Tangle]:
-        found = reported_tangles(checker, analysis)
-        return [each for each in found if any(module.path in paths for module in each.modules)]
-
     offer, most = None, (0, 0)
     for options in dict.fromkeys(
         [plain, plain._replace(kinds=KINDS, crashes_only=crashes_only)] if every_kind else [plain]
@@ -51,7 +47,7 @@ def advise(
         if options != plain:
             case.replays_left = most_replays
         try:
-            made = plan(case, chosen)
+            made = plan(case, lambda version: reported_among(checker, version, paths))
         except OutOfReplays:
             return guidance, offer or longer_plan(checker)
         command = command_line(

@@ -127,7 +127,7 @@ class Checker:
 
     def context(self, analysis: Analysis, known: Known) -> Context:
         known.roots = frozenset(module.root.folder for module in analysis.snapshot.modules.all)
-        known.files = analysis.snapshot.sources.identities
+        known.files, known.starts = analysis.snapshot.sources.identities, analysis.starts.all
         return Context(analysis, self.workspace.paths, Ignores(analysis), known)
 
     def guide(self, context: Context, effort: Effort) -> Offer | None:

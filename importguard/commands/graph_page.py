@@ -32,7 +32,7 @@ def chart(checker: Checker, drawing: Drawing, everything: bool) -> Atlas:
         Marking(by_id[a.importer], by_id[a.imported], a.line, a.source, a.implicit, a.crashing, a.cut, a.change)
         for a in drawing.arrows
     ]
-    dependencies = _dependencies(snapshot, numbers, markings)
+    dependencies = _dependencies(numbers, markings)
     ids = node_ids(modules)
     entries = [
         Entry(
@@ -66,9 +66,7 @@ def gaps(checker: Checker, drawing: Drawing) -> list[str]:
     return [*checker.workspace.notices, *(f"{each.path}:{each.line}: {each.message}" for each in drawing.unreadable)]
 
 
-def _dependencies(
-    snapshot: Snapshot, numbers: dict[Module, int], markings: Iterable[Marking]
-) -> list[dict[int, Dependency]]:
+def _dependencies(numbers: dict[Module, int], markings: Iterable[Marking]) -> list[dict[int, Dependency]]:
     """For each module, by what they lead to."""
     found: list[dict[int, Dependency]] = [{} for _ in numbers]
 

@@ -22,7 +22,6 @@ _VERDICTS: dict[str, Verdict] = {"IG001": "crash", "IG003": "swallowed"}
 class Regions:
     def __init__(self, snapshot: Snapshot, paths: Paths, numbers: dict[Module, int], markings: list[Marking]) -> None:
         self._snapshot = snapshot
-        self._paths = paths
         self._numbers = numbers
         self._by_path = {paths.show(module.path): module for module in numbers}
         self._arrows_from: dict[int, dict[int, Marking]] = {}

@@ -13,6 +13,7 @@ from importguard.facts.encoding import split_facts
 from importguard.facts.equivalence import FactComparison
 from importguard.facts.kinds import SourceFile, holds
 from importguard.facts.store import EDITION, FACTS
+from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.sources.files import digest
 from importguard.workspace import Workspace
 
@@ -40,7 +41,7 @@ class _Basis(msgspec.Struct, array_like=True):
 
 def basis_of(analysis: "Analysis", report: str) -> str:
     snapshot, reads = analysis.snapshot, analysis.snapshot.reads
-    is_lazy = all(module.version >= (3, 14) for module in snapshot.modules.all)
+    is_lazy = all(module.version >= LAZY_ANNOTATIONS for module in snapshot.modules.all)
     names: dict[str, list[str]] = {}
     for path, name in reads.names:
         if path or name != "*":

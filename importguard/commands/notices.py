@@ -15,7 +15,7 @@ def unread_manifests(snapshot: Snapshot, paths: Paths) -> Iterator[str]:
 def unread_files(snapshot: Snapshot, paths: Paths) -> Iterator[str]:
     """For a command that has no findings, and so no IG000."""
     for path, error in sorted(snapshot.unreadable.items()):
-        yield f"{paths.show(path)}:{error.line}: cannot analyse this file: {error.reason}"
+        yield f"{paths.at(path, error.line)}: cannot analyse this file: {error.reason}"
 
 
 def mistaken_roots(snapshot: Snapshot) -> Iterator[str]:

@@ -33,10 +33,9 @@ def offers(checker: Checker, case: Case, remaining: list[Finding]) -> Iterator[O
     options, modules = case.options, case.modules
     if options.hoist or options.lighten:
         return
-    if not options.kinds and any(finding.modules for finding in remaining):
-        yield Offer(
-            command=command_line(checker, "--remedies", "all"), benefit="try the other remedies on what remains"
-        )
+    if not options.kinds and any(x.crashes if options.crashes_only else x.modules for x in remaining):
+        command = command_line(checker, "--remedies", "all", *["--crashes-only"] * options.crashes_only)
+        yield Offer(command=command, benefit="try the other remedies on what remains")
     if options.kinds or options.crashes_only:
         return
     postponed = [each for each in modules.all if each.scan.flags & FUTURE_ANNOTATIONS and each.folder is None]
@@ -90,9 +89,8 @@ def _hoists(case: Case, modules: list[Module]) -> list[Module]:
         if not links:
             continue
         before = graph.loaded_by(module)
-        graph.remove(links)
-        after, blocking = graph.loaded_by(module), reachable([module], graph.targets)
-        graph.restore(links)
+        with graph.without(links):
+            after, blocking = graph.loaded_by(module), reachable([module], graph.targets)
         if (freed := users[module] - blocking) and len(after) < len(before):
             gains[module] = len(freed) * (len(before) - len(after))
     return sorted(gains, key=lambda module: -gains[module])

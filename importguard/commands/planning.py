@@ -1,7 +1,7 @@
 """What `check` and `fix` must agree on when they plan: the tangles, the options, and how to spell the command."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 from importguard.catalog import parse_kinds
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 
 def reported_tangles(checker: "Checker", analysis: Analysis) -> list[Tangle]:
     return [tangle for tangle, _ in import_cycles.reported(checker.context(analysis, checker.accepted()))]
+
+
+def reported_among(checker: "Checker", analysis: Analysis, paths: Container[str | None]) -> list[Tangle]:
+    """Those that hold one of these files."""
+    return [each for each in reported_tangles(checker, analysis) if any(x.path in paths for x in each.modules)]
 
 
 def options_for(checker: "Checker", remedies: Sequence[str] | None = None) -> Options:

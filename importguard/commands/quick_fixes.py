@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from importguard.commands.advice import codes_by_path, edits_to, is_repaired
 from importguard.commands.check import Checker
-from importguard.commands.planning import reported_tangles
+from importguard.commands.planning import reported_among, reported_tangles
 from importguard.evidence.judge import Judge
 from importguard.graph.cuts import link_of
 from importguard.graph.modules import Module
@@ -59,9 +59,7 @@ class QuickFixes:
         return self._plans[first]
 
     def _remains(self, tangle: Tangle, version: Analysis) -> list[Tangle]:
-        members = {module.path for module in tangle.modules}
-        reported = reported_tangles(self._checker, version)
-        return [each for each in reported if any(module.path in members for module in each.modules)]
+        return reported_among(self._checker, version, {module.path for module in tangle.modules})
 
     def _proposal(self, tangle: Tangle, remedies: list[Remedy], after: Analysis) -> _Proposal:
         contents = {path: after.snapshot.sources.read(path) for remedy in remedies for path in remedy.paths}

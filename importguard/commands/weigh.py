@@ -17,10 +17,9 @@ from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds.defer import is_apt
 from importguard.remedies.lightening import LIGHTENING, weight_of
 from importguard.remedies.options import Options
-from importguard.remedies.remedy import Cure
+from importguard.remedies.remedy import Cure, is_apt
 from importguard.remedies.verifier import settle
 from importguard.replay.loads import LoadGraph
 from importguard.results import Advice
@@ -76,10 +75,12 @@ def weigh(checker: Checker, name: str, profile: str | None) -> tuple[Weight, lis
             )
         )
     weight = Weight(graph.entry.name, tuple(modules), tuple(libraries), milliseconds(graph.loaded), tuple(imports))
-    return weight, [*unread_files(snapshot, checker.workspace.paths), *_gaps(graph, times)]
+    return weight, [*unread_files(snapshot, checker.workspace.paths), *_gaps(checker, graph, times)]
 
 
-def _gaps(graph: LoadGraph, times: dict[str, float] | None) -> Iterator[str]:
+def _gaps(checker: Checker, graph: LoadGraph, times: dict[str, float] | None) -> Iterator[str]:
+    if graph.entry in checker.analysis.verdicts.crashes:
+        yield f"importing `{graph.entry.name}` crashes, as `importguard check` explains; this is what it would load"
     if graph.entry.opaque:
         yield f"`{graph.entry.name}` is compiled or excluded, so what it imports is not known"
     if times and (untimed := sorted(each.name for each in graph.loaded if each.name not in times)):

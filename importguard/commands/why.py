@@ -7,7 +7,7 @@ from importguard.commands.check import Checker
 from importguard.graph.chains import shortest_chain
 from importguard.graph.components import reachable
 from importguard.graph.edges import Edge, edges_of
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.graph.naming import module_named
 from importguard.output.why import Explanation
 from importguard.replay.analysis import Analysis
@@ -44,7 +44,7 @@ def explain(checker: Checker, first: str, second: str) -> Explanation:
     if not chain or not all(edge in running(edge.importer) for edge in chain):
         # Calls and dead branches show only in a replay of every module that loads.
         loaded = reachable(start.lineage, lambda module: [edge.imported for edge in running(module)])
-        on_import = [edge for module in sorted(loaded, key=lambda each: each.index) for edge in running(module)]
+        on_import = [edge for module in sorted(loaded, key=by_index) for edge in running(module)]
         chain = find(on_import)
     is_loaded, on_import = bool(chain), chain or on_import
     chain = chain or find([*on_import, *stated(TYPE_ONLY)]) or find([*on_import, *statements])

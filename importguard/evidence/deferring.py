@@ -14,7 +14,7 @@ from importguard.evidence.reads import Function
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
-from importguard.syntax.parsing import FunctionNode, ImportStatement, first_line
+from importguard.syntax.parsing import DefinitionNode, FunctionNode, ImportStatement, first_line
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _COMPILES = re.compile(
@@ -141,7 +141,7 @@ def _local_imports(module: Module) -> set[int]:
 def _reads_code(judge: Judge, function: Definition) -> bool:
     """Whether its top-level statement does, or a definition of its file that it names."""
     parsed, lines = judge.texts.parsed(function.module), judge.texts.of(function.module).split("\n")
-    nodes = (node for node in (parsed[0].tree.body if parsed else ()) if isinstance(node, FunctionNode | ast.ClassDef))
+    nodes = (node for node in (parsed[0].tree.body if parsed else ()) if isinstance(node, DefinitionNode))
     bodies = {node.name: "\n".join(lines[first_line(node) - 1 : node.end_lineno]) for node in nodes}
     top = _nest(function)[-1].name
     named = reachable([top], lambda name: bodies.keys() & set(re.findall(r"\w+", bodies.get(name, ""))))

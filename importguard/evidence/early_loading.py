@@ -9,12 +9,11 @@ from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.kept_values import KeptValues
 from importguard.evidence.loading import ImportTimeGraph, requirements
-from importguard.evidence.lost_effects import is_test
 from importguard.evidence.reasons import Reason
 from importguard.evidence.surroundings import Surroundings
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.phrases import listing
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED
@@ -65,7 +64,7 @@ class EarlyLoading:
             for effect, line in self._effects.on_import(module).items():
                 is_setup = _SETUP.search(effect.name) or _LOGS.match(effect.name)
                 if self._effects.has_order(effect) or (not effect.module and is_setup):
-                    yield Reason(f"{self._place(module, line)} changes `{effect}`, and would run sooner", True)
+                    yield Reason(f"{self._paths.at(module.path, line)} changes `{effect}`, and would run sooner", True)
 
     def _of_own_preparations(self, graph: ImportTimeGraph, link: Link, loaded: set[Module]) -> Iterator[Reason]:
         """What the file does on import, and the function before its import, comes first today."""
@@ -95,7 +94,7 @@ class EarlyLoading:
             for entry in texts.having(word) if any(map(needs, gained)) else ():
                 line = texts.find(entry, pattern, word)
                 if line and entry in graph.loading([user]) - graph.loading(filter(needs, gained)):
-                    yield Reason(f"{self._place(entry, line)} sets the program up, and must come first", True)
+                    yield Reason(f"{self._paths.at(entry.path, line)} sets the program up, and must come first", True)
 
     def _of_requirements(self, user: Module, gained: list[Module], before: set[Module]) -> Iterator[Reason]:
         modules = self._meanings.snapshot.modules
@@ -124,7 +123,9 @@ class EarlyLoading:
             ]
             line = next((line for spelling, line in spelled if _NEEDS_ALL_MODELS.search(spelling)), None)
             if line and user in reachable(self._model_modules, graph.targets):
-                yield Reason(f"{self._place(flow.module, line)} needs all models, and this file loads with them", True)
+                yield Reason(
+                    f"{self._paths.at(flow.module.path, line)} needs all models, and this file loads with them", True
+                )
 
     def _has_models(self, module: Module) -> bool:
         return module in self._model_modules or any(map(_DJANGO_MODELS.match, _running_imports(module)))
@@ -138,31 +139,30 @@ class EarlyLoading:
     def _of_surroundings(self, graph: ImportTimeGraph, user: Module, module: Module) -> Iterator[Reason]:
         readings = self._surroundings.of(module)
         if reading := next((each for each in readings if each.matches(libraries.ENVIRONMENT)), None):
-            for entry in (*sorted(graph.loading([user]), key=lambda each: each.index), *self._conftests(user)):
+            for entry in (*sorted(graph.loading([user]), key=by_index), *self._conftests(user)):
                 if setting := self._texts.find(entry, SETS_ENVIRONMENT):
-                    first, second = self._place(module, reading.line), self._place(entry, setting)
+                    first, second = self._paths.at(module.path, reading.line), self._paths.at(entry.path, setting)
                     yield Reason(f"{first} reads the environment on import, and {second} sets it", True)
         for name, writer in self._kept_values.changes(graph, module, user):
             keeps = f"keeps the value of `{name}`, which {self._paths.show(writer.path)} changes"
             yield Reason(f"`{module.name}` would load sooner, and {keeps}", True)
         for reading in (each for each in readings if each.matches(libraries.CONTEXT_PROXIES)):
-            place = self._place(module, reading.line)
+            place = self._paths.at(module.path, reading.line)
             yield Reason(f"{place} takes `{reading.thing}` on import, which may not be set by then", True)
         if (call := self._kept_values.moment(module)) and not call.startswith(_BETTER_MADE_SOON):
             yield Reason(f"`{module.name}` would load sooner, and keeps the result of `{call}()`", True)
         if reading := next((each for each in readings if "__subclasses__(" in each.text), None):
-            yield Reason(f"{self._place(module, reading.line)} lists the subclasses that have loaded by then", True)
+            yield Reason(
+                f"{self._paths.at(module.path, reading.line)} lists the subclasses that have loaded by then", True
+            )
         if line := self._surroundings.printing(module):
-            yield Reason(f"{self._place(module, line)} prints as it loads", True)
+            yield Reason(f"{self._paths.at(module.path, line)} prints as it loads", True)
 
     def _conftests(self, user: Module) -> list[Module]:
         """The files whose fixtures may run before a function of this one does."""
-        parts = (user.path or "").split("/") if is_test(user) else []
+        parts = (user.path or "").split("/") if user.is_test else []
         paths = ("/".join([*parts[:end], "conftest.py"]) for end in range(len(parts)))
         return list(filter(None, map(self._meanings.snapshot.modules.by_path.get, paths)))
-
-    def _place(self, module: Module, line: int) -> str:
-        return f"{self._paths.show(module.path)}:{line}"
 
 
 def _prepares(line: int) -> Reason:

@@ -11,14 +11,21 @@ from typing import NamedTuple
 from importguard.evidence.judge import Judge
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason, strongest
-from importguard.facts.sites import Binding, ImportSite, import_sites
+from importguard.facts.sites import Binding, ImportSite, binding_of, import_sites
 from importguard.graph.components import shortest_path
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, named_by
 from importguard.replay.values import Maybe
-from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, dotted_name, written_module
+from importguard.syntax.parsing import (
+    CATCHING_IMPORT_ERRORS,
+    FunctionNode,
+    ImportStatement,
+    Syntax,
+    dotted_name,
+    errors_caught,
+)
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, LOCAL, TRIED, TYPE_ONLY
 from importguard.syntax.scopes import Place, References, When
 
@@ -85,7 +92,7 @@ class Hoisting:
         present = [site.binding for site in self._hoisted.get(user, ())]
         for node, where in references.module.bound.get(imported.variable, []):
             if isinstance(node, ast.alias) and isinstance(where.statement, ast.ImportFrom):
-                present.append(_binding(where.statement, node))
+                present.append(binding_of(where.statement, node))
         same = (each for each in present if each.module and each[1:] == imported[1:])
         return next((each for each in same if imported.module and self._is_same(user, imported, each)), None)
 
@@ -130,7 +137,7 @@ class Hoisting:
     def _of_refusals(self, user: Module) -> Iterator[Reason]:
         for module in sorted(self._graph.loaded_by(self._target) - self._graph.loaded_by(user), key=str):
             if line := self._judge.refusals.line_in(module):
-                place = f"{self._judge.paths.show(module.path)}:{line}"
+                place = self._judge.paths.at(module.path, line)
                 yield Reason(f"{place} may refuse to load, and this file would then fail with it", True)
 
     def _of_clashes(self, user: Module, imported: Binding, place: Place, references: References) -> Iterator[Reason]:
@@ -139,7 +146,7 @@ class Hoisting:
         def differs(node: ast.AST, where: Place) -> bool:
             if not isinstance(node, ast.alias) or not isinstance(where.statement, ImportStatement):
                 return True
-            return not self._is_same(user, imported, _binding(where.statement, node))
+            return not self._is_same(user, imported, binding_of(where.statement, node))
 
         at_top = references.module.bound.get(name, [])
         for node, where in (*at_top, *place.scope.bound.get(name, ())):
@@ -182,15 +189,9 @@ def _sites(syntax: Syntax, text: str) -> dict[tuple[int, int], ImportSite]:
     return {(alias.lineno, alias.col_offset): site for alias, site in import_sites(syntax, text.split("\n")).items()}
 
 
-def _binding(node: ImportStatement, alias: ast.alias) -> Binding:
-    written = written_module(node) if isinstance(node, ast.ImportFrom) else None
-    return Binding(written, alias.name, alias.asname)
-
-
 def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> Iterator[Reason]:
     function = place.scope.node
-    directives = user.scan.directives
-    if any(each.codes is None and each.statement_line == node.lineno for each in directives):
+    if user.scan.keeps(node.lineno):
         yield Reason("it is marked `# importguard: keep`")
     elif flags & TRIED:
         yield Reason("it stands in a `try` or `with`")
@@ -211,10 +212,9 @@ def _of_callers(place: Place, references: References) -> Iterator[Reason]:
     if not isinstance(function := place.scope.node, FunctionNode):
         return
     for node, _ in references.nodes:
-        if isinstance(node, ast.Try):
-            handler = next(filter(_catches_import_error, node.handlers), None)
-            if handler and _calls(node.body, function.name):
-                yield Reason(f"line {handler.lineno} catches an ImportError from `{function.name}`", True)
+        if isinstance(node, ast.Try | ast.TryStar | ast.With):
+            if errors_caught(node) & CATCHING_IMPORT_ERRORS and _calls(node.body, function.name):
+                yield Reason(f"line {node.lineno} is ready for an ImportError from `{function.name}`", True)
         elif isinstance(node, ast.If | ast.IfExp) and _tests_platform(node.test) and _calls([node], function.name):
             yield Reason(f"line {node.lineno} calls `{function.name}` only on some platforms or versions", True)
 
@@ -227,8 +227,3 @@ def _calls(nodes: Sequence[ast.AST], name: str) -> bool:
 def _tests_platform(test: ast.expr) -> bool:
     names = (dotted_name(each) for each in ast.walk(test) if isinstance(each, ast.Name | ast.Attribute))
     return any(_PLATFORM.fullmatch(name or "") for name in names)
-
-
-def _catches_import_error(handler: ast.ExceptHandler) -> bool:
-    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(kind and dotted_name(kind) in ("ImportError", "ModuleNotFoundError") for kind in kinds)

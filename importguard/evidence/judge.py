@@ -17,7 +17,7 @@ from importguard.evidence.flow.readers import Readers
 from importguard.evidence.flow.steps import Steps
 from importguard.evidence.flow.tracing import Tracing
 from importguard.evidence.kept_values import KeptValues
-from importguard.evidence.lost_effects import LostEffects, is_test
+from importguard.evidence.lost_effects import LostEffects
 from importguard.evidence.models import Models
 from importguard.evidence.package_hooks import PackageHooks
 from importguard.evidence.reasons import Reason, strongest
@@ -165,7 +165,7 @@ class Judge:
     def _collected(self, candidate: Candidate) -> Reason | None:
         """pytest goes through the variables of its files, and of what a star brings into them."""
         link, name = candidate.link, candidate.site.variable
-        is_named = is_test(link.importer) and name.lower().startswith("test")
+        is_named = link.importer.is_test and name.lower().startswith("test")
         if link.named.is_library or not (is_named or "fixture" in self.texts.of(link.named)):
             return None
         for made in (each for each in self.meanings.of(link.importer, [(name,)]) if isinstance(each, Definition)):
@@ -200,9 +200,7 @@ class Judge:
         texts = self.texts
         pattern = r"modules(?:\[|\.get\()[^\n]*__module__|__globals__|(?:frame\([^)]*\)|f_back)\.f_globals|getmodule\("
         users = (user for word in _NAMESPACE_LOOKUPS for user in texts.having(word))
-        return next(
-            (f"{self.paths.show(user.path)}:{line}" for user in users if (line := texts.find(user, pattern))), None
-        )
+        return next((self.paths.at(user.path, line) for user in users if (line := texts.find(user, pattern))), None)
 
     def _may_derive(self, module: Module, name: str, kind: tuple[str, ...]) -> bool:
         bases = self.meanings.of(module, [kind])

@@ -20,7 +20,7 @@ _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([
 _SETTINGS = "django.conf.settings."
 _FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
-_NARROWS_PATH = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
+_NARROWS_PATH_ON_IMPORT = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
 _IsBetween = Callable[[Module], bool]
 
@@ -79,7 +79,7 @@ class KeptValues:
         if texts.find(module, r"(?m)^\S.*\.setLevel\(", ".setLevel("):
             yield from (Change("a logger's level", each) for each in filter(is_between, texts.having(".setLevel(")))
         for user in texts.having("sys.path.") if not module.parent else ():
-            if texts.find(user, _NARROWS_PATH, "sys.path.") and is_between(user):
+            if texts.find(user, _NARROWS_PATH_ON_IMPORT, "sys.path.") and is_between(user):
                 yield Change("`sys.path`", user)
         for thing in (each.thing for each in self._surroundings.of(module)) if self._patchers else ():
             dotted = thing if isinstance(thing, str) else f"{thing.module.name}.{thing.variable}"

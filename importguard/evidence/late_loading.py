@@ -21,17 +21,14 @@ def against_loading_late(judge: Judge, graph: ImportTimeGraph, link: Link) -> Re
     if link.named.is_library:
         return narrowed or next(_of_library(judge, link), None)
     before = graph.loaded_by(link.importer)
-    graph.remove([link])
-    try:
+    with graph.without([link]):
         late = before - graph.loaded_by(link.importer)
         if narrowed and _searches_path(link, late):
             return narrowed
         for module in sorted(judge.lost_effects.within_limit(link, late), key=str):
             for difference in _differences(judge, graph, module, link.importer):
                 return Reason(f"`{module.name}` would load later, and {difference}", True)
-        return None
-    finally:
-        graph.restore([link])
+    return None
 
 
 def _of_library(judge: Judge, link: Link) -> Iterator[Reason]:

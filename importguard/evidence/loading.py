@@ -1,6 +1,7 @@
 """What each module loads, as imports are taken away and added."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 from importguard.evidence.flow.libraries import NOT_EVERYWHERE
@@ -16,7 +17,6 @@ _NONE: set[Module] = set()
 
 class ImportTimeGraph:
     def __init__(self, analysis: Analysis) -> None:
-        self._modules = analysis.snapshot.modules
         self._on_demand = analysis.on_demand
         self._original = analysis.on_demand.graph
         self._changed: dict[Module, set[Module]] = {}
@@ -58,6 +58,14 @@ class ImportTimeGraph:
     def restore(self, links: Collection[Link]) -> None:
         self.removed = self.removed.difference(links)
         self._update(links)
+
+    @contextmanager
+    def without(self, links: Collection[Link]) -> Iterator[None]:
+        self.remove(links)
+        try:
+            yield
+        finally:
+            self.restore(links)
 
     def loaded_by(self, module: Module) -> set[Module]:
         return _closure(module.lineage, self.targets)

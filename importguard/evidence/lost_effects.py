@@ -13,13 +13,13 @@ from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.other_names import loaders_of
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.refusals import Refusals
+from importguard.evidence.searching import code_line
 from importguard.evidence.submodules import Submodules
-from importguard.evidence.texts import code_line
 from importguard.facts.imports import Import
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.replay.analysis import Analysis
 from importguard.replay.starts.evident import is_run
 from importguard.sources.paths import Paths
@@ -30,7 +30,6 @@ MOST_DELAYED = 400
 _MODEL = r"(?m)^class \w+\((?:models\.)?Model\)|^    \w+ = models\.\w+(?:Field|Key)\("
 _SKIPS_WITHOUT = r"importorskip\(\s*[\"']([\w.]+)"
 _TRIES_BY_NAME = r"(?:import_module|__import__)\(.*\n(?:.*\n){0,6}?\s*except\b"
-_TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 
 class _Attempt(NamedTuple):
@@ -79,11 +78,8 @@ class LostEffects:
         if link.named.is_library:
             return strongest(self._of_library(graph, link))
         before = graph.loaded_by(link.importer)
-        graph.remove([link])
-        try:
+        with graph.without([link]):
             return strongest(self._reasons(graph, link, before, on_demand, is_extracted))
-        finally:
-            graph.restore([link])
 
     def _reasons(
         self, graph: ImportTimeGraph, link: Link, before: set[Module], on_demand: Module | None, is_extracted: bool
@@ -142,7 +138,7 @@ class LostEffects:
         is_moot = working <= self._likely_crashing
         # Any other importer of the target still loads all that the target does, but no program loads a test.
         own = reachable([link.named], lambda module: graph.targets(module) & gone)
-        others = (each for each in graph.importers(link.named) if is_test(edited) or not is_test(each))
+        others = (each for each in graph.importers(link.named) if edited.is_test or not each.is_test)
         is_only = link.named in gone and own.issuperset(others)
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
@@ -212,7 +208,7 @@ class LostEffects:
 
         earlier = reachable([edge.imported for edge in edges if edge.line <= link.line], onward)
         moved = reachable(link.named.lineage, onward) - earlier - set(edited.lineage)
-        for writer in sorted(self.within_limit(link, moved & after), key=_index):
+        for writer in sorted(self.within_limit(link, moved & after), key=by_index):
             changes = {
                 effect: line
                 for effect, line in self._effects.on_import(writer).items()
@@ -223,7 +219,7 @@ class LostEffects:
                 if writer in overtaking:
                     break
                 overtaking |= reachable([edge.imported], onward)
-            for other in sorted(overtaking - earlier - moved - set(edited.lineage), key=_index):
+            for other in sorted(overtaking - earlier - moved - set(edited.lineage), key=by_index):
                 for effect, line in changes.items():
                     first = self._effect_users.first_touch_on_import(other, effect)
                     leading = [edge.imported for edge in graph.edges(other) if edge.line < first] if first else []
@@ -243,7 +239,7 @@ class LostEffects:
         for user in loaders_of(self._texts, edited) if spared else ():
             is_near = not edited.parent or user.package is edited.parent or edited.parent.name in self._texts.of(user)
             if is_near and (line := self._texts.find(user, _TRIES_BY_NAME, "import")):
-                trying = f"{self._paths.show(user.path)}:{line} may try to import `{edited.name}`"
+                trying = f"{self._paths.at(user.path, line)} may try to import `{edited.name}`"
                 yield Reason(f"{trying}, which would no longer need `{min(spared)}`", True)
         attempts = [
             each for each in self._attempts if each.tried is edited or (each.may_name and each.tried in loading)
@@ -260,7 +256,7 @@ class LostEffects:
                 flow = self._meanings.flow(user)
                 is_named = flow.part_at(line).tried_imports.get(line) if flow else None
                 if is_named or (is_named is not None and tried is edited):
-                    attempt = f"{self._paths.show(user.path)}:{line} tries to import `{tried.name}`"
+                    attempt = f"{self._paths.at(user.path, line)} tries to import `{tried.name}`"
                     is_sure = link.named.is_library and is_named
                     yield Reason(f"{attempt}, which would no longer need `{name}`", not is_sure)
 
@@ -289,7 +285,7 @@ class LostEffects:
         catching = {*naming, *texts.having("except"), *texts.having("suppress(")}
         return [
             _Attempt(user, record.line, tried, user in naming, bool(record.flags & TRIED))
-            for user in sorted(catching, key=_index)
+            for user in sorted(catching, key=by_index)
             for record, _, _ in user.inward
             if record.flags & (TRIED | LOCAL)
             for tried in named_modules(modules, user, record)
@@ -306,16 +302,8 @@ class LostEffects:
     def _describe(self, writer: Module, effect: Effect, line: int) -> str:
         verb = "changes" if effect.is_sure else "may change"
         thing = effect if " " in effect.name else f"`{effect}`"
-        return f"it {verb} {thing} ({self._paths.show(writer.path)}:{line})"
-
-
-def _index(module: Module) -> int:
-    return module.index
+        return f"it {verb} {thing} ({self._paths.at(writer.path, line)})"
 
 
 def _first(modules: set[Module]) -> Module | None:
-    return min(modules, key=_index, default=None)
-
-
-def is_test(module: Module) -> bool:
-    return bool(_TEST_PATH.search(module.path or ""))
+    return min(modules, key=by_index, default=None)

@@ -7,7 +7,7 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.holders import Holder
 from importguard.evidence.flow.meanings import Meanings
-from importguard.evidence.texts import code_line
+from importguard.evidence.searching import code_line
 from importguard.evidence.type_uses import TypeUse
 from importguard.graph.modules import Module
 

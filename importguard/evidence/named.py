@@ -8,7 +8,7 @@ from functools import cached_property
 from importguard.evidence.flow.libraries import TAKERS_OF_LABELS
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.reasons import Reason
-from importguard.evidence.texts import line_matching
+from importguard.evidence.searching import line_matching
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
@@ -77,7 +77,7 @@ class NamedInText:
         for path in self._texts.snapshot.sources.listing.settings:
             text = self._texts.others.get(path, "")
             if max(words, key=len).lower() in text.lower() and (line := line_matching(text, value)):
-                return f"{self._paths.show(path)}:{line}"
+                return self._paths.at(path, line)
         return None
 
     def is_patching(self, user: Module) -> bool:
@@ -131,7 +131,7 @@ class NamedInText:
     def _by_building(self, user: Module, module: Module, name: str) -> Iterator[tuple[Module, Reason]]:
         if not self._texts.find(user, rf"[\"'.:]{name}[\"'.]|\b{name}=", name):
             return
-        whole, stem = f"{module.name}.{name}", module.name.rpartition(".")[2]
+        whole, stem = f"{module.name}.{name}", module.stem
         for pattern, line in self._built_in(user):
             head, found, rest = pattern.partition(f".{name}")
             if f"{pattern}.".startswith(f"{whole}."):
@@ -169,7 +169,7 @@ class NamedInText:
         return [user for user in users if any(self._texts.find(user, sign) for sign in signs)]
 
     def _named(self, user: Module, line: int, module: Module) -> Reason:
-        return Reason(f"a string at {self._paths.show(user.path)}:{line} names it through `{module.name}`")
+        return Reason(f"a string at {self._paths.at(user.path, line)} names it through `{module.name}`")
 
 
 def _patches(text: str) -> bool:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.flow.handles import either
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
+from importguard.evidence.searching import either
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 
 _FINDS_A_MODULE = ("import_module(", "__import__(", "sys.modules[")
 _LISTS_ONE = r"\b(?:dir|vars|getmembers)\((?!\)|self\b|cls\b)"
 _HANDS_TO_A_LISTER = r"(?:create_autospec\(|loadTestsFromModule\(|\b(?:auto)?spec(?:_set)?=)\s*(?:{owner})\s*[,)]"
-_RUNS_AT_EXIT = r"\bdef __del__\("
+_DEFINES_FINALISER = r"\bdef __del__\("
 
 
 def against_making_on_demand(judge: Judge, candidate: Candidate) -> Iterator[Reason | None]:
@@ -33,20 +33,20 @@ def _of_holders(judge: Judge, package: Module, name: str) -> Iterator[Reason]:
             yield Reason(f"{path}:{line} has a library list the names of `{package.name}`", True)
         if user in loaded and (line := texts.find(user, rf"attr\(\s*(?:{owner}),", "attr(")):
             yield Reason(f"{path}:{line} may look for it before the package has its `__getattr__`", True)
-        if texts.find(user, _RUNS_AT_EXIT, "__del__") and (line := texts.find(user, rf"(?:{owner})\.{name}\b")):
+        if texts.find(user, _DEFINES_FINALISER, "__del__") and (line := texts.find(user, rf"(?:{owner})\.{name}\b")):
             yield Reason(f"{path}:{line} may ask for it while the interpreter shuts down, when imports fail", True)
 
 
 def _of_names_in_strings(judge: Judge, package: Module) -> Iterator[Reason]:
     """A package is where a loader expects to find the names of others, and which one it gets is not followed."""
-    texts, stem = judge.texts, re.escape(package.name.rpartition(".")[2])
+    texts, stem = judge.texts, re.escape(package.stem)
     for user in texts.having("autospec"):
         if line := texts.find(user, rf"\.{stem}[\"'][^)]*autospec"):
-            yield Reason(f"{judge.paths.show(user.path)}:{line} makes a mock from the names of `{package.name}`", True)
+            yield Reason(f"{judge.paths.at(user.path, line)} makes a mock from the names of `{package.name}`", True)
     if _may_be_named(judge, package):
         for user in dict.fromkeys(user for word in _FINDS_A_MODULE for user in texts.having(word)):
             if line := texts.find(user, _LISTS_ONE):
-                place = f"{judge.paths.show(user.path)}:{line}"
+                place = judge.paths.at(user.path, line)
                 yield Reason(f"{place} may list the names of `{package.name}`, having found it by name", True)
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from importguard.evidence.flow.handles import either
 from importguard.evidence.reasons import Reason
+from importguard.evidence.searching import either
 from importguard.evidence.texts import Texts
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.modules import Module
@@ -14,7 +14,7 @@ from importguard.sources.standard_library import is_standard
 
 def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str) -> Iterator[Reason]:
     """After a change to `sys.path`, by the path of its file, or in a patch that goes through another module."""
-    stem = module.name.rpartition(".")[2]
+    stem = module.stem
     for user in texts.among(texts.having(stem), name):
         text, line = texts.of(user), _importing(texts, user, module, name)
         if not line and f"{stem}.{name}" in text:
@@ -22,7 +22,7 @@ def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str)
         if not line and f"{stem}.py" in text and texts.find(user, rf"[\"'/]{re.escape(stem)}\.py[\"']", stem):
             line = texts.find(user, rf"\w\.{name}\b", name)
         if line and user is not module:
-            yield Reason(f"{paths.show(user.path)}:{line} may take it from `{module.name}` by another name", True)
+            yield Reason(f"{paths.at(user.path, line)} may take it from `{module.name}` by another name", True)
 
 
 def stand_ins(texts: Texts, module: Module) -> Iterator[Module]:
@@ -49,7 +49,7 @@ def _importing(texts: Texts, user: Module, module: Module, name: str) -> int | N
 
 
 def _patching(texts: Texts, user: Module, module: Module, name: str) -> int | None:
-    stem = re.escape(module.name.rpartition(".")[2])
+    stem = re.escape(module.stem)
     for dotted in re.findall(rf"(?:patch|setattr)\(\s*[\"']((?:\w+\.)*{stem})\.{name}[\"'.]", texts.of(user)):
         if not texts.snapshot.modules.find(user, dotted):
             return texts.find(user, re.escape(f"{dotted}.{name}"), name)
@@ -59,7 +59,7 @@ def _patching(texts: Texts, user: Module, module: Module, name: str) -> int | No
 def loaders_of(texts: Texts, module: Module) -> list[Module]:
     """The files that import by name, and have the end of this module's name as a string."""
     users = dict.fromkeys([*texts.having("import_module"), *texts.having("__import__")])
-    pattern, stem = named_in_string(module), module.name.rpartition(".")[2]
+    pattern, stem = named_in_string(module), module.stem
     return [each for each in users if stem in texts.of(each) and texts.find(each, pattern)]
 
 

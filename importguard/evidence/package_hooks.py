@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.reasons import Reason
-from importguard.evidence.texts import Texts, line_matching
+from importguard.evidence.searching import line_matching
+from importguard.evidence.texts import Texts
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
@@ -53,12 +54,12 @@ class PackageHooks:
                 names = "|".join([f"{word}s?", *re.findall(rf"\b{word}s? as (\w+)", text)])
                 for match in re.finditer(rf"^[^#\n]*?(?<!def )\b(?:{names})(\([^)]*)", text, re.MULTILINE):
                     line = text.count("\n", 0, match.start()) + 1
-                    yield _Hook(user, word + match[1], Reason(f"{self._paths.show(user.path)}:{line} {_CHECKS}"))
+                    yield _Hook(user, word + match[1], Reason(f"{self._paths.at(user.path, line)} {_CHECKS}"))
 
     def _walkers(self) -> Iterator[_Hook]:
         for user in self._texts.having("get_type_hints"):
             if line := self._texts.find(user, r"\b(?:iter_modules|walk_packages)\("):
-                place = f"{self._paths.show(user.path)}:{line}"
+                place = self._paths.at(user.path, line)
                 yield _Hook(user, "", Reason(f"{place} walks a package in a file that reads annotations", True))
 
     def _settings(self) -> Iterator[_Hook]:
@@ -66,4 +67,4 @@ class PackageHooks:
             for word in libraries.HOOK_SETTINGS:
                 if word in text and (line := line_matching(text, word)):
                     value = text.partition(word)[2][:_LONGEST_SETTING].replace("\n", " ")
-                    yield _Hook(None, value, Reason(f"{self._paths.show(path)}:{line} {_CHECKS}"))
+                    yield _Hook(None, value, Reason(f"{self._paths.at(path, line)} {_CHECKS}"))

@@ -8,13 +8,13 @@ from functools import cache
 from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Definition, Term
-from importguard.evidence.flow.handles import either
 from importguard.evidence.flow.libraries import MODELS, REBUILDS
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
 from importguard.evidence.other_names import loaders_of, named_in_string, stand_ins, takers_by_other_names
 from importguard.evidence.reasons import Reason
+from importguard.evidence.searching import either
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred, way_to_origin
@@ -69,13 +69,13 @@ class Reexports:
             text, owner = self._texts.of(user), rf"(?<![\w.])(?:{either(spellings)})"
             for word, rest in _REWRITES.items():
                 if line := self._texts.find(user, rf"\b{word}\(\s*{owner}{rest}", f"{word}("):
-                    yield Reason(f"{self._place(user, line)} may rebind any name of `{module.name}`", True)
+                    yield Reason(f"{self._paths.at(user.path, line)} may rebind any name of `{module.name}`", True)
             if name not in text:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
             if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
-                yield Reason(f"{self._place(user, line)} patches `{module.name}.{name}`")
+                yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}.{name}`")
         for user, reason in self._named.in_modules(module, name, as_target=True):
             if self._named.is_patching(user):
                 yield reason
@@ -91,7 +91,7 @@ class Reexports:
             is_harmless = is_read_from_package and any(edge.imported is module for edge in edges_of(user))
             pattern = entry if is_harmless else rf"{entry}|(?:patch|setattr)\(\s*{quoted}"
             if line := self._texts.find(user, pattern):
-                yield Reason(f"{self._place(user, line)} patches `{module.name}`")
+                yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}`")
 
     def overwritten(self, module: Module, name: str) -> Iterator[Reason]:
         """Every star import of the module that would bring a new name of it into a file that has its own."""
@@ -100,14 +100,16 @@ class Reexports:
                 line = record.line
                 is_starred = record.is_star and self._meanings.snapshot.modules.find(user, record.module) is module
                 if is_starred and self._texts.find(user, rf"(?<![\w.]){name}\b", name):
-                    yield Reason(f"{self._place(user, line)} would get the name by `import *`, and uses it already")
+                    yield Reason(
+                        f"{self._paths.at(user.path, line)} would get the name by `import *`, and uses it already"
+                    )
 
     def listings(self, module: Module, words: tuple[str, ...]) -> Iterator[Reason]:
         """Every place that goes through the module's names in one of these ways."""
         for user, spellings in self._handles.of(module).items():
             lines = (self._texts.find(user, _listing(spellings, word), word) for word in words)
             if line := next(filter(None, lines), None):
-                yield Reason(f"{self._place(user, line)} may look up any name of `{module.name}`", True)
+                yield Reason(f"{self._paths.at(user.path, line)} may look up any name of `{module.name}`", True)
 
     def _by_import(
         self, user: Module, module: Module, name: str, seen: frozenset[Module], only_stars: bool = False
@@ -119,7 +121,7 @@ class Reexports:
             if self._meanings.snapshot.modules.find(user, record.module) is not module:
                 continue
             if name in record.names:
-                yield Reason(f"{self._place(user, line)} imports it from `{module.name}`")
+                yield Reason(f"{self._paths.at(user.path, line)} imports it from `{module.name}`")
             elif exports_of(self._texts, module).may_offer(name) and not self._gives_back(module, name, user):
                 first = self._texts.find(user, rf"(?<![\w.]){name}\b", name)
                 if first and first > line and self._is_defined_afresh(user, name, first):
@@ -127,13 +129,11 @@ class Reexports:
                 if self._has_it_anyway(user, name, module) and not (first and self._reads_between_stars(user, name)):
                     continue
                 if first and name not in self._texts.bindings(user):
-                    yield from self._uses_starred(user, name, self._place(user, line))
+                    yield from self._uses_starred(user, name, self._paths.at(user.path, line))
                 if user.folder is not None and exports_of(self._texts, user).may_offer(name):
-                    offer = f"the package `{user.name}` offers it by `import *` ({self._place(user, line)})"
+                    offer = f"the package `{user.name}` offers it by `import *` ({self._paths.at(user.path, line)})"
                     yield Reason(offer, needs_working_file=True)
-                    yield from self.reasons(user, name, seen)
-                else:
-                    yield from self.reasons(user, name, seen)
+                yield from self.reasons(user, name, seen)
 
     def _uses_starred(self, user: Module, name: str, place: str) -> Iterator[Reason]:
         parsed = self._texts.parsed(user)
@@ -190,7 +190,7 @@ class Reexports:
                 line = next(filter(None, taken), in_string)
             beside = rf"\s*,{_IN_ONE_LIST}(?:[\"']{name}[\"']|\b{name}=)|\.(?:__name__|__dict__)\b.*\b{name}\b"
             if line := line or self._texts.find(user, rf"{owner}(?:{beside})", name):
-                yield Reason(f"{self._place(user, line)} reaches it through `{module.name}`")
+                yield Reason(f"{self._paths.at(user.path, line)} reaches it through `{module.name}`")
         yield from self.listings(module, (*_LISTING, "getattr("))
 
     def _by_value(self, module: Module, name: str) -> Iterator[Reason]:
@@ -202,14 +202,14 @@ class Reexports:
                 if flow and (line := _line_taking(flow, held.variable, name)):
                     taken.append((held._replace(module=flow.module), line))
         for held, line in taken:
-            place = self._place(held.module, line)
+            place = self._paths.at(held.module.path, line)
             yield Reason(f"{place} may get `{module.name}`, and takes the name from it", held.is_guess)
         yield from self._by_listing_value(module, name)
         for user in self._takers_of(name) if way.lost else ():
             if flow := self._meanings.flow(user):
                 for owner, line in flow.takers_of(name).items():
                     if self._is_untraced(flow, owner):
-                        place = self._place(user, line)
+                        place = self._paths.at(user.path, line)
                         yield Reason(
                             f"`{module.name}` is used as a value ({way.lost}), and {place} may take the name", True
                         )
@@ -242,7 +242,7 @@ class Reexports:
         listed = rf"{module_name}(?:.*|\s*:\s*[\[({{][^\])}}]*)[\"']{name}[\"']|[\"']{name}[\"'].*{module_name}"
         for user in self._texts.among(self._loaders_of(module), name):
             if line := self._texts.find(user, listed):
-                yield Reason(f"{self._place(user, line)} may fetch it from `{module.name}` by name", True)
+                yield Reason(f"{self._paths.at(user.path, line)} may fetch it from `{module.name}` by name", True)
 
     def _by_rebuild(self, module: Module, name: str) -> Iterator[Reason]:
         """pydantic looks among the names of a module that rebuilds or extends a model for what its own file lacks."""
@@ -252,7 +252,7 @@ class Reexports:
             is_bound = is_bound or bool(self._texts.find(user, rf"(?m)^(?:class |type )?{name}\b"))
             if not is_bound and (use := self._texts.find(user, rf"(?m)^ +\w+ *:.*\b{name}\b")):
                 yield Reason(
-                    f"line {line} completes a model, and may supply the name for {self._place(user, use)}", True
+                    f"line {line} completes a model, and may supply the name for {self._paths.at(user.path, use)}", True
                 )
 
     def _models_completed_by(self, module: Module, name: str) -> Iterator[tuple[Module, int]]:
@@ -268,9 +268,6 @@ class Reexports:
             if any(isinstance(base, str) and MODELS.match(base) for base in bases):
                 homes = {base.module for base in bases if isinstance(base, Definition)} - {module}
                 yield from ((home, made.line) for home in self._texts.among(sorted(homes, key=str), name))
-
-    def _place(self, module: Module, line: int) -> str:
-        return f"{self._paths.show(module.path)}:{line}"
 
 
 def _line_taking(flow: FileFlow, owner: str, name: str) -> int | None:

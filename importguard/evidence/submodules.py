@@ -8,7 +8,7 @@ from importguard.evidence.exports import exports_of
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
-from importguard.evidence.texts import code_line
+from importguard.evidence.searching import code_line
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.edges import named_modules
@@ -46,7 +46,7 @@ class Submodules:
         for user in users:
             for module, line in self._unimported_submodules(user).items():
                 if module in gone and not self._on_demand.gives(module) and self._misses(graph, user, module, edited):
-                    place = f"{self._paths.show(user.path)}:{line}"
+                    place = self._paths.at(user.path, line)
                     yield Reason(f"`{module.name}` would stop loading, and {place} uses it without importing it")
 
     def of_own_package(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
@@ -107,9 +107,10 @@ class Submodules:
         entries = cache(lambda: graph.loading([edited]))
         for user in self._texts.among(bare, f"{dotted}."):
             line = code_line(self._texts.of(user), rf"(?<![\w.]){re.escape(dotted)}\.")
-            is_loaded_along = line and not graph.loading([user]).isdisjoint(entries())
-            if is_loaded_along and not has_it(graph.loaded_by(user)) and not self._comes_unasked(graph, dotted, user):
-                place = f"{self._paths.show(user.path)}:{line}"
+            if not line or graph.loading([user]).isdisjoint(entries()):
+                continue
+            if not has_it(graph.loaded_by(user)) and not self._comes_unasked(graph, dotted, user):
+                place = self._paths.at(user.path, line)
                 yield Reason(f"{place} uses `{dotted}` without importing it, and it may stop loading", True)
 
     @cached_property
@@ -134,7 +135,7 @@ class Submodules:
                 lookup = rf"sys\.modules\[[\"']{re.escape(module.name)}[\"']\](?! *=[^=])"
                 line = self._texts.find(user, lookup) if module.name in self._texts.of(user) else None
                 if line and user not in lost and self._misses(graph, user, module, edited):
-                    place = f"{self._paths.show(user.path)}:{line}"
+                    place = self._paths.at(user.path, line)
                     yield Reason(f"`{module.name}` would stop loading, and {place} expects it in `sys.modules`")
 
     def _misses(self, graph: ImportTimeGraph, user: Module, submodule: Module, edited: Module) -> bool:

@@ -2,18 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from importguard.errors import UnreadableSourceError
+from importguard.evidence.searching import code_line, line_matching, store_line
 from importguard.evidence.word_index import WordIndex
 from importguard.facts.imports import type_checking_aliases
 from importguard.facts.store import FactStore
 from importguard.graph.edges import named_modules
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.graph.snapshot import Snapshot
 from importguard.sources.decoding import decode
 from importguard.syntax.lexer import Literal, literals
@@ -25,17 +26,12 @@ from importguard.syntax.scopes import References
 T = TypeVar("T")
 
 _KEPT_VERSIONS = 3
-_REACH = 240
 _MOST_READ_WHOLE = 60
 _MOST_SEARCHES = 200
 """Each through all the text. After that an index costs less."""
 _KEPT_NODES = 40_000
 _MOST_KEPT_NODES = 300_000
 _KEPT_OUTLINES = 30
-_NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
-_ANNOTATED = re.compile(
-    r"(?![ \t]*(?:if|elif|else|for|while|with|case|try|except|finally)\b)(?:.*[(,])?[ \t*]*[\w.]+ *: *(?:[^=:]*\| *)?"
-)
 
 ImportTarget = tuple[str, tuple[str, ...]]
 """The module that an import names, as written, and the name taken from it if any."""
@@ -185,7 +181,7 @@ class Texts:
     def having(self, text: str) -> list[Module]:
         if text not in self._having:
             if self._first:
-                kept = filter(None, (self.snapshot.modules.by_path.get(x.path or "") for x in self._first.having(text)))
+                kept = filter(None, (self.snapshot.modules.counterpart(x) for x in self._first.having(text)))
                 found = [*set(kept) - self._edited, *(each for each in self._edited if text in self.of(each))]
             elif self._is_indexed:
                 found = [self._all[place][0] for place in self._index.holding(text)]
@@ -194,7 +190,7 @@ class Texts:
             else:
                 self._searched += len(self._all)
                 found = [module for module, whole in self._all if text in whole]
-            self._having[text] = sorted(found, key=lambda module: module.index)
+            self._having[text] = sorted(found, key=by_index)
         return self._having[text]
 
     @property
@@ -285,38 +281,3 @@ def _literals(text: str) -> list[Literal]:
 
 def _with_globals(outline: Outline) -> Syntax:
     return outline.parse_keeping({x for x in outline.functions if outline.code.find("global", x.start, x.end) >= 0})
-
-
-def line_matching(text: str, pattern: str, near: str = "") -> int | None:
-    for start in _matches(text, pattern, near):
-        if not text[text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#"):
-            return text.count("\n", 0, start) + 1
-    return None
-
-
-def code_line(text: str, pattern: str, near: str = "") -> int | None:
-    """`line_matching`, which also passes over the lines that start an import."""
-    for start in _matches(text, pattern, near):
-        if not _NO_CODE.match(text, text.rfind("\n", 0, start) + 1):
-            return text.count("\n", 0, start) + 1
-    return None
-
-
-def store_line(text: str, target: str, near: str) -> int | None:
-    """`size: units.Length = 1` assigns to no `units.Length`."""
-    plain = rf"{target}(?:\s*[-+*/|&]?=(?!=)|(?:, *[\w.]+)+ = )"
-    for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$", near):
-        before = text[text.rfind("\n", 0, start) + 1 : start]
-        if not before.lstrip().startswith("#") and not _ANNOTATED.fullmatch(before):
-            return text.count("\n", 0, start) + 1
-    return None
-
-
-def _matches(text: str, pattern: str, near: str) -> Iterator[int]:
-    """A pattern that does not start with a letter is slow, so it is tried only on the lines around a plain text."""
-    place = text.find(near)
-    while place >= 0:
-        start = text.rfind("\n", 0, max(place - _REACH, 0)) + 1
-        end = text.find("\n", place + _REACH) if near else -1
-        yield from (match.start() for match in re.compile(pattern).finditer(text, start, len(text) if end < 0 else end))
-        place = text.find(near, place + _REACH // 2) if end >= 0 else -1

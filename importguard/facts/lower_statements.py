@@ -11,7 +11,7 @@ from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.lower_expressions import OPERATORS, ExpressionLowering, effects_of
 from importguard.facts.scanner import scan_imports
 from importguard.syntax.outline import Outline
-from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name, parameters_of, written_module
+from importguard.syntax.parsing import DefinitionNode, FunctionNode, Syntax, dotted_name, parameters_of, written_module
 
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
@@ -193,7 +193,7 @@ class _Lowering(ExpressionLowering):
         names = tuple([(self.mangled(alias.name), self.bind(alias.asname or alias.name)) for alias in node.names])
         return ir.ImportFrom(node.lineno, module, names, node.lineno in self.syntax.lazy_imports)
 
-    def _decorators(self, node: FunctionNode | ast.ClassDef) -> tuple[ir.Decorator, ...]:
+    def _decorators(self, node: DefinitionNode) -> tuple[ir.Decorator, ...]:
         return tuple([ir.Decorator(self.expression(decorator), decorator.lineno) for decorator in node.decorator_list])
 
     def _enter_type_parameters(self, node: ast.stmt) -> frozenset[str]:

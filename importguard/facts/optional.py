@@ -3,10 +3,9 @@
 import ast
 
 from importguard.syntax.outline import Outline
-from importguard.syntax.parsing import ImportStatement, dotted_name
+from importguard.syntax.parsing import CATCHING_IMPORT_ERRORS, ImportStatement, dotted_name
 from importguard.syntax.placement import CONDITIONAL, TRIED, TYPE_ONLY, branch_flags, placed_statements
 
-_CATCHING = frozenset({"ImportError", "ModuleNotFoundError", "Exception", "BaseException"})
 _PROBES = ("find_spec", "version_info", "exists", "hasattr")
 
 
@@ -39,7 +38,9 @@ def _guarded_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
 
 
 def _names_import_error(expression: ast.expr) -> bool:
-    return any(isinstance(node, ast.expr) and _last_name(node) in _CATCHING for node in ast.walk(expression))
+    return any(
+        isinstance(node, ast.expr) and _last_name(node) in CATCHING_IMPORT_ERRORS for node in ast.walk(expression)
+    )
 
 
 def _last_name(node: ast.expr) -> str:

@@ -62,3 +62,7 @@ class Scan(Struct, frozen=True, array_like=True, gc=False):
     """The lowest Python 3 version that its syntax needs, where that matters to the replay."""
     declared: tuple[str, ...] = ()
     """Names that it may define or assign under `TYPE_CHECKING`, and perhaps elsewhere too."""
+
+    def keeps(self, *lines: int) -> bool:
+        """Whether `# importguard: keep` stands in an import that starts on one of these lines."""
+        return any(each.codes is None and each.statement_line in lines for each in self.directives)

@@ -65,6 +65,10 @@ class ImportSite:
         return self.binding.variable
 
 
+def binding_of(node: ImportStatement, alias: ast.alias) -> Binding:
+    return Binding(written_module(node) if isinstance(node, ast.ImportFrom) else None, alias.name, alias.asname)
+
+
 def import_sites(syntax: Syntax, lines: list[str]) -> dict[ast.alias, ImportSite]:
     """Every imported name of a file, in source order. `lines` are those of its text."""
     sites = {}
@@ -73,11 +77,10 @@ def import_sites(syntax: Syntax, lines: list[str]) -> dict[ast.alias, ImportSite
     for node, flags in placed_statements(syntax.tree.body):
         scope = scopes.get(node, "")
         if isinstance(node, ImportStatement):
-            module = written_module(node) if isinstance(node, ast.ImportFrom) else None
             flags |= LAZY * (node.lineno in syntax.lazy_imports)
             statement = _extent(node, lines)
             for alias in node.names:
-                binding = Binding(module, alias.name, alias.asname)
+                binding = binding_of(node, alias)
                 sites[alias] = ImportSite(binding, scope, seen[binding, scope], statement, _extent(alias, lines), flags)
                 seen[binding, scope] += 1
         elif inner := f"{scope}.{getattr(node, 'name', '')}".strip("."):

@@ -3,6 +3,7 @@
 import re
 from operator import attrgetter
 
+from importguard.catalog import RULES
 from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.scan import (
     ACTS_BEFORE_IMPORTS,
@@ -66,8 +67,11 @@ _RESOLVERS = (
     "validate_call",
     "singledispatch",
 )
-# Codes that are spelled as for another tool still narrow the comment, which would otherwise hide a crash.
-_DIRECTIVE = re.compile(r"#\s*importguard:\s*(keep\b|ignore\b(?:\s*\[([^\]]*)\]|[\s:=([]+((?:(?i:IG)\d+[\s,]*)+))?)")
+# What is spelled as for another tool, such as `ignore IG002` or `ignore-file`, must not come to hide every rule.
+_DIRECTIVE = re.compile(
+    r"#\s*importguard:\s*(keep\b|(ignore-\w[\w-]*)|ignore\b(?:\s*\[([^\]]*)\]|[\s:=([]+((?:(?i:IG)\d+[\s,]*)+))?)"
+)
+_CODES_BY_NAME = {rule.name: code for code, rule in RULES.items()}
 
 
 def survey(outline: Outline, imports: list[Import]) -> Scan:
@@ -214,7 +218,8 @@ def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:
             before = "\n".join(code_lines[first:line])
             continued = before.count("(") > before.count(")") and before.count("(") == 1
             backslashed = all(each.startswith("`") for each in code_lines[first + 1 : line + 1])
-            codes = None if match[1] == "keep" else (match[2] or match[3] or "").upper().replace(",", " ").split()
+            words = (match[2] or match[3] or match[4] or "").replace(",", " ").split()
+            codes = None if match[1] == "keep" else [_CODES_BY_NAME.get(word, word.upper()) for word in words]
             column = match.start() - text.rfind("\n", 0, literal.start)
             directives.append(Directive(line, column, first if continued or backslashed else line, codes))
     return directives

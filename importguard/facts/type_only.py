@@ -92,7 +92,7 @@ def evaluations_in(syntax: Syntax, outline: Outline, imports: Collection[Import]
             _column(outline, node),
             place.when is When.ANNOTATION,
             versions_at(limits, node.lineno),
-            any(node.lineno in lines for lines in hidden.get(_running_in(place.scope), ())),
+            any(node.lineno in lines for lines in hidden.get(place.scope.running_in, ())),
         )
         for node, place, certain in references.to(names)
         if certain and place.when in evaluated and not place.catches_name_error
@@ -105,14 +105,8 @@ def _hidden_lines(references: References) -> dict[Scope, list[range]]:
     found: dict[Scope, list[range]] = {}
     for node, place in references.nodes:
         if isinstance(node, ast.Try) and any(map(_hides_any_error, node.handlers)):
-            found.setdefault(_running_in(place.scope), []).append(range(node.lineno, node.handlers[0].lineno))
+            found.setdefault(place.scope.running_in, []).append(range(node.lineno, node.handlers[0].lineno))
     return found
-
-
-def _running_in(scope: Scope) -> Scope:
-    while scope.parent and scope.kind is not ast.FunctionDef:
-        scope = scope.parent
-    return scope
 
 
 def _hides_any_error(handler: ast.ExceptHandler) -> bool:

@@ -172,7 +172,7 @@ class Memo:
             parent = module.parent
             if not parent or len(parent.children) <= len(added) or (parent.path, "*") in earlier.sought:
                 return Keepsake()
-            if module.name.rpartition(".")[2] in asked:
+            if module.stem in asked:
                 return Keepsake()
         aligned = Keepsake(sought=earlier.sought, absent=earlier.absent)
         aligned.identities, aligned.imports = [""] * len(self._modules), [[] for _ in self._modules]

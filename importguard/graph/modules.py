@@ -1,5 +1,6 @@
 """The project's modules as a tree, and what an import's dotted name means from each of them."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from importguard.sources.files import Sources
 from importguard.sources.standard_library import is_standard
 
 EMPTY_SCAN = Scan([])
+_TEST_PATH = re.compile(r"(?:^|/)(?:tests/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
 
 # Python has these before it looks at `sys.path`, so a project's file of the same name never shadows them.
 PRELOADED = frozenset(
@@ -67,13 +69,26 @@ class Module:
         return f"<{self.name}>"
 
     @property
+    def stem(self) -> str:
+        """The last part of its name."""
+        return self.name.rpartition(".")[2]
+
+    @property
     def is_library(self) -> bool:
         return self.root is _OUTSIDE
+
+    @property
+    def is_test(self) -> bool:
+        return bool(_TEST_PATH.search(self.path or ""))
 
     @property
     def package(self) -> "Module | None":
         """What a leading dot means in this module."""
         return self if self.folder is not None else self.parent
+
+
+by_index = attrgetter("index")
+"""The key that puts modules in an order which is the same in every run."""
 
 
 class Resolution(NamedTuple):
@@ -125,6 +140,10 @@ class Modules:
 
     def distribution_of(self, module: Module) -> Distribution:
         return self._layout.distribution_of(module.path or module.folder or module.root.folder)
+
+    def counterpart(self, module: Module | None) -> Module | None:
+        """The module of the same file as one of another version."""
+        return self.by_path.get(module.path or "") if module else None
 
     def resolve(self, importer: Module, dotted: str) -> Resolution:
         """What `import dotted` means in `importer`. The name may start with dots."""
@@ -334,7 +353,7 @@ def _is_portion(module: Module) -> bool:
 def _unite(portions: list[Module], parents: list[Module]) -> Module:
     """Only one `__init__.py` ever runs. It is taken to be the one that does most, since the others are stubs."""
     main = max(portions, key=lambda portion: (len(portion.scan.imports), bool(portion.path)))
-    name = main.name.rpartition(".")[2]
+    name = main.stem
     for siblings in [each.children for each in parents] or [portion.root.modules for portion in portions]:
         siblings[name] = main
     pending = [(child, main) for child in {child for portion in portions for child in portion.children.values()}]
@@ -352,7 +371,7 @@ def _order(module: Module) -> tuple[str, str]:
 def is_importable(module: Module) -> bool:
     """Whether its name leads to it: `a.py` beside the package `a/` can only be run as a script."""
     siblings = module.parent.children if module.parent else module.root.modules
-    return siblings.get(module.name.rpartition(".")[2]) is module
+    return siblings.get(module.stem) is module
 
 
 def names_init(dotted: str | None) -> bool:

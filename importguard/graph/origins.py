@@ -6,7 +6,7 @@ from typing import NamedTuple
 from importguard.facts.kinds import TopLevelWords
 from importguard.facts.sites import Binding
 from importguard.graph.components import reachable
-from importguard.graph.modules import Module, Modules
+from importguard.graph.modules import Module, Modules, by_index
 from importguard.graph.snapshot import Snapshot
 from importguard.syntax.placement import DEFERRED
 
@@ -61,7 +61,7 @@ def starred(modules: Modules, module: Module, skipped: int = DEFERRED) -> list[M
 def star_sources(modules: Modules, module: Module) -> list[Module]:
     """The module, and all whose names reach it through `import *`."""
     found = reachable([module], lambda each: filter(None, starred(modules, each)))
-    return sorted(found, key=lambda each: each.index)
+    return sorted(found, key=by_index)
 
 
 def way_to_origin(snapshot: Snapshot, start: Origin, is_offered: _IsOffered = lambda variable: True) -> list[Origin]:

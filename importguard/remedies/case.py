@@ -31,9 +31,8 @@ from importguard.graph.versions import Versions
 from importguard.remedies.options import Options
 from importguard.remedies.statements import Statements
 from importguard.replay.analysis import Analysis
-from importguard.sources.config import Version
+from importguard.sources.config import LAZY_ANNOTATIONS, Version
 
-LAZY_ANNOTATIONS = (3, 14)
 LAZY_IMPORTS = (3, 15)
 
 
@@ -164,7 +163,7 @@ class Case:
         if not package:
             if any(start.script is named for start in self.analysis.starts.all.values()):
                 yield Reason(f"`{named.name}` is a script, and would run a second time at the first use", True)
-        elif not named.is_library and not self.submodule(package, stem := named.name.rpartition(".")[2]):
+        elif not named.is_library and not self.submodule(package, stem := named.stem):
             # The first import of a submodule binds its name in the package.
             is_taken = self.modules.find(importer, candidate.site.binding.module or named.name) is package
             is_late = importer is package or named not in self.analysis.selection.static[package]

@@ -1,6 +1,7 @@
 """The remedies that each import allows, and what has been learnt against them."""
 
 from collections.abc import Callable, Iterator
+from typing import Protocol
 
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reads import is_surely_read
@@ -14,25 +15,22 @@ from importguard.remedies.remedy import Cure, NewModule, Remedy, lines_changed
 from importguard.remedies.scripts import second_run
 from importguard.results import KINDS, Kind
 
-_PROPOSALS: dict[Kind, Callable[[Case, Candidate], Iterator[Remedy | Reason]]] = {
-    "guard": guard.propose,
-    "redirect": redirect.propose,
-    "drop": drop.propose,
-    "lazy": lazy.propose,
-    "defer": defer.propose,
-    "extract": extract.propose,
-    "qualify": qualify.propose,
-    "offer": offer.propose,
-}
-_OBJECTIONS: dict[Kind, Callable[[Case, Candidate, Remedy], Iterator[Reason | None]]] = {
-    "guard": guard.objections,
-    "redirect": redirect.objections,
-    "drop": drop.objections,
-    "lazy": lazy.objections,
-    "defer": defer.objections,
-    "extract": extract.objections,
-    "qualify": qualify.objections,
-    "offer": offer.objections,
+
+class _Kind(Protocol):
+    def propose(self, case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]: ...
+
+    def objections(self, case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]: ...
+
+
+_BY_KIND: dict[Kind, _Kind] = {
+    "guard": guard,
+    "redirect": redirect,
+    "drop": drop,
+    "lazy": lazy,
+    "defer": defer,
+    "extract": extract,
+    "qualify": qualify,
+    "offer": offer,
 }
 """No name comes or goes in a `reorder`, so its file, the starts and the replay say all that there is."""
 _DOUBT_WEIGHT = 50
@@ -53,7 +51,7 @@ class Choices:
     def __init__(self, draft: Draft, kinds: tuple[Kind, ...], repairs: bool = False) -> None:
         self._draft = draft
         self._case = draft.case
-        self._kinds = [kind for kind in KINDS if kind in kinds and kind in _PROPOSALS]
+        self._kinds = [kind for kind in KINDS if kind in kinds and kind in _BY_KIND]
         self._repairs = repairs
         self._proposed: dict[tuple[int, Kind], list[Remedy | Reason]] = {}
         self._against: dict[Remedy, Reason | None] = {}
@@ -162,7 +160,7 @@ class Choices:
         key = id(candidate), kind
         if key not in self._proposed:
             pinned = candidate.pinned
-            self._proposed[key] = [pinned] if pinned else list(_PROPOSALS[kind](self._case, candidate))
+            self._proposed[key] = [pinned] if pinned else list(_BY_KIND[kind].propose(self._case, candidate))
         return self._proposed[key]
 
     def _reason(self, remedy: Remedy) -> Reason | None:
@@ -176,7 +174,7 @@ class Choices:
             self._against[remedy] = second_run(self._case, remedy.link)
         elif remedy not in self._against:
             candidate = next(each for each in self._case.judge.names_of(remedy.link) if each.site == remedy.site)
-            self._against[remedy] = strongest(_OBJECTIONS[remedy.kind](self._case, candidate, remedy))
+            self._against[remedy] = strongest(_BY_KIND[remedy.kind].objections(self._case, candidate, remedy))
 
     def _blocks(self, reason: Reason | None, remedy: Remedy) -> bool:
         if reason is None or not (reason.overridable or reason.needs_working_file):

@@ -6,8 +6,7 @@ from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds.defer import is_apt
-from importguard.remedies.remedy import Cure, lines_changed, puts_off
+from importguard.remedies.remedy import Cure, is_apt, lines_changed, puts_off
 from importguard.remedies.verifier import FORCED, take_back_setbacks
 from importguard.replay.loads import LoadGraph
 from importguard.results import Kind
@@ -54,7 +53,7 @@ def _choose(draft: Draft, choices: Choices, entry: Module, edges: dict[Module, l
 
 def _take_back_idle(draft: Draft, entry: Module, cures: list[Cure]) -> None:
     after = draft.outcome()
-    graph = LoadGraph(after, after.snapshot.modules.by_path.get(entry.path or "", entry))
+    graph = LoadGraph(after, after.snapshot.modules.counterpart(entry) or entry)
     forced = {edge.named.name for edges in graph.edges.values() for edge in edges if edge.flags & LOCAL}
     idle = [cure for cure in cures if cure[0].link.named.name in forced and puts_off(cure)]
     draft.withdraw(idle, FORCED)

@@ -64,11 +64,8 @@ class LoopCures:
 
     def in_place(self, failure: Failure) -> Callable[[], list[Cure]]:
         """The remedies that keep the failing import, and let it succeed: the best by what is known at each call."""
-        by_path, last = self._case.modules.by_path, failure.sites[-1]
-        victim, reader = (
-            by_path.get(failure.victim.path or "") if failure.victim else None,
-            by_path.get(last.module.path or ""),
-        )
+        modules, last = self._case.modules, failure.sites[-1]
+        victim, reader = (modules.counterpart(failure.victim), modules.counterpart(last.module))
         if not victim or not reader or self._draft.is_edited(reader) or self._taking_absent_names(failure):
             return list
         judge, is_covered = self._case.judge, self._case.paths.covers(reader.path)
@@ -101,7 +98,7 @@ class LoopCures:
             return hopeless
         found = []
         for edge in (*loop_of(failure), *(loop_of(failure.earlier) if failure.earlier else ())):
-            importer = self._case.modules.by_path.get(edge.importer.path or "")
+            importer = self._case.modules.counterpart(edge.importer)
             if importer:
                 is_moved = self._draft.is_edited(importer)
                 found += [
@@ -109,7 +106,7 @@ class LoopCures:
                     for each in self._draft.graph.edges(importer)
                     if each.imported.path == edge.imported.path and (is_moved or each.line == edge.line)
                 ]
-        victim = self._case.modules.by_path.get(failure.victim.path or "") if failure.victim else None
+        victim = self._case.modules.counterpart(failure.victim)
         if not found and victim and (tangle := self._home.get(victim)):
             # It has finished since, but was caught running when it left the gap.
             found = [link_of(edge) for edge in tangle.edges if edge.importer is victim]
@@ -117,7 +114,7 @@ class LoopCures:
 
     def _editable(self, site: Site) -> Module | None:
         """Its file, if that may be edited and still has its lines."""
-        reader = self._case.modules.by_path.get(site.module.path or "")
+        reader = self._case.modules.counterpart(site.module)
         return reader if reader and not self._draft.is_edited(reader) and self._case.paths.covers(reader.path) else None
 
     def _taking_absent_names(self, failure: Failure) -> list[Link]:

@@ -13,13 +13,13 @@ from importguard.evidence.same_value import star_may_change
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.pieces import Piece, named_in
+from importguard.remedies.pieces import Piece
 from importguard.remedies.scripts import is_failing_script
-from importguard.remedies.statements import Statement
+from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.parsing import FunctionNode
-from importguard.syntax.placement import DEFERRED, TYPE_ONLY
+from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY, TYPE_ONLY, branch_flags
 
 _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
@@ -198,4 +198,4 @@ def _is_constant(statement: Statement, text: str) -> bool:
 
 def _is_main_block(statement: Statement) -> bool:
     node = statement.node
-    return isinstance(node, ast.If) and not node.orelse and ast.unparse(node.test) == "__name__ == '__main__'"
+    return isinstance(node, ast.If) and not node.orelse and bool(branch_flags(node.test, ())[0] & SCRIPT_ONLY)

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from itertools import filterfalse, pairwise
 
 from importguard.codemod.edits import AddImport, Below, Destination, Excerpt
@@ -16,7 +16,7 @@ from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
 from importguard.remedies.new_modules import spelling_in
 from importguard.remedies.preambles import preamble, surely_binds
-from importguard.remedies.statements import Statement, Statements
+from importguard.remedies.statements import Statement, Statements, lines_of, named_in
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
@@ -42,7 +42,7 @@ class Piece:
         self.lines = tuple(each.line for each in statements.with_docstrings(self.moved))
         self.removed_lines = [line for line in self.lines if all(line != each.line for each in self.loggers)]
         self.size = sum(each.size for each in self.moved)
-        self.read = {name for each in self.moved for name in (*each.reads_now, *each.reads_later)}
+        self.read = {name for each in self.moved for name in each.reads}
         named = named_in(self.moved) - own
         self._sites = case.snapshot.fact(source, ImportSites()) or []
         self.imports = [site for site in self._sites if not site.scope and site.variable in named]
@@ -144,7 +144,7 @@ class Piece:
 
     def named_objects(self, statement: Statement) -> int:
         """How many it makes as `app = Flask(__name__)` does, with a library's class."""
-        if "__name__" not in statement.reads_now | statement.reads_later or _is_logger(statement):
+        if "__name__" not in statement.reads or _is_logger(statement):
             return 0
         outside = {each.variable for each in self.imports if not self.target(each)}
         calls = (each for each in ast.walk(statement.node) if isinstance(each, ast.Call))
@@ -152,7 +152,7 @@ class Piece:
         return sum(parts[0] in outside and parts[-1][:1].isupper() for parts in makers)
 
     def _needs(self, statement: Statement) -> Iterator[Statement]:
-        for name in statement.reads_now | statement.reads_later | statement.binds:
+        for name in statement.reads | statement.binds:
             yield from (each for each in self.statements.binding.get(name, ()) if not each.is_import)
         for setup in self.statements.setting_up(statement) if statement.is_assignment else ():
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
@@ -192,14 +192,6 @@ def left_unused(case: Case, module: Module, statements: Statements, removed: Col
         is_offered = candidate.offered and not is_standard(named.name, module.version)
         if candidate.site.variable in unused and named.is_library and not (is_offered or candidate.reason):
             yield candidate.site
-
-
-def lines_of(statements: Iterable[Statement]) -> set[int]:
-    return {line for each in statements for line in each.lines}
-
-
-def named_in(statements: Iterable[Statement]) -> set[str]:
-    return {name for each in statements for name in (*each.reads_now, *each.reads_later, *each.types)}
 
 
 def _is_logger(statement: Statement) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from importguard.remedies.statements import Statement, Statements, only_fills
-from importguard.syntax.parsing import FunctionNode, ImportStatement
+from importguard.syntax.parsing import DefinitionNode, ImportStatement
 
 
 def preamble(statements: Statements, last: Statement) -> list[Statement]:
@@ -52,7 +52,7 @@ def _binds(node: ast.stmt, name: str) -> bool:
 
 def _stays(statement: Statement) -> bool:
     node = statement.node
-    if isinstance(node, FunctionNode | ast.ClassDef | ast.Expr):
+    if isinstance(node, DefinitionNode | ast.Expr):
         return not statement.calls
     is_dunder = bool(statement.binds) and all(name.startswith("__") for name in statement.binds)
     return is_dunder or any(isinstance(each, ImportStatement) for each in ast.walk(node))

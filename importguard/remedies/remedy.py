@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from importguard.codemod.edits import AddFutureImport, Edit, Excerpt, MoveImport
+from importguard.codemod.edits import AddFutureImport, Edit, Excerpt, InFunction, MoveImport
 from importguard.evidence.reasons import Reason
 from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.phrases import listing
 from importguard.results import Kind
+
+_MOST_FUNCTIONS = 5
 
 
 class NewModule(NamedTuple):
@@ -41,7 +43,7 @@ class Remedy:
     caution: str = ""
     """What a reviewer should know, although nothing speaks against it."""
     doubt: Reason | None = None
-    """What the file itself says against it. See `Kinds.objection` for the rest of the project."""
+    """What the file itself says against it. Its kind's `objections` ask the rest of the project."""
 
     @property
     def removes_link(self) -> bool:
@@ -76,6 +78,13 @@ Cure = tuple[Remedy, ...]
 def puts_off(cure: Cure) -> bool:
     """Whether the import still runs, at the first use of a name."""
     return any(remedy.kind in ("defer", "lazy") for remedy in cure)
+
+
+def is_apt(remedy: Remedy) -> bool:
+    """Only a crash is worth an edit that leaves the import, scatters it over many functions, or writes a hook."""
+    moves = (edit for _, edit in remedy.edits if isinstance(edit, MoveImport))
+    functions = sum(isinstance(place, InFunction) for move in moves for place in move.to)
+    return remedy.removes_link and not remedy.only_postpones and remedy.kind != "offer" and functions <= _MOST_FUNCTIONS
 
 
 def title_of(remedies: Sequence[Remedy], with_future_import: bool = True) -> str:

@@ -9,8 +9,15 @@ from itertools import pairwise, takewhile
 
 from importguard.evidence.candidates import TYPE_MAKERS
 from importguard.graph.components import reachable
-from importguard.syntax.parsing import FunctionNode, ImportStatement, Syntax, dotted_name, first_line, quoted_expression
-from importguard.syntax.scopes import Place, References, Scope, When
+from importguard.syntax.parsing import (
+    DefinitionNode,
+    ImportStatement,
+    Syntax,
+    dotted_name,
+    first_line,
+    quoted_expression,
+)
+from importguard.syntax.scopes import Place, References, When
 
 _CALLS = ast.Call | ast.With | ast.For | ast.Await
 _GENERIC = re.compile(r"[A-Z]\w*[a-z]\w*|dict|frozenset|list|set|tuple|type")
@@ -50,13 +57,17 @@ class Statement:
         return len(self.lines)
 
     @property
+    def reads(self) -> set[str]:
+        return self.reads_now | self.reads_later
+
+    @property
     def is_definition(self) -> bool:
         """Whether it does nothing but give values to names."""
         node = self.node
         if isinstance(node, ast.Assign):
             parts = (each for target in node.targets for each in getattr(target, "elts", [target]))
             return all(isinstance(each, ast.Name) for each in parts)
-        return isinstance(node, FunctionNode | ast.ClassDef) or (
+        return isinstance(node, DefinitionNode) or (
             isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
         )
 
@@ -67,7 +78,7 @@ class Statement:
     @property
     def holds_state(self) -> bool:
         """Whether it makes an object that may change, or rebinds a variable from a function."""
-        if self.declares_global or self.is_import or isinstance(self.node, FunctionNode | ast.ClassDef):
+        if self.declares_global or self.is_import or isinstance(self.node, DefinitionNode):
             return self.declares_global
         return any(isinstance(each, ast.Call | ast.Dict | ast.List | ast.Set) for each in ast.walk(self.node))
 
@@ -141,7 +152,7 @@ class Statements:
 
     def needed_to_use(self, statement: Statement) -> set[str]:
         """The same once its functions are called."""
-        return reachable({*statement.reads_now, *statement.reads_later}, self._read_by)
+        return reachable(statement.reads, self._read_by)
 
     @cached_property
     def needed_by_actions(self) -> set[str]:
@@ -150,24 +161,36 @@ class Statements:
         return set[str]().union(*map(self.needed_to_run, actions))
 
     def _read_by(self, name: str) -> Iterable[str]:
-        return {read for each in self.binding.get(name, ()) for read in (*each.reads_now, *each.reads_later)}
+        return {read for each in self.binding.get(name, ()) for read in each.reads}
 
     def _note(self, top: Statement, node: ast.AST, place: Place, references: References, evaluates: bool) -> None:
         self._is_type.update(_strings_of(node))
         runs = place.when is When.RUNTIME or (place.when is When.ANNOTATION and evaluates)
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Store) and place.scope.owner_of(node.id) is references.module:
-                (top.types if not runs else top.reads_later if _is_delayed(place.scope) else top.reads_now).add(node.id)
+                (top.types if not runs else top.reads_later if place.scope.running_in.parent else top.reads_now).add(
+                    node.id
+                )
         elif isinstance(node, ast.Constant):
             is_quoted = isinstance(node.value, str) and self._is_type.get(node, place.when is not When.RUNTIME)
             if is_quoted and (expression := quoted_expression(str(node.value))):
                 top.types.update(each.id for each in ast.walk(expression) if isinstance(each, ast.Name))
         elif isinstance(node, ast.Global):
             top.declares_global = True
-        elif isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and not _is_delayed(place.scope):
+        elif (
+            isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name) and not place.scope.running_in.parent
+        ):
             top.reads_now.add(node.target.id)
-        elif runs and not top.calls and _runs_code(node) and not _is_delayed(place.scope):
+        elif runs and not top.calls and _runs_code(node) and not place.scope.running_in.parent:
             top.calls = True
+
+
+def lines_of(statements: Iterable[Statement]) -> set[int]:
+    return {line for each in statements for line in each.lines}
+
+
+def named_in(statements: Iterable[Statement]) -> set[str]:
+    return {name for each in statements for name in (*each.reads, *each.types)}
 
 
 def _strings_of(node: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
@@ -209,9 +232,3 @@ def _runs_code(node: ast.AST) -> bool:
         or is_decorated
         or (isinstance(node, ast.ClassDef) and bool(node.bases or node.keywords))
     )
-
-
-def _is_delayed(scope: Scope | None) -> bool:
-    while scope and scope.kind is not ast.FunctionDef:
-        scope = scope.parent
-    return scope is not None

@@ -8,8 +8,7 @@ from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
-from importguard.remedies.kinds.defer import is_apt
-from importguard.remedies.remedy import Cure, lines_changed, puts_off
+from importguard.remedies.remedy import Cure, is_apt, lines_changed, puts_off
 from importguard.remedies.verifier import FORCED, take_back_setbacks
 from importguard.replay.analysis import Tangle
 from importguard.results import Kind

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import GuardedEvaluations
 from importguard.graph.components import reachable
-from importguard.remedies.case import LAZY_ANNOTATIONS
 from importguard.remedies.draft import Draft
 from importguard.remedies.remedy import Cure
 from importguard.replay.analysis import Analysis
 from importguard.replay.events import Failure, first_hinge
+from importguard.sources.config import LAZY_ANNOTATIONS
 
 FORCED = Reason("the code that uses it runs on import")
 

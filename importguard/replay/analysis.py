@@ -12,7 +12,7 @@ from importguard.facts.workers import Urgency
 from importguard.graph.components import strong_components
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.graph.origins import starred
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
@@ -224,7 +224,7 @@ def tangles(edges: Iterable[Edge]) -> list[Tangle]:
     for edge in ordered:
         successors.setdefault(edge.importer, []).append(edge.imported)
     components = strong_components(successors, lambda module: successors.get(module, ()))
-    cycles = [Tangle(sorted(component, key=lambda module: module.index), []) for component in components]
+    cycles = [Tangle(sorted(component, key=by_index), []) for component in components]
     home = {module: cycle for cycle in cycles for module in cycle.modules}
     for edge in ordered:
         if home[edge.importer] is home[edge.imported]:

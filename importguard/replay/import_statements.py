@@ -80,9 +80,7 @@ def _through_attributes(m: Machine, value: Value, line: int) -> Value:
     for package in module.lineage[1:-1]:
         if package in m.failed and package not in m.started and not m.trace:
             m.fail("ImportError", line, f"{module.name} has outlived {package.name}, whose import failed", package)
-    return _name_from(
-        m, m.started.get(module.parent) or module.parent, module.name.rpartition(".")[2], line, loads=False
-    )
+    return _name_from(m, m.started.get(module.parent) or module.parent, module.stem, line, loads=False)
 
 
 def from_statement(m: Machine, node: ir.ImportFrom) -> None:

@@ -4,7 +4,7 @@ from itertools import pairwise, takewhile
 
 from importguard.facts import ir
 from importguard.facts.scan import EDITS_IMPORTING, ITEMS, SUPPLIES_SUBMODULES
-from importguard.graph.modules import Module, names_init
+from importguard.graph.modules import Module, by_index, names_init
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Abandoned, Branch, Doubt, Load, Raised, Site
 from importguard.replay.file_paths import file_of
@@ -173,7 +173,7 @@ def _leave_to_others(m: Machine, module: Module) -> None:
 
 def bind_in_parent(m: Machine, module: Module, value: Value, is_first: bool = True) -> None:
     """Only the first import of a submodule sets the attribute. Unless `is_first`, it may have been imported before."""
-    parent, name = module.parent and m.started.get(module.parent), module.name.rpartition(".")[2]
+    parent, name = module.parent and m.started.get(module.parent), module.stem
     if parent and (is_first or parent.variables.get(name, UNBOUND) in (UNBOUND, Maybe(module))):
         m.store(parent, name, value)
 
@@ -314,7 +314,7 @@ def load_any_below(m: Machine, package: Module, line: int) -> None:
     if candidates and (tried or not m.screen):
         raise Abandoned(doubt)
     crashing: set[Module] = set()
-    for module in sorted(candidates, key=lambda each: each.index):
+    for module in sorted(candidates, key=by_index):
         if module not in m.maybe and crashing.isdisjoint(module.lineage):
             m.branches.append(Branch(doubt, ()))
             try:

@@ -48,7 +48,7 @@ def running_edges(analysis: Analysis, module: Module) -> list[Edge]:
 def _is_hidden(analysis: Analysis, module: Module) -> bool:
     """Whether its package is sure to give its name to something else."""
     variables = analysis.selection.traces.trace(module.parent).scope.variables if module.parent else {}
-    value = variables.get(module.name.rpartition(".")[2], UNBOUND)
+    value = variables.get(module.stem, UNBOUND)
     return value is not UNBOUND and not isinstance(value, Maybe)
 
 

@@ -80,7 +80,7 @@ def _is_patched(m: Machine, scope: Namespace, name: str, value: Value) -> bool:
     if not isinstance(value, (Function, Class, Instance, Imported, Made, Partial, Either)):
         return False
     if scope.kind == "module":
-        return name in m.world.patches.get(scope.module.name.rpartition(".")[2], ())
+        return name in m.world.patches.get(scope.module.stem, ())
     return bool(scope.defines and name in m.world.patches.get(scope.defines.name, ()))
 
 
@@ -325,7 +325,7 @@ def stands_in(m: Machine, module: Module) -> bool:
     """Whether the cycle can have given out this module where its package means to give something else of that name."""
     if m.trace or not module.parent or module.parent not in m.started:
         return False
-    meant = m.world.trace(module.parent).scope.variables.get(module.name.rpartition(".")[2], module)
+    meant = m.world.trace(module.parent).scope.variables.get(module.stem, module)
     return module_of(meant.value if isinstance(meant, Maybe) else meant) is not module
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from importguard.facts.kinds import TopLevelWords
 from importguard.facts.scan import MODULE_GETATTR
 from importguard.graph.edges import Edge, edges_of, loaded_by, statement_edges
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.graph.origins import imported_as
 from importguard.replay.events import Load
 from importguard.replay.traces import Traces
@@ -30,7 +30,7 @@ class OnDemand:
 
     def gives(self, submodule: Module) -> bool:
         """Whether its package imports it as soon as it is read as an attribute."""
-        package, name = submodule.parent, submodule.name.rpartition(".")[2]
+        package, name = submodule.parent, submodule.stem
         if not package or not self._has_hook(package):
             return False
         loads = (each for each in self._traces.of_reading(package, name).events if isinstance(each, Load))
@@ -61,7 +61,7 @@ class OnDemand:
         importer, source = taking.importer, taking.named
         on_the_way = [edge.imported for edge in statement_edges(importer, source, 0, 0)]
         beyond = loaded_by(importer, self.loads(source, taking.name)).difference(on_the_way)
-        for module in (*on_the_way, *sorted(beyond, key=lambda each: each.index)):
+        for module in (*on_the_way, *sorted(beyond, key=by_index)):
             yield taking._replace(imported=module)
 
     def _has_hook(self, module: Module) -> bool:

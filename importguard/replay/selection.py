@@ -7,7 +7,7 @@ from importguard.facts.scan import ACTS_BEFORE_IMPORTS, MODULE_GETATTR
 from importguard.facts.workers import Urgency
 from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import loaded_by
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.replay import budget
 from importguard.replay.call_reach import CallReach
 from importguard.replay.events import Load
@@ -80,9 +80,9 @@ class Selection:
             cyclic = [module for component in found if len(component) > 1 for module in component]
             wanted, self._wanted = {*self._wanted, *cyclic} - self.traced, []
             if not wanted:
-                kept = (sorted(component, key=_index) for component in found if component[0] in self.traced)
+                kept = (sorted(component, key=by_index) for component in found if component[0] in self.traced)
                 return sorted(kept, key=lambda component: component[0].index)
-            self._trace(sorted(wanted, key=_index))
+            self._trace(sorted(wanted, key=by_index))
 
     def add_edge(self, importer: Module, imported: Module) -> bool:
         """Whether the edge is new."""
@@ -129,7 +129,7 @@ class Selection:
 
     def _examine(self, modules: set[Module], is_thorough: bool = True) -> None:
         """Add the edges that their calls may add. Unless thorough, a call of an unnamed value is taken to add none."""
-        pending = sorted((each for each in modules - self.examined - self.traced if each.path), key=_index)
+        pending = sorted((each for each in modules - self.examined - self.traced if each.path), key=by_index)
         self._calls.expect(pending)
         self.examined.update(pending if is_thorough else ())
         for module in pending:
@@ -139,7 +139,7 @@ class Selection:
                 self._wanted.append(module)
                 if not self.traces.has_summary(module):
                     self.traces.expect([module], Urgency.SOON)
-                    self.traces.expect(sorted(self._calls.newly_touched(module), key=_index), Urgency.LATER)
+                    self.traces.expect(sorted(self._calls.newly_touched(module), key=by_index), Urgency.LATER)
             elif needed := reach.modules - self.static[module]:
                 self._assume(module, needed)
 
@@ -149,7 +149,3 @@ class Selection:
         self.by_calls[module] = self.by_calls.get(module, set()) | loaded_by(module, needed)
         self.graph[module] = self.graph[module] | self.by_calls[module]
         self._components = None
-
-
-def _index(module: Module) -> int:
-    return module.index

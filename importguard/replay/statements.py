@@ -16,7 +16,6 @@ from importguard.replay.expressions import (
 )
 from importguard.replay.generators import yield_statement
 from importguard.replay.importing import bind
-from importguard.replay.libraries.annotations import LAZY_ANNOTATIONS
 from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.objects import attribute
 from importguard.replay.singletons import is_first_lookup, is_first_use
@@ -35,6 +34,7 @@ from importguard.replay.values import (
     Value,
     join,
 )
+from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.sources.standard_library import is_standard
 
 

@@ -19,7 +19,7 @@ from importguard.facts.workers import Urgency
 from importguard.graph.components import components_along, reachable
 from importguard.graph.edges import import_time_graph, imports_named, loaded_by, named_modules
 from importguard.graph.memo import Basis, Topic
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.graph.origins import star_sources
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
@@ -71,7 +71,7 @@ class Traces:
         self.static = static = import_time_graph(snapshot.modules)
         """The edges of the import statements that run on import."""
         components = components_along(sorted(static, key=lambda each: len(static[each])), static)
-        self.components = [sorted(each, key=_index) if len(each) > 1 else each for each in components]
+        self.components = [sorted(each, key=by_index) if len(each) > 1 else each for each in components]
         """Those of `static`. Each comes after all that it imports."""
         self.order = [module for component in self.components for module in component]
         self.possible = dict(static)
@@ -159,7 +159,7 @@ class Traces:
 
     def runs_of(self, members: frozenset[Module]) -> KnownRuns:
         """The runs of a tangle that are known, to which the caller may add."""
-        first = min(members, key=_index)
+        first = min(members, key=by_index)
         known = self._tangles.recall(first)
         if not known or known[0] != members:
             known = members, {}
@@ -259,7 +259,7 @@ class Traces:
         return any(
             each.scan.flags & FILLS_GLOBALS
             or name in self.code_of(each).globals
-            or "*" in self.patches.get(each.name.rpartition(".")[2], ())
+            or "*" in self.patches.get(each.stem, ())
             for each in star_sources(self.snapshot.modules, module)
         )
 
@@ -296,7 +296,7 @@ class Traces:
         for count, each in enumerate(pending, 1):
             if self._needs_outside_code(each):
                 return True, set(pending[:count])
-            pending += sorted(self.static[each] - seen, key=_index)
+            pending += sorted(self.static[each] - seen, key=by_index)
             seen |= self.static[each]
         return False, seen
 
@@ -376,10 +376,6 @@ class Traces:
                 if absent or not target:
                     return True
         return module.opaque
-
-
-def _index(module: Module) -> int:
-    return module.index
 
 
 def _without_lines(scan: Scan) -> object:

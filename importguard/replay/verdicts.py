@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from importguard.graph.components import reachable, reversed_graph
 from importguard.graph.edges import imports_named
-from importguard.graph.modules import Module, is_importable
+from importguard.graph.modules import Module, by_index, is_importable
 from importguard.graph.snapshot import Snapshot
 from importguard.replay import budget
 from importguard.replay.events import MAY_NOT_RUN, Doubt, Failure, Load, Need, Run, Site
@@ -350,7 +350,7 @@ class _Walker:
         """Whether `from package import name` may give something other than this submodule."""
         if dotted == named.name:
             return False
-        stem = named.name.rpartition(".")[2]
+        stem = named.stem
         if not named.parent or dotted.rpartition(".")[2] == stem or named in self._selection.static[named.parent]:
             return False
         return stem in self._selection.traces.code_of(named.parent).locals
@@ -429,7 +429,7 @@ class _Walker:
 
 
 def _sorted(modules: Collection[Module]) -> list[Module]:
-    return sorted(modules, key=lambda module: module.index)
+    return sorted(modules, key=by_index)
 
 
 def _distinct(failures: list[Failure]) -> tuple[Failure, ...]:

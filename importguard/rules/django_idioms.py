@@ -50,6 +50,6 @@ def _relations(context: Context, edge: Edge) -> Iterator[str]:
             for target in (*call.positional[:1], *(each.value for each in call.keywords if each.name == "to")):
                 if isinstance(target, ir.Name) and target.name in taken:
                     label = context.analysis.starts.django_label(app)
-                    place = f"{context.paths.show(importer.path)}:{call.line}"
+                    place = context.paths.at(importer.path, call.line)
                     spelled = f'`{kind}("{label}.{taken[target.name]}")`'
                     yield f"name the model in a string, which needs no import: {spelled} at {place}"

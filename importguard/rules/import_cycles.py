@@ -105,8 +105,8 @@ def _notes(context: Context, cycle: Tangle, starts: list[str], crashes: tuple[Cr
     for command, failure in list(cycle.start_risks.items())[:1]:
         yield f"`{command}` {_raises(context, failure)} on some paths."
     if (cycle.possible and not conditions) or not crashes or any(what == OUT_OF_WORK for _, what in cycle.doubts):
-        for site, what in (doubt for doubt in cycle.doubts[:_MOST_DOUBTS]):
-            yield f"Could not decide {what} ({context.paths.show(site.module.path)}:{site.line})."
+        doubts = (f"{what} ({context.paths.at(site.module.path, site.line)})" for site, what in cycle.doubts)
+        yield from (f"Could not decide {doubt}." for doubt in list(dict.fromkeys(doubts))[:_MOST_DOUBTS])
     if len(cuts.links) > 1 and not crashes and not context.guidance:
         yield f"Cutting {len(cuts.links):,} imports removes every cycle among these {len(cycle.modules):,} modules."
     yield from django_idioms.notes(context, cycle)
@@ -118,7 +118,7 @@ def _shortest(pair: tuple[Module, Failure]) -> tuple[int, int]:
 
 def _raises(context: Context, failure: Failure) -> str:
     last = failure.sites[-1]
-    return f"raises {failure.error} at {context.paths.show(last.module.path)}:{last.line}"
+    return f"raises {failure.error} at {context.paths.at(last.module.path, last.line)}"
 
 
 def _reproducer(context: Context, cycle: Tangle, starts: list[str], crash: Crash) -> Reproducer:

@@ -52,6 +52,8 @@ class Known:
     """The import roots that exist now."""
     files: Collection[str] = ()
     """The files that exist now."""
+    starts: Collection[str] = ()
+    """The commands that this run knows. Another may be given others."""
     seen_cycles: list[KnownCycle] = field(default_factory=list)
     """Everything that was asked about, which is what a new baseline would hold."""
     seen_problems: set[KnownProblem] = field(default_factory=set)
@@ -103,14 +105,13 @@ class Known:
     def outdated(self, codes: list[str]) -> int:
         """How many entries, among those of these rules, accept more than is there now."""
         problems = [problem for problem in self.problems if problem.code in codes and not self.still_has(problem)]
-        cycles = [known for known in self.cycles if not any(_as_bad(now, known) for now in self.seen_cycles)]
+        cycles = [known for known in self.cycles if not any(self._is_as_bad(now, known) for now in self.seen_cycles)]
         return len(problems) + len(cycles)
 
-
-def _as_bad(now: KnownCycle, known: KnownCycle) -> bool:
-    return (
-        now.modules >= known.modules
-        and now.crashing_entries >= known.crashing_entries
-        and (now.crashing_starts or frozenset()) >= (known.crashing_starts or frozenset())
-        and now.swallows >= known.swallows
-    )
+    def _is_as_bad(self, now: KnownCycle, known: KnownCycle) -> bool:
+        return (
+            now.modules >= known.modules
+            and now.crashing_entries >= known.crashing_entries
+            and all(each in (now.crashing_starts or ()) for each in known.crashing_starts or () if each in self.starts)
+            and now.swallows >= known.swallows
+        )

@@ -69,7 +69,7 @@ def _finding(context: Context, shadow: Shadow) -> Finding | None:
 
 def _notes(context: Context, shadow: Shadow) -> Iterator[str]:
     mistake, module, site = shadow.mistake, shadow.module, shadow.mistake.site
-    place = f"{context.paths.show(site.module.path)}:{site.line}" if site else "The command"
+    place = context.paths.at(site.module.path, site.line) if site else "The command"
     shown = context.paths.show(module.path)
     if mistake.through:
         where = f"({place}) " if site else ""

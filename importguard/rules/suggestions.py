@@ -121,7 +121,7 @@ class Cuts:
         usages = [usage_of(self._snapshot, link, taken) for taken in names]
         if link.importer.folder is None and all(each.functions and not each.on_import for each in usages):
             return "defer"
-        is_defined_there = all(each.record.names and link.named.name.rpartition(".")[2] != each.name for each in names)
+        is_defined_there = all(each.record.names and link.named.stem != each.name for each in names)
         return "extract" if is_defined_there and link.importer not in link.named.lineage else None
 
     def _origin(self, link: Link, taken: Taken) -> Module | None:

@@ -19,10 +19,9 @@ from importguard.replay.starts.evident import is_run
 from importguard.replay.traces import Traces
 from importguard.results import Finding
 from importguard.rules.context import Context
+from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import TYPE_ONLY
-
-_LAZY_ANNOTATIONS = (3, 14)
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -41,7 +40,7 @@ def check(context: Context) -> Iterator[Finding]:
 
 
 def _lowest_suspicion(module: Module) -> int:
-    return SUSPECT_ANNOTATIONS if module.version < _LAZY_ANNOTATIONS else SUSPECT_CODE
+    return SUSPECT_ANNOTATIONS if module.version < LAZY_ANNOTATIONS else SUSPECT_CODE
 
 
 def _own_evaluations(context: Context, module: Module) -> Iterator[Finding]:
@@ -50,7 +49,7 @@ def _own_evaluations(context: Context, module: Module) -> Iterator[Finding]:
     evaluations = context.snapshot.fact(module, GuardedEvaluations()) or ()
     for name, line, column, in_annotation, versions, is_caught in sorted(evaluations, key=lambda each: each.is_caught):
         oldest = max(module.version, (3, versions.since))
-        if oldest >= (3, versions.before) or (in_annotation and oldest >= _LAZY_ANNOTATIONS):
+        if oldest >= (3, versions.before) or (in_annotation and oldest >= LAZY_ANNOTATIONS):
             continue
         if name in reported or _may_be_bound(context, module, name):
             continue

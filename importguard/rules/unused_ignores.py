@@ -36,7 +36,7 @@ def check(context: Context) -> Iterator[Finding]:
                     directive.line,
                     directive.column,
                     message,
-                    notes=("Remove it.",),
+                    notes=("Name a rule as in `ignore[IG002]`, or remove it." if unknown else "Remove it.",),
                 )
     for entry, line in zip(config.ignore_imports, config.ignore_import_lines, strict=True):
         if entry not in ignores.used_entries:

@@ -13,6 +13,7 @@ from importguard.sources.pins import pinned_version
 from importguard.sources.tables import Table, read_toml, values_at
 
 Version = tuple[int, int]
+LAZY_ANNOTATIONS = (3, 14)
 
 BASELINE_FILE = "importguard-baseline.json"
 

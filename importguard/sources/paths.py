@@ -34,6 +34,9 @@ class Paths:
         except ValueError:
             return absolute.replace(os.sep, "/")
 
+    def at(self, path: str | None, line: int) -> str:
+        return f"{self.show(path)}:{line}"
+
 
 def upwards(folder: str) -> list[str]:
     """An absolute folder and all that hold it, innermost first."""

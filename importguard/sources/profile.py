@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 
 from importguard.errors import ImportGuardError
 
+_HEADING = "import time: self"
 _ROW = re.compile(r"import time: +(\d+) \| +\d+ \|( +)(\S+)")
 
 
@@ -22,7 +23,9 @@ def read_profile(path: str, modules: Collection[str], is_library: Callable[[str]
         raise ImportGuardError(f"{path}: cannot be read: {error.strerror}") from None
     # PowerShell redirects a stream to UTF-16.
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    rows = _ROW.findall(data.decode(encoding, "replace"))
+    # A file that is appended to holds several runs, and so does that of a program which starts another Python.
+    runs = [_ROW.findall(run) for run in data.decode(encoding, "replace").split(_HEADING)]
+    rows = max(reversed(runs), key=lambda run: (sum(name in modules for _, _, name in run), bool(run)))
     example = "python -X importtime -c 'import MODULE' 2> FILE"
     if not rows:
         raise ImportGuardError(f"{path}: is not the output of `python -X importtime`; make it with `{example}`")

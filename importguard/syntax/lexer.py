@@ -1,6 +1,7 @@
 """Find the comments and string literals of a source text, for any Python version up to 3.15."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 from typing import NamedTuple
@@ -75,6 +76,12 @@ def literals(text: str) -> Iterator[Literal]:
         literal = _literal_at(text, opening.start(), 0)
         yield literal
         position = literal.end
+
+
+def usual_quote(text: str) -> str:
+    starts = (start for start, _, _, _ in literals(text) if text[start : start + 3] not in ('"""', "'''"))
+    counts = Counter(text[start] for start in starts)
+    return "'" if counts["'"] > counts['"'] else '"'
 
 
 def _joined(parts: list[str]) -> Masked:

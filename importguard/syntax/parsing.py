@@ -11,6 +11,9 @@ from importguard.errors import UnreadableSourceError
 from importguard.syntax.respelling import FIELDS_PLACEHOLDER, Downleveled, downlevel
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+DefinitionNode = FunctionNode | ast.ClassDef
+IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
+CATCHING_IMPORT_ERRORS = IMPORT_ERRORS | {"Exception", "BaseException"}
 ImportStatement = ast.Import | ast.ImportFrom
 
 _LONGEST_CHAIN = 200
@@ -129,6 +132,17 @@ def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
         yield clause.body
     yield getattr(statement, "orelse", [])
     yield getattr(statement, "finalbody", [])
+
+
+def errors_caught(node: ast.AST) -> set[str]:
+    """By a `try`, or by a `with` of `suppress`. A bare `except` catches `BaseException`."""
+    kinds: list[ast.expr | None] = []
+    if isinstance(node, ast.Try | ast.TryStar):
+        kinds = [kind for each in node.handlers for kind in getattr(each.type, "elts", [each.type])]
+    elif isinstance(node, ast.With | ast.AsyncWith):
+        calls = (item.context_expr for item in node.items if isinstance(item.context_expr, ast.Call))
+        kinds = [kind for call in calls if (dotted_name(call.func) or "").endswith("suppress") for kind in call.args]
+    return {dotted_name(kind) or "" if kind else "BaseException" for kind in kinds}
 
 
 def _looks_newer(text: str) -> bool:

@@ -6,10 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from importguard.syntax.parsing import FunctionNode, Syntax, dotted_name, parameters_of
+from importguard.syntax.parsing import DefinitionNode, FunctionNode, Syntax, errors_caught, parameters_of
 from importguard.syntax.placement import TYPE_ONLY, branch_flags
-
-DefinitionNode = FunctionNode | ast.ClassDef
 
 
 class When(enum.Enum):
@@ -54,6 +52,11 @@ class Scope:
     def binds_on_run(self, name: str) -> bool:
         """Whether it binds the name for more than type checkers."""
         return any(place.when is not When.NEVER for _, place in self.bound.get(name, ()))
+
+    @property
+    def running_in(self) -> "Scope":
+        """The innermost function or lambda, or else the module."""
+        return self.parent.running_in if self.parent and self.kind is not ast.FunctionDef else self
 
     def owner_of(self, name: str) -> "Scope":
         """The function or module scope whose variable this name means here. Class scopes are passed over."""
@@ -130,10 +133,10 @@ class References:
                 self._branches(node, place)
             case ast.BoolOp():
                 self._short_circuit(node, place)
-            case ast.Try() | ast.TryStar() if any(map(_catches_name_error, node.handlers)):
+            case ast.Try() | ast.TryStar() if "NameError" in errors_caught(node):
                 self._push([*node.handlers, *node.orelse, *node.finalbody], place)
                 self._push(node.body, place._replace(catches_name_error=True))
-            case ast.With() if any(map(_suppresses_name_error, node.items)):
+            case ast.With() if "NameError" in errors_caught(node):
                 self._push(node.body, place._replace(catches_name_error=True))
                 self._push(node.items, place)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
@@ -225,15 +228,3 @@ def _is_own_member(node: ast.Name, use: Place) -> bool:
 
 def _later(place: Place, when: When) -> Place:
     return place._replace(when=when) if place.when is When.RUNTIME else place
-
-
-def _catches_name_error(handler: ast.ExceptHandler) -> bool:
-    types = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(kind and dotted_name(kind) == "NameError" for kind in types)
-
-
-def _suppresses_name_error(item: ast.withitem) -> bool:
-    call = item.context_expr
-    if not isinstance(call, ast.Call) or not (dotted_name(call.func) or "").endswith("suppress"):
-        return False
-    return "NameError" in map(dotted_name, call.args)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.fixing import FUTURE, changed, fix, output_of, snapshot
+from tests.fixing import FUTURE, changed, fix, outcome_of, output_of, snapshot
 from tests.support import run_cli, write_files, write_project
 
 TOOL = {
@@ -190,3 +190,16 @@ def test_hoist_takes_a_package_or_a_pattern(tmp_path, name):
 def test_hoist_says_when_there_is_nothing_to_lift(root):
     assert "nothing to lift" in fix(root, "--hoist", "app.old").err
     assert "matches no module" in fix(root, "--hoist", "other.**").err
+
+
+def test_a_profile_of_several_runs_is_not_added_up(root):
+    heading, row = "import time: self [us] | cumulative | imported package\n", "import time: {0} | {0} | {1}\n"
+    runs = [(9000, "app.words"), (2000, "app.words"), (5000, "site")]
+    write_files(root, {"times.txt": "".join(heading + row.format(*run) for run in runs)})
+    assert weigh(root, "--profile", "times.txt")["milliseconds"] == 2
+
+
+def test_it_says_when_the_import_crashes(root):
+    write_files(root, {"app/words.py": "from app.serve import serve\nHELP = 'help'\n"})
+    assert "cannot import name 'serve'" in outcome_of(root, "import app.cli", root.parent / "site").raised
+    assert "importing `app.cli` crashes" in run_cli(root, "weigh", "app.cli").stderr

@@ -321,7 +321,20 @@ HOLDS = {
             "app/user.py": f"{USER}def safely():\n    try:\n        run()\n    except ImportError:\n        pass\n",
         },
         "import app.user; print(app.user.safely())",
-        "line 7 catches",
+        "line 5 is ready for",
+    ),
+    "a broad handler around the call": (
+        {**UNIMPORTABLE, "app/user.py": f"{USER}def safely():\n    try: run()\n    except Exception: pass\n"},
+        "import app.user; print(app.user.safely())",
+        "line 5 is ready for",
+    ),
+    "suppress around the call": (
+        {
+            **UNIMPORTABLE,
+            "app/user.py": f"from contextlib import suppress\n{USER}def safely():\n    with suppress(ImportError): run()\n",
+        },
+        "import app.user; print(app.user.safely())",
+        "line 6 is ready for",
     ),
     "optional dependency": (
         {

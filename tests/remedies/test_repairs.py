@@ -666,3 +666,20 @@ def test_a_store_through_a_module_is_not_turned_into_one_of_a_variable(tmp_path,
     }
     repaired(tmp_path, files, remedies="extract,reorder")
     assert output_of(tmp_path, "import app.game; print(app.game.score)") == "1\n"
+
+
+def test_the_hint_after_crashes_only_keeps_to_crashes(tmp_path):
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": TAKE + USE + BASE, "app/b.py": KEPT})
+    assert "importguard fix --remedies all --crashes-only" in fix(tmp_path, "--crashes-only").out
+
+
+def test_a_mark_on_another_import_does_not_hold_a_star(tmp_path):
+    files = {"app/a.py": f"import os  # importguard: keep\nfrom app.b import *\n{USE}{BASE}", "app/b.py": KEPT}
+    repaired(tmp_path, files)
+    assert "*" not in (tmp_path / "app/a.py").read_text()
+
+
+def test_a_quoted_bound_follows_the_strings_of_its_file_and_not_its_comments(tmp_path):
+    bound = "from typing import TypeVar\n# It's b's, isn't it?\nT = TypeVar(\"T\", bound=B)\n"
+    repaired(tmp_path, {"app/a.py": TAKE + bound + BASE, "app/b.py": KEPT})
+    assert 'bound="B"' in (tmp_path / "app/a.py").read_text()

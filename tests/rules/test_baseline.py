@@ -138,3 +138,15 @@ def test_a_stored_file_of_format_version_1_keeps_opening(tmp_path):
     assert (report.findings, report.notices) == ((), ())
     (root / FILENAME).unlink()
     assert sorted(codes(check_in(root))) == ["IG001", "IG002", "IG003", "IG004", "IG005", "IG006"]
+
+
+def test_a_start_that_is_not_given_again_is_not_called_stale(tmp_path):
+    start = "python -c 'import app.a, app.b; import app.a'"
+    crash = {
+        "app/__init__.py": "",
+        "app/a.py": "from app.b import B\nA = 1\n",
+        "app/b.py": "from app.a import A\nB = 1\n",
+    }
+    run_cli(write_project(tmp_path, crash), "baseline", "--start", start)
+    assert json.loads((tmp_path / FILENAME).read_text())["cycles"][0]["crashing_starts"] == [start]
+    assert check_in(tmp_path).notices == ()

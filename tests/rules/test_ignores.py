@@ -125,3 +125,17 @@ def test_a_comment_on_the_import_hides_a_crash_at_an_attribute_of_it(tmp_path):
 
 def test_the_api_takes_one_string_of_codes(tmp_path):
     assert codes(check_in(write_project(tmp_path, CRASH), select="IG001,IG005", ignore="IG005")) == ["IG001"]
+
+
+@pytest.mark.parametrize(
+    ("comment", "expected"),
+    [
+        ("ignore-next-line[IG002]", ["IG001", "IG006"]),
+        ("ignore-file", ["IG001", "IG006"]),
+        ("ignore[import-crash]", []),
+        ("ignore - known", []),
+    ],
+)
+def test_only_a_comment_that_is_understood_hides_a_crash(comment, expected, tmp_path):
+    files = {**CRASH, "app/b.py": CRASH["app/b.py"].replace("\n", f"  # importguard: {comment}\n", 1)}
+    assert sorted(codes(check_in(write_project(tmp_path, files)))) == expected

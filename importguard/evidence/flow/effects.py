@@ -118,7 +118,7 @@ class Effects:
                 yield from ((effect, call.line) for effect in self.of_call(flow, call))
         for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
-                yield from ((effect, made.line) for effect in self._of_subclassing(flow, made))
+                yield from ((effect, made.line) for effect in self._of_subclassing(made))
 
     def _of_late_imports(self, flow: FileFlow) -> Iterator[tuple[Effect, int]]:
         """The graph does not show what the module loads by name, or in a function of its own that it calls."""
@@ -347,7 +347,7 @@ class Effects:
                 for term in passed.get(effect.name, ()):
                     yield from self._changing(flow, (*term, INSIDE), effect.is_sure)
 
-    def _of_subclassing(self, flow: FileFlow, made: Definition) -> Iterator[Effect]:
+    def _of_subclassing(self, made: Definition) -> Iterator[Effect]:
         meanings = self._meanings
         ancestry, metaclasses = meanings.ancestry(made)[1:], self._hooks.metaclasses(made)
         yield from self._of_hooks(self._hooks.of_subclass(made))

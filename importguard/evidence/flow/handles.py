@@ -1,12 +1,11 @@
 """Which files hold a module as an object, as `shop` in `from app import shop`."""
 
-import re
 from collections.abc import Iterator
 
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Use
 from importguard.evidence.flow.meanings import Meanings
-from importguard.evidence.texts import code_line
+from importguard.evidence.searching import code_line, either
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, variables_for
 
@@ -22,7 +21,7 @@ class Handles:
         """Each such file, with how it spells the module."""
         if module not in self._found:
             found = self._found[module] = {}
-            stem = module.name.rpartition(".")[2]
+            stem = module.stem
             users = (user for package in module.lineage for user in self._texts.importers.get(package, ()))
             for user in self._texts.among(dict.fromkeys(users), stem):
                 if spellings := list(self._spellings(user, module)):
@@ -66,11 +65,6 @@ class Handles:
                         if isinstance(found, Module) and found in module.lineage:
                             start = parts[-1] if variable == "*" else variable
                             yield ".".join([start, *parts[len(found.lineage) :]])
-
-
-def either(spellings: list[str]) -> str:
-    """A pattern for any of these."""
-    return "|".join(map(re.escape, spellings))
 
 
 def _is_beside_a_constant(flow: FileFlow, use: Use) -> bool:

@@ -9,10 +9,14 @@ from importguard.evidence.flow.terms import Terms
 from importguard.evidence.texts import FileReferences
 from importguard.graph.modules import Module
 from importguard.syntax.parsing import (
+    CATCHING_IMPORT_ERRORS,
+    IMPORT_ERRORS,
+    DefinitionNode,
     FunctionNode,
     ImportStatement,
     Syntax,
     dotted_name,
+    errors_caught,
     parameters_of,
     written_module,
 )
@@ -21,7 +25,7 @@ from importguard.syntax.scopes import Place, When
 
 _TELLING_ATTRIBUTES = frozenset(
     "__annotations__ __dataclass_fields__ __value__ __bound__ __constraints__ __default__ __subclasses__ "
-    "evaluate_value evaluate_bound annotation annotations return_annotation type".split()
+    "evaluate_value evaluate_bound evaluate_constraints annotation annotations return_annotation type".split()
 )
 _VISITED = frozenset(
     getattr(ast, name)
@@ -90,10 +94,7 @@ class _Lowering:
         return self._part
 
     def _function_scope(self, place: Place) -> int:
-        scope = place.scope
-        while scope.parent and scope.kind is not ast.FunctionDef:
-            scope = scope.parent
-        if scope.parent:
+        if (scope := place.scope.running_in).parent:
             return self._terms.number(scope)
         is_scripted = place.statement is not None and place.statement.lineno in self._scripted
         return 0 if place.when is When.RUNTIME and not is_scripted else -1
@@ -211,12 +212,11 @@ class _Lowering:
             case ast.With() | ast.AsyncWith():
                 for item in node.items:
                     self._assign(item.optional_vars, item.context_expr, place)
-                    if isinstance(item.context_expr, ast.Call) and _spelling(item.context_expr).endswith("suppress"):
-                        self._tried(node.body, [*item.context_expr.args])
-                    elif _spelling(item.context_expr).endswith("catch_warnings"):
+                    if _spelling(item.context_expr).endswith("catch_warnings"):
                         self._part.undone_lines.update(range(node.lineno, (node.end_lineno or 0) + 1))
+                self._tried(node.body, errors_caught(node))
             case ast.Try() | ast.TryStar():
-                self._tried(node.body, [handler.type for handler in node.handlers])
+                self._tried(node.body, errors_caught(node))
                 caught = (handler.name for handler in node.handlers if handler.name)
                 self._part.captured.update(self._terms.variables(name, place.scope)[0][0] for name in caught)
             case ast.Lambda():
@@ -233,14 +233,11 @@ class _Lowering:
             case ast.Import() | ast.ImportFrom() if place.scope.parent:
                 self._import(node, place)
 
-    def _tried(self, body: list[ast.stmt], caught: list[ast.expr | None]) -> None:
-        kinds = (kind for each in caught for kind in (each.elts if isinstance(each, ast.Tuple) else [each]))
-        names = {dotted_name(kind) if kind else "Exception" for kind in kinds}
-        is_named = not names.isdisjoint(("ImportError", "ModuleNotFoundError"))
-        if is_named or not names.isdisjoint(("Exception", "BaseException")):
+    def _tried(self, body: list[ast.stmt], caught: set[str]) -> None:
+        if caught & CATCHING_IMPORT_ERRORS:
             for statement, _ in placed_statements(body):
                 if isinstance(statement, ImportStatement):
-                    self._part.tried_imports[statement.lineno] = is_named
+                    self._part.tried_imports[statement.lineno] = bool(caught & IMPORT_ERRORS)
 
     def _import(self, node: ast.Import | ast.ImportFrom, place: Place) -> None:
         self._part.import_scopes[node.lineno] = self._function_scope(place)
@@ -305,7 +302,7 @@ class _Lowering:
         if is_alias and sources:
             self._part.aliases.setdefault(_key(target), []).extend(sources)
 
-    def _define(self, node: FunctionNode | ast.ClassDef, place: Place) -> None:
+    def _define(self, node: DefinitionNode, place: Place) -> None:
         part, variable = self._part, self._terms.variables(node.name, place.scope)[0]
         parent = self._definitions[place.owners[-1]] if place.owners else None
         scope = self._terms.number(node)

@@ -223,7 +223,7 @@ class Meanings:
             if is_starred or user in having:
                 aliases = variables_for(modules, user, Origin(holder, name), LOCAL)
                 yield user, [name, *aliases] if is_starred else aliases
-        stem = holder.name.rpartition(".")[2]
+        stem = holder.stem
         if holder not in self._qualifiers:
             users = (user for package in holder.lineage[:-1] for user in texts.importers.get(package, ()))
             self._qualifiers[holder] = texts.among(dict.fromkeys(users), f"{stem}.")

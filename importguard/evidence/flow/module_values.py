@@ -10,7 +10,7 @@ from importguard.evidence.flow.handles import Handles
 from importguard.evidence.flow.holders import LISTED, MEMBERS, MODULE, Access, Found, Holder, Lost
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.flow.steps import Steps
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 
 _LOADING_WORDS = ("import_module", "__import__", "sys.modules", "importorskip", "resolve_name")
 _LOADING = re.compile(
@@ -123,7 +123,7 @@ class ModuleValues:
 
     def _loaders_for(self, module: Module) -> Iterator[tuple[Holder, list[str]]]:
         """The result of each call that may give this module for a name, with the patterns of the names."""
-        stem = module.name.rpartition(".")[2]
+        stem = module.stem
         for user, (is_computed, spelled) in self._loading_files.items():
             if (is_computed or stem in spelled) and user not in self._loaders:
                 self._loaders[user] = list(self._loaders_in(user))
@@ -134,7 +134,7 @@ class ModuleValues:
         users = {user for word in _LOADING_WORDS for user in self._texts.having(word)}
         return {
             user: self._texts.derived(user, _loaded_names, partial(_loaded_names, self._texts.of(user)))
-            for user in sorted(users, key=lambda user: user.index)
+            for user in sorted(users, key=by_index)
         }
 
     def _loaders_in(self, user: Module) -> Iterator[tuple[Holder, list[str]]]:

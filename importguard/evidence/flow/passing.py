@@ -53,7 +53,10 @@ class Passing:
             return
         owners = [each for each in self._meanings.of(flow.module, [owner]) if isinstance(each, str)]
         spelling = ".".join(part.partition("@")[0] for part in use.target if part[0] != "#")
-        call, what = Call([], [], use.line, 0, "statement", spelling), f"`{spelling}` ({self._place(flow, use.line)})"
+        call, what = (
+            Call([], [], use.line, 0, "statement", spelling),
+            f"`{spelling}` ({self._paths.at(flow.module.path, use.line)})",
+        )
         if use.target[-1] in libraries.READ_ATTRIBUTES:
             owners = ["fastapi"]
         for each in owners:
@@ -68,7 +71,7 @@ class Passing:
 
     def passed(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         call = flow.call(use.call)
-        what = f"`{call.spelling}` ({self._place(flow, call.line)})"
+        what = f"`{call.spelling}` ({self._paths.at(flow.module.path, call.line)})"
         result = held._replace(variable=f"#{use.call}")
         method = call.spelling.rpartition(".")[2] if "." in call.spelling and call.kind != "decorator" else ""
         if method in libraries.CONTAINER_WRITES:
@@ -157,9 +160,13 @@ class Passing:
         if held.inner:
             return
         if self._sees_text:
-            yield Reason(f"{self._place(flow, line)} looks at the annotations, which would become strings")
+            yield Reason(
+                f"{self._paths.at(flow.module.path, line)} looks at the annotations, which would become strings"
+            )
         elif not held.is_guess and self._has_namespaces(flow.module):
-            yield Reason(f"{self._place(flow, line)} takes the annotations, and may look their names up", True)
+            yield Reason(
+                f"{self._paths.at(flow.module.path, line)} takes the annotations, and may look their names up", True
+            )
 
     def namespace_read(self, held: Holder, flow: FileFlow) -> Found:
         """The file has the namespace of a class as a dictionary."""
@@ -173,9 +180,6 @@ class Passing:
         for word in ("__required_keys__", "__optional_keys__") if self._sees_text else ():
             for flow in self._meanings.flows_having(word) if "Required[" in texts.of(made.module) else ():
                 yield from self.looked_at(held, flow, texts.find(flow.module, word, word) or 1)
-
-    def _place(self, flow: FileFlow, line: int) -> str:
-        return f"{self._paths.show(flow.module.path)}:{line}"
 
     def _has_namespaces(self, module: Module) -> bool:
         return any(sign in self._meanings.texts.of(module) for sign in _NAMESPACE_SIGNS)

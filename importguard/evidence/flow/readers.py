@@ -57,8 +57,8 @@ class Readers:
         self._verdicts: dict[Holder, Reason | None] = {}
         self._budget = self._method_budget = Budget(self._meanings)
 
-    def of_definition(self, made: Definition, part: str = "") -> Reason | None:
-        return strongest(map(self.of_holder, holders_of(made, part)))
+    def of_definition(self, made: Definition) -> Reason | None:
+        return strongest(map(self.of_holder, holders_of(made)))
 
     def of_holder(self, start: Holder) -> Reason | None:
         if start not in self._verdicts:

@@ -28,7 +28,15 @@ from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
-FORCING = ("__value__", "__bound__", "__constraints__", "__default__", "evaluate_value", "evaluate_bound")
+FORCING = (
+    "__value__",
+    "__bound__",
+    "__constraints__",
+    "__default__",
+    "evaluate_value",
+    "evaluate_bound",
+    "evaluate_constraints",
+)
 _SAME_THING = frozenset(
     "__func__ __wrapped__ callback fget func __mro__ __bases__ __type_params__ __args__ parameters annotation "
     "return_annotation annotations type".split()
@@ -179,7 +187,7 @@ class Steps:
             if use.kind == "called" and not use.attributes:
                 yield held._replace(variable=f"#{use.call}", on_call=False)
             elif use.kind in ("argument", "stored") and not use.attributes:
-                yield Lost(held, f"{self._place(flow, use.line)} passes on a function that returns it")
+                yield Lost(held, f"{self._paths.at(flow.module.path, use.line)} passes on a function that returns it")
             return
         for depth, name in enumerate(use.attributes, 1):
             if use.kind == "called" and depth == len(use.attributes) and name in _LOOKUPS:
@@ -193,7 +201,7 @@ class Steps:
             elif held.inner and name in (*_AS_TEXT, "__orig_bases__") and held.part in (FIELDS, SIGNATURE):
                 held = resolved(held)
             elif name in FORCING and held.part == LAZY:
-                yield Reason(f"{self._place(flow, use.line)} evaluates it through `.{name}`")
+                yield Reason(f"{self._paths.at(flow.module.path, use.line)} evaluates it through `.{name}`")
                 return
             elif name in _AS_TEXT and held.part in (FIELDS, SIGNATURE):
                 if name == "__annotations__":
@@ -269,10 +277,9 @@ class Steps:
             elif isinstance(generic, str) and libraries.READERS.match(generic) and "()" not in generic:
                 if held.is_unread_by(generic):
                     continue
-                yield Reason(f"`{generic}` ({self._place(flow, use.line)}) reads the annotations at run time")
+                yield Reason(
+                    f"`{generic}` ({self._paths.at(flow.module.path, use.line)}) reads the annotations at run time"
+                )
 
     def _describe(self, made: Definition) -> str:
-        return f"`{made.name}` ({self._paths.show(made.module.path)}:{made.line})"
-
-    def _place(self, flow: FileFlow, line: int) -> str:
-        return f"{self._paths.show(flow.module.path)}:{line}"
+        return f"`{made.name}` ({self._paths.at(made.module.path, made.line)})"

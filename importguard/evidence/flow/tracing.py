@@ -10,7 +10,7 @@ from importguard.evidence.flow.files import Call, Definition, Term
 from importguard.evidence.flow.holders import ANY_METHOD, CONSTRUCTORS
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.flow.outside import leaks
-from importguard.evidence.texts import code_line
+from importguard.evidence.searching import code_line
 from importguard.graph.modules import Module
 
 _MAX_ATTRIBUTES = 2

@@ -15,7 +15,7 @@ from importguard.evidence.flow.outside import is_within_reach, passed_outside
 from importguard.evidence.flow.reader_calls import ReaderCalls
 from importguard.evidence.flow.tracing import Tracing, Untraced, Value
 from importguard.evidence.reasons import Reason
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.sources.paths import Paths
 
 _RESOLVER = "typing.get_type_hints"
@@ -88,10 +88,10 @@ class UntracedReaders:
         found: dict[tuple[object, ...], _Reader] = {}
         for flow in self._flows():
             for callee, call in self._handed_over(flow):
-                what = f"`{callee}`, passed on at {self._paths.show(flow.module.path)}:{call.line},"
+                what = f"`{callee}`, passed on at {self._paths.at(flow.module.path, call.line)},"
                 found.setdefault((callee,), _Reader(callee, call, what, "", False, "", frozenset()))
             for callee, call, terms in self._readings(flow):
-                what = f"`{call.spelling}` ({self._paths.show(flow.module.path)}:{call.line})"
+                what = f"`{call.spelling}` ({self._paths.at(flow.module.path, call.line)})"
                 sources = self._tracing.sources(flow.module, terms)
                 passed = frozenset(f".{name}" for each in sources if isinstance(each, Value) for name in each.term[1:])
                 for end in sorted(each for each in sources if isinstance(each, Untraced)):
@@ -117,7 +117,7 @@ class UntracedReaders:
                     calling = rf"(?<![@\w]){variable}\.\w+\({_VARIABLE}"
                     users = meanings.users(flow.module, variable)
                     modules.update(user for user in users if texts.find(user, calling, variable))
-        return list(filter(None, map(meanings.flow, sorted(modules, key=lambda module: module.index))))
+        return list(filter(None, map(meanings.flow, sorted(modules, key=by_index))))
 
     def _handed_over(self, flow: FileFlow) -> Iterator[tuple[str, Call]]:
         """A reader that is an argument gets whatever its receiver gives it."""

@@ -18,8 +18,6 @@ from importguard.remedies.remedy import Remedy
 from importguard.remedies.scripts import second_run
 from importguard.syntax.parsing import FunctionNode, first_line
 
-_MOST_FUNCTIONS = 5
-
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     module, site, reads = candidate.link.importer, candidate.site, _reads(case, candidate)
@@ -65,13 +63,6 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     yield from case.against_later_lookup(candidate)
     yield second_run(case, candidate.link, puts_off=True)
     yield from guard.objections(case, candidate, remedy)
-
-
-def is_apt(remedy: Remedy) -> bool:
-    """Only a crash is worth an edit that leaves the import, scatters it over many functions, or writes a hook."""
-    moves = (edit for _, edit in remedy.edits if isinstance(edit, MoveImport))
-    functions = sum(isinstance(place, InFunction) for move in moves for place in move.to)
-    return remedy.removes_link and not remedy.only_postpones and remedy.kind != "offer" and functions <= _MOST_FUNCTIONS
 
 
 def _reads(case: Case, candidate: Candidate) -> list[Read]:

@@ -12,7 +12,7 @@ from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import FunctionNode
+from importguard.syntax.parsing import DefinitionNode
 
 
 def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
@@ -55,7 +55,7 @@ def _is_redefined(case: Case, candidate: Candidate) -> bool:
     if not is_bound or not (statements := case.statements(module)):
         return False
     later = next((each for each in statements.binding.get(name, ()) if each.line > line), None)
-    if not later or not isinstance(later.node, FunctionNode | ast.ClassDef) or later.node.name != name:
+    if not later or not isinstance(later.node, DefinitionNode) or later.node.name != name:
         return False
     between = [each for each in statements.all if line < each.line <= later.line]
     needed = set().union(*map(statements.needed_to_run, between), *(each.types for each in between if each.calls))
@@ -74,5 +74,5 @@ def is_module(case: Case, candidate: Candidate) -> bool:
 def _defines_anything(case: Case, module: Module) -> bool:
     parsed = case.judge.texts.parsed(module, whole=False)
     bound = parsed[1].module.bound if parsed else {}
-    definitions = FunctionNode | ast.ClassDef | ast.Name
+    definitions = DefinitionNode | ast.Name
     return any(isinstance(node, definitions) for name in bound if name[:2] != "__" for node, _ in bound[name])

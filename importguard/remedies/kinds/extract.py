@@ -8,7 +8,6 @@ from importguard.codemod.edits import Edit, MoveImport, RemoveStatement, RenameR
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.libraries import REGISTERS_BY_NAME
-from importguard.evidence.lost_effects import is_test
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding
@@ -20,11 +19,11 @@ from importguard.remedies.kinds.redirect_attributes import Readings, can_take, r
 from importguard.remedies.kinds.relations import app_of
 from importguard.remedies.new_modules import docstring_for, imports_relatively, new_stem, path_of, spelling_of
 from importguard.remedies.piece_risks import doubt, obstacles
-from importguard.remedies.pieces import Piece, left_unused, lines_of
+from importguard.remedies.pieces import Piece, left_unused
 from importguard.remedies.remedy import NewModule, Remedy
 from importguard.remedies.scripts import is_failing_script
-from importguard.remedies.statements import Statements
-from importguard.syntax.scopes import DefinitionNode
+from importguard.remedies.statements import Statements, lines_of
+from importguard.syntax.parsing import DefinitionNode
 
 _LEAVING_WEIGHT = 4
 """In lines. A definition goes to a package above its own only if no like move keeps it near."""
@@ -83,7 +82,7 @@ def _shared_by_script(case: Case, source: Module, statements: Statements, wanted
     """Every variable that its neighbours take from a script has to leave it, so all go to one module."""
     if not is_failing_script(case, source):
         return []
-    users = (case.judge.candidates(each) for each in case.judge.texts.importers.get(source, ()) if not is_test(each))
+    users = (case.judge.candidates(each) for each in case.judge.texts.importers.get(source, ()) if not each.is_test)
     taken = {each.site.binding.name for names in users for each in names if each.link.named is source}
     variables = {
         x for x in taken if _is_defined(case, source, statements, x) and statements.binding[x][0].is_assignment
@@ -197,7 +196,7 @@ def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | Non
             user, r"\b(?:iter_modules|walk_packages|getmembers)\("
         )
         if (user in near or is_walking) and (line := texts.find(user, r"(?<!\))\.__module__\b", "__module__")):
-            return Reason(f"{case.paths.show(user.path)}:{line} reads `__module__`, which would change", True)
+            return Reason(f"{case.paths.at(user.path, line)} reads `__module__`, which would change", True)
     return None
 
 

@@ -13,10 +13,11 @@ from importguard.facts.imports import type_checking_aliases
 from importguard.facts.kinds import OnlyAnnotated
 from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.modules import Module
-from importguard.remedies.case import LAZY_ANNOTATIONS, Case
+from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations
 from importguard.remedies.kinds.type_expressions import Quoting, quoting
 from importguard.remedies.remedy import Remedy
+from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import TYPE_ONLY, branch_flags
 from importguard.syntax.scopes import When

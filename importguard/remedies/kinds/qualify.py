@@ -88,9 +88,9 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
 
 def _bindings(case: Case, importer: Module, source: Module, like: Binding) -> Iterator[Binding]:
     """There is none when a package on the way gives a submodule's name to something else."""
-    if any(each.parent and not case.submodule(each.parent, each.name.rpartition(".")[2]) for each in source.lineage):
+    if any(each.parent and not case.submodule(each.parent, each.stem) for each in source.lineage):
         return
-    stem = source.name.rpartition(".")[2]
+    stem = source.stem
     if written := source.parent and case.spelling(importer, source.parent, like.module):
         yield Binding(written, stem)
     if case.spelling(importer, source, None):

@@ -91,7 +91,7 @@ def _from_project(case: Case, candidate: Candidate, module: Module, name: str) -
     importer = candidate.link.importer
     target = module if not name else case.submodule(module, name) or module
     if not name and module.parent:
-        module, name = module.parent, module.name.rpartition(".")[2]
+        module, name = module.parent, module.stem
     written = case.spelling(importer, module, candidate.site.binding.module)
     is_private = module.lineage[0] is not importer.lineage[0] and "._" in module.name
     return None if not written or not name or target is importer or is_private else (Binding(written, name), target)

@@ -156,12 +156,8 @@ def _movable(case: Case, module: Module, line: int, names: list[Candidate]) -> t
     running = statements.at(line) if statements else None
     if not statements or not running or not names or statements.shares_lines:
         return None
-    is_pinned = any(each.pinned for each in names) if running.is_import else _is_kept(module, running)
+    is_pinned = any(each.pinned for each in names) if running.is_import else module.scan.keeps(*running.lines)
     return None if is_pinned else (statements, running)
-
-
-def _is_kept(module: Module, statement: Statement) -> bool:
-    return any(each.codes is None and each.line in statement.lines for each in module.scan.directives)
 
 
 def _giving(statements: Statements, names: list[str], above: Statement) -> list[Statement]:
@@ -201,8 +197,7 @@ def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Stat
 
 def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:
     """An `import *` that has never given the lines below it a name, since its source or its own file always fails."""
-    is_kept = any(each.codes is None and each.line == line for each in victim.scan.directives)
-    for site in () if is_kept else case.stars_at(victim, line):
+    for site in () if victim.scan.keeps(line) else case.stars_at(victim, line):
         source = None if site.flags else case.modules.find(victim, site.binding.module or "")
         is_idle = source is reader or case.is_never_loaded(victim)
         # Where it can be spelled out, other remedies may end the cycle.
@@ -356,7 +351,7 @@ def _taken_by_star(case: Case, reader: Module, source: Module) -> set[str]:
     # Spelling the star out is better than an order, where it can be done.
     if "redirect" in case.options.kinds and spelled_out(case, Link(reader, line, source)):
         return set()
-    used = {name for each in statements.all for name in (*each.reads_now, *each.reads_later)}
+    used = {name for each in statements.all for name in each.reads}
     return used.difference(statements.binding, dir(builtins))
 
 

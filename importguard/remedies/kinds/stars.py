@@ -12,7 +12,7 @@ from importguard.graph.origins import imported_as, starred
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
-from importguard.remedies.statements import Statement, Statements
+from importguard.remedies.statements import Statement, Statements, named_in
 
 _MOST_NAMES = 8
 _HIDES_NAMES = re.compile(r"(?:builtins\.|(?<![\w.])(?<!def ))(?:globals|vars|locals|eval|exec)\(|sys\.modules|>>> ")
@@ -29,8 +29,7 @@ def spelled_out(case: Case, link: Link) -> Remedy | None:
     statements, text = case.statements(importer), case.text(importer)
     if not site or site.flags or not statements or not case.paths.covers(importer.path):
         return None
-    is_kept = any(each.codes is None for each in importer.scan.directives)
-    exports = case.exports(importer)
+    exports, is_kept = case.exports(importer), importer.scan.keeps(link.line)
     if is_kept or _HIDES_NAMES.search(text) or (exports.is_declared and not exports.is_complete):
         return None
     offers = {each: _offered(case, each, {importer}) for each in starred(case.modules, importer)}
@@ -38,7 +37,7 @@ def spelled_out(case: Case, link: Link) -> Remedy | None:
     if own is None or None in offers.values():
         return None
     others = {name for each in offers.values() for name in each or ()}
-    used = {name for each in statements.all for name in (*each.reads_now, *each.reads_later, *each.types)}
+    used = named_in(statements.all)
     free = used.union(exports.listed) - statements.binding.keys()
     names = sorted(free & own.keys())
     is_known = all(name in own or name in others or name[:2] == "__" or hasattr(builtins, name) for name in free)

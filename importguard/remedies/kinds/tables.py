@@ -16,10 +16,10 @@ from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.defer import functions_around
 from importguard.remedies.new_modules import docstring_for, new_stem, path_of, spelling_in, spelling_of
-from importguard.remedies.pieces import left_unused, lines_of, named_in
+from importguard.remedies.pieces import left_unused
 from importguard.remedies.remedy import NewModule, Remedy
 from importguard.remedies.scripts import is_failing_script, second_run
-from importguard.remedies.statements import Statement, Statements
+from importguard.remedies.statements import Statement, Statements, lines_of, named_in
 from importguard.syntax.parsing import dotted_name
 
 

@@ -21,6 +21,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations, related
 from importguard.remedies.statements import Statement
 from importguard.sources.standard_library import is_standard
+from importguard.syntax.lexer import usual_quote
 from importguard.syntax.parsing import dotted_name
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
@@ -48,8 +49,7 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     lines = [read.line for read in candidate.reads if not read.functions]
     if not case.options.kinds or not (lines or nested_annotations(case, candidate)):
         return None
-    text = case.text(module)
-    quote = "'" if text.count("'") > text.count('"') else '"'
+    quote = usual_quote(case.text(module))
     if model := related(case, candidate):
         return Quoting(
             RenameReferences(name, quote + model.name + quote, model.path[1:], model.lines), model.doubt, False
@@ -99,7 +99,7 @@ def _uses_at_run_time(case: Case, candidate: Candidate, aliases: list[Statement]
     for use in uses:
         for user in texts.having(use.alias):
             if line := texts.find(user, rf"\bis(?:instance|subclass)\(.*,.*\b{use.alias}\b", use.alias):
-                yield Reason(f"{case.paths.show(user.path)}:{line} tests for `{use.alias}`, which can hold no string")
+                yield Reason(f"{case.paths.at(user.path, line)} tests for `{use.alias}`, which can hold no string")
     yield case.judge.seen_resolving(replace(candidate, type_uses=uses))
 
 

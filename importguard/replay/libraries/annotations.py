@@ -5,8 +5,7 @@ from importguard.facts.kinds import AnnotationsOf
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Activation, Machine
 from importguard.replay.values import UNKNOWN, Arguments, Class, Function, Made, Namespace, Partial, Value
-
-LAZY_ANNOTATIONS = (3, 14)
+from importguard.sources.config import LAZY_ANNOTATIONS
 
 
 def _get_annotations(m: Machine, arguments: Arguments, line: int) -> Value:

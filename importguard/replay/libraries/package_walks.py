@@ -55,7 +55,7 @@ def _package_at(m: Machine, folder: Value) -> Module | None:
 
 
 def _entry_name(module: Module) -> str:
-    return module.name.rpartition(".")[2] + ".py" * (module.folder is None)
+    return module.stem + ".py" * (module.folder is None)
 
 
 def _is_folder(m: Machine, path: Value) -> bool | None:

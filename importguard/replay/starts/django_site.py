@@ -142,7 +142,7 @@ class DjangoSite:
         return self._settings
 
     def _sole_settings(self) -> Module | None:
-        modules = (each for each in self._traces.snapshot.modules.all if each.name.rpartition(".")[2] == "settings")
+        modules = (each for each in self._traces.snapshot.modules.all if each.stem == "settings")
         found = [each for each in modules if "INSTALLED_APPS" in self._traces.code_of(each).locals]
         return found[0] if len(found) == 1 else None
 
@@ -171,7 +171,7 @@ class DjangoSite:
         if app.config:
             app.package = self._import_named(m, declared(m, app.config, "name"), line) or app.package
         label = declared(m, app.config, "label") if app.config else UNKNOWN
-        app.label = label if isinstance(label, str) else app.package.name.rpartition(".")[2] if app.package else ""
+        app.label = label if isinstance(label, str) else app.package.stem if app.package else ""
 
     def _load_database_backend(self, m: Machine, line: int) -> None:
         """The first model to be defined asks it how long the name of a table may be."""

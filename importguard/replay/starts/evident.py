@@ -39,17 +39,17 @@ class Evident:
         has_tests = False
         for path, module in self._snapshot.modules.by_path.items():
             if module.scan.flags & TESTS_FOR_MAIN or path.endswith(("__main__.py", "manage.py")):
-                stem = stem_of(module)
+                stem = module.stem
                 is_script = module.scan.flags & TESTS_FOR_MAIN or stem == "__main__" or is_django_manager(module)
                 if is_script and module.folder is None and not (_is_test(stem) or _is_run_by_host(module)):
                     yield self._start_of(module)
-            has_tests = has_tests or ("test" in path and _is_test(stem_of(module)))
+            has_tests = has_tests or ("test" in path and _is_test(module.stem))
         if has_tests:
             yield Start("pytest", tests=())
 
     def unguarded_script(self, module: Module, is_likely: bool = False) -> Start | None:
         """The start of a loose file with no `__main__` test, if it does some work or `is_likely` to be run."""
-        stem = stem_of(module)
+        stem = module.stem
         if module.scan.flags & TESTS_FOR_MAIN or stem in _RUN_BY_TOOLS or _is_test(stem) or self._is_packaged(module):
             return None
         if _is_run_by_host(module):
@@ -68,7 +68,7 @@ class Evident:
         own = {node.name for node in code.body if isinstance(node, ir.FunctionDef)}
         statements = tuple(node for node in code.body if not isinstance(node, ir.FunctionDef | ir.ClassDef))
         called = {getattr(node.callee, "name", "") for node in ir.walk(statements) if isinstance(node, ir.Invoke)}
-        is_started = not called.isdisjoint(own | _CALLS_OF_PROGRAMS) or stem_of(module) in PROGRAM_NAMES
+        is_started = not called.isdisjoint(own | _CALLS_OF_PROGRAMS) or module.stem in PROGRAM_NAMES
         return is_started or self._snapshot.source_line(module, 1).startswith("#!")
 
     def _tops_its_cycle(self, module: Module) -> bool:
@@ -82,7 +82,7 @@ class Evident:
     def _is_loaded_by_name(self, module: Module) -> bool:
         """Whether its folder is the project's package, or a string starts a dotted name with it, as plug-ins have."""
         package = module.parent
-        if not package or stem_of(module) in PROGRAM_NAMES:
+        if not package or module.stem in PROGRAM_NAMES:
             return False
         if package.lineage[0].name == self._snapshot.modules.distribution_of(module).import_name:
             return True
@@ -122,7 +122,7 @@ class Evident:
         if module.folder is not None or any(package.path for package in module.lineage[:-1]):
             return True
         is_relative = any(record.module[0] == "." for record in module.scan.imports)
-        return is_relative or stem_of(module) == "__main__" or module.parent in self._used_as_packages
+        return is_relative or module.stem == "__main__" or module.parent in self._used_as_packages
 
     @cached_property
     def _imported(self) -> set[Module]:
@@ -139,14 +139,10 @@ class Evident:
         return {package for parent in parents for package in parent.lineage}
 
 
-def stem_of(module: Module) -> str:
-    return module.name.rpartition(".")[2]
-
-
 def is_program(start: Start) -> bool:
     """Whether it is a main way to begin, unlike a lesser script."""
     script = start.script
-    return start.given or not script or (stem_of(script) in PROGRAM_NAMES and len(script.lineage) <= _DEEPEST_PROGRAM)
+    return start.given or not script or (script.stem in PROGRAM_NAMES and len(script.lineage) <= _DEEPEST_PROGRAM)
 
 
 def is_passed_over(script: Module) -> bool:
@@ -156,13 +152,11 @@ def is_passed_over(script: Module) -> bool:
 
 def is_run(module: Module) -> bool:
     """Whether the file looks like one that is started, and so loads although nothing imports it."""
-    return bool(module.scan.flags & TESTS_FOR_MAIN) or stem_of(module) in PROGRAM_NAMES
+    return bool(module.scan.flags & TESTS_FOR_MAIN) or module.stem in PROGRAM_NAMES
 
 
 def is_django_manager(module: Module) -> bool:
-    return stem_of(module) == "manage" and any(
-        record.module.startswith("django.core") for record in module.scan.imports
-    )
+    return module.stem == "manage" and any(record.module.startswith("django.core") for record in module.scan.imports)
 
 
 def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:
@@ -175,7 +169,7 @@ def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:
     return [
         sibling
         for sibling in found
-        if all(record.module.partition(".")[0] != stem_of(sibling) for record in sibling.scan.imports)
+        if all(record.module.partition(".")[0] != sibling.stem for record in sibling.scan.imports)
         and any(record.module.partition(".")[0] in siblings for record in sibling.scan.imports)
     ]
 

@@ -8,7 +8,6 @@ from importguard.facts.imports import Import
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import PRELOADED, Module
-from importguard.replay.starts.evident import stem_of
 from importguard.replay.starts.outside_imports import LIBRARIES, Requirement, requirements
 from importguard.replay.traces import Traces
 from importguard.sources.standard_library import is_standard
@@ -73,7 +72,7 @@ class FirstFolder:
 
 def own_imports(module: Module) -> list[Import]:
     """Those that name a top-level module of the file's own name."""
-    stem = stem_of(module)
+    stem = module.stem
     return [each for each in module.scan.imports if stem in each.module and each.module.partition(".")[0] == stem]
 
 

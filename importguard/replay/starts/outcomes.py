@@ -24,7 +24,6 @@ from importguard.replay.starts.evident import (
     is_django_manager,
     is_passed_over,
     is_program,
-    stem_of,
 )
 from importguard.replay.starts.judging import Outcome, StartJudge
 from importguard.replay.starts.running import in_files
@@ -73,7 +72,7 @@ class Starts:
 
     def django_label(self, app: Module) -> str:
         labels = (each.labels[app] for each in self.outcomes.values() if app in each.labels)
-        return next(labels, stem_of(app))
+        return next(labels, app.stem)
 
     def working(self, members: list[Module]) -> list[str]:
         """The starts that load some of a tangle, and were replayed without a failure or a doubt."""

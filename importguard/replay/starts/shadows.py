@@ -9,7 +9,7 @@ from importguard.facts.kinds import AttributesOf
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.replay.events import Failure, Site
-from importguard.replay.starts.evident import Evident, stem_of
+from importguard.replay.starts.evident import Evident
 from importguard.replay.starts.first_folder import FirstFolder
 from importguard.replay.starts.outside_imports import LIBRARIES
 from importguard.replay.starts.outside_uses import Uses, observed_uses
@@ -70,8 +70,8 @@ def _script_folders(traces: Traces, starts: Iterable[Start]) -> dict[str, dict[s
     for path, module in traces.snapshot.modules.by_path.items():
         if not (module.parent and module.parent.path):
             entries = folders.setdefault(folder_of(path if module.folder is None else module.folder[:-1]), {})
-            if module.folder is not None or stem_of(module) not in entries:
-                entries[stem_of(module)] = module
+            if module.folder is not None or module.stem not in entries:
+                entries[module.stem] = module
     for start in starts:
         package = start.script and start.script.parent
         if package and package.path and start.folder is not None and start.folder == package.folder:
@@ -97,7 +97,7 @@ class _Search:
             for name, mistake in () if main.edits_path else mistakes.items():
                 shadows.setdefault(name, Shadow(suspects[name], name, mistake)).starts.append(start.command)
             failure = self._crashes.of(start, main) if mistakes else None
-            if failure and failure.victim and (shadow := shadows.get(stem_of(failure.victim))):
+            if failure and failure.victim and (shadow := shadows.get(failure.victim.stem)):
                 shadow.crashes[start.command] = failure
         # With no start to go by, the file's own root says what its name means.
         on_top = {module for name, module in suspects.items() if name not in shadows and not module.parent}
