@@ -331,7 +331,8 @@ HOLDS = {
     "suppress around the call": (
         {
             **UNIMPORTABLE,
-            "app/user.py": f"from contextlib import suppress\n{USER}def safely():\n    with suppress(ImportError): run()\n",
+            "app/user.py": f"from contextlib import suppress\n{USER}"
+            "def safely():\n    with suppress(ImportError): run()\n",
         },
         "import app.user; print(app.user.safely())",
         "line 6 is ready for",
