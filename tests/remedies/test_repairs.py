@@ -683,3 +683,31 @@ def test_a_quoted_bound_follows_the_strings_of_its_file_and_not_its_comments(tmp
     bound = "from typing import TypeVar\n# It's b's, isn't it?\nT = TypeVar(\"T\", bound=B)\n"
     repaired(tmp_path, {"app/a.py": TAKE + bound + BASE, "app/b.py": KEPT})
     assert 'bound="B"' in (tmp_path / "app/a.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("opening", "value", "is_quoted"),
+    [
+        ("from typing import cast", "cast(B, 1)", True),
+        ("import typing as t", "t.cast(t.Optional[list[B]], 1)", True),
+        ("from typing import cast", "cast(B | None, 1)", False),
+        ("from typing import cast", "cast(B, B.__name__)", False),
+        ("from typing import cast", 'f"{cast(B, 1)}"', False),
+        ("from typing import cast", "(lambda cast: cast(B, 1))(lambda kind, _: kind.__name__)", False),
+        ("from typing import cast\nfrom app.sql import cast", "cast(B, 1)", False),
+        ("from typing import cast\nfrom app.sql import *", "cast(B, 1)", False),
+    ],
+)
+def test_a_name_that_only_casts_read_is_quoted_and_guarded(tmp_path, opening, value, is_quoted):
+    files = {
+        "app/__init__.py": "",
+        "app/a.py": f"{opening}\nclass A: ...\n{TAKE}def f():\n    return {value}\n",
+        "app/b.py": KEPT,
+        "app/sql.py": "def cast(kind, value): return kind.__name__\n",
+    }
+    run = "import app.a; print(app.a.f())"
+    expected = output_of(write_project(tmp_path, files), run)
+    fix(tmp_path, "--remedies", "guard")
+    assert ('"B"' in (tmp_path / "app/a.py").read_text()) == is_quoted
+    assert output_of(tmp_path, run) == expected
+    assert (not cpython_failures(tmp_path)) == is_quoted

@@ -15,7 +15,7 @@ from importguard.facts.scan import FUTURE_ANNOTATIONS
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations
-from importguard.remedies.kinds.type_expressions import Quoting, quoting
+from importguard.remedies.kinds.type_expressions import Quoting, quoted_casts, quoting
 from importguard.remedies.remedy import Remedy
 from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.syntax.parsing import dotted_name
@@ -47,7 +47,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         yield Remedy("guard", candidate.link, site, _MOVE, ((module, MoveImport(site, ("guarded",))),))
         return
     reads = candidate.reads
-    quoted = None if any(read.functions for read in reads) else quoting(case, candidate)
+    quoted = quoted_casts(case, candidate)
+    quoted = quoted or (None if any(read.functions for read in reads) else quoting(case, candidate))
     is_typed = candidate.is_typed or (quoted and quoted.is_type)
     if (reads and not quoted) or (case.options.kinds and not is_typed):
         return
@@ -125,7 +126,7 @@ def postponements(case: Case, candidate: Candidate, quoted: Quoting | None) -> I
         return
     for way in _of_annotations(case, candidate) if eager else [Postponement()]:
         if quoted:
-            lines = way.lines + 2 * len(quoted.edit.lines)
+            lines = way.lines + quoted.weight * len(quoted.edit.lines)
             way = Postponement((*way.edits, quoted.edit), lines, quoted.action)
         yield way
 

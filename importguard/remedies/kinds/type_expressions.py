@@ -1,7 +1,8 @@
-"""Names outside an annotation for which a string would do: in a `TypeVar`, an alias, a generic base or a relation."""
+"""Names outside an annotation for which a string would do: in a `TypeVar`, an alias, a base, a cast or a relation."""
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +15,7 @@ from importguard.evidence.flow.libraries import READERS, is_harmless
 from importguard.evidence.flow.meanings import Meaning
 from importguard.evidence.loading import requirements
 from importguard.evidence.reasons import Reason, strongest
+from importguard.evidence.same_value import star_may_change
 from importguard.evidence.type_uses import TypeUse
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -35,6 +37,8 @@ class Quoting(NamedTuple):
     doubt: Reason | None
     is_type: bool = True
     """Type checkers read the string, and so still need the import."""
+    weight: int = 2
+    """Of each line that it changes."""
 
     @property
     def action(self) -> str:
@@ -56,9 +60,7 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
         )
     if not (lines and candidate.site.binding.module and (statements := case.statements(module))):
         return None
-    sources = {each.site.variable: each.site.binding for each in case.judge.candidates(module)}
-    generics = {each for each, binding in sources.items() if (binding.module or binding.name) in _TYPING}
-    generics.update(each for each in _BUILTIN_GENERICS if each not in statements.binding)
+    generics = _generics(case, module)
     values = [getattr(each.node, "value", None) for each in statements.all if each.is_assignment]
     meanings = case.judge.meanings.of(module, [(name,)])
     if any(isinstance(each, str) and _TYPE_VARIABLE.search(each) for each in meanings):
@@ -82,6 +84,41 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
         )
     reader = _possible_reader(case, candidate)
     return Quoting(edit, _may_resolve(lines[0], reader) if reader else None)
+
+
+def quoted_casts(case: Case, candidate: Candidate) -> Quoting | None:
+    """None unless every read is in the type that `typing.cast` is given, and never looks at."""
+    module, name, lines = candidate.link.importer, candidate.site.variable, [read.line for read in candidate.reads]
+    may_cast = case.options.kinds and lines and candidate.site.binding.module and "cast(" in case.text(module)
+    if not may_cast or any(use.line in lines for use in candidate.type_uses) or not (parsed := case.parsed(module)):
+        return None
+    generics, references = _generics(case, module), parsed[1]
+    if "*" in references.module.bound and star_may_change(case.judge, module, "cast"):
+        return None
+    found: set[ast.AST] = set()
+    in_strings: set[ast.AST] = set()
+    for node, place in references.nodes:
+        if isinstance(node, ast.JoinedStr):
+            in_strings.update(ast.walk(node))
+        elif isinstance(node, ast.Call) and node.args and node.lineno <= max(lines):
+            head, _, rest = (dotted_name(node.func) or "").partition(".")
+            if (rest or head) == "cast" and head in generics:
+                visible = {each for each in generics if not place.scope.owner_of(each).parent}
+                found.update(_types_in(node.args[0], visible, True) if head in visible else ())
+    reads = (each.node for each in references.to({name}) if each.node.lineno in lines)
+    if not (found - in_strings).issuperset(reads):
+        return None
+    quote = usual_quote(case.text(module))
+    return Quoting(RenameReferences(name, quote + name + quote, lines=tuple(dict.fromkeys(lines))), None, weight=1)
+
+
+def _generics(case: Case, module: Module) -> set[str]:
+    """The file's variables that stand for `typing`, for something of it, or for a generic builtin."""
+    parsed = case.parsed(module)
+    bound = parsed[1].module.bound if parsed else {}
+    bindings = (each.site.binding for each in case.judge.candidates(module))
+    imported = Counter(each.variable for each in bindings if (each.module or each.name) in _TYPING)
+    return {name for name in (*imported, *_BUILTIN_GENERICS) if imported[name] == len(bound.get(name, ()))}
 
 
 def _may_resolve(line: int, reader: str) -> Reason:
