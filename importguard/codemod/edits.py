@@ -88,7 +88,8 @@ class MoveStatement:
     """Move the top-level statement that starts on this line, with its decorators and comments, above another."""
 
     line: int
-    above: int
+    above: int | None
+    """None for the end of the file."""
 
 
 @dataclass(frozen=True)

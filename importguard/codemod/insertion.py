@@ -154,6 +154,10 @@ def insert_paragraph(block: Block, anchor: Row | None, rows: list[Row], is_set_a
     block.insert_after(anchor, [*blanks(before), *rows, *blanks(missing)])
 
 
+def append_paragraph(block: Block, rows: list[Row]) -> None:
+    insert_paragraph(block, next(row for row in reversed(block.rows) if not row.is_blank), rows)
+
+
 def blanks_between(one: Row, other: Row, block: Block) -> int:
     return 2 if (one.is_definition or other.is_definition) and not block.owner else 1
 

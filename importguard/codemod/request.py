@@ -40,7 +40,7 @@ class Request:
         self.quoted: set[ast.expr] = set()
         self.respelled: set[ast.stmt] = set()
         """The statements that hold a renamed name or a quoted annotation."""
-        self.moved: dict[ast.stmt, ast.stmt] = {}
+        self.moved: dict[ast.stmt, ast.stmt | None] = {}
         self.removed: set[ast.stmt] = set()
         evaluates = not original.syntax.has_future_annotations and edits.AddFutureImport() not in wanted
         for edit in sorted(set(wanted), key=repr):
@@ -58,7 +58,8 @@ class Request:
                 case edits.RenameReferences():
                     self._rename(edit)
                 case edits.MoveStatement():
-                    statement, target = top_level(original, edit.line), top_level(original, edit.above)
+                    statement = top_level(original, edit.line)
+                    target = top_level(original, edit.above) if edit.above else None
                     if self.moved.setdefault(statement, target) is not target:
                         raise RewriteError(f"line {edit.line} cannot move to two places")
                 case edits.RemoveStatement():

@@ -8,7 +8,7 @@ import libcst as cst
 from importguard.codemod.comments import after_directives, with_comments
 from importguard.codemod.edits import RewriteError
 from importguard.codemod.habits import Key
-from importguard.codemod.insertion import blanks_between, insert_paragraph
+from importguard.codemod.insertion import append_paragraph, blanks_between, insert_paragraph
 from importguard.codemod.parcel import Parcel
 from importguard.codemod.pragmas import joined, silencing
 from importguard.codemod.removal import remove_row
@@ -24,7 +24,7 @@ def remove_statement(row: Row) -> list[Row]:
     return rows
 
 
-def move_statements(module: Block, moved: dict[ast.stmt, ast.stmt]) -> None:
+def move_statements(module: Block, moved: dict[ast.stmt, ast.stmt | None]) -> None:
     """Statements that go above the same one keep their order, and follow it if it moves too."""
     pending = dict(moved)
     while pending:
@@ -32,7 +32,10 @@ def move_statements(module: Block, moved: dict[ast.stmt, ast.stmt]) -> None:
         if not ready:
             raise RewriteError("a statement cannot move above itself")
         for node in ready:
-            _move(module.row_of(node), module.row_of(pending.pop(node)))
+            if target := pending.pop(node):
+                _move(module.row_of(node), module.row_of(target))
+            else:
+                append_paragraph(module, remove_statement(module.row_of(node)))
 
 
 def _move(row: Row, target: Row) -> None:

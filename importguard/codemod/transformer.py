@@ -10,7 +10,7 @@ from importguard.codemod.expressions import respell
 from importguard.codemod.flags import bindings_in
 from importguard.codemod.habits import Habits
 from importguard.codemod.hook import Hook
-from importguard.codemod.insertion import insert_paragraph, paragraph_of, settle
+from importguard.codemod.insertion import append_paragraph, paragraph_of, settle
 from importguard.codemod.namelist import ImportNode, ListedName, NameList, bindings_of, code_of
 from importguard.codemod.parcel import Parcel
 from importguard.codemod.pragmas import joined, prose_in
@@ -150,7 +150,7 @@ class Transformer:
             (body,) = module.row_of(hook.existing).blocks
             body.insert_after(body.docstring, rows)
         else:
-            insert_paragraph(module, next(row for row in reversed(module.rows) if not row.is_blank), rows)
+            append_paragraph(module, rows)
 
 
 def _distributed(parcel: Parcel, arrivals: Sequence[list[Arrival]]) -> list[Delivery]:

@@ -143,12 +143,12 @@ class _Comparison:
     def _reordered(self, body: list[ast.stmt]) -> list[ast.stmt]:
         moved = self._request.moved
 
-        def with_those_above(target: ast.stmt) -> Iterator[ast.stmt]:
+        def with_those_above(target: ast.stmt | None) -> Iterator[ast.stmt]:
             for node in sorted((node for node in moved if moved[node] is target), key=first_line):
                 yield from with_those_above(node)
-            yield target
+            yield from filter(None, [target])
 
-        return [node for target in body if target not in moved for node in with_those_above(target)]
+        return [node for target in (*body, None) if target not in moved for node in with_those_above(target)]
 
     def _items(self, body: Sequence[ast.stmt], version: Original) -> list[Item]:
         """The statements, with one item for each imported name, and none for `pass`."""

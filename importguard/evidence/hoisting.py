@@ -173,7 +173,7 @@ class Hoisting:
     def _of_target(self, name: str) -> Iterator[Reason]:
         """A module-level import takes the value once, and a function-level one on every call."""
         target = self._target
-        yield from self._judge.reexports.replacements(target)
+        yield from self._judge.reexports.patches.of_whole(target)
         if not name:
             return
         scope = self._judge.analysis.selection.traces.trace(target).scope
@@ -181,7 +181,7 @@ class Hoisting:
             yield Reason(f"a function of `{target.name}` assigns it later")
         elif name not in scope.variables or isinstance(scope.variables[name], Maybe):
             yield Reason(f"`{target.name}` may not define it", scope.is_open or name in scope.variables)
-        yield from self._judge.reexports.patches(target, name)
+        yield from self._judge.reexports.patches.of(target, name)
 
 
 def _sites(syntax: Syntax, text: str) -> dict[tuple[int, int], ImportSite]:

@@ -13,16 +13,15 @@ from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.flow.tracing import Tracing, Untraced
 from importguard.evidence.named import NamedInText
 from importguard.evidence.other_names import loaders_of, named_in_string, stand_ins, takers_by_other_names
+from importguard.evidence.patches import Patches
 from importguard.evidence.reasons import Reason
 from importguard.evidence.searching import either
-from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, starred, way_to_origin
 from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 _LISTING = ("vars(", "dir(", "getmembers(", ".__dict__")
-_REWRITES = {"setattr": r",\s*(?![\s\"'])", "reload": r"\)", "vars": r"\)\.update"}
 _IN_ONE_LIST = r"(?:[^()\n]|\n(?=[\s#]))*?"
 """It ends at a bracket, or at the next statement of the module."""
 
@@ -36,6 +35,7 @@ class Reexports:
         self._tracing = tracing
         self._paths = paths
         self._named = NamedInText(modules.meanings, paths)
+        self.patches = Patches(modules, self._named, paths)
         self._loaders_of = cache(lambda module: loaders_of(self._texts, module))
 
     def reasons(self, module: Module, name: str, seen: frozenset[Module] = frozenset()) -> Iterator[Reason]:
@@ -62,36 +62,6 @@ class Reexports:
         yield from self.listings(module, _LISTING)
         yield from self._by_listing_value(module, name)
         yield from self._by_rebuild(module, name)
-
-    def patches(self, module: Module, name: str) -> Iterator[Reason]:
-        """Every place that may put something else in the place of `module.name`."""
-        for user, spellings in self._handles.of(module).items():
-            text, owner = self._texts.of(user), rf"(?<![\w.])(?:{either(spellings)})"
-            for word, rest in _REWRITES.items():
-                if line := self._texts.find(user, rf"\b{word}\(\s*{owner}{rest}", f"{word}("):
-                    yield Reason(f"{self._paths.at(user.path, line)} may rebind any name of `{module.name}`", True)
-            if name not in text:
-                continue
-            setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
-            beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
-            if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
-                yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}.{name}`")
-        for user, reason in self._named.in_modules(module, name, as_target=True):
-            if self._named.is_patching(user):
-                yield reason
-
-    def replacements(self, module: Module, is_read_from_package: bool = False) -> Iterator[Reason]:
-        """Every place that may put something else in the place of the whole module.
-
-        Code that reads it from its package sees a patch there in any case, if the patcher has loaded the module.
-        """
-        quoted = rf"[\"']{re.escape(module.name)}[\"']"
-        entry = rf"sys\.modules(?:\[{quoted}\] *=(?!=)|[\"']?(?:,|\.update\()[^)]*{quoted})"
-        for user in self._texts.spelling(module):
-            is_harmless = is_read_from_package and any(edge.imported is module for edge in edges_of(user))
-            pattern = entry if is_harmless else rf"{entry}|(?:patch|setattr)\(\s*{quoted}"
-            if line := self._texts.find(user, pattern):
-                yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}`")
 
     def overwritten(self, module: Module, name: str) -> Iterator[Reason]:
         """Every star import of the module that would bring a new name of it into a file that has its own."""

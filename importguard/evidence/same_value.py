@@ -19,6 +19,7 @@ from importguard.syntax.scopes import When
 
 _WRITES_VARIABLES = re.compile(
     r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *[-+|]?=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
+    r"|\n[\w.]+\((?:.*[ =])?globals\(\)[,)]"
 )
 _EXECUTES = re.compile(r"(?:builtins\.|(?<![\w.])(?<!def ))exec\(")
 _HOLDS_VARIABLES = re.compile(r"\b(?:globals|vars|locals)\(|__dict__|_globals\b|__globals__")
@@ -176,14 +177,14 @@ def later_values(judge: Judge, candidate: Candidate) -> Iterator[Reason]:
         if line := judge.texts.find_store(candidate.link.importer, rf"\b{binding.variable}\.\w+", binding.variable):
             yield Reason(f"line {line} changes it")
         return
-    yield from judge.reexports.replacements(named, binding.binds_top and "." in binding.name)
+    yield from judge.reexports.patches.of_whole(named, binding.binds_top and "." in binding.name)
     source = judge.analysis.snapshot.modules.find(candidate.link.importer, binding.module) if binding.module else None
     if source is named:
         if is_seen_to_change(judge, named, binding.name):
             yield Reason(f"`{named.name}` gives it another value later", needs_working_file=True)
         elif not is_settled(judge, named, binding.name):
             yield may_rebind(named)
-        yield from (each._replace(needs_working_file=True) for each in judge.reexports.patches(named, binding.name))
+        yield from (each._replace(needs_working_file=True) for each in judge.reexports.patches.of(named, binding.name))
 
 
 def rival_imports(judge: Judge, candidate: Candidate) -> Iterator[Reason]:

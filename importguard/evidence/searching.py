@@ -33,7 +33,8 @@ def code_line(text: str, pattern: str, near: str = "") -> int | None:
 def store_line(text: str, target: str, near: str) -> int | None:
     """`size: units.Length = 1` assigns to no `units.Length`."""
     plain = rf"{target}(?:\s*[-+*/|&]?=(?!=)|(?:, *[\w.]+)+ = )"
-    for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$", near):
+    bound = rf"\bfor (?:[\w.]+, *)*{target}(?:, *[\w.]+)* in |\bas {target}[:,]"
+    for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$|{bound}", near):
         before = text[text.rfind("\n", 0, start) + 1 : start]
         if not before.lstrip().startswith("#") and not _ANNOTATED.fullmatch(before):
             return text.count("\n", 0, start) + 1

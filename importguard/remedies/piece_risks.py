@@ -13,7 +13,7 @@ from importguard.evidence.same_value import star_may_change
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.pieces import Piece
+from importguard.remedies.pieces import Piece, is_logger
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
@@ -52,7 +52,8 @@ def obstacles(piece: Piece) -> Iterator[str]:
             yield f"line {each.line} takes part in defining it"
         rivals = (other for name in each.binds for other in binding[name] if other is not each)
         is_rebound = any(not piece.is_whole or other.line > piece.last_wanted for other in rivals)
-        if is_rebound and not isinstance(each.node, FunctionNode):
+        is_overloaded = any(other.decorators for name in each.binds for other in binding[name])
+        if is_rebound and not (isinstance(each.node, FunctionNode) and is_overloaded):
             yield f"line {each.line} is one of several that give a name its value"
         text = "\n".join(lines[last - each.size : last])
         text = _OWN_FOLDER.sub("", text.replace("__name__", "", piece.named_objects(each)))
@@ -132,8 +133,7 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
         if changed := sorted(piece.statements.needed_to_run(each) & mutable):
             text = f"line {each.line} stays behind, and may change `{changed[0]}`"
             return Reason(text, True, is_old=_starts_the_program(piece, each))
-        is_active = each.calls or isinstance(each.node, ast.Assign | ast.AugAssign)
-        if is_active and not each.is_definition and each.line < last:
+        if each.line < last and _may_prepare(piece, each, shared):
             return Reason(f"line {each.line} would no longer run before the moved code", True)
     lines, at_hand = text.split("\n"), {*piece.names, *(site.variable for site in piece.imports)}
     moved = "\n".join(line for each in piece.moved for line in lines[each.line - 1 : each.node.end_lineno])
@@ -142,6 +142,20 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
         return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
     is_logging = any(each.binds & piece.read for each in piece.loggers)
     return Reason("the moved code would log under another name", True) if is_logging else None
+
+
+def _may_prepare(piece: Piece, statement: Statement, shared: set[str]) -> bool:
+    """Whether it may do what the moved code counts on. `shared` is what that code imports from the project."""
+    if not statement.is_definition:
+        checks = any(isinstance(each, ast.Assert | ast.Raise) for each in ast.walk(statement.node))
+        return statement.calls or checks or statement.is_assignment or isinstance(statement.node, ast.AugAssign)
+    if not statement.is_assignment or is_logger(statement):
+        return False
+    # A script's values come from its input, its arguments and its files. A module's seldom depend on their order.
+    later = [each for each in piece.moved if each.line > statement.line]
+    if is_failing_script(piece.case, piece.source):
+        return any(each.is_assignment and each.reads_now for each in later)
+    return any(each.reads_now & shared & statement.reads_now for each in later)
 
 
 def _starts_the_program(piece: Piece, statement: Statement) -> bool:

@@ -33,9 +33,9 @@ class Piece:
         starts = [each for name in wanted for each in statements.binding[name]]
         last = max(starts, key=lambda each: each.line)
         self.last_wanted = last.line
-        starts += filterfalse(_is_logger, preamble(statements, last) if is_whole else [])
+        starts += filterfalse(is_logger, preamble(statements, last) if is_whole else [])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
-        self.loggers = [each for each in self.moved if _is_logger(each) and each.binds.isdisjoint(wanted)]
+        self.loggers = [each for each in self.moved if is_logger(each) and each.binds.isdisjoint(wanted)]
         """Both modules get one."""
         own = {name for each in self.moved for name in each.binds}
         self.names = sorted(own.difference(*(each.binds for each in self.loggers)))
@@ -144,7 +144,7 @@ class Piece:
 
     def named_objects(self, statement: Statement) -> int:
         """How many it makes as `app = Flask(__name__)` does, with a library's class."""
-        if "__name__" not in statement.reads or _is_logger(statement):
+        if "__name__" not in statement.reads or is_logger(statement):
             return 0
         outside = {each.variable for each in self.imports if not self.target(each)}
         calls = (each for each in ast.walk(statement.node) if isinstance(each, ast.Call))
@@ -157,7 +157,7 @@ class Piece:
         for setup in self.statements.setting_up(statement) if statement.is_assignment else ():
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
-            if is_seen or not all(map(self._is_setting, setup.reads_now - statement.binds)):
+            if is_seen or setup.binds or not all(map(self._is_setting, setup.reads_now - statement.binds)):
                 break
             yield setup
 
@@ -194,7 +194,7 @@ def left_unused(case: Case, module: Module, statements: Statements, removed: Col
             yield candidate.site
 
 
-def _is_logger(statement: Statement) -> bool:
+def is_logger(statement: Statement) -> bool:
     match statement.node:
         case ast.Assign([ast.Name()], ast.Call(maker, [ast.Name("__name__")], [])):
             return (dotted_name(maker) or "").replace("_", "").lower().endswith("getlogger")

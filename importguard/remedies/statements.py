@@ -97,6 +97,16 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ImportStatement)
 
+    @property
+    def only_imports(self) -> bool:
+        """Whether it is an import, or an `if` or `try` that picks imports or fallbacks, or raises."""
+        inside = (each for each in ast.walk(self.node) if isinstance(each, ast.stmt))
+        return all(
+            isinstance(each, ImportStatement | ast.If | ast.Try | ast.Raise | ast.Pass)
+            or (isinstance(each, ast.Assign) and isinstance(each.value, ast.Constant) and Statement(each).is_definition)
+            for each in inside
+        )
+
     def sets_up(self, definition: "Statement") -> bool:
         """As `app.debug = True` and `app.config.update(...)` do, which the importers of `app` count on."""
         return only_fills(self.node, definition.binds)
@@ -217,6 +227,8 @@ def only_fills(node: ast.AST, names: set[str]) -> bool:
             return bool(_CONFIGURES.match(dotted_name(callee) or "")) and only_fills(callee, names)
         case ast.If(test, body, otherwise):
             return "__name__" not in ast.dump(test) and all(only_fills(each, names) for each in (*body, *otherwise))
+        case ast.For(_, _, body, otherwise):
+            return all(only_fills(each, names) for each in (*body, *otherwise))
         case ast.Assign([target]) | ast.AugAssign(target):
             return not isinstance(target, ast.Name) and only_fills(target, names)
         case ast.Attribute(owner) | ast.Subscript(owner):

@@ -639,7 +639,7 @@ AROUND_A_BLOCK = {"app/__init__.py": "import app.a\n", "app/b.py": "from app.a i
 
 
 @pytest.mark.parametrize("block", BLOCKS)
-def test_a_definition_moves_above_the_block_that_holds_an_import(tmp_path, block):
+def test_a_definition_comes_before_the_block_that_holds_an_import(tmp_path, block):
     files = {**AROUND_A_BLOCK, "app/a.py": BLOCKS[block].format("") + "class A:\n    def f(self): return B\n"}
     assert repaired(tmp_path, files) == ["app/a.py"]
     assert output_of(tmp_path, "from app.a import A; print(A().f().__name__)") == "B\n"

@@ -31,12 +31,16 @@ class Way:
     accesses: dict[str, list[Access]] = field(default_factory=dict)
     taken: dict[str, list[tuple[Holder, int]]] = field(default_factory=dict)
     """The lines that take each name from it, whether or not the value goes anywhere."""
-    shared: list[Holder] = field(default_factory=list)
-    """The variables of other modules that hold it."""
+    holders: list[Holder] = field(default_factory=list)
     listings: list[Holder] = field(default_factory=list)
     lost: str = ""
     """How its track is lost, if it is."""
     is_cut_short: bool = False
+
+    @property
+    def shared(self) -> list[Holder]:
+        """The variables of other modules that hold it."""
+        return [each for each in self.holders if each.variable.isidentifier()]
 
     def add(self, other: "Way", with_listings: bool) -> None:
         for name, accesses in other.accesses.items():
@@ -44,7 +48,7 @@ class Way:
                 self.accesses.setdefault(name, []).extend(accesses)
         for name, lines in other.taken.items():
             self.taken.setdefault(name, []).extend(lines)
-        self.shared += other.shared
+        self.holders += other.holders
         self.listings += other.listings if with_listings else ()
 
     def guessed(self) -> "Way":
@@ -53,7 +57,7 @@ class Way:
 
         accesses = {name: [x._replace(held=guess(x.held)) for x in found] for name, found in self.accesses.items()}
         taken = {name: [(guess(held), line) for held, line in found] for name, found in self.taken.items()}
-        return Way(accesses, taken, [*map(guess, self.shared)], [*map(guess, self.listings)], self.lost)
+        return Way(accesses, taken, [*map(guess, self.holders)], [*map(guess, self.listings)], self.lost)
 
 
 class ModuleValues:
@@ -119,7 +123,7 @@ class ModuleValues:
         elif flow and not held.on_call:
             for name, line in flow.attributes_of(held.variable).items():
                 way.taken.setdefault(name, []).append((held, line))
-            way.shared += [held] if held.variable.isidentifier() else []
+            way.holders.append(held)
 
     def _loaders_for(self, module: Module) -> Iterator[tuple[Holder, list[str]]]:
         """The result of each call that may give this module for a name, with the patterns of the names."""

@@ -50,7 +50,7 @@ def _from_its_source(case: Case, candidate: Candidate) -> Iterator[Remedy | Reas
         taken = (each.site.binding.name for each in case.judge.names_of(candidate.link))
         wanted = [name for name in taken if _is_defined(case, source, statements, name)]
     best = _proposal(case, candidate, Piece(case, source, statements, wanted, False), found)
-    if not found and isinstance(best, Remedy) and (shared := _shared_by_script(case, source, statements, wanted)):
+    if isinstance(best, Remedy) and (shared := _shared_by_script(case, source, statements, wanted)):
         together = _proposal(case, candidate, Piece(case, source, statements, shared, False), found)
         best = together if isinstance(together, Remedy) and (best.doubt or not together.doubt) else best
     for piece in _other_pieces(case, candidate, statements, wanted, found is None):
@@ -72,7 +72,9 @@ def _movable_readings(case: Case, candidate: Candidate, statements: Statements) 
         )
 
     whole = readings(case, candidate, in_functions=True) if is_failing_script(case, source) else None
-    if whole and (not whole.is_whole or any(any(case.judge.reexports.patches(*each)) for each in whole.takes.values())):
+    if whole and (
+        not whole.is_whole or any(any(case.judge.reexports.patches.of(*each)) for each in whole.takes.values())
+    ):
         whole = None
     ways = (whole, readings(case, candidate))
     return next((each for each in ways if each and all(starmap(can_move, each.takes.values()))), None)
@@ -83,7 +85,10 @@ def _shared_by_script(case: Case, source: Module, statements: Statements, wanted
     if not is_failing_script(case, source):
         return []
     users = (case.judge.candidates(each) for each in case.judge.texts.importers.get(source, ()) if not each.is_test)
-    taken = {each.site.binding.name for names in users for each in names if each.link.named is source}
+    taken = set()
+    for each in (each for names in users for each in names if each.link.named is source):
+        found = _movable_readings(case, each, statements)
+        taken.update([name for _, name in found.takes.values()] if found else [each.site.binding.name])
     variables = {
         x for x in taken if _is_defined(case, source, statements, x) and statements.binding[x][0].is_assignment
     }
@@ -165,7 +170,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         stored = {name for each in moved for name in each.binds} & case.analysis.selection.traces.stored_attributes
         # A test may patch a built-in name into the module too.
         for name in sorted(read | stored):
-            yield from case.judge.reexports.patches(source, name)
+            yield from case.judge.reexports.patches.of(source, name)
             if name in statements.binding and not is_settled(case.judge, source, name):
                 yield Reason(f"`{source.name}` may give `{name}` another value later")
         if guarded := {each.variable for each in remedy.created.excerpt.guarded}:
@@ -176,7 +181,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
             yield Reason(f"Django looks for the app's models in `{source.name}`", True)
         for name in (name for each in moved for name in each.decorators if REGISTERS_BY_NAME.search(name)):
             yield Reason(f"`{name}` may know it by its module, which would change", True)
-    yield from case.judge.reexports.replacements(source)
+    yield from case.judge.reexports.patches.of_whole(source)
     if not remedy.keeps_import and any(isinstance(edit, RenameReferences) for _, edit in remedy.edits):
         yield case.judge.against_unbinding(candidate)
 

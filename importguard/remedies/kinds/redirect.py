@@ -51,7 +51,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     yield from map(may_rebind, writers)
     for module, name in way:
         if name in case.analysis.selection.traces.stored_attributes:
-            yield from case.judge.reexports.patches(module, name)
+            yield from case.judge.reexports.patches.of(module, name)
 
 
 def _way(case: Case, candidate: Candidate) -> list[Origin]:

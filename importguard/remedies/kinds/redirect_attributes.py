@@ -13,7 +13,7 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import dotted_name
+from importguard.syntax.parsing import dotted_name, errors_caught
 from importguard.syntax.scopes import When
 
 _MOST_NAMES = 4
@@ -75,6 +75,11 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
     if not is_module or named.is_library or not is_evaluated or not (parsed := case.parsed(importer)):
         return None
     start, chains = named if binding.module or binding.alias else named.lineage[0], attribute_chains(parsed[1])
+    # A bare name would raise no AttributeError there.
+    handling = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Try | ast.With))
+    tried = [
+        range(x.lineno, (x.body[-1].end_lineno or 0) + 1) for x in handling if "AttributeError" in errors_caught(x)
+    ]
     lines: dict[Path, list[int]] = {}
     takes: dict[Path, Origin] = {}
     is_whole = not case.keeps_variable(candidate) and len(parsed[1].module.bound[site.variable]) == 1
@@ -83,6 +88,7 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
         is_evaluated = when is When.RUNTIME or (when is When.ANNOTATION and case.evaluates_annotations(importer))
         path, taken = _follow(case, start, chains.get(reference.node, [])[1:])
         is_wanted = is_evaluated and (in_functions or not read_of(reference).is_delayed)
+        is_wanted = is_wanted and not any(reference.node.lineno in each for each in tried)
         if taken and is_wanted and named in taken.module.lineage:
             lines.setdefault(path, []).append(reference.node.lineno)
             takes[path] = taken
@@ -93,7 +99,7 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
     if any(".".join([site.variable, *path]) in stored for path in takes):
         return None
     is_whole = is_whole and all(any(use.line in each for each in lines.values()) for use in candidate.type_uses)
-    return Readings(takes, lines, is_whole) if 0 < len(takes) <= _MOST_NAMES else None
+    return Readings(takes, lines, is_whole) if takes and (in_functions or len(takes) <= _MOST_NAMES) else None
 
 
 def _follow(case: Case, module: Module, attributes: list[str]) -> tuple[Path, Origin | None]:

@@ -72,7 +72,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     for other in (each for each in judge.candidates(module) if each.site.variable in table.reads_now):
         yield from (*later_values(judge, other), *rival_imports(judge, other))
     for made in (each for entry in _entries(table) for each in _definitions(case, module, entry)):
-        yield from judge.reexports.patches(made.module, made.name)
+        yield from judge.reexports.patches.of(made.module, made.name)
 
 
 def _table_of(case: Case, candidate: Candidate, statements: Statements) -> Statement | None:

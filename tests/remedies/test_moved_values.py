@@ -1,0 +1,109 @@
+"""A value that moves is made as before, and one that something rebinds stays. CPython is the judge."""
+
+import pytest
+
+from tests.fixing import as_script, changed, fix, outcome_of, output_of, snapshot
+from tests.support import write_project
+
+HELPER = "import main\ndef show():\n    print(main.x)\n"
+TRIED = "try:\n    import b\nexcept ModuleNotFoundError:\n    b = None\n"
+
+
+@pytest.mark.parametrize(
+    ("opening", "printed"),
+    [
+        ("command = sys.argv.pop(1)\nx = sys.argv[1]", "two\n"),
+        ("if sys.argv[1:]:\n    raise SystemExit\nx = sys.argv[9]", ""),
+    ],
+    ids=["an assignment that acts", "a check"],
+)
+def test_what_a_script_does_before_a_value_goes_with_it(tmp_path, opening, printed):
+    write_project(tmp_path, {"main.py": f"import sys\nimport helper\n{opening}\nhelper.show()\n", "helper.py": HELPER})
+    fix(tmp_path, "--remedies", "all")
+    assert "import main\n" not in (tmp_path / "helper.py").read_text()
+    run = f"import contextlib\nwith contextlib.suppress(SystemExit): {as_script('main.py', 'one', 'two')}"
+    assert output_of(tmp_path, run) == printed
+
+
+def test_the_values_that_several_files_read_through_a_script_leave_it_together(tmp_path):
+    files = {
+        "main.py": "import sys, helper, other\nw = sys.argv.pop(1)\nx = sys.argv.pop(1)\nother.show()\nhelper.show()\n",
+        "helper.py": HELPER,
+        "other.py": HELPER.replace(".x", ".w"),
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py", "one", "two")) == "one\ntwo\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.py": "import helper\ndef x(): ...\nhelper.show()\ndef x(): ...\nhelper.show()\n", "helper.py": HELPER},
+        {
+            "main.py": "import helper\nhelper.show()\nx = 1\nhelper.show()\n",
+            "helper.py": "import main\ndef show():\n    try: print(main.x)\n    except AttributeError: print()\n",
+        },
+        {
+            "a.py": "import b\nF = b.Y\n_print = print\ndef print(*words): _print('log', *words)\n",
+            "b.py": "from a import print\nY = print\n",
+        },
+    ],
+    ids=["defined twice", "tested for", "a wrapped builtin"],
+)
+def test_a_name_that_means_two_things_in_turn_is_left(tmp_path, files):
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "all")
+    assert not changed(before, tmp_path)
+
+
+@pytest.mark.parametrize("opening", ["import b\n", TRIED])
+@pytest.mark.parametrize(
+    ("definition", "read"),
+    [
+        ("X = []\nfor n in range(2):\n    X.append(n)\n", "len(X)"),
+        ("class X:\n    n = 1\nX.n = 2\n", "X.n"),
+        ("N = 2\ndef X(): return N\n", "X()"),
+    ],
+    ids=["a loop", "an attribute", "a rebound constant"],
+)
+def test_the_importer_finds_a_reordered_definition_set_up(tmp_path, opening, definition, read):
+    files = {"a.py": f"N = 1\n{opening}{definition}", "b.py": f"from a import X\nSEEN = {read}\n"}
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    assert output_of(tmp_path, "import a; print(a.b.SEEN)") == "2\n"
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        "config.put(5)",
+        "alias = config\nalias.x = 5",
+        "for config.x in [5]: pass",
+        "with contextlib.nullcontext(5) as config.x: pass",
+        "config.__dict__.update(x=5)",
+        "vars(config)['x'] = 5",
+        "found = importlib.import_module('config')\nfound.x = 5",
+        "def put(module, name): setattr(module, name, 5)\nput(config, 'x')",
+        "parser = argparse.ArgumentParser(); parser.add_argument('x'); parser.parse_args(['5'], namespace=config)",
+    ],
+)
+def test_an_import_of_a_variable_that_is_rebound_is_not_put_off(tmp_path, store):
+    own = "this = sys.modules[__name__]\ndef put(value): this.x = value\n" * store.startswith("config.put")
+    files = {
+        "main.py": f"import argparse, contextlib, importlib\nimport config, user\n{store}\nprint(user.get())\n",
+        "config.py": f"import sys\nx = 1\n{own}import user\nGET = user.get\n",
+        "user.py": "from config import x\ndef get():\n    return x\n",
+    }
+    assert outcome_of(write_project(tmp_path, files), "import main").printed == "1\n"
+    fix(tmp_path, "--remedies", "defer")
+    assert output_of(tmp_path, "import main") == "1\n"
+
+
+def test_a_package_that_hands_its_variables_over_is_not_skipped(tmp_path):
+    files = {
+        "app/__init__.py": "from app.core import N\nfrom app import local\nlocal.apply(globals())\nimport app.user\n",
+        "app/core.py": "N = 1\n",
+        "app/local.py": "def apply(variables): variables['N'] = 7\n",
+        "app/user.py": "from app import N\nSEEN = N\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "redirect")
+    assert output_of(tmp_path, "import app; print(app.user.SEEN)") == "7\n"
