@@ -49,7 +49,8 @@ _SET_FROM_OUTSIDE = re.compile(r"\n(\w++)\.(\w++) =")
 _GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _ANNOTATION = re.compile(r"(?<=[(,])\s*+\**\w++(?:: [\w.| ]++(?=[=,)]))?(?=[=,):])")
 _DEFAULT = re.compile(r"= *+([\[{][^:]*+|[A-Za-z_][\w.]*+)")
-_FACTORY = re.compile(r"default_factory *= *(?:lambda *: *)?([\w.]++)")
+_FACTORY = rf"default_factory *=((?>[^][(){{}},]++|[\[({{]{BRACKETED}[\])}}])*+)"
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*+")
 _ENUM = re.compile(r"(?:Enum|Flag)\b")
 _NESTED = re.compile(r"def +(\w++)")
 _WORD = re.compile(r"\w+")
@@ -196,7 +197,8 @@ class DefinitionIndex:
                 reading.wrap(decorators)
                 header += sorted(reading.references)
             if "default_factory" in body:
-                header += [each for dotted in _FACTORY.findall(body) for each in references(dotted, Handling.ANY)]
+                named = dict.fromkeys(_NAME.findall(" ".join(re.findall(_FACTORY, body))))
+                header += [each for dotted in named for each in references(dotted, Handling.ANY)]
             methods.update(span.name for span in spans)
             fields.update(_BOUND.findall(body))
             if "class " in body:

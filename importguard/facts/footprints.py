@@ -63,9 +63,9 @@ _IMPORT = re.compile(r"\n[ \t]*+(?:from|import) (?:[^\n(;]*+\([^)]*+\)|[^\n;]*+)
 _DECORATOR = re.compile(r"\n[ \t]*+@ *+([\w.]++)(\(?)")
 _CALLED_ITEM = re.compile(r"\[([^][]*+)\]\(")
 _CALLING = ("map(", "filter(", "reduce(", "property(", "metaclass", "__new__(", ".run(", "curses.wrapper(")
-_CALLED_LAMBDA = re.compile(r"(?:(?:map|filter|reduce|property)\(\s*+|key=)lambda")
+_CALLED_LAMBDA = re.compile(r"(?:(?:map|filter|reduce|property)\(\s*+|key *= *)lambda")
 _KEYED_CALL = rf"\b(?:sorted|max|min)\({BRACKETED}\)"
-_KEY_FUNCTION = re.compile(r"\bkey=(?!lambda)([\w.]++)")
+_KEY_FUNCTION = re.compile(r"\bkey *+= *+(?!lambda)([\w.]++)")
 _CALLING_BUILTIN = re.compile(
     r"\b(?:(?:map|filter|reduce|property|(?:app|anyio|trio|typer)\.run|curses\.wrapper)\(\s*+"
     r"|metaclass *= *|__new__\((?=_?[A-Z]))([\w.]++)"
@@ -160,7 +160,7 @@ class FootprintReader:
                 self._mention(dotted, Handling.RESULT_CALLED if bracket else Handling.CALLED)
         if "](" in code:
             code = _CALLED_ITEM.sub(r"(\1,", code)
-        if "key=" in code:
+        if "key=" in code or "key =" in code:
             code += "".join(f" {name}(" for name in _KEY_FUNCTION.findall(" ".join(re.findall(_KEYED_CALL, code))))
         if "repr(" in code:
             self.attributes.add("__repr__")

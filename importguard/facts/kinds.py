@@ -124,9 +124,11 @@ class FunctionCode(Fact[Code], frozen=True):
 class AnnotationsOf(Fact[Annotations], frozen=True):
     line: int
     public_only: bool = False
+    is_deep: bool = True
+    """Strings inside an annotation count too, as in `list["Item"]`."""
 
     def take(self, file: SourceFile) -> Annotations:
-        return annotations_of(file.outline, file.imports, self.line, self.public_only)
+        return annotations_of(file.outline, file.imports, self.line, self.public_only, self.is_deep)
 
 
 class TopLevel(Fact[Definitions], frozen=True):
@@ -159,7 +161,7 @@ class MissingAtRuntime(Fact[list[str]], frozen=True):
 
 class OptionalImportLines(Fact[list[int]], frozen=True):
     def take(self, file: SourceFile) -> list[int]:
-        return optional_import_lines(file.outline)
+        return optional_import_lines(file.outline, file.imports)
 
 
 class Usage(NamedTuple):

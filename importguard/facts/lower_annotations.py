@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -19,7 +20,7 @@ class Annotations(NamedTuple):
     """Those that Python keeps as strings."""
 
 
-def annotations_of(outline: Outline, imports: list[Import], line: int, public_only: bool) -> Annotations:
+def annotations_of(outline: Outline, imports: list[Import], line: int, public_only: bool, is_deep: bool) -> Annotations:
     is_nested = any(first < line <= last for first, last in map(outline.lines_of, outline.functions))
     syntax = outline.parse_class(line) or (outline.syntax if is_nested else outline.top_level)
     lowering = ExpressionLowering()
@@ -31,8 +32,13 @@ def annotations_of(outline: Outline, imports: list[Import], line: int, public_on
         elif isinstance(node, ast.ClassDef) and node.lineno == line:
             fields = (each for each in node.body if isinstance(each, ast.AnnAssign))
             written += [each.annotation for each in fields if not (public_only and ast.unparse(each.target)[0] == "_")]
-    inside = [each for annotation in written for each in _unquoted(annotation)]
-    if postpones_annotations(imports):
+    is_postponed = postpones_annotations(imports)
+    if is_deep:
+        inside = [each for annotation in written for each in _unquoted(annotation)]
+    else:
+        strings = (each for each in written if isinstance(each, ast.Constant) and not is_postponed)
+        inside = [whole for each in strings for whole in islice(_unquoted(each), 1)]
+    if is_postponed:
         return Annotations(None, lowering.effects([*written, *inside]))
     return Annotations(lowering.effects(written), lowering.effects(inside))
 

@@ -2,18 +2,22 @@
 
 import ast
 
+from importguard.facts.imports import Import, type_checking_aliases
+from importguard.facts.reachability import limited_lines, versions_at
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import CATCHING_IMPORT_ERRORS, ImportStatement, dotted_name
-from importguard.syntax.placement import CONDITIONAL, TRIED, TYPE_ONLY, branch_flags, placed_statements
+from importguard.syntax.placement import CONDITIONAL, TRIED, placed_statements
 
 _PROBES = ("find_spec", "version_info", "exists", "hasattr")
 
 
-def optional_import_lines(outline: Outline) -> list[int]:
+def optional_import_lines(outline: Outline, imports: list[Import]) -> list[int]:
     """The lines of imports whose failure is handled, or that stand behind a test for their presence."""
     kept = [span for span in outline.functions if outline.code.find("import ", span.start, span.end) >= 0]
-    lines: set[int] = set()
-    for statement, _ in placed_statements(outline.parse_keeping(kept).tree.body):
+    body = outline.parse_keeping(kept).tree.body
+    limits = list(limited_lines(body, type_checking_aliases(imports)))
+    lines = {record.line for record in imports if versions_at(limits, record.line).before == 0}
+    for statement, _ in placed_statements(body):
         for block in _guarded_blocks(statement):
             inside = (child for child, flags in placed_statements(block) if not flags & ~(CONDITIONAL | TRIED))
             lines.update(child.lineno for child in inside if isinstance(child, ImportStatement))
@@ -29,9 +33,6 @@ def _guarded_blocks(statement: ast.stmt) -> list[list[ast.stmt]]:
             if any(_names_import_error(item.context_expr) for item in statement.items):
                 return [statement.body]
         case ast.If():
-            unreached = [flags & TYPE_ONLY for flags in branch_flags(statement.test, ())]
-            if any(unreached):
-                return [statement.body if unreached[0] else statement.orelse]
             if any(isinstance(node, ast.expr) and _last_name(node) in _PROBES for node in ast.walk(statement.test)):
                 return [statement.body, statement.orelse]
     return []

@@ -1,10 +1,13 @@
 """On which versions of Python a line can run, by the tests of `sys.version_info` and `TYPE_CHECKING` around it."""
 
 import ast
+import operator
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import reduce
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from importguard.syntax.parsing import blocks_of, dotted_name
 from importguard.syntax.placement import TYPE_ONLY, branch_flags
@@ -21,6 +24,18 @@ class Versions(NamedTuple):
 
 
 _ALL, _NONE = Versions(), Versions(0, 0)
+_MINORS = 40
+"""So many are tried, and the last stands for all that follow."""
+_COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+_VersionInfo = tuple[int, int, int, str, int]
 
 
 def limited_lines(block: list[ast.stmt], aliases: Collection[str]) -> Iterator[tuple[range, Versions]]:
@@ -65,15 +80,43 @@ def _is_probe(test: ast.expr) -> bool:
 
 def _by_version(test: ast.expr) -> tuple[Versions, Versions]:
     """Those on which the test may be true, and those on which it may be false."""
+    if not any(map(_is_version, ast.walk(test))):
+        return _ALL, _ALL
+    outcomes = [{_holds(test, (3, minor, micro, "final", 0)) for micro in (0, 99)} for minor in range(_MINORS)]
+
+    def unless(opposite: bool) -> Versions:
+        minors = [minor for minor, each in enumerate(outcomes) if each != {opposite}]
+        return Versions(minors[0], minors[-1] + 1 if minors[-1] + 1 < _MINORS else _ALL.before) if minors else _NONE
+
+    return unless(False), unless(True)
+
+
+def _holds(test: ast.expr, version: _VersionInfo) -> bool | None:
     match test:
-        case ast.Compare(subject, [operator], [ast.Tuple([ast.Constant(3), ast.Constant(int(minor)), *micro])]):
-            is_cut = isinstance(subject, ast.Subscript) and isinstance(subject.slice, ast.Slice)
-            name = dotted_name(subject.value if isinstance(subject, ast.Subscript) and is_cut else subject) or ""
-            if name.lstrip("_") in ("sys.version_info", "version_info") and isinstance(
-                operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE
-            ):
-                # Whole, the version is greater than its first two numbers.
-                minor += is_cut and not micro and isinstance(operator, ast.LtE | ast.Gt)
-                older, newer = Versions(0, minor + bool(micro)), Versions(minor)
-                return (older, newer) if isinstance(operator, ast.Lt | ast.LtE) else (newer, older)
-    return _ALL, _ALL
+        case ast.UnaryOp(ast.Not(), operand):
+            return None if (known := _holds(operand, version)) is None else not known
+        case ast.BoolOp(connective, operands):
+            parts, decisive = [_holds(each, version) for each in operands], isinstance(connective, ast.Or)
+            return decisive if decisive in parts else None if None in parts else not decisive
+        case ast.Compare(left, operators, others):
+            with suppress(LookupError, TypeError, ValueError):
+                pairs = pairwise(_value(each, version) for each in (left, *others))
+                return all(_COMPARISONS[type(each)](*pair) for each, pair in zip(operators, pairs, strict=True))
+    return None
+
+
+def _value(node: ast.expr | None, version: _VersionInfo) -> Any:
+    """Raises ValueError for anything but a literal or a part of the version."""
+    match node:
+        case ast.Subscript(whole, key):
+            return _value(whole, version)[_value(key, version)]
+        case ast.Slice(lower, upper, None):
+            return slice(_value(lower, version), _value(upper, version))
+        case ast.Attribute(whole, "major" | "minor" as part) if _is_version(whole):
+            return version[part == "minor"]
+    return node and (version if _is_version(node) else ast.literal_eval(node))
+
+
+def _is_version(node: ast.AST) -> bool:
+    name = dotted_name(node) if isinstance(node, ast.Name | ast.Attribute) else None
+    return (name or "").lstrip("_") in ("sys.version_info", "version_info")

@@ -11,11 +11,11 @@ from importguard.facts.reachability import Versions, limited_lines, versions_at
 from importguard.facts.scan import NO_SUSPECTS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.syntax.mentions import mentions_of, only_annotates_inner_functions, word_offsets
 from importguard.syntax.outline import Outline, Span
-from importguard.syntax.parsing import Syntax, dotted_name
+from importguard.syntax.parsing import CATCHING_ANY_ERROR, Syntax, dotted_name, errors_caught, lines_tried
 from importguard.syntax.placement import IN_CLASS, LOCAL, TYPE_ONLY
 from importguard.syntax.scopes import References, Scope, When
 
-_REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|\bsys\.modules\[__name__\]")
+_REBINDS_ANY_NAME = re.compile(r"\b(?:globals|vars)\(\)|\bexec\(|sys\.modules\[__name__\]")
 _INSTALLED = r"""builtins(?:\.(\w+) *=[^=]|(?:,|(?:\.__dict__|__|\))\[) *["'](\w+)["'](?:,|\] *=[^=]))"""
 _GETTEXT_NAMES = ("_", "gettext", "ngettext", "npgettext", "pgettext")
 _GUARDED_BLOCK = re.compile(r"\nif [\w.]*TYPE_CHECKING:((?>\s*\n[ \t][^\n]*+)++)")
@@ -104,18 +104,18 @@ def _hidden_lines(references: References) -> dict[Scope, list[range]]:
     """Those whose every error a handler hides, by function."""
     found: dict[Scope, list[range]] = {}
     for node, place in references.nodes:
-        if isinstance(node, ast.Try) and any(map(_hides_any_error, node.handlers)):
-            found.setdefault(place.scope.running_in, []).append(range(node.lineno, node.handlers[0].lineno))
+        if isinstance(node, ast.Try | ast.With) and errors_caught(node, _goes_on) & CATCHING_ANY_ERROR:
+            found.setdefault(place.scope.running_in, []).append(lines_tried(node))
     return found
 
 
-def _hides_any_error(handler: ast.ExceptHandler) -> bool:
+def _goes_on(handler: ast.ExceptHandler) -> bool:
     match handler.body[-1]:
         case ast.Raise():
             return False
         case ast.Expr(ast.Call(callee)) if (dotted_name(callee) or "").endswith("exit"):
             return False
-    return not handler.type or dotted_name(handler.type) in ("Exception", "BaseException")
+    return True
 
 
 def installed_builtins(outline: Outline, imports: Collection[Import]) -> set[str]:

@@ -195,7 +195,8 @@ def _parameters(function: Function, signature: ir.Signature, arguments: Argument
     variables = dict(zip(positional, arguments.positional, strict=False))
     extra: dict[Value, Value] = {}
     for name, value in arguments.keywords:
-        if name in positional or name in keyword_only:
+        # A name that is filled already can only be that of a positional-only parameter.
+        if (name in positional or name in keyword_only) and name not in variables:
             variables[name] = value
         else:
             extra[name] = value

@@ -80,7 +80,8 @@ def _clauses(
     def passed() -> None:
         nonlocal exact
         if index + 1 < len(clauses):
-            exact &= _clauses(m, node, index + 1, m.evaluate(clauses[index + 1].source), results, to_the_end)
+            inner = containers.iterated(m, m.evaluate(clauses[index + 1].source), line)
+            exact &= _clauses(m, node, index + 1, inner, results, to_the_end)
         else:
             values = tuple(m.peek(part) for part in node.parts)
             results.append(values[0] if len(values) == 1 else Items(values))

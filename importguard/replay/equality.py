@@ -80,7 +80,7 @@ def _are_apart(one: Value, other: Value) -> bool:
 
 
 def ordered(operation: str, left: Value, right: Value) -> bool | None:
-    if isinstance(left, Items) and isinstance(right, Items):
+    if isinstance(left, Items) and isinstance(right, Items) and left.kind not in ("set", VIEW):
         for first, second in zip(left.values, right.values, strict=False):
             if not equal(first, second):
                 return ordered(operation, first, second)

@@ -62,7 +62,7 @@ def assign(m: Machine, target: ir.Target, value: Value) -> None:
         m.at(target.line)
         containers.set_item(m, container, key, value)
     else:
-        values = containers.iterate(m, m.force(value))
+        values = containers.iterate(m, _iterated(m, m.force(value)))
         if values is not None and (star := target.star) is not None and len(values) >= len(target.targets) - 1:
             end = star + len(values) - len(target.targets) + 1
             values = [*values[:star], Items(tuple(values[star:end]), "list"), *values[end:]]
@@ -98,11 +98,17 @@ def _unpacked(m: Machine, nodes: tuple[ir.Expression, ...]) -> tuple[list[Value]
     """The values up to the first starred one of unknown length, and whether those are all."""
     values, complete = [], True
     for node in nodes:
-        more = containers.iterate(m, m.evaluate(node.value)) if type(node) is ir.Starred else [m.peek(node)]
+        more = (
+            containers.iterate(m, _iterated(m, m.evaluate(node.value))) if type(node) is ir.Starred else [m.peek(node)]
+        )
         complete = complete and more is not None
         if complete and more:
             values += more
     return values, complete
+
+
+def _iterated(m: Machine, value: Value) -> Value:
+    return containers.iterated(m, value, m.frames[-1].line) if isinstance(value, Instance) else value
 
 
 def _name(m: Machine, node: ir.Name) -> Value:
@@ -244,7 +250,11 @@ def _slice(m: Machine, node: ir.Slice) -> Value:
 def _percent(m: Machine, node: ir.Percent) -> Value:
     template, values = m.peek(node.template), m.peek(node.values)
     if not isinstance(template, str):
-        return m.uncomputed()
+        return (
+            apply_binary(m, template, "__mod__", values, node.line)
+            if isinstance(template, Instance)
+            else m.uncomputed()
+        )
     return _checked(m, strings.with_percent(m, template, m.force(values), node.line))
 
 

@@ -238,7 +238,7 @@ def _copy_public_names(m: Machine, scope: Namespace, surely: bool) -> None:
     makes_names = "__getattr__" in scope.variables or scope.replacement is not UNBOUND or scope.code.globals
     target.is_open = target.is_open or scope.is_open or (not surely and bool(makes_names or scope.module.children))
     for name in list(scope.variables):
-        if name[0] != "_" or not (surely or name in target.variables):
+        if name[:1] != "_" or not (surely or name in target.variables):
             value = read(m, scope, name)
             if isinstance(value, Lazy) and surely:
                 value = m.attribute(scope, name, m.frames[-1].line)

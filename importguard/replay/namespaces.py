@@ -37,7 +37,7 @@ from importguard.replay.values import (
 )
 
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
-_MODULE_ATTRIBUTES = frozenset(
+MODULE_ATTRIBUTES = frozenset(
     {*dir(type(builtins)), "__file__", "__spec__", "__loader__", "__builtins__", "__cached__", "__annotations__"}
 )
 
@@ -95,7 +95,7 @@ def global_variable(m: Machine, scope: Namespace, name: str, line: int) -> Value
         return _BUILTINS[name]
     value = read(m, scope, name)
     if value is UNBOUND:
-        if name in _BUILTINS or name in _MODULE_ATTRIBUTES:
+        if name in _BUILTINS or name in MODULE_ATTRIBUTES:
             return _BUILTINS.get(name, UNKNOWN)
         suspended = scope.running and (scope is not m.running[-1] or _is_called_back(m, scope))
         is_sure = scope.running and not (m.uncertainty or m.attempts or scope.is_open or m.frames[-1].hidden)
@@ -199,7 +199,7 @@ def find_attribute(m: Machine, owner: Module | Namespace, name: str, line: int, 
         return _usable(m, scope, name, value, line) if isinstance(value, (Maybe, Lazy)) else value
     if name == "__dict__":
         return Variables(scope)
-    if name in _MODULE_ATTRIBUTES:
+    if name in MODULE_ATTRIBUTES:
         return UNKNOWN
     if scope.replacement is not UNBOUND:
         return from_replacement(m, scope, name, line, importing)

@@ -137,7 +137,7 @@ def set_attribute(m: Machine, owner: Value, name: str, value: Value, line: int) 
             m.trace.irregular = True
     elif isinstance(owner, Function) and name in ("__code__", "__defaults__", "__kwdefaults__"):
         m.patched.add(owner.name)
-    elif isinstance(owner, Function) and name == "__annotations__":
+    elif isinstance(owner, Function) and name in ("__annotations__", "__signature__", "__wrapped__"):
         m.unread_annotations.add(owner)
     elif isinstance(owner, Instance) and name == "__dict__":
         m.store_any(owner.scope)

@@ -190,6 +190,8 @@ class Function:
     """Once code has given it another `__name__` or `__module__`."""
     is_cached: bool = False
     """It stands for the wrapper that `functools.cache` puts around it."""
+    wrapped: Value = None
+    """What `functools.wraps` has given it the annotations of."""
 
 
 @dataclass(eq=False, slots=True)

@@ -12,13 +12,13 @@ from importguard.facts.scan import (
 )
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
+from importguard.replay.namespaces import MODULE_ATTRIBUTES
 from importguard.replay.values import UNKNOWN
 from importguard.results import Finding
 from importguard.rules.context import Context
 from importguard.sources.config import suggestion
 from importguard.syntax.placement import TYPE_ONLY
 
-_MODULE_ATTRIBUTES = ("__annotations__", "__builtins__", "__dict__", "__doc__", "__init__", "__loader__")
 _INSTALLS_FINDER = CodeMatches(r"sys\.meta_path")
 _PASSES_OWN_NAME = CodeMatches(r"(?<![Ll]ogger)[(,=]\s*__name__\s*[,)]")
 
@@ -80,7 +80,7 @@ class _Absences:
         if not wanted or self._makes_names(package):
             return []
         scope = self._traces.trace(package).scope
-        bound = {*scope.variables, *scope.code.locals, *_MODULE_ATTRIBUTES}
+        bound = {*scope.variables, *scope.code.locals, *MODULE_ATTRIBUTES}
         unbound = (name for name in wanted if name not in bound and name not in self._traces.stored_attributes)
         return [name for name in unbound if not self._traces.may_be_given(package, name)]
 

@@ -1,5 +1,7 @@
 """IG004: a name that exists only under TYPE_CHECKING is evaluated or imported."""
 
+import builtins
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -86,7 +88,7 @@ def _may_come_from_host(context: Context, module: Module, name: str) -> bool:
 
 def _may_be_bound(context: Context, module: Module, name: str) -> bool:
     # Importing a submodule, from anywhere, binds its name in the package.
-    if name in module.children or _is_set_from_outside(context, name):
+    if name in module.children or _is_set_from_outside(context, module, name):
         return True
     return name in context.analysis.selection.traces.trace(module).scope.variables
 
@@ -95,7 +97,12 @@ def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding
     for name, home, (caller, line, _), reader in guarded_reads(context.analysis.selection.traces, module):
         if reader == "model_rebuild" and _is_rebuilt_before(context, module, home, name):
             continue
-        if caller.path and _is_absent(context, home, name) and not _is_set_from_outside(context, name):
+        if (
+            caller.path
+            and not hasattr(builtins, name)
+            and _is_absent(context, home, name)
+            and not _is_set_from_outside(context, home, name)
+        ):
             owner = "" if home is caller else f" in `{home.name}`"
             message = f"`{name}` is imported only under TYPE_CHECKING{owner}, but `{reader}()` evaluates it (NameError)"
             remedy = "Import it at run time, before this call."
@@ -130,7 +137,7 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
         if missing or record.flags & TYPE_ONLY or source.scan.flags & MODULE_GETATTR:
             continue
         for name in record.names:
-            if name not in guarded[source] or name in source.children or _is_set_from_outside(context, name):
+            if name not in guarded[source] or name in source.children or _is_set_from_outside(context, source, name):
                 continue
             is_declared = name not in source.scan.guarded
             if not _is_absent(context, source, name) or _may_be_filled(traces, source, is_declared):
@@ -166,5 +173,11 @@ def _is_absent(context: Context, source: Module, name: str) -> bool:
     return not scope.is_open and not {name, "__getattr__"} & scope.variables.keys()
 
 
-def _is_set_from_outside(context: Context, name: str) -> bool:
-    return name in context.analysis.selection.traces.stored_attributes
+def _is_set_from_outside(context: Context, module: Module, name: str) -> bool:
+    """On import through any object, or at any time through the module's own name."""
+    traces, snapshot, stem = context.analysis.selection.traces, context.snapshot, re.escape(module.stem)
+    if name in traces.stored_attributes or "*" in traces.patches.get(module.stem, ()):
+        return True
+    store = CodeMatches(rf"\b{stem}\.(?:{name}(?:, *[\w.]+)* *=[^=]|__dict__(?:\[.*\] *=[^=]|\.update))")
+    users = (each for each in snapshot.modules.all if module in traces.static.get(each, ()))
+    return any(snapshot.optional_fact(each, store) for each in users)

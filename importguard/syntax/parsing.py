@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from importguard.syntax.respelling import FIELDS_PLACEHOLDER, Downleveled, downl
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 DefinitionNode = FunctionNode | ast.ClassDef
 IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
-CATCHING_IMPORT_ERRORS = IMPORT_ERRORS | {"Exception", "BaseException"}
+CATCHING_ANY_ERROR = frozenset({"Exception", "BaseException"})
+CATCHING_IMPORT_ERRORS = IMPORT_ERRORS | CATCHING_ANY_ERROR
 ImportStatement = ast.Import | ast.ImportFrom
 
 _LONGEST_CHAIN = 200
@@ -134,15 +135,19 @@ def blocks_of(statement: ast.stmt) -> Iterator[list[ast.stmt]]:
     yield getattr(statement, "finalbody", [])
 
 
-def errors_caught(node: ast.AST) -> set[str]:
+def errors_caught(node: ast.AST, counts: Callable[[ast.ExceptHandler], bool] = bool) -> set[str]:
     """By a `try`, or by a `with` of `suppress`. A bare `except` catches `BaseException`."""
     kinds: list[ast.expr | None] = []
     if isinstance(node, ast.Try | ast.TryStar):
-        kinds = [kind for each in node.handlers for kind in getattr(each.type, "elts", [each.type])]
+        kinds = [kind for each in filter(counts, node.handlers) for kind in getattr(each.type, "elts", [each.type])]
     elif isinstance(node, ast.With | ast.AsyncWith):
         calls = (item.context_expr for item in node.items if isinstance(item.context_expr, ast.Call))
         kinds = [kind for call in calls if (dotted_name(call.func) or "").endswith("suppress") for kind in call.args]
     return {dotted_name(kind) or "" if kind else "BaseException" for kind in kinds}
+
+
+def lines_tried(node: ast.Try | ast.With) -> range:
+    return range(node.lineno, (node.body[-1].end_lineno or 0) + 1)
 
 
 def _looks_newer(text: str) -> bool:

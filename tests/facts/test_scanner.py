@@ -50,7 +50,7 @@ def test_a_class_that_is_parsed_alone_has_the_same_annotations(monkeypatch):
         "from __future__ import (\n    annotations,\n)\nclass A(\n    Base,\n):\n    first: One\n"
         "    def f(self, skipped: No):\n        local: No\n# aside\n    last: 'Two' = f(\n1)\nclass B:\n    other: No\n"
     )
-    alone = annotations_of(Outline(text), scan_imports(Outline(text)), 4, public_only=False)
+    alone = annotations_of(Outline(text), scan_imports(Outline(text)), 4, public_only=False, is_deep=True)
     monkeypatch.setattr(Outline, "parse_class", lambda self, line: None)
-    assert alone == annotations_of(Outline(text), scan_imports(Outline(text)), 4, public_only=False)
+    assert alone == annotations_of(Outline(text), scan_imports(Outline(text)), 4, public_only=False, is_deep=True)
     assert [part.name for part in alone.quoted.parts] == ["One", "Two"]

@@ -13,7 +13,7 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import dotted_name, errors_caught
+from importguard.syntax.parsing import dotted_name, errors_caught, lines_tried
 from importguard.syntax.scopes import When
 
 _MOST_NAMES = 4
@@ -77,9 +77,7 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
     start, chains = named if binding.module or binding.alias else named.lineage[0], attribute_chains(parsed[1])
     # A bare name would raise no AttributeError there.
     handling = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Try | ast.With))
-    tried = [
-        range(x.lineno, (x.body[-1].end_lineno or 0) + 1) for x in handling if "AttributeError" in errors_caught(x)
-    ]
+    tried = [lines_tried(each) for each in handling if "AttributeError" in errors_caught(each)]
     lines: dict[Path, list[int]] = {}
     takes: dict[Path, Origin] = {}
     is_whole = not case.keeps_variable(candidate) and len(parsed[1].module.bound[site.variable]) == 1

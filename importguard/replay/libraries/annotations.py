@@ -10,7 +10,7 @@ from importguard.sources.config import LAZY_ANNOTATIONS
 
 def _get_annotations(m: Machine, arguments: Arguments, line: int) -> Value:
     if not arguments.keywords or arguments.keywords == (("eval_str", True),):
-        _resolve(m, m.force(arguments.get(0)), with_strings=bool(arguments.keywords))
+        _resolve(m, m.force(arguments.get(0)), with_strings=bool(arguments.keywords), is_deep=False)
     return UNKNOWN
 
 
@@ -47,14 +47,16 @@ def _hinted_decorator(m: Machine, arguments: Arguments, line: int) -> Value:
     return call_unknown(m, arguments)
 
 
-def _resolve(m: Machine, subject: Value, with_strings: bool) -> None:
+def _resolve(m: Machine, subject: Value, with_strings: bool, is_deep: bool = True) -> None:
     subject = subject.function if isinstance(subject, Partial) else subject
+    if isinstance(subject, Function) and subject.wrapped and subject not in m.unread_annotations:
+        subject = subject.wrapped
     if not isinstance(subject, Function | Class) or subject in m.unread_annotations:
         return
     home = subject.home if isinstance(subject, Function) else subject.scope
     is_lazy = home.module.version >= LAZY_ANNOTATIONS
     if (is_lazy or with_strings) and (
-        found := m.world.snapshot.optional_fact(home.module, AnnotationsOf(subject.line))
+        found := m.world.snapshot.optional_fact(home.module, AnnotationsOf(subject.line, is_deep=is_deep))
     ):
         if is_lazy:
             evaluate_in(m, found.plain, Activation(home, subject.line))

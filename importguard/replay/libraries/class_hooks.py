@@ -4,7 +4,14 @@ from importguard.replay.classes import FIELD, construct, create_class, run_gener
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
-from importguard.replay.objects import GENERATED_INIT, MODULE_INIT, calls_descriptor, instance_attribute, new_instance
+from importguard.replay.objects import (
+    GENERATED_INIT,
+    MODULE_INIT,
+    calls_descriptor,
+    has_changed_class,
+    instance_attribute,
+    new_instance,
+)
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,
@@ -38,7 +45,7 @@ def _type(m: Machine, arguments: Arguments, line: int) -> Value:
         case (Raised() as error,):
             return error.kind
         case (Instance() as instance,):
-            return instance.of
+            return UNKNOWN if has_changed_class(instance) else instance.of
         case (name, Items(is_stale=False) as bases, body):
             scope = Namespace("class", m.scope.module, m, parent=m.scope, doubts=m.uncertainty, is_open=True)
             if isinstance(body := m.force(body), Table):

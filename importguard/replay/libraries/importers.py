@@ -35,7 +35,7 @@ def _dunder_import(m: Machine, arguments: Arguments, line: int) -> Value:
     if not (wanted and wanted.values):
         return UNKNOWN if level else import_by_name(m, module.lineage[0].name, UNKNOWN, line)
     for child in wanted.values:
-        if child in module.children:
+        if isinstance(child, str) and child in module.children:
             import_by_name(m, module.children[child].name, UNKNOWN, line)
     return loaded
 

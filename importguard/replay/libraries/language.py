@@ -22,6 +22,7 @@ from importguard.replay.values import (
     Namespace,
     Partial,
     Sentinel,
+    Table,
     Value,
     Variables,
 )
@@ -135,6 +136,8 @@ def _exec(m: Machine, arguments: Arguments, line: int) -> Value:
     for value in arguments.values:
         if isinstance(value, Variables):
             m.store_any(value.scope)
+        elif isinstance(value, Table):
+            value.is_stale = True
     return call_unknown(m, arguments)
 
 
@@ -165,6 +168,9 @@ def _update_wrapper(m: Machine, arguments: Arguments, line: int) -> Value:
     is_known = isinstance(wrapped, (Class, Function)) and len(arguments.values) == 2
     for name in NAMING if isinstance(wrapper, Function) else ():
         set_attribute(m, wrapper, name, m.attribute(wrapped, name, line) if is_known else UNKNOWN, line)
+    if isinstance(wrapper, Function):
+        innermost = wrapped.wrapped or wrapped if isinstance(wrapped, Function) else UNKNOWN
+        wrapper.wrapped = innermost if is_known and not m.uncertainty else UNKNOWN
     return wrapper
 
 
@@ -182,11 +188,13 @@ MODELS: dict[str, Model] = {
     "builtins.SystemExit": lambda m, arguments, line: Made("builtins.SystemExit", (arguments.get(0, default=None),)),
     "builtins.delattr": _setattr,
     "builtins.exec": _exec,
+    "builtins.exit": _exit,
     "builtins.getattr": _getattr,
     "builtins.globals": lambda m, arguments, line: Variables(m.scope.globals),
     "builtins.hasattr": _hasattr,
     "builtins.locals": _vars,
     "builtins.object": lambda m, arguments, line: Sentinel(),
+    "builtins.quit": _exit,
     "builtins.setattr": _setattr,
     "builtins.vars": _vars,
     "enum.global_enum": _global_enum,

@@ -83,7 +83,7 @@ _ERRORS = frozenset(f"builtins.{name}" for name in dir(builtins) if name.endswit
 """Making one cannot fail."""
 _CHANGING_A_CONTAINER = (
     *("bisect.insort", "builtins.dict.update", "builtins.list."),
-    *("collections.ChainMap", "heapq.heap", "random.shuffle"),
+    *("collections.ChainMap", "heapq.heap", "operator.delitem", "operator.setitem", "random.shuffle"),
 )
 _SPARING_GENERATORS = ("builtins.isinstance", "builtins.next", "functools.partial")
 """Any other may take items from a generator, unless it gives one back."""
@@ -149,4 +149,5 @@ def _result(m: Machine, callee: External | Made | Method, arguments: Arguments, 
         m.may_raise()
     else:
         call_unknown(m, arguments)
-    return Made(name, arguments.positional if name == "contextlib.suppress" else ())
+    kinds = (*arguments.positional, *[UNKNOWN] * arguments.incomplete)
+    return Made(name, kinds if name == "contextlib.suppress" else ())

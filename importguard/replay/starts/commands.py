@@ -211,7 +211,9 @@ class _Command:
         name, _, attribute = named.partition(":")
         module = self._application([name] if name else ["wsgi", "app"])
         if attribute:
-            return replace(self._code(f"from {module.name} import *\n{attribute}"), imports=(module,))
+            # A bare name may be that of a factory, and a call of an application runs nothing of the project.
+            call = "()" * attribute.isidentifier()
+            return replace(self._code(f"from {module.name} import *\n{attribute}{call}"), imports=(module,))
         # Flask calls a factory only when the module holds no application.
         variables = self._snapshot.optional_fact(module, ModuleCode()) or NO_CODE
         factories = [each for each in ("create_app", "make_app") if each in variables.locals]

@@ -1,6 +1,5 @@
 """What imports mean when one folder of the project is first on `sys.path`."""
 
-import sys
 from collections.abc import Mapping
 
 from importguard.facts import ir
@@ -8,14 +7,12 @@ from importguard.facts.imports import Import
 from importguard.facts.scan import EDITS_SYS_MODULES, MODULE_GETATTR, SUPPLIES_SUBMODULES
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import PRELOADED, Module
+from importguard.replay.namespaces import MODULE_ATTRIBUTES
 from importguard.replay.starts.outside_imports import LIBRARIES, Requirement, requirements
 from importguard.replay.traces import Traces
 from importguard.sources.standard_library import is_standard
 
 _SUPPLIES_NAMES = EDITS_SYS_MODULES | MODULE_GETATTR | SUPPLIES_SUBMODULES
-_ALWAYS_THERE = frozenset(
-    {*dir(sys.__class__), "__builtins__", "__file__", "__loader__", "__package__", "__path__", "__spec__"}
-)
 
 
 class FirstFolder:
@@ -59,7 +56,12 @@ class FirstFolder:
 
     def lacks(self, shadow: Module, name: str) -> bool:
         """Whether the file never has this name, but for what it takes from itself."""
-        if name == "*" or name in shadow.children or shadow.scan.flags & _SUPPLIES_NAMES or name in _ALWAYS_THERE:
+        if (
+            name == "*"
+            or name in shadow.children
+            or shadow.scan.flags & _SUPPLIES_NAMES
+            or name in (*MODULE_ATTRIBUTES, "__package__", "__path__")
+        ):
             return False
         own, code, trace = own_imports(shadow), self.traces.code_of(shadow), self.traces.trace(shadow)
         if trace.unread or shadow.opaque or (trace.scope.is_open and not any(record.is_star for record in own)):

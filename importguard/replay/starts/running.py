@@ -14,8 +14,9 @@ from importguard.replay.events import Abandoned, Failure, Raised, Run, Site
 from importguard.replay.importing import load, new_module_scope, run_module
 from importguard.replay.machine import Activation, Machine, Semantics
 from importguard.replay.scenarios import Explorer, Scenario
-from importguard.replay.starts.start import Start
+from importguard.replay.starts.start import MAIN, Start
 from importguard.replay.traces import Traces
+from importguard.replay.values import UNKNOWN
 from importguard.syntax.outline import Outline
 
 Program = Callable[[Machine], None]
@@ -90,7 +91,12 @@ def run_start(m: Machine, start: Start) -> None:
         for module in start.imports:
             load(m, module, 0)
         if start.main:
-            run_module(m, new_module_scope(m, start.main))
+            scope = new_module_scope(m, start.main)
+            if start.by_path:
+                # A `__main__.py` may be run as its folder, and then has both.
+                absent = UNKNOWN if start.script and start.script.stem == MAIN else None
+                scope.variables.update(__package__=absent, __spec__=absent)
+            run_module(m, scope)
         elif start.code:
             run_code(m, start, start.code)
 

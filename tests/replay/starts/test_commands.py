@@ -37,6 +37,7 @@ CRASHES = [
     "gunicorn wsgi",
     "flask run",
     "flask --app web.factory run",
+    "flask --app web.factory:create_app run",
     "FLASK_APP=web/main.py flask run",
     "celery -A web worker",
     "fastapi dev web/main.py",
