@@ -280,4 +280,4 @@ def _literals(text: str) -> list[Literal]:
 
 
 def _with_globals(outline: Outline) -> Syntax:
-    return outline.parse_keeping({x for x in outline.functions if outline.code.find("global", x.start, x.end) >= 0})
+    return outline.parse_keeping(outline.functions_containing("global"))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from importguard.facts.footprints import SCRIPT_BLOCK, FileNames, Footprint, FootprintReader, Handling, NameUse
 from importguard.facts.imports import Import
 from importguard.syntax.mentions import word_offsets
-from importguard.syntax.outline import BRACKETED, FUNCTION, Outline, Span, bracketed, offsets_of
+from importguard.syntax.outline import BRACKETED, FUNCTION, GLOBAL, Outline, Span, bracketed, offsets_of
 
 
 class ClassOutline(Struct, frozen=True, array_like=True, gc=False):
@@ -46,7 +46,6 @@ _BOUND_OTHERWISE = re.compile(
 )
 _BOUND_IN_A_CHAIN = re.compile(r"= (\w++) (?==[^=])")
 _SET_FROM_OUTSIDE = re.compile(r"\n(\w++)\.(\w++) =")
-_GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _ANNOTATION = re.compile(r"(?<=[(,])\s*+\**\w++(?:: [\w.| ]++(?=[=,)]))?(?=[=,):])")
 _DEFAULT = re.compile(r"= *+([\[{][^:]*+|[A-Za-z_][\w.]*+)")
 _FACTORY = rf"default_factory *=((?>[^][(){{}},]++|[\[({{]{BRACKETED}[\])}}])*+)"
@@ -74,7 +73,7 @@ class DefinitionIndex:
         self._variables.update(_WORD.findall(" ".join(map(" ".join, _BOUND_OTHERWISE.findall(self._top)))))
         self._variables.update(_BOUND_IN_A_CHAIN.findall(self._top))
         if "global " in outline.code:
-            self._variables.update(_WORD.findall(" ".join(_GLOBAL.findall(outline.code))))
+            self._variables.update(_WORD.findall(" ".join(GLOBAL.findall(outline.code))))
         self._set_from_outside = _SET_FROM_OUTSIDE.findall(self._top)
         self._names = FileNames(outline, imports, {*self._functions, *self._regions, *self._variables})
 

@@ -268,6 +268,10 @@ class ImportStar(Operation, frozen=True):
     module: str
 
 
+AnyImport = ImportFrom | ImportModule | ImportStar
+IMPORTS = (ImportFrom, ImportModule, ImportStar)
+
+
 class FunctionDef(Operation, frozen=True):
     line: int
     name: str

@@ -212,7 +212,7 @@ class OnlyAnnotated(Fact[list[str]], frozen=True):
 class ImportSites(Fact[list[ImportSite]], frozen=True):
     def take(self, file: SourceFile) -> list[ImportSite]:
         outline = file.outline
-        kept = [span for span in outline.functions if outline.code.find("import", span.start, span.end) >= 0]
+        kept = outline.functions_containing("import")
         return list(import_sites(outline.parse_keeping(kept), outline.lines).values())
 
 

@@ -1,7 +1,6 @@
 """Reduce a module's statements, or one function's, to the ordered operations that the replay runs."""
 
 import ast
-import re
 from collections.abc import Collection
 from itertools import takewhile
 
@@ -10,10 +9,9 @@ from importguard.facts.headers import idle_headers
 from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.lower_expressions import OPERATORS, ExpressionLowering, effects_of
 from importguard.facts.scanner import scan_imports
-from importguard.syntax.outline import Outline
+from importguard.syntax.outline import GLOBAL, Outline
 from importguard.syntax.parsing import DefinitionNode, FunctionNode, Syntax, dotted_name, parameters_of, written_module
 
-_GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 _MUTABLE = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp, ast.Call, ast.BinOp)
 _DICTIONARIES = ("dict", "OrderedDict", "defaultdict", "collections.OrderedDict", "collections.defaultdict")
 _MATCH_SUBJECT = "<subject>"
@@ -26,7 +24,7 @@ def module_program(outline: Outline, imports: list[Import] | None = None, syntax
     lowering = _Lowering(outline, syntax or outline.parse_keeping(bare=idle), postpones_annotations(imports))
     lowering.idle_headers = {first for first, _ in map(outline.lines_of, idle)}
     body = lowering.block(lowering.syntax.tree.body)
-    shared = [name for names in _GLOBAL.findall(outline.code) for name in names.replace(",", " ").split()]
+    shared = [name for names in GLOBAL.findall(outline.code) for name in names.replace(",", " ").split()]
     return ir.Code(body, tuple(sorted(set(lowering.bound))), tuple(sorted(shared)))
 
 

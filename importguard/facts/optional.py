@@ -13,7 +13,7 @@ _PROBES = ("find_spec", "version_info", "exists", "hasattr")
 
 def optional_import_lines(outline: Outline, imports: list[Import]) -> list[int]:
     """The lines of imports whose failure is handled, or that stand behind a test for their presence."""
-    kept = [span for span in outline.functions if outline.code.find("import ", span.start, span.end) >= 0]
+    kept = outline.functions_containing("import ")
     body = outline.parse_keeping(kept).tree.body
     limits = list(limited_lines(body, type_checking_aliases(imports)))
     lines = {record.line for record in imports if versions_at(limits, record.line).before == 0}

@@ -73,7 +73,7 @@ def evaluations(outline: Outline, imports: Collection[Import]) -> list[Evaluatio
     if any(mentions.hidden for mentions in found.values()):
         return evaluations_in(outline.syntax, outline, imports)
     kept = {span for name, mentions in found.items() for span in _unshadowed(outline, mentions.functions, name)}
-    kept.update(span for span in outline.functions if outline.code.find("class ", span.start, span.end) >= 0)
+    kept.update(outline.functions_containing("class "))
     return evaluations_in(outline.parse_keeping(kept), outline, imports)
 
 
@@ -131,7 +131,7 @@ def installed_builtins(outline: Outline, imports: Collection[Import]) -> set[str
 
 def missing_at_runtime(outline: Outline, imports: Collection[Import]) -> list[str]:
     """The guarded and declared names that nothing else binds, so that no other module can import them from here."""
-    kept = [span for span in outline.functions if outline.code.find("global ", span.start, span.end) >= 0]
+    kept = outline.functions_containing("global ")
     references = References(outline.parse_keeping(kept), type_checking_aliases(imports))
     bound = references.module.bound
     declared = () if references.module.binds_on_run("*") else bound.keys() & declared_names(outline)

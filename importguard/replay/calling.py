@@ -80,7 +80,7 @@ def _are_same(first: Arguments, second: Arguments) -> bool:
 
 
 def _call_function(m: Machine, function: Function, arguments: Arguments) -> Value:
-    calls = [frame.function for frame in m.frames[_module_frame(m) :] if frame.function]
+    calls = [frame.function for frame in m.frames[m.module_frame() :] if frame.function]
     if not calls:
         m.fuel = budget.CALLS_PER_STATEMENT
     m.fuel -= 1
@@ -137,13 +137,6 @@ def _generator(m: Machine, function: Function, code: ir.Code, variables: dict[st
 def _may_name_code(arguments: Arguments) -> bool:
     """Whether an argument could make a function import what it did not the last time."""
     return any(isinstance(value, (Function, Partial)) or is_dotted_name(value) for value in arguments.values)
-
-
-def _module_frame(m: Machine) -> int:
-    index = len(m.frames) - 1
-    while not m.frames[index].scope.running:
-        index -= 1
-    return index
 
 
 def _new_frame(m: Machine, function: Function, code: ir.Code, variables: dict[str, Value]) -> Activation:

@@ -153,7 +153,7 @@ def _contains(m: Machine, container: Value, item: Value) -> bool | None:
 
 def loaded_module(m: Machine, name: Value, default: Value = UNBOUND) -> Value:
     """`sys.modules.get(name, default)`."""
-    module = m.world.snapshot.modules.find(m.scope.module, name) if isinstance(name, str) and name.strip(".") else None
+    module = _project_module(m, name)
     if not module:
         return UNKNOWN
     if module in m.started:

@@ -32,7 +32,7 @@ from importguard.replay.values import (
     join_variables,
 )
 
-_IMPORTS = frozenset({ir.ImportFrom, ir.ImportModule, ir.ImportStar})
+_IMPORTS = frozenset(ir.IMPORTS)
 _INTERRUPT = External("builtins.KeyboardInterrupt")
 _EXIT = External("builtins.SystemExit")
 _IMPORT_ERRORS = (External("builtins.ImportError"), External("builtins.ModuleNotFoundError"))

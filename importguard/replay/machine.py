@@ -360,17 +360,20 @@ class Machine:
         if doubt not in self.doubts:
             self.doubts.append(doubt)
 
+    def module_frame(self) -> int:
+        """The place of the innermost frame that runs a module's body."""
+        index = len(self.frames) - 1
+        while not self.frames[index].scope.running:
+            index -= 1
+        return index
+
     def decide(
         self, node: object, line: int, options: int, what: str, module: Module | None = None
     ) -> tuple[int | None, Branch | None]:
         """Which side of an undecided branch this scenario takes, or None to follow them all; and the branch's key."""
         if not self.scenario:
             return None, None
-        frames = self.frames
-        first = len(frames) - 1
-        while not frames[first].scope.running:
-            first -= 1
-        place = (id(node), *[frame.line for frame in frames[first:-1]], self.running[-1].module)
+        place = (id(node), *[frame.line for frame in self.frames[self.module_frame() : -1]], self.running[-1].module)
         branch = Branch(Doubt(Site(module or self.scope.module, line), what), place)
         choice = self.scenario.choose(branch, options)
         if choice is not None and branch.doubt not in self.doubts:

@@ -47,4 +47,4 @@ def _file_of(module: Module) -> str:
     if module.folder is not None:
         return f"{module.folder}__init__.py"
     folder = module.parent.folder if module.parent else module.root.folder
-    return f"{folder}{module.name.rpartition('.')[2]}.py"
+    return f"{folder}{module.stem}.py"

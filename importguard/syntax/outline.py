@@ -22,6 +22,7 @@ BRACKETED = bracketed(8)
 _PLAIN = r"[^][(){}]*+"
 _COMMONEST_HEADER = rf"\({_PLAIN}(?>\[{_PLAIN}\]{_PLAIN})*+\)[^][(){{}}:\n]*+:"
 _HEADER_REST = rf"{_COMMONEST_HEADER}|(?>[^][(){{}}:\n]++|\n`|[\[({{]{BRACKETED}[\])}}])*+:"
+GLOBAL = re.compile(r"global(?<!\wglobal) +([\w, ]+)")
 FUNCTION = re.compile(
     rf"\n([ \t]*+)(?:def|async[ \t]+def)[ \t]++(\w++)({_HEADER_REST})?.*+"
     r"(?>\n++\1 .*+)*+(?>(?>\n++\1[ \t].*+)++|\n[ \t]*+(?=\n)|\n`.*+)*+"
@@ -72,6 +73,9 @@ class Outline:
         """False for odd layouts and broken syntax. The spans are then dropped, and the whole file gets parsed."""
         if not self.regular:
             self.functions, self._starts, self.skeleton = [], [], code
+
+    def functions_containing(self, text: str) -> list[Span]:
+        return [span for span in self.functions if self.code.find(text, span.start, span.end) >= 0]
 
     def function_at(self, offset: int) -> Span | None:
         index = bisect_right(self._starts, offset) - 1

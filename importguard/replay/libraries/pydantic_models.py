@@ -43,9 +43,8 @@ def is_model(made: Class) -> bool:
 
 def member(made: Class, name: str) -> Value:
     """What a class inherits from pydantic under this name, where that is modelled."""
-    is_rebuild = name == "model_rebuild" and is_model(made)
-    is_own = is_rebuild and any(name in base.scope.variables for base in made.order if isinstance(base, Class))
-    return Partial(REBUILD, (made,)) if is_rebuild and not is_own else UNBOUND
+    is_rebuild = name == "model_rebuild" and is_model(made) and not made.declares(name)
+    return Partial(REBUILD, (made,)) if is_rebuild else UNBOUND
 
 
 def finish_instance(m: Machine, instance: Instance, line: int) -> None:

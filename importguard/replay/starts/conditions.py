@@ -146,7 +146,7 @@ class _Assumed:
         self.platform = platform
         self.asks_platform = False
         self.installed: list[str] = []
-        imports = dict.fromkeys((ir.ImportFrom, ir.ImportModule, ir.ImportStar), self._import)
+        imports = dict.fromkeys(ir.IMPORTS, self._import)
         self.semantics: Semantics = replace(
             SEMANTICS, attribute=self._attribute, call=self._call, statements=SEMANTICS.statements | imports
         )
@@ -168,7 +168,7 @@ class _Assumed:
                 return Items((name, ""), "spec")
         return self._answer(dotted) or SEMANTICS.call(m, callee, arguments, line)
 
-    def _import(self, m: Machine, node: ir.ImportFrom | ir.ImportModule | ir.ImportStar) -> Signal:
+    def _import(self, m: Machine, node: ir.AnyImport) -> Signal:
         attempts, head = m.attempts, node.module.partition(".")[0]
         if attempts and self._assume(m, head, head in _OFTEN_LEFT_OUT):
             m.attempts = []

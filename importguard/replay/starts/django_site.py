@@ -56,7 +56,7 @@ class DjangoSite:
         statements: dict[type, Callable[[Machine, Any], Signal]] = {
             ir.Assign: self._assign,
             ir.ClassDef: self._class,
-            **dict.fromkeys((ir.ImportFrom, ir.ImportModule, ir.ImportStar), self._import),
+            **dict.fromkeys(ir.IMPORTS, self._import),
         }
         self.semantics = replace(
             language, call=self._call, attribute=self._attribute, statements=language.statements | statements
@@ -329,7 +329,7 @@ class DjangoSite:
             self._need(m, Phase.MODELS, node.line, f"the model {node.name} is defined")
         return signal
 
-    def _import(self, m: Machine, node: ir.ImportFrom | ir.ImportModule | ir.ImportStar) -> Signal:
+    def _import(self, m: Machine, node: ir.AnyImport) -> Signal:
         taken = [name for name, _ in node.names] if isinstance(node, ir.ImportFrom) else []
         if (found := names.module_with_models(node.module, taken)) and not getattr(node, "lazy", False):
             self._need(m, Phase.MODELS, node.line, f"{found} defines models")

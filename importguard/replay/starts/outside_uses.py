@@ -51,7 +51,7 @@ class _Observer:
         self._starred: list[str] = []
         self.uses: list[OutsideUse] = []
         self.path_edits = 0
-        imports = dict.fromkeys((ir.ImportFrom, ir.ImportModule, ir.ImportStar), self._import)
+        imports = dict.fromkeys(ir.IMPORTS, self._import)
         self.semantics = replace(
             SEMANTICS,
             attribute=self._attribute,
@@ -65,7 +65,7 @@ class _Observer:
             m.at(line)
             self.uses.append(OutsideUse(m.sites(), dotted, names, error))
 
-    def _import(self, m: Machine, node: ir.ImportFrom | ir.ImportModule | ir.ImportStar) -> Signal:
+    def _import(self, m: Machine, node: ir.AnyImport) -> Signal:
         head = node.module.partition(".")[0]
         pairs = node.names if isinstance(node, ir.ImportFrom) else ()
         if not getattr(node, "lazy", False):
