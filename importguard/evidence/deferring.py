@@ -18,7 +18,8 @@ from importguard.syntax.parsing import DefinitionNode, FunctionNode, ImportState
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _COMPILES = re.compile(
-    r"(?i:jit|(?<![a-z])script|compile|vectorize|cfunc|cython|getsource)|(?:[Kk]ernel|KERNEL)\w*(?:\(\))?$"
+    r"(?i:jit|(?<![a-z])script|compile|(?<!np\.)(?<!numpy\.)vectorize|cfunc|cython|getsource)"
+    r"|(?:[Kk]ernel|KERNEL)\w*(?:\(\))?$"
 )
 _USES_COMPILER = re.compile(r"\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")
 _READS_CODE = re.compile(r"\bgetsource|\.__code__\.co_code")

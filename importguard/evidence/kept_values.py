@@ -89,6 +89,8 @@ class KeptValues:
         """A call by which it keeps the time, or something of the thread or process that loads it."""
         found = (each for each in self._surroundings.of(module) if each.calls(libraries.MOMENTS))
         kept = (each for each in found if "check_same_thread" not in each.text)
+        # Such an object is the same from every thread, until the module stores something in it.
+        kept = (each for each in kept if each.thing != "threading.local" or module.scan.stored_attributes)
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
 
     def fakers(self, names: Collection[str]) -> Iterator[Change]:

@@ -81,10 +81,20 @@ def puts_off(cure: Cure) -> bool:
 
 
 def is_apt(remedy: Remedy) -> bool:
-    """Only a crash is worth an edit that leaves the import, scatters it over many functions, or writes a hook."""
+    return not drawback(remedy)
+
+
+def drawback(remedy: Remedy) -> str:
+    """Why only a crash is worth it, if that is so."""
     moves = (edit for _, edit in remedy.edits if isinstance(edit, MoveImport))
     functions = sum(isinstance(place, InFunction) for move in moves for place in move.to)
-    return remedy.removes_link and not remedy.only_postpones and remedy.kind != "offer" and functions <= _MOST_FUNCTIONS
+    if functions > _MOST_FUNCTIONS:
+        return f"{functions} functions would each need the import"
+    if remedy.only_postpones:
+        return "a function that uses it runs on import"
+    if remedy.kind == "offer":
+        return "it would take a `__getattr__`"
+    return "" if remedy.removes_link else "other uses would still need the import"
 
 
 def title_of(remedies: Sequence[Remedy], with_future_import: bool = True) -> str:

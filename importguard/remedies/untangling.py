@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable
 
+from importguard.evidence.reasons import Reason
 from importguard.graph.components import strong_components
 from importguard.graph.cuts import Link, cut_with, link_of
 from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
-from importguard.remedies.remedy import Cure, is_apt, lines_changed, puts_off
+from importguard.remedies.remedy import Cure, drawback, is_apt, lines_changed, puts_off
 from importguard.remedies.verifier import FORCED, take_back_setbacks
 from importguard.replay.analysis import Tangle
 from importguard.results import Kind
@@ -16,6 +17,7 @@ from importguard.syntax.placement import LOCAL
 
 _LINES_PER_MODULE = 10
 """A cycle is not worth more changed lines than this for each module that leaves it."""
+_TOO_DEAR = Reason("ending this harmless cycle would change more lines than it is worth")
 _MOST_REPLAYS = 5
 _MOST_SELECTIONS = 25
 _MOST_SEARCH = 2_000
@@ -60,7 +62,22 @@ def _choose(draft: Draft, choices: Choices, tangle: Tangle) -> list[Cure]:
         taken, draft.ran_out = [], True
     for link in links:
         choices.note_holds(link, only_typed=True)
+    if draft.case.options.kinds and not (taken or tangle.failures):
+        _explain(draft, choices, tangle, links)
     return taken
+
+
+def _explain(draft: Draft, choices: Choices, tangle: Tangle, links: list[Link]) -> None:
+    """Say what holds a few imports whose removal would end the tangle. A package's own are the last to be named."""
+    offers = {link: cure for link in links if (cure := choices.cure(link, is_apt))}
+    stuck = _edges_left(tangle, offers.values())
+    blocking = cut_with(stuck, set(links) - offers.keys(), lambda link: 1 + 9 * (link.importer.folder is not None))
+    for link in blocking:
+        choices.note_holds(link, only_typed=False)
+        for remedy in filter(drawback, choices.cure(link) or ()):
+            draft.holds.setdefault((link.importer, remedy.site), Reason(drawback(remedy)))
+    for cure in () if blocking else _cut(choices, tangle, offers):
+        draft.holds.update(dict.fromkeys(((each.link.importer, each.site) for each in cure), _TOO_DEAR))
 
 
 def _select(choices: Choices, tangle: Tangle, links: list[Link], is_plain: bool) -> list[Cure]:

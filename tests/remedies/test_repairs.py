@@ -711,3 +711,46 @@ def test_a_name_that_only_casts_read_is_quoted_and_guarded(tmp_path, opening, va
     assert ('"B"' in (tmp_path / "app/a.py").read_text()) == is_quoted
     assert output_of(tmp_path, run) == expected
     assert (not cpython_failures(tmp_path)) == is_quoted
+
+
+def test_an_unused_import_of_the_own_package_is_dropped(tmp_path):
+    files = {
+        "app/__init__.py": "from app.a import A\n",
+        "app/a.py": "import app\nfrom app.base import Base\nclass A(Base): ...\n",
+        "app/base.py": "class Base: ...\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert [cut.remedy.kind for cut in finding.cuts] == ["drop"]
+    fix(tmp_path, "--remedies", "drop")
+    assert not check_in(tmp_path).findings
+    assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("use", "source"),
+    [
+        (USE, "import threading\nSTATE = threading.local()\n"),
+        (f"{USE}def g():\n    import numpy as np\n    return np.vectorize(f)\n", ""),
+    ],
+    ids=["an empty thread-local", "numpy's vectorize"],
+)
+def test_a_look_alike_does_not_hold_an_import_out_of_its_function(tmp_path, use, source):
+    files = {"app/__init__.py": "", "app/a.py": BASE + TAKE + use, "app/b.py": KEPT + source}
+    fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("use", "reason"),
+    [
+        (
+            "".join(f"def f{n}():\n    return app.a, app.b\n" for n in range(7)),
+            "7 functions would each need the import",
+        ),
+        ("ITSELF = app\n", "line 2 uses it while the module is being imported"),
+    ],
+)
+def test_fix_says_what_holds_a_harmless_cycle(tmp_path, use, reason):
+    files = {"app/__init__.py": "", "app/a.py": f"import app.b\n{use}", "app/b.py": f"import app.a\n{use}"}
+    assert not cpython_failures(write_project(tmp_path, files))
+    assert reason in fix(tmp_path, "--remedies", "all").out

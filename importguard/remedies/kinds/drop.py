@@ -35,7 +35,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             )
     elif reason := case.keeps_variable(candidate):
         yield reason
-    elif is_module(case, candidate):
+    elif is_module(case, candidate) and candidate.link.named not in module.lineage[:-1]:
         yield Reason("a module that is imported and never used is there for its effect")
     elif not _defines_anything(case, module):
         yield Reason("the file defines nothing itself, so it imports for others")
