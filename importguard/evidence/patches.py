@@ -31,12 +31,12 @@ class Patches:
 
     def of(self, module: Module, name: str) -> Iterator[Reason]:
         """Every place that may put something else in the place of `module.name`."""
-        for user, spellings in self._holders(module):
-            text, owner = self._texts.of(user), rf"(?<![\w.])(?:{either(spellings)})"
+        for user, spellings, takes_name in self._holders(module, name):
+            owner = rf"(?<![\w.])(?:{either(spellings)})"
             for word, pattern in _REWRITES.items():
                 if line := self._texts.find(user, pattern.format(owner), word):
                     yield Reason(f"{self._paths.at(user.path, line)} may rebind any name of `{module.name}`", True)
-            if name not in text:
+            if not takes_name:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
             beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
@@ -46,12 +46,15 @@ class Patches:
             if self._named.is_patching(user):
                 yield reason
 
-    def _holders(self, module: Module) -> Iterator[tuple[Module, list[str]]]:
-        """The files that import it, then those in which a variable or a parameter gets it, with their names for it."""
-        yield from self._modules.handles.of(module).items()
-        for held in self._modules.way_of(module).holders:
+    def _holders(self, module: Module, name: str) -> Iterator[tuple[Module, list[str], bool]]:
+        """The files that import it or whose variables get it: with their names for it, and if they may touch `name`."""
+        for user, spellings in self._modules.handles.of(module).items():
+            yield user, spellings, name in self._texts.of(user)
+        way = self._modules.way_of(module)
+        takers = {held for held, _ in way.taken.get(name, ())}
+        for held in way.holders:
             if not held.is_guess and (variable := held.variable.partition("@")[0]).isidentifier():
-                yield held.module, [variable]
+                yield held.module, [variable], held in takers
 
     def of_whole(self, module: Module, is_read_from_package: bool = False) -> Iterator[Reason]:
         """Every place that may put something else in the place of the whole module.

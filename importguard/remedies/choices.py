@@ -32,7 +32,7 @@ _BY_KIND: dict[Kind, _Kind] = {
     "qualify": qualify,
     "offer": offer,
 }
-"""No name comes or goes in a `reorder`, so its file, the starts and the replay say all that there is."""
+"""`reorder` is not among them: it answers a failure, and no name comes or goes that the project could object to."""
 _DOUBT_WEIGHT = 50
 """In lines: a remedy that nothing speaks against comes first, unless it is far longer."""
 _FAINT_WEIGHT = 8

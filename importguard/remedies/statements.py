@@ -97,16 +97,6 @@ class Statement:
     def is_import(self) -> bool:
         return isinstance(self.node, ImportStatement)
 
-    @property
-    def only_imports(self) -> bool:
-        """Whether it is an import, or an `if` or `try` that picks imports or fallbacks, or raises."""
-        inside = (each for each in ast.walk(self.node) if isinstance(each, ast.stmt))
-        return all(
-            isinstance(each, ImportStatement | ast.If | ast.Try | ast.Raise | ast.Pass)
-            or (isinstance(each, ast.Assign) and isinstance(each.value, ast.Constant) and Statement(each).is_definition)
-            for each in inside
-        )
-
     def sets_up(self, definition: "Statement") -> bool:
         """As `app.debug = True` and `app.config.update(...)` do, which the importers of `app` count on."""
         return only_fills(self.node, definition.binds)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection
 
 from importguard.errors import ImportGuardError
 
-_HEADING = "import time: self"
 _ROW = re.compile(r"import time: +(\d+) \| +\d+ \|( +)(\S+)")
 
 
@@ -23,15 +22,14 @@ def read_profile(path: str, modules: Collection[str], is_library: Callable[[str]
         raise ImportGuardError(f"{path}: cannot be read: {error.strerror}") from None
     # PowerShell redirects a stream to UTF-16.
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    # A file that is appended to holds several runs, and so does that of a program which starts another Python.
-    runs = [_ROW.findall(run) for run in data.decode(encoding, "replace").split(_HEADING)]
-    rows = max(reversed(runs), key=lambda run: (sum(name in modules for _, _, name in run), bool(run)))
+    rows = _ROW.findall(data.decode(encoding, "replace"))
     example = "python -X importtime -c 'import MODULE' 2> FILE"
     if not rows:
         raise ImportGuardError(f"{path}: is not the output of `python -X importtime`; make it with `{example}`")
     times: Counter[str] = Counter()
     # A module's row follows those of its imports, so from the end each comes before them.
     around: list[tuple[int, str]] = []
+    seen = set()
     for microseconds, indent, name in reversed(rows):
         while around and around[-1][0] >= len(indent):
             around.pop()
@@ -39,7 +37,9 @@ def read_profile(path: str, modules: Collection[str], is_library: Callable[[str]
         is_own_import = outer in modules and is_library(top)
         owner = name if name in modules else top if is_own_import else outer
         around.append((len(indent), owner))
-        times[owner] += int(microseconds)
+        # A name comes twice in a file that was appended to, or whose program starts another Python.
+        times[owner] += 0 if name in seen else int(microseconds)
+        seen.add(name)
     if times.keys().isdisjoint(modules):
         raise ImportGuardError(f"{path}: records no import of these modules; make it with `{example}`")
     return {name: time / 1000 for name, time in times.items() if name}

@@ -107,3 +107,53 @@ def test_a_package_that_hands_its_variables_over_is_not_skipped(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "redirect")
     assert output_of(tmp_path, "import app; print(app.user.SEEN)") == "7\n"
+
+
+def test_a_block_that_imports_something_else_too_stays(tmp_path):
+    files = {
+        "a.py": "import conf\nif conf:\n    import local\n    import b\nV = conf.level\n",
+        "b.py": "import a\nSEEN = a.V\n",
+        "conf.py": "level = 1\n",
+        "local.py": "import conf\nconf.level = 5\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    assert output_of(tmp_path, "import b; print(b.SEEN)") == "5\n"
+
+
+def test_a_table_that_is_read_later_moves_without_its_set_up(tmp_path):
+    files = {
+        "a.py": "from b import Base\nclass K(Base): ...\nT = {}\nT['k'] = K\n",
+        "b.py": "from a import T  # importguard: keep\nclass Base:\n    def kinds(self): return list(T)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    assert output_of(tmp_path, "import a; print(a.K().kinds())") == "['k']\n"
+
+
+def test_a_module_that_registers_itself_is_no_script(tmp_path):
+    files = {
+        "models.py": "import plugins\nKINDS = []\ndef register(kind): KINDS.append(kind)\n"
+        "def kinds(): return plugins and KINDS\n",
+        "plugins.py": "import models\nclass P: ...\nmodels.register(P)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import models; print(len(models.kinds()))") == "1\n"
+
+
+def test_a_store_through_another_parameter_of_that_name_is_no_patch(tmp_path):
+    files = {
+        "main.py": "import config, user\ndef show(it): print(it)\ndef rename(it): it.x = 2\nshow(config)\n",
+        "config.py": "x = 1\nimport user\nGET = user.get\n",
+        "user.py": "from config import x\ndef get():\n    return x\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "defer")
+    assert output_of(tmp_path, "import user; print(user.get())") == "1\n"
+
+
+def test_a_parameter_specification_in_a_cast_is_not_quoted(tmp_path):
+    files = {
+        "a.py": "from collections.abc import Callable\nfrom typing import cast\nclass A: ...\nfrom b import P\n"
+        "def f(): return cast(Callable[P, int], 1)\n",
+        "b.py": "from typing import ParamSpec\nfrom a import A\nP = ParamSpec('P')\nclass B(A): ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "guard")
+    assert output_of(tmp_path, "import a; print(a.f())") == "1\n"

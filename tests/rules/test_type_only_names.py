@@ -93,3 +93,11 @@ def test_another_file_may_supply_the_name(tmp_path, store):
 def test_an_import_of_the_name_counts_only_if_it_runs(tmp_path, opening, raises):
     files = {"a.py": GUARD, "b.py": f"{opening}    from a import Decimal\nwork()\n", "flags.py": "MYPY_RUNNING = 0\n"}
     assert_as_in_cpython(tmp_path, files, raises)
+
+
+def test_a_wrapper_of_one_that_dropped_its_annotations_has_none(tmp_path):
+    source = WRAPPING.format(future=FUTURE, guard=GUARD, outer="int", inner="Decimal")
+    source = source.replace(
+        "typing.get_type_hints(work)", "work.__annotations__ = {}\ntyping.get_type_hints(wrap(work))"
+    )
+    assert_as_in_cpython(tmp_path, {"a.py": source}, raises=False)

@@ -72,11 +72,10 @@ def _movable_readings(case: Case, candidate: Candidate, statements: Statements) 
         )
 
     whole = readings(case, candidate, in_functions=True) if is_failing_script(case, source) else None
-    if whole and (
-        not whole.is_whole or any(any(case.judge.reexports.patches.of(*each)) for each in whole.takes.values())
-    ):
-        whole = None
-    ways = (whole, readings(case, candidate))
+    patches = (
+        x for _, name in (whole.takes.values() if whole else ()) for x in case.judge.reexports.patches.of(source, name)
+    )
+    ways = (whole if whole and whole.is_whole and not any(patches) else None, readings(case, candidate))
     return next((each for each in ways if each and all(starmap(can_move, each.takes.values()))), None)
 
 

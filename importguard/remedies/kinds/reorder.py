@@ -40,8 +40,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
-    beside = (each for each in case.judge.candidates(victim) if each.site.line in running.lines)
-    always_fails = all(each.link.named is reader for each in (*names, *beside))
+    always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=lambda each: each.line)
     together = list(_imports_down_together(case, victim, statements, running, last, always_fails))
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
@@ -52,12 +51,21 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
             yield from after_setup
             break
     else:
-        yield from definitions_up(case, statements, running, late, names[0])
+        setups = [setup for each in late for setup in statements.setting_up(each)]
+        if filled := list(definitions_up(case, statements, running, [*late, *setups], names[0])):
+            yield from filled
+        elif setups and not _reads_on_import(case, reader, victim):
+            yield from definitions_up(case, statements, running, late, names[0])
         yield from import_down(case, statements, running, last, last, names, always_fails)
     # The first name that the cycle lacks may not be its last.
     if (furthest := last_to_pass(statements, running, last)).line > last.line:
         yield from import_down(case, statements, running, furthest, furthest, names, always_fails)
     yield from together
+
+
+def _reads_on_import(case: Case, reader: Module, source: Module) -> bool:
+    taken = (each for each in case.judge.candidates(reader) if each.link.named is source)
+    return any(not read.is_delayed for each in taken for read in each.reads)
 
 
 def _takes_from(case: Case, link: Link, names: set[str]) -> bool:

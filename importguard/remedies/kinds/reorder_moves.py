@@ -8,6 +8,7 @@ from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnn
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import star_may_change
+from importguard.facts.sites import binding_of
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.phrases import listing
@@ -15,6 +16,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations
 from importguard.remedies.remedy import Cure, Remedy
 from importguard.remedies.statements import Statement, Statements
+from importguard.syntax.parsing import ImportStatement
 
 _CAUTION = "the order of these statements now matters, so keep import sorters from undoing it"
 
@@ -22,10 +24,11 @@ _CAUTION = "the order of these statements now matters, so keep import sorters fr
 def definitions_up(
     case: Case, statements: Statements, running: Statement, late: list[Statement], first: Candidate
 ) -> Iterator[Cure]:
+    """`late` may hold the statements that set the definitions up."""
+
     def needs(statement: Statement) -> list[Statement]:
         names = statements.needed_to_run(statement)
-        binding = (each for name in names for each in statements.binding.get(name, ()) if each.line >= running.line)
-        return [*binding, *(statements.setting_up(statement) if statement in late else ())]
+        return [each for name in names for each in statements.binding.get(name, ()) if each.line >= running.line]
 
     moved = sorted(reachable(late, needs), key=lambda each: each.line)
     passed = [each for each in statements.all if running.line <= each.line < moved[-1].line and each not in moved]
@@ -46,7 +49,8 @@ def definitions_up(
         return
     # The importer may call a moved function at once, and it would find the value that a variable had before.
     used = set().union(*map(statements.needed_to_use, moved))
-    if any(statements.binding[name][0].line < running.line for each in passed for name in used & _bound(each, each)):
+    rebound = (name for each in passed if not each.is_import for name in used & each.binds)
+    if any(statements.binding[name][0].line < running.line for name in rebound):
         return
     doubt = Reason(f"line {moved[0].line} would run before the imports that it now follows", True)
     edits = tuple(
@@ -77,8 +81,7 @@ def import_down(
     # In a package, the import also binds the submodule that it goes through.
     submodules = {name for name, child in module.children.items() if child in names[0].link.named.lineage}
     is_needed = (touched - quoted | bound) & running.binds or (touched & submodules) - statements.binding.keys()
-    is_whole = len(names) == len(getattr(running.node, "names", names))
-    if is_needed or not (is_whole and running.only_imports) or bound & running.reads_now:
+    if is_needed or not _only_imports(running, names) or bound & running.reads_now:
         return
     stars_may_matter = _stars_may_matter(case, module, statements, running, passed)
     is_idle_star = "*" in running.binds and case.is_never_loaded(module)
@@ -145,6 +148,21 @@ def _stars_may_matter(
     # A module that the passed imports load may copy this one's names, and would now find fewer.
     copied = (reason for name in moved.binds for reason in case.judge.reexports.overwritten(module, name))
     return any(each.is_import for each in passed) and any(copied)
+
+
+def _only_imports(statement: Statement, names: list[Candidate]) -> bool:
+    """Whether it imports just these names. An `if` or a `try` may also pick their source or a fallback, or raise."""
+    variables = {each.site.variable for each in names}
+
+    def is_plain(node: ast.stmt) -> bool:
+        if isinstance(node, ImportStatement):
+            is_whole = node.lineno != names[0].site.line or len(node.names) == len(names)
+            return is_whole and variables.issuperset(binding_of(node, alias).variable for alias in node.names)
+        if isinstance(node, ast.Assign):
+            return isinstance(node.value, ast.Constant) and Statement(node).is_definition
+        return isinstance(node, ast.If | ast.Try | ast.Raise | ast.Pass)
+
+    return all(is_plain(each) for each in ast.walk(statement.node) if isinstance(each, ast.stmt))
 
 
 def _leads_up_to(statement: Statement, needed: Statement) -> bool:

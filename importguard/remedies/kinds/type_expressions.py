@@ -65,8 +65,7 @@ def quoting(case: Case, candidate: Candidate) -> Quoting | None:
     meanings = case.judge.meanings.of(module, [(name,)])
     if any(isinstance(each, str) and _TYPE_VARIABLE.search(each) for each in meanings):
         return None
-    # Anything but a class may hold a type variable, which `typing` has to see.
-    is_class = meanings and all(isinstance(each, Definition) and each.is_class for each in meanings)
+    is_class = _is_class(case, candidate)
     users = (each for each in statements.all if is_class and name in each.reads_now)
     bases = [base for each in users for base in _plain_bases(case, module, each)]
     arguments = (node for base in bases for node in _types_in(base.slice, generics, True))
@@ -95,6 +94,7 @@ def quoted_casts(case: Case, candidate: Candidate) -> Quoting | None:
     generics, references = _generics(case, module), parsed[1]
     if "*" in references.module.bound and star_may_change(case.judge, module, "cast"):
         return None
+    is_class = _is_class(case, candidate)
     found: set[ast.AST] = set()
     in_strings: set[ast.AST] = set()
     for node, place in references.nodes:
@@ -104,12 +104,18 @@ def quoted_casts(case: Case, candidate: Candidate) -> Quoting | None:
             head, _, rest = (dotted_name(node.func) or "").partition(".")
             if (rest or head) == "cast" and head in generics:
                 visible = {each for each in generics if not place.scope.owner_of(each).parent}
-                found.update(_types_in(node.args[0], visible, True) if head in visible else ())
+                found.update(_types_in(node.args[0], visible if is_class else set(), True) if head in visible else ())
     reads = (each.node for each in references.to({name}) if each.node.lineno in lines)
     if not (found - in_strings).issuperset(reads):
         return None
     quote = usual_quote(case.text(module))
     return Quoting(RenameReferences(name, quote + name + quote, lines=tuple(dict.fromkeys(lines))), None, weight=1)
+
+
+def _is_class(case: Case, candidate: Candidate) -> bool:
+    """Anything else may hold a type variable, which a generic type has to see."""
+    meanings = case.judge.meanings.of(candidate.link.importer, [(candidate.site.variable,)])
+    return bool(meanings) and all(isinstance(each, Definition) and each.is_class for each in meanings)
 
 
 def _generics(case: Case, module: Module) -> set[str]:

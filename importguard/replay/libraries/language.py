@@ -169,8 +169,9 @@ def _update_wrapper(m: Machine, arguments: Arguments, line: int) -> Value:
     for name in NAMING if isinstance(wrapper, Function) else ():
         set_attribute(m, wrapper, name, m.attribute(wrapped, name, line) if is_known else UNKNOWN, line)
     if isinstance(wrapper, Function):
-        innermost = wrapped.wrapped or wrapped if isinstance(wrapped, Function) else UNKNOWN
-        wrapper.wrapped = innermost if is_known and not m.uncertainty else UNKNOWN
+        wrapper.wrapped = UNKNOWN
+        if is_known and isinstance(wrapped, Function) and not m.uncertainty and wrapped not in m.unread_annotations:
+            wrapper.wrapped = wrapped.wrapped or wrapped
     return wrapper
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from importguard.errors import ImportGuardError
-from importguard.facts.ir import NO_CODE
+from importguard.facts.ir import NO_CODE, FunctionDef
 from importguard.facts.kinds import ModuleCode
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
@@ -22,6 +22,7 @@ FORMS = (
     "`celery -A MODULE`, `django-admin COMMAND`, `streamlit run FILE`, `fastapi run FILE`, or a declared script's name"
 )
 
+_FLASK_FACTORIES = ("create_app", "make_app")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*w?(?:\.exe)?|py")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _APPLICATION = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)(\(.*\))?")
@@ -210,13 +211,13 @@ class _Command:
         named = option(words, "--app", "-A") or self._environment.get("FLASK_APP", "")
         name, _, attribute = named.partition(":")
         module = self._application([name] if name else ["wsgi", "app"])
+        variables = self._snapshot.optional_fact(module, ModuleCode()) or NO_CODE
         if attribute:
-            # A bare name may be that of a factory, and a call of an application runs nothing of the project.
-            call = "()" * attribute.isidentifier()
+            functions = (each.name for each in variables.body if isinstance(each, FunctionDef))
+            call = "()" * (attribute in (*functions, *_FLASK_FACTORIES))
             return replace(self._code(f"from {module.name} import *\n{attribute}{call}"), imports=(module,))
         # Flask calls a factory only when the module holds no application.
-        variables = self._snapshot.optional_fact(module, ModuleCode()) or NO_CODE
-        factories = [each for each in ("create_app", "make_app") if each in variables.locals]
+        factories = [each for each in _FLASK_FACTORIES if each in variables.locals]
         is_built = "app" in variables.locals or "application" in variables.locals
         code = _taking(module.name, factories[0], calls=True) if factories and not is_built else ""
         return replace(self._start, imports=(module,), code=code)
