@@ -41,6 +41,8 @@ class Neighbourhood(msgspec.Struct, array_like=True):
     scripts: set[int]
     touchy: set[int]
     """It may matter who loads one of these."""
+    may_shadow: bool
+    """Some file may stand in for a standard module, which any other may import."""
 
     @classmethod
     def of(cls, analysis: "Analysis") -> "Neighbourhood":
@@ -49,6 +51,7 @@ class Neighbourhood(msgspec.Struct, array_like=True):
         tangled = {module for tangle in analysis.cycles() for module in tangle.modules}
         imported = set().union(*static.values())
         odd = {each for each in modules if each.opaque or each.scan.flags & _UNUSUAL} | analysis.confirmation.executed
+        beside_scripts = {each.script.parent for each in analysis.starts.all.values() if each.by_path and each.script}
         is_all_touchy = bool(analysis.starts.shadows)
         touchy = (
             each
@@ -68,6 +71,7 @@ class Neighbourhood(msgspec.Struct, array_like=True):
             _indexes(odd),
             _indexes(start.script for start in analysis.starts.all.values() if start.script),
             _indexes(touchy),
+            any(is_standard(each.stem) for each in modules if not each.parent or each.parent in beside_scripts),
         )
 
     def allows(self, path: str, added: list[Import], imports: list[Import], sources: Sources) -> bool:
@@ -87,7 +91,7 @@ class Neighbourhood(msgspec.Struct, array_like=True):
             return False
         if is_always_standard(head):
             endings = f"/{head}.py", f"/{head}/__init__.py"
-            return not any(f"/{path}".endswith(endings) for path in self.paths)
+            return not any(f"/{path}".endswith(endings) for path in self.paths) and not self.may_shadow
         source = self._find(importer, name)
         if source is None:
             return False

@@ -32,8 +32,8 @@ _RUNS_A_STRING = re.compile(r"(?:cProfile|profile|pdb)\.run|(?:pytest\.)?mark\.(
 _WORD = re.compile(r"(?<![\w.])[^\W\d]\w*")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
-_OWN_MODULE = r"(?:sys\.modules\[__name__\]|import_module\(__name__\))"
-_HANDLES_ITSELF = re.compile(rf"(?<!setattr\(){_OWN_MODULE}(?!, *[\"']\w+[\"']|\.__class__ *=)")
+_OWN_MODULE = r"(?:(?:sys\.)?modules\[__name__\]|import_module\(__name__\))"
+_HANDLES_ITSELF = re.compile(rf"(?<!setattr\()(?<!sys\.){_OWN_MODULE}(?!, *[\"']\w+[\"']|\.__class__ *=)")
 _HANDLES_NAMESPACES = re.compile(r"\b(?:globals|vars|locals|eval|exec)\(|sys\.modules|__annotations__|import_module")
 NAMESPACE_CALLS = ("eval", "exec", "globals", "vars", "locals", "dir")
 _BRANCHING = (ast.If, ast.Try, ast.TryStar, ast.With)
@@ -284,7 +284,8 @@ class FileStudy:
             return "text"
         if place.when is not When.RUNTIME:
             return "type"
-        if self._is_inside_call(node, ("eval", "exec")) or _runs_its_string(parent, node):
+        is_program = "from __main__ import " in str(node.value)
+        if self._is_inside_call(node, ("eval", "exec")) or _runs_its_string(parent, node) or is_program:
             return "code"
         if statement in self._exports:
             return "export"

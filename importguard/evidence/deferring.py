@@ -18,7 +18,7 @@ from importguard.syntax.parsing import DefinitionNode, FunctionNode, ImportState
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _COMPILES = re.compile(
-    r"(?i:jit|(?<![a-z])script|compile|(?<!np\.)(?<!numpy\.)vectorize|cfunc|cython|getsource)"
+    r"(?i:jit(?!ter)|(?<![a-z])script|(?<!\bre\.)compile|(?<!np\.)(?<!numpy\.)vectorize|cfunc|cython|getsource)"
     r"|(?:[Kk]ernel|KERNEL)\w*(?:\(\))?$"
 )
 _USES_COMPILER = re.compile(r"\b(?:import|from) (?:numba|triton|taichi|warp)\b|\.jit\b")

@@ -38,7 +38,9 @@ class EffectUsers:
 
     def first_touch_on_import(self, user: Module, effect: Effect) -> int | None:
         names = self._taken(user, effect.module, effect.name) if effect.module else []
-        statement = rf"(?m)^(?!from |import |def |async )(?=\S).*\b(?:{'|'.join(names)})\b"
+        statement = (
+            rf"(?m)^(?!from |import |def |async )(?=\S)(?:.*[(\[{{]\r?\n(?:[ \t].*\n)*?)??.*\b(?:{'|'.join(names)})\b"
+        )
         return self._texts.find(user, statement) if names else None
 
     def _taken(self, user: Module, home: Module, variable: str) -> list[str]:

@@ -159,20 +159,20 @@ class Judge:
         is_script_class = (
             module.scan.flags & TESTS_FOR_MAIN and name[:1].isupper() and not candidate.link.named.is_library
         )
-        line = self.texts.find(module, libraries.UNPICKLES, ".load") if is_script_class else None
+        line = self.texts.find(module, libraries.UNPICKLES, "load") if is_script_class else None
         return Reason(f"the pickle that line {line} loads may look for it in `__main__`", True) if line else None
 
     def _collected(self, candidate: Candidate) -> Reason | None:
         """pytest goes through the variables of its files, and of what a star brings into them."""
         link, name = candidate.link, candidate.site.variable
-        is_named = link.importer.is_test and name.lower().startswith("test")
+        is_named = link.importer.is_test and (name.startswith("test") or name[:1].isupper())
         if link.named.is_library or not (is_named or "fixture" in self.texts.of(link.named)):
             return None
         for made in (each for each in self.meanings.of(link.importer, [(name,)]) if isinstance(each, Definition)):
             flow = self.meanings.flow(made.module)
             if flow and flow.is_decorated(made, "fixture"):
                 return Reason("it is a fixture, which pytest finds among the variables of a module")
-            if is_named and (not made.is_class or any(each.name.startswith("test") for each in made.members)):
+            if is_named and any(each.name.startswith("test") for each in (made.members if made.is_class else [made])):
                 return Reason("pytest collects it from this file")
         return None
 

@@ -19,6 +19,8 @@ _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([
 """Most files only read a variable, which needs no parse to see."""
 _SETTINGS = "django.conf.settings."
 _FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
+_SETS_ANY_KEY = r"patch\.dict\(\s*[\"']?(?:os\.)?environ|environ\[\w+\] *=[^=]"
+"""It counts in a file that spells the key somewhere."""
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH_ON_IMPORT = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
 
@@ -118,12 +120,16 @@ class KeptValues:
         for key in keys or [r"\w+"]:
             name, quoted = key if keys else "os.environ", rf"[\"']{key}[\"']"
             lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
-            passing = rf"setenv\({quoted}|patch\.dict\([^)]*environ[^)]*\b{key}\b"
+            passing = rf"(?:(?:set|del)env|environ\.pop)\(\s*{quoted}"
             for each in texts.having(word := key if keys else "env"):
                 is_lasting = texts.find(each, lasting, word)
-                is_set = is_lasting or texts.find(each, passing, word)
+                is_set = is_lasting or texts.find(each, passing, word) or texts.find(each, _SETS_ANY_KEY, "environ")
                 if is_set and ((is_lasting and keys) or is_between(each)):
                     yield Change(name, each)
+        for each in texts.having("load_dotenv("):
+            line = texts.find(each, r"(?<!def )\bload_dotenv\(") or 0
+            if any(record.line < line for record, _, _ in each.inward) and is_between(each):
+                yield Change("os.environ", each)
         for each in texts.having("clear=True"):
             if texts.find(each, _CLEARS_ENVIRONMENT, "clear=True") and is_between(each):
                 yield Change("os.environ", each)

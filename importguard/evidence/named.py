@@ -21,6 +21,9 @@ _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\WA-Z_]+")
 _KEY_OF_NAMES = re.compile(r"""\s*:\s*[\[({]((?:\s*+["']\w+["']\s*+,?)+)\s*[\])}]\s*[,}]""")
 _VALUE_OF_NAME = re.compile(r"""["'](\w+)["']\s*:\s*\Z""")
 _PROSE = (".md", ".rst", ".txt")
+_BREAK = r"""(?:["']\s*\\?\s*["'])?"""
+"""Where a long string may go on in the next."""
+_NO_EXAMPLE = re.compile(r"(?m)^(?![ \t]*(?:>>>|\.\.\.) ).*")
 _CONTINUATION = r"(?:\([^)]*?|(?:[^\n\\;#(]|\\\n)*?)"
 
 
@@ -46,9 +49,25 @@ class NamedInText:
             if self._texts.find(helper, rf"[\"']{dotted}[.:][\"'{{%]", module.name):
                 for user in self._texts.among(self._texts.importers.get(helper, ()), name):
                     yield from self._apart(user, module, name)
+        split = _BREAK.join(map(re.escape, re.split(r"(\.)", f"{module.name}.{name}")))
         for user in self._building(module):
             if name in self._texts.of(user):
                 yield from self._by_building(user, module, name)
+                if line := self._texts.find(user, rf"[\"']{split}\b{end}", name):
+                    yield user, self._named(user, line, module)
+        yield from () if as_target else self._in_embedded_code(module, name)
+
+    def _in_embedded_code(self, module: Module, name: str) -> Iterator[tuple[Module, Reason]]:
+        """The doctests of other modules, and a program that a test keeps in a string."""
+        texts = self._texts
+        for user in texts.among(texts.having(">>> "), name):
+            if user is not module and (line := _line_taking(_NO_EXAMPLE.sub("", texts.of(user)), module, name)):
+                yield user, self._named(user, line, module)
+        statement = rf"(?m)^[ \t]*from {re.escape(module.name)} import {_CONTINUATION}\b{name}\b"
+        for user in texts.among(texts.having(module.stem), name):
+            for match in re.finditer(statement, text := texts.of(user)):
+                if user is not module and not texts.is_code(user, match.start()):
+                    yield user, self._named(user, text.count("\n", 0, match.start()) + 1, module)
 
     def in_other_files(self, module: Module, name: str) -> Iterator[Reason]:
         """Settings, scripts with no suffix, notebooks, and the examples of the documentation."""
@@ -56,13 +75,9 @@ class NamedInText:
         for path, text in self._texts.others_having(stem).items():
             if name not in text or (package or stem) not in text:
                 continue
-            shown, aliases = self._paths.show(path), re.findall(rf"import {dotted} as (\w+)", text)
-            taken = re.findall(rf"from {re.escape(package)} import {_CONTINUATION}\b{stem}\b(?: as (\w+))?", text)
-            code = [rf"from {dotted} import {_CONTINUATION}\b{name}\b"]
-            code += [rf"(?<![\w.]){alias or stem}\.{name}\b" for alias in (*aliases, *taken)]
-            code += [rf"(?<![\w.]){name}\b"] * (f"from {module.name} import *" in text)
+            shown = self._paths.show(path)
             whole = rf"(?<![\w.]){dotted}[.:]{name}\b"
-            if line := line_matching(text, "|".join(code)):
+            if line := _line_taking(text, module, name):
                 yield Reason(f"{shown}:{line} takes it from `{module.name}`")
             elif line := line_matching(text, whole):
                 is_prose = path.endswith(_PROSE) and not line_matching(text, rf"(?:>>>|\.\.\.) .*{whole}")
@@ -124,7 +139,7 @@ class NamedInText:
         is_own_package = name == module.lineage[0].name and (name, ()) in self._texts.bindings(module).get(name, ())
         if is_own_package and not patches:
             return
-        as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name}=" if patches else ""
+        as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name} *=" if patches else ""
         if line := self._texts.find(user, rf"[\"'}}](?:%s)?[.:]?{name}[\"'.]{as_keyword}", name):
             yield user, self._named(user, line, module)._replace(overridable=not patches)
 
@@ -172,11 +187,22 @@ class NamedInText:
         return Reason(f"a string at {self._paths.at(user.path, line)} names it through `{module.name}`")
 
 
+def _line_taking(text: str, module: Module, name: str) -> int | None:
+    """In code that is not parsed."""
+    dotted, (package, _, stem) = re.escape(module.name), module.name.rpartition(".")
+    aliases = re.findall(rf"import {dotted} as (\w+)", text)
+    taken = re.findall(rf"from {re.escape(package)} import {_CONTINUATION}\b{stem}\b(?: as (\w+))?", text)
+    code = [rf"from {dotted} import {_CONTINUATION}\b{name}\b"]
+    code += [rf"(?<![\w.]){alias or stem}\.{name}\b" for alias in (*aliases, *taken)]
+    code += [rf"(?<![\w.]){name}\b"] * (f"from {module.name} import *" in text)
+    return line_matching(text, "|".join(code))
+
+
 def _patches(text: str) -> bool:
     return ("patch" in text or "mock" in text) and bool(_PATCHING.search(text))
 
 
 def _in_one_entry(dotted: str, name: str) -> str:
     """A module and a name as two values of a data file, on one line or on two that follow each other."""
-    module, attribute = (rf"[:=] *[\"']?{each}[\"']? *(?=[,}}\r\n]|$)" for each in (dotted, name))
+    module, attribute = (rf"[:=] *[\"']?{each}[\"']? *(?=[,}}#\r\n]|$)" for each in (dotted, name))
     return rf"{module}.*\n?.*{attribute}|{attribute}.*\n?.*{module}"

@@ -28,7 +28,7 @@ def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str)
 def stand_ins(texts: Texts, module: Module) -> Iterator[Module]:
     """The files that may put the module in their own place, as a shim for an old name does."""
     for user in texts.importers.get(module, ()):
-        if user.scan.flags & EDITS_SYS_MODULES and texts.find(user, r"sys\.modules\[__name__\] *= *[\w.]+\s*\n"):
+        if user.scan.flags & EDITS_SYS_MODULES and texts.find(user, r"sys\.modules\[__name__\] *= *[\w.]+\s*[\n#]"):
             yield user
 
 

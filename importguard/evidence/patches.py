@@ -39,7 +39,8 @@ class Patches:
             if not takes_name:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
-            beside = rf"{setter}{owner},\s*(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
+            beside = rf"{setter}{owner},(?>\s|#.*)*+(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
+            beside += rf"|\.multiple\(\s*{owner},(?:[^()]|\([^()]*\))*?\b{name} *="
             if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
                 yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}.{name}`")
         for user, reason in self._named.in_modules(module, name, as_target=True):

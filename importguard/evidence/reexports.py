@@ -22,8 +22,8 @@ from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 _LISTING = ("vars(", "dir(", "getmembers(", ".__dict__")
-_IN_ONE_LIST = r"(?:[^()\n]|\n(?=[\s#]))*?"
-"""It ends at a bracket, or at the next statement of the module."""
+_IN_ONE_LIST = r"(?:[^()\n]|\((?:[^()]|\([^()]*\))*\)|\n(?=[\s#]))*?"
+"""It ends at its closing bracket, or at the next statement of the module."""
 
 
 class Reexports:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 _REACH = 240
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
+_IN_A_CALL = re.compile(r"\w\([^()]*$")
 _ANNOTATED = re.compile(
     r"(?![ \t]*(?:if|elif|else|for|while|with|case|try|except|finally)\b)(?:.*[(,])?[ \t*]*[\w.]+ *: *(?:[^=:]*\| *)?"
 )
@@ -36,7 +37,7 @@ def store_line(text: str, target: str, near: str) -> int | None:
     bound = rf"\bfor (?:[\w.]+, *)*{target}(?:, *[\w.]+)* in |\bas {target}[:,]"
     for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$|{bound}", near):
         before = text[text.rfind("\n", 0, start) + 1 : start]
-        if not before.lstrip().startswith("#") and not _ANNOTATED.fullmatch(before):
+        if not (before.lstrip().startswith("#") or _ANNOTATED.fullmatch(before) or _IN_A_CALL.search(before)):
             return text.count("\n", 0, start) + 1
     return None
 

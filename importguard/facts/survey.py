@@ -50,7 +50,8 @@ _CONTAINER_CHANGE = re.compile(
     r"|\.(?:append|extend|insert|remove|update|pop|setdefault)\()"
 )
 _ANNOTATED = re.compile(r"\n[ \t]*+(?!(?:else|try|except|finally)\b)\w++ *+: *+[\w.]*+")
-_BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,")
+_BARE_EXCEPTIONS = re.compile(r"except\*? +[\w.]+ *,(?! *[a-z_]\w* *:)")
+"""`except Error, error:` is Python 2."""
 _TEMPLATE = re.compile(r"t\$(?<![\w.]t\$)")
 _GENERIC_CLASS = re.compile(r"class \w++\[")
 _TYPE_STATEMENT = re.compile(r"\ntype \w+ *[\[=]")

@@ -193,6 +193,7 @@ def _distribution(folder: str, documents: dict[str, Table]) -> Distribution:
         packages=tuple((package, folder_at(path)) for package, path in places if package),
         built_modules=tuple(extensions),
         builds_unnamed=backend.startswith(("mesonpy", "scikit_build", "py_build_cmake"))
+        or bool(values_at(merged, "tool.poetry.build.script") or string_at(merged, "tool.poetry.build"))
         or None in values_at(merged, "tool.setuptools.ext-modules.name")
         or (backend == "maturin" and not string_at(merged, "tool.maturin.module-name")),
         generated_files=tuple(map(inside, _generated_files(merged))),

@@ -8,7 +8,7 @@ from importguard.commands.check import Checker
 from tests.generators.package_generator import generate
 from tests.generators.package_model import render
 from tests.generators.random_edits import edit
-from tests.support import CRASH, check_in, codes, module_names, write_files, write_project
+from tests.support import CRASH, check_in, check_json, codes, module_names, write_files, write_project
 
 BASE = """\
 import app.tools
@@ -118,3 +118,23 @@ def test_random_edits_never_change_the_answer_and_some_need_no_analysis(tmp_path
             reused += not analyses
             assert report == check_in(root), (seed, path)
     assert reused >= 15
+
+
+@pytest.mark.parametrize(
+    ("files", "edit"),
+    [
+        (
+            {"main.py": "import secrets\nprint(secrets.KEY)\n", "secrets.py": "A = 1\n"},
+            {"secrets.py": "A = 1\nKEY = 2\n"},
+        ),
+        (
+            {"main.py": "import helper\nprint(1)\n", "helper.py": "import os\n", "random.py": "A = 1\n"},
+            {"helper.py": "import os\nimport tempfile\n"},
+        ),
+    ],
+    ids=["a shadowing file gains the name", "a standard module imports the shadowed one"],
+)
+def test_an_edit_around_a_shadowed_module_is_seen(tmp_path, files, edit):
+    before = check_json(write_project(tmp_path, files))["findings"]
+    after = check_json(write_files(tmp_path, edit))["findings"]
+    assert before != after == check_json(tmp_path, "--no-cache")["findings"]

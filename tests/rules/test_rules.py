@@ -421,3 +421,9 @@ def test_a_template_that_cannot_be_parsed_fails_no_check(folder, severity, tmp_p
 def test_the_crash_of_a_package_that_lacks_its_submodule_says_so(tmp_path):
     crash, *_ = check_in(write_project(tmp_path, {"app/__init__.py": "from . import gone\n"})).findings[0].crashes
     assert "app has no such submodule" in crash.detail
+
+
+def test_a_script_for_python_2_does_not_raise_the_target_version(tmp_path):
+    files = {"old.py": "try: pass\nexcept OSError, error: print error\n", "app/b.py": f"{GUARD}def f(x: A): ...\n"}
+    found = check_in(write_project(tmp_path, PACKAGE | files))
+    assert ("IG004" in codes(found)) == ("app.b" in cpython_failures(tmp_path, ["app.b"]))

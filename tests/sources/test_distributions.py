@@ -134,7 +134,11 @@ def test_a_compiling_backend_may_make_private_modules(backend, module, expected,
 
 @pytest.mark.parametrize(
     "manifest",
-    [{"pyproject.toml": "build-system.build-backend = 'mesonpy'"}, {"setup.py": f"{SETUP}setup(cffi_modules=['b:f'])"}],
+    [
+        {"pyproject.toml": "build-system.build-backend = 'mesonpy'"},
+        {"pyproject.toml": "tool.poetry.build.script = 'b.py'"},
+        {"setup.py": f"{SETUP}setup(cffi_modules=['b:f'])"},
+    ],
 )
 @pytest.mark.parametrize("name", ["_fast", "_later"])
 def test_a_private_name_that_its_package_never_spells_may_be_compiled(manifest, name, tmp_path):

@@ -233,9 +233,15 @@ class Effects:
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
                 yield Effect(None, callee)
-        elif self._classifies_own_class(flow, call, callee) or _releases_own_object(flow, call, callee):
+        elif (
+            self._classifies_own_class(flow, call, callee)
+            or _releases_own_object(flow, call, callee)
+            or libraries.is_inert(callee)
+        ):
             return
-        elif not libraries.is_inert(callee) and (changes or call.kind != "value" or _ADDS.search(call.spelling)):
+        elif call.kind == "value" and not (changes or _ADDS.search(call.spelling)):
+            yield from self._of_kept_result(flow, call, callee, receivers)
+        else:
             is_sure = changes or bool(_REGISTERS.search(call.spelling))
             with_items = not (changes and call.is_on_variable)
             if call.kind == "decorator" and self._is_of_a_library_module(flow, callee):
@@ -259,6 +265,16 @@ class Effects:
                 is_entered = is_sure or libraries.REGISTERS_BY_NAME.search(name)
                 is_faint = is_member or bool(made and not is_entered and self._is_named(flow, made))
                 yield Effect(None, name, is_sure and not is_member, is_faint=is_faint)
+
+    def _of_kept_result(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
+        """As `cors = CORS(app)` and `view = app.route("/")(view)` change the library's object `app`."""
+        changed = []
+        if "()." in callee and callee.endswith("()"):
+            changed = [self._root(flow, term) for term in receivers]
+        elif call.arguments and not call.scope and callee.rpartition(".")[2][:1].isupper() and not is_standard(callee):
+            given = ((term, self._meanings.of(flow.module, [term])) for term in call.arguments[0][1])
+            changed = [term for term, held in given if any(isinstance(x, str) and x.endswith("()") for x in held)]
+        return (effect for term in changed for effect in self._changing(flow, (*term, INSIDE), is_sure=False))
 
     def _is_own_logger(self, flow: FileFlow, receivers: list[Term]) -> bool:
         known = (each for term in receivers for each in self._meanings.containers(flow, term))

@@ -9,6 +9,9 @@ from importguard.evidence.searching import code_line, either
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, variables_for
 
+_BEFORE_A_VALUE = r"(?:(?:[=(,:\[{]|\b(?:and|else|or|return|yield)\b)\s*|^[ \t]+)"
+_AFTER_A_VALUE = r" *(?:[,;)\]}\r\n#]|\Z| (?:and|for|if|or) )"
+
 
 class Handles:
     def __init__(self, meanings: Meanings) -> None:
@@ -40,7 +43,7 @@ class Handles:
 
     def _bare_uses(self, module: Module) -> Iterator[tuple[FileFlow, Use]]:
         for user, spellings in self.of(module).items():
-            bare = rf"(?:[=(,:\[]|return)\s*(?:{either(spellings)}) *[,)\]}}\r\n#]"
+            bare = rf"(?m){_BEFORE_A_VALUE}(?:{either(spellings)}){_AFTER_A_VALUE}"
             lines = (code_line(self._texts.of(user), bare, each) for each in spellings)
             if not any(lines) or not (flow := self._meanings.flow(user)):
                 continue

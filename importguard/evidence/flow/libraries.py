@@ -48,7 +48,7 @@ MODELS = re.compile(r"pydantic\w*\.(?:\w+\.)*(?:BaseModel|BaseSettings|RootModel
 REBUILDS = ("model_rebuild", "rebuild_dataclass", "update_forward_refs")
 """They complete a model with the names of the module that calls them."""
 SCHEMA_WRITERS = ("drf_spectacular", "drf_yasg")
-UNPICKLES = r"\b(?:dill|joblib|pickle|torch)\.loads?\("
+UNPICKLES = r"\b(?:dill|joblib|\w*[Pp]ickle|pkl|torch)\.loads?\(|\bfrom (?:dill|joblib|pickle) import .*\bload"
 DECODERS = ("convert", "decode", ".structure")
 """Their first argument is data, and the type follows."""
 READ_ATTRIBUTES = frozenset({"dependency_overrides"})
@@ -165,7 +165,8 @@ FILE_READERS = re.compile(
     r"|pathlib\..*\.(?:iterdir|open|read_\w+)$"
 )
 MOMENTS = re.compile(
-    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
+    r"(?:time\.(?:monotonic|perf_counter|strftime|time)(?:_ns)?|timeit\.default_timer"
+    r"|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
     r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_\w+_loop|run)|contextvars\.ContextVar\(\)\.set"
     r"|django\.utils\.translation\.[np]*gettext"
     r"|multiprocessing\.(?:\w*Queue|\w*Lock|\w*Semaphore|\w*Array|\w*Value|Barrier|Condition|Event|Manager|Pipe))$"

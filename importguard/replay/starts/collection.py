@@ -2,10 +2,12 @@
 
 import configparser
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import filter as fnfilter
 from fnmatch import fnmatch, translate
 from itertools import takewhile
 from os.path import normcase
+from posixpath import commonpath
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -16,7 +18,7 @@ from importguard.graph.edges import named_modules, surely_loaded
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.events import Failure, first_hinge
-from importguard.replay.starts.commands import module_from, option
+from importguard.replay.starts.commands import module_from, option, pytest_operands
 from importguard.replay.starts.start import Start, folder_of
 from importguard.sources.tables import pairs_at, parse_toml
 
@@ -43,7 +45,7 @@ class Collection(NamedTuple):
     """Otherwise an option or a hook decides what follows them."""
     django_settings: str
     hooks: dict[Module, list[str]]
-    """The functions of the conftests that run before any test file is imported."""
+    """The functions of the plug-ins that run before any test file is imported."""
     extends_path: bool = False
 
 
@@ -124,17 +126,18 @@ class _Collector:
     def __init__(self, snapshot: Snapshot, start: Start) -> None:
         self._snapshot = snapshot
         self._folder = start.working_folder
-        self.options = self._read_options()
+        self.options = next((x for x in map(self._read_options, _upwards(start)) if x is not None), {})
         self.words = [*self.options.get("addopts", ()), *start.arguments]
         self.hooks: dict[Module, list[str]] = {}
         self._due_hooks = list(_FOLLOWED_HOOKS)
         self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self.words)
         listed = [self._folder + path.removeprefix("./").strip("/.") for path in self.options.get("testpaths", ())]
+        listed = [each for pattern in listed for each in self._matching(pattern)]
         given = [*self._paths_among(self.options.get("addopts", [])), *(start.tests or ())]
         self._anchors = [path.rstrip("/") for path in given or listed or [self._folder]]
         self._test_file = _any_of(self.options.get("python_files", ("test_*.py", "*_test.py")))
         skipped = self.options.get("norecursedirs", _SKIPPED_FOLDERS.split())
-        self._skipped = _any_of(each.strip("/").rpartition("/")[2] for each in skipped)
+        self._skipped = _any_of([each.removeprefix("./").strip("/") for each in skipped])
 
     def modules(self) -> Iterator[Module]:
         points = (
@@ -153,7 +156,7 @@ class _Collector:
         self._due_hooks.remove("pytest_sessionstart")
         homes = filter(None, map(_WARNING_HOME.search, self.options.get("filterwarnings", ())))
         # What pytest does when the module of a warning fails to load depends on its version.
-        self.is_complete = self.is_complete and not any(self._plugins([each[1] for each in homes]))
+        self.is_complete = self.is_complete and not any(self._named([each[1] for each in homes]))
         for anchor in self._anchors:
             below = (path for path in files if path == anchor or self._is_collected(path, anchor and f"{anchor}/"))
             for path in sorted(below, key=_place):
@@ -162,39 +165,50 @@ class _Collector:
                     return
                 yield files[path]
 
+    def _matching(self, pattern: str) -> list[str]:
+        depth, paths = pattern.count("/") + 1, self._snapshot.modules.by_path if "*" in pattern else ()
+        return sorted(fnfilter({"/".join(path.split("/")[:depth]) for path in paths}, pattern)) or [pattern]
+
     def _paths_among(self, words: list[str]) -> Iterator[str]:
         """Those that name the project's files or folders, and are not the value of an option."""
         files = self._snapshot.modules.by_path
-        for before, word in zip(["", *words], words, strict=False):
+        for word in pytest_operands(words):
             path = self._folder + word.removeprefix("./").rstrip("/")
-            is_value = "=" not in before and (before.startswith("--") or before in ("-c", "-k", "-m", "-p"))
-            if not is_value and any(each == path or each.startswith(f"{path}/") for each in files):
+            if any(each == path or each.startswith(f"{path}/") for each in files):
                 yield path
 
     def _is_collected(self, path: str, folder: str) -> bool:
-        name = path[path.rfind("/") + 1 :]
-        if not (path.startswith(folder) and (name == "conftest.py" or self._test_file.match(normcase(name)))):
+        if not (path.startswith(folder) and (f"/{path}".endswith("/conftest.py") or self._test_file(path))):
             return False
-        return not any(map(self._skipped.match, map(normcase, path[len(folder) :].split("/")[:-1])))
+        return not any(self._skipped(path[:end]) for end in range(len(folder), len(path)) if path[end] == "/")
 
     def _conftests(self, path: str) -> Iterator[Module]:
         for folder in ("", *(path[: end + 1] for end, character in enumerate(path) if character == "/")):
             if conftest := self._snapshot.modules.by_path.get(f"{folder}conftest.py"):
-                yield conftest
-                code = self._snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE
-                self.hooks.setdefault(conftest, [hook for hook in self._due_hooks if hook in code.locals])
-                self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
-                if "pytest_plugins" in code.locals:
-                    listed = _listed_plugins(code)
-                    self.is_complete = self.is_complete and listed is not None
-                    yield from self._plugins(listed or [])
+                yield from self._registered(conftest)
 
     def _plugins(self, names: list[str]) -> Iterator[Module]:
+        return (each for plugin in self._named(names) for each in self._registered(plugin))
+
+    def _registered(self, plugin: Module) -> Iterator[Module]:
+        """It, and the plug-ins that it lists. A conftest is one too."""
+        if plugin in self.hooks:
+            return
+        yield plugin
+        code = self._snapshot.optional_fact(plugin, ModuleCode()) or ir.NO_CODE
+        self.hooks[plugin] = [hook for hook in self._due_hooks if hook in code.locals]
+        self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
+        if "pytest_plugins" in code.locals:
+            listed = _listed_plugins(code)
+            self.is_complete = self.is_complete and listed is not None
+            yield from self._plugins(listed or [])
+
+    def _named(self, names: list[str]) -> Iterator[Module]:
         return filter(None, (module_from(self._snapshot, self._folder, name.strip()) for name in names))
 
-    def _read_options(self) -> dict[str, list[str]]:
+    def _read_options(self, folder: str) -> dict[str, list[str]] | None:
         for name, section in _SECTIONS.items():
-            data = self._snapshot.read_setting(self._folder + name)
+            data = self._snapshot.read_setting(folder + name)
             if data is None:
                 continue
             try:
@@ -203,11 +217,24 @@ class _Collector:
                 continue
             if pairs or "pytest" in name:
                 return {key.lower(): _words(value) for key, value in pairs}
-        return {}
+        return None
 
 
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(translate(normcase(each)) for each in patterns) or "(?!)")
+def _upwards(start: Start) -> list[str]:
+    """Where pytest looks for its settings: from the folder that holds all the paths, up to where it is run."""
+    shared = commonpath(start.tests or [""]) + "/"
+    folders = (shared[: end + 1] for end in range(len(shared) - 1, len(start.working_folder), -1) if shared[end] == "/")
+    return [*folders, start.working_folder]
+
+
+def _any_of(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """As in pytest, a pattern with a slash is for the end of a path, and any other for its last part."""
+
+    def joined(chosen: Iterable[str]) -> re.Pattern[str]:
+        return re.compile("|".join(translate(normcase(each)) for each in chosen) or "(?!)")
+
+    names, ends = joined(x for x in patterns if "/" not in x), joined(f"*/{x}" for x in patterns if "/" in x)
+    return lambda path: bool(names.match(normcase(path.rpartition("/")[2])) or ends.match(normcase(f"/{path}")))
 
 
 def _toml_pairs(data: bytes, table: str) -> list[tuple[str, object]]:
@@ -221,7 +248,11 @@ def _ini_pairs(data: bytes, section: str) -> list[tuple[str, object]]:
 
 
 def _words(value: object) -> list[str]:
-    return list(map(str, value)) if isinstance(value, list) else _WORD.findall(str(value))
+    return list(map(str, value)) if isinstance(value, list) else [_unquoted(each) for each in _WORD.findall(str(value))]
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if word[0] == word[-1] in "\"'" else word
 
 
 def _listed_plugins(code: ir.Code) -> list[str] | None:

@@ -9,11 +9,12 @@ from dataclasses import replace
 
 from importguard.errors import ImportGuardError
 from importguard.facts.ir import NO_CODE, FunctionDef
-from importguard.facts.kinds import ModuleCode
+from importguard.facts.kinds import ModuleCode, TopLevelWords
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.start import Start, folder_of
 from importguard.sources.standard_library import is_standard
+from importguard.syntax.placement import DEFERRED
 
 FORMS = (
     'a start is `python FILE`, `python -m MODULE`, `python -c "CODE"`, `python manage.py COMMAND`, `pytest [PATH]`, '
@@ -27,6 +28,12 @@ _PYTHON = re.compile(r"(?:python|pypy)[\d.]*w?(?:\.exe)?|py")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _APPLICATION = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)(\(.*\))?")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye")
+_TAKING_A_VALUE = frozenset(
+    "--concurrency --context --data-file --include --omit --rcfile --source "
+    "--env-file --extra --group --package --project --python --with "
+    "--basetemp --confcutdir --cov --deselect --ds --ignore --rootdir -c -k".split()
+)
+"""Options of coverage, of the runners and of pytest."""
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne", "granian", "waitress-serve")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _MANAGEMENT = "from django.core.management import execute_from_command_line\nexecute_from_command_line()"
@@ -82,6 +89,19 @@ def option(words: Sequence[str], *names: str) -> str:
     return ""
 
 
+def _after_options(words: list[str]) -> list[str]:
+    """What a program that runs another is to run."""
+    while words and words[0].startswith("-") and words[0] != "-m":
+        words = words[1 + (words[0] in _TAKING_A_VALUE) :]
+    return words
+
+
+def pytest_operands(words: Sequence[str]) -> list[str]:
+    """Those that are neither an option nor its value."""
+    pairs = zip(["", *words], words, strict=False)
+    return [word for before, word in pairs if word[:1] != "-" and before not in (*_TAKING_A_VALUE, "-m", "-p")]
+
+
 class _Command:
     def __init__(self, snapshot: Snapshot, start: Start) -> None:
         self._snapshot = snapshot
@@ -97,6 +117,7 @@ class _Command:
         if not words:
             raise _Misread("it names no program")
         program, arguments = posixpath.basename(words[0]), words[1:]
+        name, _, self._environment[name] = option(arguments, "--env", "-e").partition("=")
         settings = option(arguments, "--settings", "--ds") or self._environment.get("DJANGO_SETTINGS_MODULE", "")
         self._start = replace(self._start, arguments=tuple(arguments), django_settings=settings)
         self._start = replace(self._start, extends_path="PYTHONPATH" in self._environment)
@@ -116,7 +137,8 @@ class _Command:
                 self._enter(words[1])
                 words = words[3:]
             elif words[0] in _RUNNERS and words[1:2] == ["run"]:
-                words = ["python", *words[2:]] if words[2:3] == ["-m"] else words[2:]
+                words = _after_options(words[2:])
+                words = ["python", *words] if words[:1] == ["-m"] else words
             elif words[0] in ("env", "exec") or _ASSIGNMENT.fullmatch(words[0]):
                 name, _, self._environment[name] = words[0].partition("=")
                 words = words[1:]
@@ -184,7 +206,7 @@ class _Command:
     def _tool(self, program: str) -> Callable[[list[str]], Start] | None:
         tools: dict[str, Callable[[list[str]], Start]] = {
             "celery": self._celery,
-            "coverage": lambda words: self._python([word for word in words[1:] if not word.startswith("--")]),
+            "coverage": lambda words: self._python(_after_options(words[1:])),
             "django-admin": lambda words: replace(self._start, code=_MANAGEMENT),
             "fastapi": self._fastapi,
             "flask": self._flask,
@@ -198,7 +220,8 @@ class _Command:
 
     def _server(self, words: list[str]) -> Start:
         self._enter(option(words, "--app-dir", "--chdir", "--pythonpath"))
-        for word in words:
+        # The value of an option may be a package's name too.
+        for word in sorted(words, key=lambda word: (":" not in word, "." not in word)):
             target = _APPLICATION.fullmatch(word)
             dotted = target[1] if target else word
             if module := module_from(self._snapshot, self._start.working_folder, dotted):
@@ -218,7 +241,9 @@ class _Command:
             return replace(self._code(f"from {module.name} import *\n{attribute}{call}"), imports=(module,))
         # Flask calls a factory only when the module holds no application.
         factories = [each for each in _FLASK_FACTORIES if each in variables.locals]
-        is_built = "app" in variables.locals or "application" in variables.locals
+        always = self._snapshot.optional_fact(module, TopLevelWords()) or ()
+        imported = (name for each in module.scan.imports if not each.flags & DEFERRED for name in each.variables)
+        is_built = not {"app", "application"}.intersection(variables.locals).isdisjoint((*always, *imported))
         code = _taking(module.name, factories[0], calls=True) if factories and not is_built else ""
         return replace(self._start, imports=(module,), code=code)
 
@@ -234,9 +259,9 @@ class _Command:
         return replace(self._start, imports=(self._application(named or usual),))
 
     def _pytest(self, words: list[str]) -> Start:
-        paths = (self._path(word.partition("::")[0]) for word in words if not word.startswith("-"))
+        paths = (self._path(word.partition("::")[0]) for word in pytest_operands(words))
         files = self._snapshot.modules.by_path
-        tests = [path for path in paths if path in files or any(each.startswith(f"{path}/") for each in files)]
+        tests = [path for path in paths if not path or path in files or any(x.startswith(f"{path}/") for x in files)]
         return replace(self._start, tests=tuple(tests))
 
     def _unittest(self, words: list[str]) -> Start:
@@ -245,7 +270,9 @@ class _Command:
             # The name of a test may follow that of its module.
             holders = ([name, *(name.rsplit(".", parts)[0] for parts in (1, 2))] for name in named)
             return replace(self._start, imports=tuple(map(self._application, holders)))
-        folder = option(words, "-s", "--start-directory") or (words[1] if words[1:2] and words[1] in named else "")
+        folder = option(words, "-s", "--start-directory") or (
+            "" if option(words, "-p", "-t", "-k") in named[1:2] else "".join(named[1:2])
+        )
         pattern = option(words, "-p", "--pattern") or "test*.py"
         return replace(self._start, tests=(self._path(folder),), test_pattern=pattern)
 

@@ -72,8 +72,12 @@ _MODULES_WITH_MODELS = frozenset(
     """.split()
 )
 """Importing one raises AppRegistryNotReady before the apps are loaded, in Django 3.2, 4.2, 5.2 and 6.1."""
-ASKING_FOR_THE_USER = frozenset(f"django.contrib.auth.{name}" for name in ("admin", "backends", "forms", "views"))
-"""They call `get_user_model()` as they load."""
+ASKING_FOR_THE_USER = frozenset(
+    f"django.contrib.auth.{name}" for name in "admin backends forms middleware mixins urls views".split()
+)
+"""They call `get_user_model()` as they load, or import one that does."""
+MANAGEMENT = ("django.core.management", "configurations.management")
+"""They have `execute_from_command_line`."""
 
 
 def module_with_models(source: str, taken: Iterable[str]) -> str | None:

@@ -12,7 +12,7 @@ from importguard.graph.snapshot import Snapshot
 from importguard.replay.events import Run
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.starts.commands import module_from
-from importguard.replay.starts.django_names import ASKING_FOR_THE_USER, module_with_models
+from importguard.replay.starts.django_names import ASKING_FOR_THE_USER, MANAGEMENT, module_with_models
 from importguard.replay.starts.django_settings import SettingLists
 from importguard.replay.starts.django_site import DjangoSite, Phase
 from importguard.replay.starts.running import Program, program_of, runs_of
@@ -23,7 +23,7 @@ from importguard.syntax.placement import DEFERRED, TYPE_ONLY
 
 Graph = Mapping[Module, set[Module]]
 
-_LAUNCHERS = ("django.core.management", "django.core.wsgi", "django.core.asgi")
+_LAUNCHERS = (*MANAGEMENT, "django.core.wsgi", "django.core.asgi")
 _TOO_EARLY_UNTIL = {
     "settings": Phase.SETTINGS,
     **dict.fromkeys(("Model", "get_user_model"), Phase.APPS),
@@ -61,7 +61,8 @@ def launchers(snapshot: Snapshot, start: Start) -> set[Module]:
 
 def _launches_django(module: Module) -> bool:
     return any(
-        record.module in _LAUNCHERS or (record.module == "django" and not record.names)
+        (record.module == "django" and not record.names)
+        or any(each in _LAUNCHERS for each in (record.module, *(f"{record.module}.{name}" for name in record.names)))
         for record in module.scan.imports
     )
 

@@ -1,5 +1,6 @@
 """Read `INSTALLED_APPS`, which settings build in more ways than the interpreter follows."""
 
+from functools import reduce
 from typing import NamedTuple
 
 from importguard.facts import ir
@@ -27,7 +28,7 @@ class SettingLists:
 
     def installed_apps(self, settings: Module) -> list[Listed]:
         """The same objects each time, since a run knows an undecided branch by its entry."""
-        return self._lists_of(settings).get("INSTALLED_APPS", [])
+        return self._lists_of(settings).get("INSTALLED_APPS", _UNREADABLE)
 
     def _lists_of(self, module: Module) -> _Lists:
         if module not in self._known:
@@ -54,7 +55,8 @@ class SettingLists:
                 case ir.If():
                     lists = _either(self._block(module, node.body, lists), self._block(module, node.otherwise, lists))
                 case ir.Try():
-                    lists = _either(self._block(module, node.body + node.otherwise, lists), lists)
+                    sides = (node.body + node.otherwise, *(handler.body for handler in node.handlers))
+                    lists = reduce(_either, [self._block(module, side, lists) for side in sides])
                 case ir.For() | ir.While() | ir.With():
                     lists = _either(self._block(module, node.body, lists), lists)
         return lists

@@ -303,7 +303,7 @@ class DjangoSite:
         return {
             "django.contrib.auth.get_user_model": self._get_user_model,
             "django.core.asgi.get_asgi_application": self._serve,
-            "django.core.management.execute_from_command_line": self._manage,
+            **{f"{each}.execute_from_command_line": self._manage for each in names.MANAGEMENT},
             "django.core.wsgi.get_wsgi_application": self._serve,
             "django.setup": self.set_up,
         }.get(name)

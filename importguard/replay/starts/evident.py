@@ -12,6 +12,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.commands import declared_scripts
+from importguard.replay.starts.django_names import MANAGEMENT
 from importguard.replay.starts.start import MAIN, Start, folder_of
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import TYPE_ONLY
@@ -43,7 +44,7 @@ class Evident:
                 is_script = module.scan.flags & TESTS_FOR_MAIN or stem == "__main__" or is_django_manager(module)
                 if is_script and module.folder is None and not (_is_test(stem) or _is_run_by_host(module)):
                     yield self._start_of(module)
-            has_tests = has_tests or ("test" in path and _is_test(module.stem))
+            has_tests = has_tests or ("test" in path and (_is_test(module.stem) or module.stem == "tests"))
         if has_tests:
             yield Start("pytest", tests=())
 
@@ -156,7 +157,9 @@ def is_run(module: Module) -> bool:
 
 
 def is_django_manager(module: Module) -> bool:
-    return module.stem == "manage" and any(record.module.startswith("django.core") for record in module.scan.imports)
+    return module.stem == "manage" and any(
+        record.module.startswith(("django.core", *MANAGEMENT)) for record in module.scan.imports
+    )
 
 
 def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:

@@ -63,6 +63,7 @@ class FirstFolder:
             or name in (*MODULE_ATTRIBUTES, "__package__", "__path__")
         ):
             return False
+        self.traces.names_sought.add((shadow.path, name))
         own, code, trace = own_imports(shadow), self.traces.code_of(shadow), self.traces.trace(shadow)
         if trace.unread or shadow.opaque or (trace.scope.is_open and not any(record.is_star for record in own)):
             return False

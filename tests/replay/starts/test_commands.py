@@ -18,6 +18,7 @@ SHOP = {
     "web/main.py": CRASHING + "app = 1\n",
     "web/celery.py": CRASHING,
     "web/factory.py": "def create_app():\n    import shop.b\n",
+    "web/script.py": "def create_app():\n    import shop.b\nif __name__ == '__main__':\n    app = create_app()\n",
     "wsgi.py": CRASHING,
     "bin/tool": "#!/usr/bin/env python\n" + CRASHING,
     "tests/__init__.py": "",
@@ -35,6 +36,11 @@ CRASHES = [
     "python -m uvicorn --factory web.factory:create_app",
     "gunicorn -b localhost:80 'web.factory:create_app()'",
     "gunicorn wsgi",
+    "gunicorn --name shop web.main:app",
+    "uv run --frozen --with rich pytest",
+    "coverage run --source shop -m pytest --cov shop",
+    "python -m unittest discover -v tests",
+    "flask --app web.script run",
     "flask run",
     "flask --app web.factory run",
     "flask --app web.factory:create_app run",
@@ -48,7 +54,13 @@ CRASHES = [
     "python -m unittest discover -s tests",
     "python -m unittest tests.test_b.Case",
 ]
-WORKS = ["uvicorn safe:app", "python -m web.factory", "python -c 'import safe, shop.b'", "python -m http.server"]
+WORKS = [
+    "coverage run -m pytest --ignore=tests",
+    "uvicorn safe:app",
+    "python -m web.factory",
+    "python -c 'import safe, shop.b'",
+    "python -m http.server",
+]
 
 
 def test_each_form_is_followed_and_named_as_it_was_given(tmp_path):

@@ -1,0 +1,129 @@
+"""Uses and effects in the less usual spellings. A program prints the same after `fix`, as CPython shows."""
+
+import pytest
+
+from tests.fixing import FUTURE, as_script, changed, fix, output_of, snapshot
+from tests.support import write_files, write_project
+
+BACK = "from app import a  # importguard: keep\n"
+GUARDABLE = {
+    "app/__init__.py": "",
+    "app/a.py": f"{FUTURE}from app.b import B\ndef make(x: B): ...\n",
+    "app/b.py": f"class B: ...\n{BACK}",
+}
+DEFERRABLE = {
+    "app/__init__.py": "",
+    "app/a.py": "from app.b import X\nOTHER = 1\ndef run():\n    return X\n",
+    "app/b.py": f"import os\nX = os.environ.get('MODE', 'plain')\nY = 2\n{BACK}",
+}
+LIBRARIES = {
+    "web.py": "class App(list):\n    def route(self, path): return self.append\ndef Extension(app): app.append(1)\n",
+    "dotenv.py": "import os\ndef load_dotenv(): os.environ['MODE'] = 'other'\n",
+}
+DOCTEST = "import doctest, app.c; print(doctest.testmod(app.c))"
+PATCH = "import os\nfrom unittest.mock import Mock, patch\nfrom app import a\n"
+
+
+def assert_same_output(root, files, *arguments, code="import main"):
+    project, site = write_project(root / "project", files), write_files(root / "site", LIBRARIES)
+    expected = output_of(project, code, site)
+    fix(project, *arguments)
+    assert output_of(project, code, site) == expected
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "from app import a\ndef modules():\n    yield a\nprint(next(modules()).B)",
+        "from app import a\nchosen = None or a\nprint(chosen.B)",
+        "from app import a\nchosen = a if print else None\nprint(chosen.B)",
+        "from app import a\nMODULES = [  # all\n    a,\n]\nfor each in MODULES: print(each.B)",
+        "from unittest.mock import patch\nwith patch(\n    'app.'\n    'a.B'\n): print(1)",
+        "from app.old import B\nprint(B)",
+        'import textwrap\nCODE = """\n    from app.a import B\n"""\nexec(textwrap.dedent(CODE), {})',
+    ],
+)
+def test_a_name_that_is_taken_through_the_module_stays(tmp_path, main):
+    shim = {"app/old.py": "import sys\nfrom app import a\nsys.modules[__name__] = a  # type: ignore\n"}
+    assert_same_output(tmp_path, {**GUARDABLE, **(shim if "old" in main else {}), "main.py": f"{main}\n"})
+
+
+@pytest.mark.parametrize(
+    "examples", [">>> from app import a\n>>> _ = a.B", ">>> from app.a import (\n...     B,\n... )"]
+)
+def test_a_name_that_the_doctest_of_another_module_takes_stays(tmp_path, examples):
+    assert_same_output(tmp_path, {**GUARDABLE, "app/c.py": f'"""\n{examples}\n"""\n'}, code=DOCTEST)
+
+
+@pytest.mark.parametrize("effect", ["kept = web.Extension(site)", "view = site.route('/')(print)"])
+def test_a_call_whose_result_is_kept_may_change_what_it_is_given(tmp_path, effect):
+    files = {
+        "app/b.py": f"import web\nfrom app.web_app import site\n{effect}\n{GUARDABLE['app/b.py']}",
+        "app/web_app.py": "import web\nsite = web.App()\n",
+        "main.py": "from app import a\nfrom app.web_app import site\nprint(len(site))\n",
+    }
+    assert_same_output(tmp_path, GUARDABLE | files)
+
+
+def test_a_wrapped_statement_reads_a_registry_in_its_turn(tmp_path):
+    files = {
+        "app/a.py": f"{FUTURE}from app.b import B\nfrom app.c import NAMES\nimport app.d\ndef f(x: B): NAMES, app\n",
+        "app/b.py": f"from app.table import TABLE\nTABLE['b'] = 1\n{GUARDABLE['app/b.py']}",
+        "app/c.py": "from app.table import TABLE\nNAMES = sorted(\n    name for name in TABLE\n)\n",
+        "app/d.py": "from app import b\ndef new(): return b.B()\n",
+        "app/table.py": "TABLE = {}\n",
+        "main.py": "from app import a\nprint(a.NAMES)\n",
+    }
+    assert_same_output(tmp_path, GUARDABLE | files, "--all")
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        f"{PATCH}with patch.multiple(a, OTHER=Mock(), X=5): print(a.run())",
+        f"{PATCH}from app import b\nwith patch.multiple(b, Y=5, X=5): print(a.run())",
+        f"{PATCH}from app import b\nwith patch.object(\n    b,  # the source\n    'X', 5): print(a.run())",
+        f"{PATCH}VALUES = {{'MODE': 'test'}}\nwith patch.dict(os.environ, VALUES): print(a.run())",
+        f"{PATCH}for key in ['MODE']: os.environ[key] = 'test'\nprint(a.run())",
+        "from dotenv import load_dotenv\nfrom app import a\nload_dotenv()\nprint(a.run())",
+    ],
+)
+def test_an_import_is_not_put_off_past_a_change(tmp_path, main):
+    assert_same_output(tmp_path, {**DEFERRABLE, "main.py": f"{main}\n"}, "--remedies", "all")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import timeit\nif __name__ == '__main__':\n    timeit.timeit('B()', 'from __main__ import B', number=1)",
+        "from pickle import loads\nif __name__ == '__main__':\n    print(loads(b'c__main__\\nB\\n.'))",
+    ],
+)
+def test_a_script_keeps_what_is_taken_from_main(tmp_path, use):
+    files = {**GUARDABLE, "main.py": f"{GUARDABLE['app/a.py']}{use}\n"}
+    assert_same_output(tmp_path, files, "--all", code=as_script("main.py"))
+
+
+def test_a_test_case_of_any_name_stays_in_its_test_file(tmp_path):
+    files = {
+        "base.py": "import unittest\nclass UserChecks(unittest.TestCase):\n    def test_it(self): ...\n",
+        "test_a.py": f"{FUTURE}from base import UserChecks\ndef helper(case: UserChecks): ...\n",
+    }
+    count = "import unittest; print(unittest.defaultTestLoader.loadTestsFromName('test_a').countTestCases())"
+    assert_same_output(tmp_path, files, "--all", code=count)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "import re\nWORD = re.compile('a')\ndef clean(text): return WORD.sub(run, text)\n",
+        "def with_jitter(function): return function\nrun = with_jitter(run)\n",
+        "def show():\n    import app.b\n    print(app.b.X, end = '')\n",
+    ],
+)
+def test_a_look_alike_holds_nothing(tmp_path, use):
+    files = {**DEFERRABLE, "app/a.py": DEFERRABLE["app/a.py"] + use, "app/b.py": f"X = 1\n{BACK}"}
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "defer")
+    assert changed(before, tmp_path) == ["app/a.py"]
+    assert output_of(tmp_path, "from app import b; print(b.a.run())") == "1\n"
