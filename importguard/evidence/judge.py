@@ -165,14 +165,15 @@ class Judge:
     def _collected(self, candidate: Candidate) -> Reason | None:
         """pytest goes through the variables of its files, and of what a star brings into them."""
         link, name = candidate.link, candidate.site.variable
-        is_named = link.importer.is_test and (name.startswith("test") or name[:1].isupper())
-        if link.named.is_library or not (is_named or "fixture" in self.texts.of(link.named)):
+        if link.named.is_library or not (link.importer.is_test or "fixture" in self.texts.of(link.named)):
             return None
         for made in (each for each in self.meanings.of(link.importer, [(name,)]) if isinstance(each, Definition)):
             flow = self.meanings.flow(made.module)
             if flow and flow.is_decorated(made, "fixture"):
                 return Reason("it is a fixture, which pytest finds among the variables of a module")
-            if is_named and any(each.name.startswith("test") for each in (made.members if made.is_class else [made])):
+            is_case = made.is_class and any(str(x).endswith("TestCase") for x in self.meanings.ancestry(made))
+            has_tests = not made.is_class or any(each.name.startswith("test") for each in made.members)
+            if link.importer.is_test and has_tests and (is_case or name.lower().startswith("test")):
                 return Reason("pytest collects it from this file")
         return None
 

@@ -55,10 +55,10 @@ def test_a_name_that_the_doctest_of_another_module_takes_stays(tmp_path, example
     assert_same_output(tmp_path, {**GUARDABLE, "app/c.py": f'"""\n{examples}\n"""\n'}, code=DOCTEST)
 
 
-@pytest.mark.parametrize("effect", ["kept = web.Extension(site)", "view = site.route('/')(print)"])
+@pytest.mark.parametrize("effect", ["import web\nkept = web.Extension(site)", "def f(): ...\nf = site.route('/')(f)"])
 def test_a_call_whose_result_is_kept_may_change_what_it_is_given(tmp_path, effect):
     files = {
-        "app/b.py": f"import web\nfrom app.web_app import site\n{effect}\n{GUARDABLE['app/b.py']}",
+        "app/b.py": f"from app.web_app import site\n{effect}\n{GUARDABLE['app/b.py']}",
         "app/web_app.py": "import web\nsite = web.App()\n",
         "main.py": "from app import a\nfrom app.web_app import site\nprint(len(site))\n",
     }
