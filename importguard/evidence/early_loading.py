@@ -20,8 +20,8 @@ from importguard.syntax.placement import DEFERRED
 
 SETS_ENVIRONMENT = r"environ(?:\[[^\]\n]*\] *=[^=]|\.(?:setdefault|update)\()|\b(?:putenv|load_dotenv|setenv)\("
 _PREPARES = r"\bsys\.(?:path\.(?:insert|append|extend)\(|path\b.*= |modules\[.*\] = )|addsitedir\(|django\.setup\("
-_SILENCES_LOGGERS = r"\b(?:dict|file)Config\((?![^)]*disable_existing_loggers)"
-_MAKES_LOGGER = r"(?m)^\w+ *=.*\bgetLogger\("
+_SILENCES_LOGGERS = r"\b(?:dict|file)Config\((?![^)]*disable_existing_loggers\W+False)"
+_MAKES_LOGGER = r"(?m)^\w+(?::[^=\n]*)? *=.*\bgetLogger\("
 _SETUP = re.compile(r"^(?:os|sys|site|dotenv)\.|^django\.(?:setup|conf|core\.[aw]sgi)|patch|\.use$")
 _LOGS = re.compile(r"logging\.(?:basicConfig|config|critical|debug|error|info|warning)")
 """The first of them to run sets the root logger up."""

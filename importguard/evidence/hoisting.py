@@ -152,6 +152,11 @@ class Hoisting:
         for node, where in (*at_top, *place.scope.bound.get(name, ())):
             if differs(node, where):
                 yield Reason(f"line {getattr(node, 'lineno', 0)} gives the name another meaning")
+        first = min(
+            (where.statement.lineno for _, where in at_top if where.statement and where.when is When.RUNTIME), default=0
+        )
+        if place.statement and first > place.statement.lineno:
+            yield Reason(f"the module imports it only at line {first}, and the function may run before that", True)
         if len(place.scope.bound.get(name, ())) != 1:
             yield Reason("the function binds the name elsewhere too")
         if place.scope.parent and place.scope.parent.owner_of(name) is not references.module:
@@ -165,6 +170,8 @@ class Hoisting:
                 yield Reason(f"line {others[0]} means something else by that name")
             elif "*" in references.module.bound:
                 yield Reason("an `import *` in the file may bind the same name", True)
+            if user.is_test and name.startswith(("test", "Test")):
+                yield Reason("pytest may then collect it from this file", True)
             yield from self._judge.reexports.overwritten(user, name)
             yield from self._judge.reexports.listings(user, ("vars(", "dir(", "getmembers("))
             if name in user.children and self._origin(user, imported) != Origin(user.children[name], ""):
@@ -200,11 +207,15 @@ def _of_place(user: Module, node: ImportStatement, place: Place, flags: int) -> 
     ):
         yield Reason("it stands under a condition")
     else:
-        for earlier in (
-            inner for statement in function.body[: function.body.index(node)] for inner in ast.walk(statement)
-        ):
-            if isinstance(earlier, ast.Return):
+        for statement in function.body[: function.body.index(node)]:
+            # A check of the arguments says nothing about the import.
+            tested = (each.id for each in ast.walk(getattr(statement, "test", statement)) if isinstance(each, ast.Name))
+            is_general = place.scope.bound.keys().isdisjoint(tested)
+            inside = list(ast.walk(statement))
+            for earlier in (each for each in inside if isinstance(each, ast.Return)):
                 yield Reason(f"it runs only if line {earlier.lineno} has not returned", True)
+            if (is_general and any(isinstance(x, ast.Raise) for x in inside)) or _calls([statement], "importorskip"):
+                yield Reason(f"it runs only if line {statement.lineno} has not raised", True)
 
 
 def _of_callers(place: Place, references: References) -> Iterator[Reason]:

@@ -96,6 +96,8 @@ def _ignore_comment(text: Text, path: str, code: str, line: int) -> TextEdit | N
     """On the first line of the statement that can take a comment, if the analysis would heed it there."""
     for number in range(line, len(text.lines) + 1):
         row = text.line(number).rstrip()
+        if number == 1 and row.startswith("#!"):
+            break
         options = [(found.end(), f", {code}") for found in _IGNORED_CODES.finditer(row)]
         for column, added in (*options, (len(row), f"  # importguard: ignore[{code}]")):
             edited = text.replaced(text.range(Extent(number, column, number, column)), added)

@@ -175,3 +175,10 @@ def test_an_edit_cuts_planning_short(edit, monkeypatch):
     assert planning.wait(30)
     user.type(A, "class A: ...\n")
     assert user.shows(A) == user.reply_to(asked)["result"] == []
+
+
+@pytest.mark.parametrize("first", ["#!/usr/bin/env python3", "A = 1"])
+def test_no_comment_is_offered_for_a_shebang(edit, first):
+    user = edit({"random.py": f"{first}\nB = 1\n", "main.py": "import random\nprint(random.randint(1, 2))\n"})
+    user.open("random.py")
+    assert any(each["title"].startswith("Ignore this") for each in user.actions("random.py")) == (first == "A = 1")

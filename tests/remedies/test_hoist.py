@@ -337,6 +337,33 @@ HOLDS = {
         "import app.user; print(app.user.safely())",
         "line 6 is ready for",
     ),
+    **{
+        f"a refusal: {name}": ({"app/tools.py": f"{opening}\ndef helper(): ...\n"}, "import app.user", "may refuse")
+        for name, opening in {
+            "a clearer error": "try: import absent\nexcept ImportError: raise OSError",
+            "one of two libraries": "try: import absent\nexcept ImportError: import missing",
+            "a library on each side": "import os\nif os.sep: import absent\nelse: import missing",
+            "two spaces": "import shutil\nif not shutil.which('absent'):\n  raise OSError",
+        }.items()
+    },
+    "after a test for the library": (
+        {
+            "app/tools.py": "from app.compat import lib\nhelper = lib.helper\n",
+            "app/compat.py": "try: import absent as lib\nexcept ImportError: lib = None\n",
+            "app/user.py": "from app.compat import lib\n" + USER.replace(":\n", ":\n    if not lib: raise OSError\n"),
+        },
+        "import app.user",
+        "has not raised",
+    ),
+    "an annotated logger": (
+        {
+            "app/tools.py": "import logging\nlog: object = logging.getLogger('t')\ndef helper(): return log.disabled\n",
+            "main.py": "import logging.config, app.user\n"
+            "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': True})\nprint(app.user.run())\n",
+        },
+        "import main",
+        "sets the program up",
+    ),
     "optional dependency": (
         {
             **UNIMPORTABLE,
@@ -466,3 +493,17 @@ def test_holds(tmp_path, files, probe, reason):
     lifted = f"{IMPORT}\n" + before["app/user.py"].decode().replace(IMPORT, "pass")
     write_files(tmp_path, {"app/user.py": lifted})
     assert output_of(tmp_path, f"try:\n    {probe}\nexcept BaseException:\n    print('raised')") != expected
+
+
+def test_a_name_that_pytest_would_collect_stays_in_its_function(tmp_path):
+    files = {
+        "app/tools.py": "def test_link(url): ...\n",
+        "test_tools.py": "def test_it():\n    from app.tools import test_link\n    test_link('x')\n",
+    }
+    fix(write_project(tmp_path, PROJECT | files), "--hoist", "app.tools")
+    assert output_of(tmp_path, "import test_tools; print('test_link' in vars(test_tools))") == "False\n"
+
+
+def test_an_import_further_down_does_not_stand_in_for_that_of_a_function(tmp_path):
+    fix(write_project(tmp_path, {**PROJECT, "app/user.py": f"{USER}run()\n{IMPORT}\n"}), "--hoist", "app.tools")
+    assert output_of(tmp_path, RUN) == "real\n"

@@ -157,3 +157,63 @@ def test_a_parameter_specification_in_a_cast_is_not_quoted(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "guard")
     assert output_of(tmp_path, "import a; print(a.f())") == "1\n"
+
+
+SAME_AFTERWARDS = {
+    "a library's submodule": (
+        "redirect",
+        {
+            "compat.py": "import xml as x\nimport xml.dom\nimport user\ndef go(): return user.X\n",
+            "user.py": "from compat import x\nX = x.dom.XML_NAMESPACE\n",
+            "main.py": "import user\nprint(user.X)\n",
+        },
+    ),
+    "a later star": (
+        "qualify",
+        {
+            "app/__init__.py": "",
+            "app/common.py": "config = {}\n",
+            "app/config.py": "from app.views import title\nT = title()\ndef load(): return 1\n",
+            "app/views.py": "def title(): ...\nfrom app.config import load\nfrom app.common import *\n"
+            "def show(): return load()\n",
+            "main.py": "from app import views\nprint(views.show())\n",
+        },
+    ),
+    "a star that loads a submodule": (
+        "all",
+        {
+            "app/__init__.py": "__all__ = ['helper', 'plugin']\ndef helper(): ...\nimport user\nX = user\n",
+            "app/plugin.py": "import sys\nsys.plugged = True\n",
+            "user.py": "from app import *\ndef show(): return helper()\n",
+            "main.py": "import app, sys\nprint(sys.plugged)\n",
+        },
+    ),
+    "a star that hides a builtin": (
+        "all",
+        {
+            "a.py": "__all__ = ['helper']\ndef export(f):\n    __all__.append(f.__name__)\n    return f\n"
+            "def helper(): ...\n@export\ndef round(x): return 'own'\nimport b\nX = b\n",
+            "b.py": "from a import *\ndef show(): return helper(), round(1.5)\n",
+            "main.py": "import a, b\nprint(b.show())\n",
+        },
+    ),
+    "the submodules of another package": (
+        "offer",
+        {
+            "app/__init__.py": "from .shapes import a, b, c\n__all__ = ['a', 'b', 'c']\n",
+            "app/base.py": "class B: ...\n",
+            "app/shapes/__init__.py": "",
+            **{f"app/shapes/{name}.py": "from core import C\nclass X(C): ...\n" for name in "abc"},
+            "core.py": "from app.base import B\nclass C(B): ...\n",
+            "main.py": "import app\nprint(app.a.X)\n",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAME_AFTERWARDS)
+def test_a_name_keeps_its_value(tmp_path, name):
+    remedies, files = SAME_AFTERWARDS[name]
+    expected = output_of(write_project(tmp_path, files), "import main")
+    fix(tmp_path, "--remedies", remedies)
+    assert output_of(tmp_path, "import main") == expected

@@ -149,3 +149,16 @@ def test_a_user_model_names_the_model_that_asks_for_it(tmp_path, apps):
     assert outcome_of(write_project(tmp_path, files), as_script("manage.py", "check")).raised
     fix(tmp_path, "--remedies", "all")
     assert "no issues" in output_of(tmp_path, as_script("manage.py", "check", "--tag", "urls"))
+
+
+def test_a_model_below_an_app_has_the_label_of_that_app(tmp_path):
+    files = {path.replace("b/m", "b/sub/m"): text.replace("b.models", "b.sub.models") for path, text in site().items()}
+    files |= {
+        "b/sub/__init__.py": "",
+        "settings.py": "INSTALLED_APPS = ['a', 'b']\n",
+        "manage.py": "import os\nfrom django.core.management import execute_from_command_line\n"
+        "os.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\nexecute_from_command_line()\n",
+        "a/models.py": files["a/models.py"] + "import b.sub.models  # importguard: keep\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "guard,drop,defer")
+    assert output_of(tmp_path, RELATED.replace("b.models", "b.sub.models")) == "True\n"

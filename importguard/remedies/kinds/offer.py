@@ -37,6 +37,10 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if obstacle := _obstacle(case, package, site.variable):
         yield Reason(f"a `{HOOK}` cannot give it, since {obstacle}")
         return
+    beside = sum(each.site.binding.module == site.binding.module for each in case.judge.candidates(package))
+    if site.binding.module and beside > MOST_BRANCHES and not submodule and is_module(case, candidate):
+        yield Reason(f"a `{HOOK}` would read it from its package, which need not have loaded it")
+        return
     exports, doubt = case.exports(package), None
     if is_module(case, candidate) and site.variable not in exports.listed:
         doubt = Reason("a module that is imported and never used may be there for its effect", True)

@@ -7,7 +7,7 @@ from itertools import product
 from importguard.codemod.edits import AddFutureImport, Edit, MoveImport, QuoteAnnotations, RenameReferences
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.reasons import Reason
-from importguard.evidence.same_value import rival_imports
+from importguard.evidence.same_value import rival_imports, star_may_change
 from importguard.facts.sites import Binding
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as
@@ -103,7 +103,8 @@ def _is_free(case: Case, importer: Module, references: References, binding: Bind
     """Whether the variable is new to every scope of the file, or means the same already."""
     name = binding.variable
     source = case.modules.find(importer, binding.module or name)
-    if not source or name in importer.children:
+    is_starred = "*" in references.module.bound and star_may_change(case.judge, importer, name)
+    if not source or name in importer.children or is_starred:
         return False
     meanings = imported_as(case.modules, importer, name, skipped=0)
     if set(meanings) - {Origin(source, binding.name if binding.module else "")}:

@@ -104,4 +104,8 @@ def _from_library(case: Case, module: Module, name: str) -> tuple[Binding, Modul
         return None
     binding = sources[0].site.binding
     is_whole = binding.module or binding.alias or "." not in binding.name
+    # Another of the file's imports may load a submodule that is read through this name.
+    top = binding.name.partition(".")[0]
+    if not binding.module and sum(each.module.partition(".")[0] == top for each in module.scan.imports) > 1:
+        return None
     return (binding, sources[0].link.named) if is_whole and is_only_passed_on(case.judge, module, name) else None

@@ -70,6 +70,11 @@ def _offered(case: Case, module: Module | None, seen: set[Module]) -> Offered | 
                 return None
             found |= more
     exports = case.exports(module)
+    # A star also loads the submodules that `__all__` lists.
+    loads_more = any(name in module.children and name not in statements.binding for name in exports.listed)
+    hides_builtin = any(name[0] != "_" and hasattr(builtins, name) for name in statements.binding)
+    if loads_more or (hides_builtin and exports.is_declared and not exports.is_complete):
+        return None
     for name, bindings in statements.binding.items():
         if name != "*" and (name in exports.listed if exports.is_declared else exports.may_offer(name)):
             found[name] = module, bindings[-1]

@@ -71,7 +71,8 @@ class Starts:
         return is_program(start) and not (has_command or is_passed_over(start.script))
 
     def django_label(self, app: Module) -> str:
-        labels = (each.labels[app] for each in self.outcomes.values() if app in each.labels)
+        """That of the installed app which the package is, or lies in."""
+        labels = (each.labels[x] for x in reversed(app.lineage) for each in self.outcomes.values() if x in each.labels)
         return next(labels, app.stem)
 
     def working(self, members: list[Module]) -> list[str]:
