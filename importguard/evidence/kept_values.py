@@ -11,6 +11,7 @@ from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Term
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.loading import ImportTimeGraph
+from importguard.evidence.searching import ARGUMENTS
 from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
 
@@ -19,7 +20,7 @@ _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([
 """Most files only read a variable, which needs no parse to see."""
 _SETTINGS = "django.conf.settings."
 _FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
-_SETS_ANY_KEY = r"patch\.dict\(\s*[\"']?(?:os\.)?environ|environ\[\w+\] *=[^=]"
+_SETS_ANY_KEY = r"patch\.dict\([^,)]*environ|environ\[\w+\] *=[^=]"
 """It counts in a file that spells the key somewhere."""
 _CLEARS_ENVIRONMENT = r"patch\.dict\([^)]*environ[^)]*clear=True"
 _NARROWS_PATH_ON_IMPORT = r"(?m)^(?: {4})?sys\.path\.(?:pop|remove)\("
@@ -92,14 +93,19 @@ class KeptValues:
         found = (each for each in self._surroundings.of(module) if each.calls(libraries.MOMENTS))
         kept = (each for each in found if "check_same_thread" not in each.text)
         # Such an object is the same from every thread, until the module stores something in it.
-        kept = (each for each in kept if each.thing != "threading.local" or module.scan.stored_attributes)
+        kept = (each for each in kept if each.thing != "threading.local" or self._may_store(module))
         return next((str(each.thing) for each in kept if not each.caller.scope or _is_stored(each)), None)
+
+    def _may_store(self, module: Module) -> bool:
+        flow = self._meanings.flow(module)
+        called = (term[0] for call in (flow.calls_in(0).values() if flow else ()) for term in call.callee)
+        return bool(module.scan.stored_attributes) or any(flow and flow.definitions[each] for each in called)
 
     def fakers(self, names: Collection[str]) -> Iterator[Change]:
         """The files that put something else in the place of one of these for a while."""
         for user in self._texts.having("sys.modules"):
             for name in (each for each in sorted(names) if each in self._texts.of(user)):
-                if self._texts.find(user, rf"{_FAKES_MODULES}(?:[^()]|\([^()]*\))*?[\"']{re.escape(name)}[\"']"):
+                if self._texts.find(user, rf"{_FAKES_MODULES}{ARGUMENTS}[\"']{re.escape(name)}[\"']"):
                     yield Change(name, user)
 
     def _pauses(self, graph: ImportTimeGraph, home: Home) -> bool:
@@ -111,7 +117,7 @@ class KeptValues:
     def _overriders(self, setting: str) -> Iterator[Module]:
         """The tests that give one of Django's settings another value for a while."""
         key = setting.removeprefix(_SETTINGS).partition(".")[0]
-        pattern = rf"settings\((?:[^()]|\([^()]*\))*?\b{key}=|settings\.{key} *=[^=]"
+        pattern = rf"settings\({ARGUMENTS}\b{key}=|settings\.{key} *=[^=]"
         return (each for each in self._texts.having(key) if self._texts.find(each, pattern, key))
 
     def _setters(self, keys: tuple[str, ...], is_between: _IsBetween) -> Iterator[Change]:
@@ -121,9 +127,11 @@ class KeptValues:
             name, quoted = key if keys else "os.environ", rf"[\"']{key}[\"']"
             lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
             passing = rf"(?:(?:set|del)env|environ\.pop)\(\s*{quoted}"
+            spelled = rf"{quoted}|\b{key}="
             for each in texts.having(word := key if keys else "env"):
                 is_lasting = texts.find(each, lasting, word)
-                is_set = is_lasting or texts.find(each, passing, word) or texts.find(each, _SETS_ANY_KEY, "environ")
+                is_set = is_lasting or texts.find(each, passing, word)
+                is_set = is_set or (texts.find(each, _SETS_ANY_KEY, "environ") and texts.find(each, spelled, word))
                 if is_set and ((is_lasting and keys) or is_between(each)):
                     yield Change(name, each)
         for each in texts.having("load_dotenv("):

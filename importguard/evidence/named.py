@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 
 from importguard.evidence.flow.libraries import TAKERS_OF_LABELS
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.reasons import Reason
-from importguard.evidence.searching import line_matching
+from importguard.evidence.searching import ARGUMENTS, line_matching
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
@@ -61,13 +61,15 @@ class NamedInText:
         """The doctests of other modules, and a program that a test keeps in a string."""
         texts = self._texts
         for user in texts.among(texts.having(">>> "), name):
-            if user is not module and (line := _line_taking(_NO_EXAMPLE.sub("", texts.of(user)), module, name)):
+            examples = texts.derived(user, _NO_EXAMPLE, partial(_NO_EXAMPLE.sub, "", texts.of(user)))
+            if user is not module and (line := _line_importing(examples, module, name)):
                 yield user, self._named(user, line, module)
         statement = rf"(?m)^[ \t]*from {re.escape(module.name)} import {_CONTINUATION}\b{name}\b"
         for user in texts.among(texts.having(module.stem), name):
             for match in re.finditer(statement, text := texts.of(user)):
                 if user is not module and not texts.is_code(user, match.start()):
-                    yield user, self._named(user, text.count("\n", 0, match.start()) + 1, module)
+                    line = text.count("\n", 0, match.start()) + 1
+                    yield user, self._named(user, line, module)._replace(overridable=True)
 
     def in_other_files(self, module: Module, name: str) -> Iterator[Reason]:
         """Settings, scripts with no suffix, notebooks, and the examples of the documentation."""
@@ -77,7 +79,7 @@ class NamedInText:
                 continue
             shown = self._paths.show(path)
             whole = rf"(?<![\w.]){dotted}[.:]{name}\b"
-            if line := _line_taking(text, module, name):
+            if line := _line_importing(text, module, name):
                 yield Reason(f"{shown}:{line} takes it from `{module.name}`")
             elif line := line_matching(text, whole):
                 is_prose = path.endswith(_PROSE) and not line_matching(text, rf"(?:>>>|\.\.\.) .*{whole}")
@@ -139,7 +141,7 @@ class NamedInText:
         is_own_package = name == module.lineage[0].name and (name, ()) in self._texts.bindings(module).get(name, ())
         if is_own_package and not patches:
             return
-        as_keyword = rf"|multiple\((?:[^()]|\([^()]*\))*?\b{name} *=" if patches else ""
+        as_keyword = rf"|multiple\({ARGUMENTS}\b{name} *=" if patches else ""
         if line := self._texts.find(user, rf"[\"'}}](?:%s)?[.:]?{name}[\"'.]{as_keyword}", name):
             yield user, self._named(user, line, module)._replace(overridable=not patches)
 
@@ -187,7 +189,7 @@ class NamedInText:
         return Reason(f"a string at {self._paths.at(user.path, line)} names it through `{module.name}`")
 
 
-def _line_taking(text: str, module: Module, name: str) -> int | None:
+def _line_importing(text: str, module: Module, name: str) -> int | None:
     """In code that is not parsed."""
     dotted, (package, _, stem) = re.escape(module.name), module.name.rpartition(".")
     aliases = re.findall(rf"import {dotted} as (\w+)", text)

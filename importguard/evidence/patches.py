@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importguard.evidence.flow.module_values import ModuleValues
 from importguard.evidence.named import NamedInText
 from importguard.evidence.reasons import Reason
-from importguard.evidence.searching import either
+from importguard.evidence.searching import ARGUMENTS, either
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
@@ -40,7 +40,7 @@ class Patches:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
             beside = rf"{setter}{owner},(?>\s|#.*)*+(?:(?:\w+=)?[\"']{name}[\"']|{name}=)"
-            beside += rf"|\.multiple\(\s*{owner},(?:[^()]|\([^()]*\))*?\b{name} *="
+            beside += rf"|\.multiple\(\s*{owner},{ARGUMENTS}\b{name} *="
             if line := self._texts.find_store(user, rf"{owner}\.{name}", name) or self._texts.find(user, beside, name):
                 yield Reason(f"{self._paths.at(user.path, line)} patches `{module.name}.{name}`")
         for user, reason in self._named.in_modules(module, name, as_target=True):
@@ -55,7 +55,7 @@ class Patches:
         takers = {held for held, _ in way.taken.get(name, ())}
         for held in way.holders:
             if not held.is_guess and (variable := held.variable.partition("@")[0]).isidentifier():
-                yield held.module, [variable], held in takers
+                yield held.module, [variable], held in takers or self._named.is_patching(held.module)
 
     def of_whole(self, module: Module, is_read_from_package: bool = False) -> Iterator[Reason]:
         """Every place that may put something else in the place of the whole module.

@@ -22,7 +22,7 @@ from importguard.sources.paths import Paths
 from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 _LISTING = ("vars(", "dir(", "getmembers(", ".__dict__")
-_IN_ONE_LIST = r"(?:[^()\n]|\((?:[^()]|\([^()]*\))*\)|\n(?=[\s#]))*?"
+_IN_ONE_LIST = r"(?:[^()\n]|\((?:[^()]|\([^()]*\))*\)|\n(?=[\s#])){0,400}?"
 """It ends at its closing bracket, or at the next statement of the module."""
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+ARGUMENTS = r"(?:[^()]|\([^()]*\))*?"
+"""Some of those of one call."""
 _REACH = 240
 _NO_CODE = re.compile(r"[ \t]*(?:#|import |from [\w.]+ import\b)")
 _IN_A_CALL = re.compile(r"\w\([^()]*$")

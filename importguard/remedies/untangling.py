@@ -1,6 +1,7 @@
 """Choose the remedies that take modules off their cycles, for as few changed lines as will do."""
 
 from collections.abc import Collection, Iterable
+from itertools import chain
 
 from importguard.evidence.reasons import Reason
 from importguard.graph.components import strong_components
@@ -69,20 +70,25 @@ def _choose(draft: Draft, choices: Choices, tangle: Tangle) -> list[Cure]:
 
 def _explain(draft: Draft, choices: Choices, tangle: Tangle, links: list[Link]) -> None:
     """Say what holds a few imports whose removal would end the tangle. A package's own are the last to be named."""
-    offers = {link: cure for link in links if (cure := choices.cure(link, is_apt))}
+    offers = _offers(choices, links)
     stuck = _edges_left(tangle, offers.values())
-    blocking = cut_with(stuck, set(links) - offers.keys(), lambda link: 1 + 9 * (link.importer.folder is not None))
+    blocking = cut_with(stuck, set(links) - offers.keys(), lambda link: 1 if link.importer.folder is None else 10)
     for link in blocking:
         choices.note_holds(link, only_typed=False)
         for remedy in filter(drawback, choices.cure(link) or ()):
             draft.holds.setdefault((link.importer, remedy.site), Reason(drawback(remedy)))
-    for cure in () if blocking else _cut(choices, tangle, offers):
-        draft.holds.update(dict.fromkeys(((each.link.importer, each.site) for each in cure), _TOO_DEAR))
+    if not blocking:
+        for remedy in chain(*_cut(choices, tangle, offers)):
+            draft.holds[remedy.link.importer, remedy.site] = _TOO_DEAR
+
+
+def _offers(choices: Choices, links: list[Link]) -> dict[Link, Cure]:
+    return {link: cure for link in links if (cure := choices.cure(link, is_apt))}
 
 
 def _select(choices: Choices, tangle: Tangle, links: list[Link], is_plain: bool) -> list[Cure]:
     """The best selection that is worth its lines; failing that, the best among the cheaper remedies."""
-    offers = {link: cure for link in links if (cure := choices.cure(link, is_apt))}
+    offers = _offers(choices, links)
     # An import that is redirected to another module on the cycle gains nothing.
     stuck = _on_cycles(_edges_left(tangle, offers.values()))
     for link, cure in list(offers.items()):

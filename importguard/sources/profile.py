@@ -29,17 +29,16 @@ def read_profile(path: str, modules: Collection[str], is_library: Callable[[str]
     times: Counter[str] = Counter()
     # A module's row follows those of its imports, so from the end each comes before them.
     around: list[tuple[int, str]] = []
-    seen = set()
-    for microseconds, indent, name in reversed(rows):
+    # A name may come twice: in a file that was appended to, and for a module that its own package imports.
+    longest = {name: int(time) for time, _, name in sorted(rows, key=lambda row: int(row[0]))}
+    for _, indent, name in reversed(rows):
         while around and around[-1][0] >= len(indent):
             around.pop()
         outer, top = around[-1][1] if around else "", name.partition(".")[0]
         is_own_import = outer in modules and is_library(top)
         owner = name if name in modules else top if is_own_import else outer
         around.append((len(indent), owner))
-        # A name comes twice in a file that was appended to, or whose program starts another Python.
-        times[owner] += 0 if name in seen else int(microseconds)
-        seen.add(name)
+        times[owner] += longest.pop(name, 0)
     if times.keys().isdisjoint(modules):
         raise ImportGuardError(f"{path}: records no import of these modules; make it with `{example}`")
     return {name: time / 1000 for name, time in times.items() if name}

@@ -196,7 +196,7 @@ def test_a_profile_of_several_runs_is_not_added_up(root):
     heading, row = "import time: self [us] | cumulative | imported package\n", "import time: {0} | {0} | {1}\n"
     runs = [(9000, "app.words"), (2000, "app.words"), (5000, "site")]
     write_files(root, {"times.txt": "".join(heading + row.format(*run) for run in runs)})
-    assert weigh(root, "--profile", "times.txt")["milliseconds"] == 2
+    assert weigh(root, "--profile", "times.txt")["milliseconds"] == 9
 
 
 def test_it_says_when_the_import_crashes(root):

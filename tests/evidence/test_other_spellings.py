@@ -84,6 +84,8 @@ def test_a_wrapped_statement_reads_a_registry_in_its_turn(tmp_path):
         f"{PATCH}from app import b\nwith patch.multiple(b, Y=5, X=5): print(a.run())",
         f"{PATCH}from app import b\nwith patch.object(\n    b,  # the source\n    'X', 5): print(a.run())",
         f"{PATCH}VALUES = {{'MODE': 'test'}}\nwith patch.dict(os.environ, VALUES): print(a.run())",
+        f"{PATCH}with patch.dict(in_dict=os.environ, values={{'MODE': 'test'}}): print(a.run())",
+        f"{PATCH}from app import b\ndef fake(it): return patch.multiple(it, X=5)\nwith fake(b): print(a.run())",
         f"{PATCH}for key in ['MODE']: os.environ[key] = 'test'\nprint(a.run())",
         "from dotenv import load_dotenv\nfrom app import a\nload_dotenv()\nprint(a.run())",
     ],

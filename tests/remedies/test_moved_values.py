@@ -217,3 +217,13 @@ def test_a_name_keeps_its_value(tmp_path, name):
     expected = output_of(write_project(tmp_path, files), "import main")
     fix(tmp_path, "--remedies", remedies)
     assert output_of(tmp_path, "import main") == expected
+
+
+def test_a_script_keeps_the_import_of_its_own_package(tmp_path):
+    files = {
+        "app/__init__.py": "import os\nos.environ['KEY'] = 'set'\nfrom app.tool import show\n",
+        "app/tool.py": "import os\nimport app\ndef show(): print(os.environ['KEY'])\n"
+        "if __name__ == '__main__':\n    show()\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "drop")
+    assert output_of(tmp_path, as_script("app/tool.py")) == "set\n"

@@ -120,6 +120,12 @@ LATER = {
         "",
         "import app.a, threading; t = threading.Thread(target=app.a.f); t.start(); t.join(); app.a.f().n",
     ),
+    "a thread's own state, by a call": (
+        TAKE + USE,
+        "import threading\nX = threading.local()\ndef reset():\n    X.n = 0\nreset()",
+        "",
+        "import app.a, threading; t = threading.Thread(target=app.a.f); t.start(); t.join(); app.a.f().n",
+    ),
     "a relative path": (
         TAKE + USE,
         "with open('pyproject.toml') as file:\n    X = file.read()",

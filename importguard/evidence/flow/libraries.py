@@ -165,7 +165,7 @@ FILE_READERS = re.compile(
     r"|pathlib\..*\.(?:iterdir|open|read_\w+)$"
 )
 MOMENTS = re.compile(
-    r"(?:time\.(?:monotonic|perf_counter|strftime|time)(?:_ns)?|timeit\.default_timer"
+    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|timeit\.default_timer"
     r"|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
     r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_\w+_loop|run)|contextvars\.ContextVar\(\)\.set"
     r"|django\.utils\.translation\.[np]*gettext"

@@ -12,6 +12,7 @@ from importguard.graph.origins import Origin, way_to_origin
 from importguard.remedies.case import Case
 from importguard.remedies.kinds.type_expressions import quoting
 from importguard.remedies.remedy import Remedy
+from importguard.replay.starts.evident import is_run
 from importguard.syntax.parsing import DefinitionNode
 
 
@@ -35,7 +36,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
             )
     elif reason := case.keeps_variable(candidate):
         yield reason
-    elif is_module(case, candidate) and candidate.link.named not in module.lineage[:-1]:
+    elif is_module(case, candidate) and not _is_loaded_anyway(case, candidate):
         yield Reason("a module that is imported and never used is there for its effect")
     elif not _defines_anything(case, module):
         yield Reason("the file defines nothing itself, so it imports for others")
@@ -46,6 +47,13 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     if not _is_redefined(case, candidate):
         yield case.judge.against_unbinding(candidate)
+
+
+def _is_loaded_anyway(case: Case, candidate: Candidate) -> bool:
+    """A file's own packages load before it, unless it is run by its path."""
+    module = candidate.link.importer
+    is_script = is_run(module) or any(each.script is module for each in case.analysis.starts.all.values())
+    return candidate.link.named in module.lineage[:-1] and not is_script
 
 
 def _is_redefined(case: Case, candidate: Candidate) -> bool:

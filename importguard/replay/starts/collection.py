@@ -3,7 +3,6 @@
 import configparser
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fnmatch import filter as fnfilter
 from fnmatch import fnmatch, translate
 from itertools import takewhile
 from os.path import normcase
@@ -166,8 +165,9 @@ class _Collector:
                 yield files[path]
 
     def _matching(self, pattern: str) -> list[str]:
-        depth, paths = pattern.count("/") + 1, self._snapshot.modules.by_path if "*" in pattern else ()
-        return sorted(fnfilter({"/".join(path.split("/")[:depth]) for path in paths}, pattern)) or [pattern]
+        glob = re.compile(re.escape(pattern).replace(r"\*\*/", "(?:.*/)?").replace(r"\*", "[^/]*") + "(?=/|$)")
+        found = filter(None, map(glob.match, self._snapshot.modules.by_path if "*" in pattern else ()))
+        return sorted({each[0] for each in found}, key=lambda path: (path.count("/"), path)) or [pattern]
 
     def _paths_among(self, words: list[str]) -> Iterator[str]:
         """Those that name the project's files or folders, and are not the value of an option."""
@@ -234,7 +234,7 @@ def _any_of(patterns: Sequence[str]) -> Callable[[str], bool]:
         return re.compile("|".join(translate(normcase(each)) for each in chosen) or "(?!)")
 
     names, ends = joined(x for x in patterns if "/" not in x), joined(f"*/{x}" for x in patterns if "/" in x)
-    return lambda path: bool(names.match(normcase(path.rpartition("/")[2])) or ends.match(normcase(f"/{path}")))
+    return lambda path: bool(names.match(normcase(path.rpartition("/")[2])) or ends.match(normcase(f"/root/{path}")))
 
 
 def _toml_pairs(data: bytes, table: str) -> list[tuple[str, object]]:

@@ -4,12 +4,13 @@ import ast
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from importguard.errors import ImportGuardError
 from importguard.facts.ir import NO_CODE, FunctionDef
 from importguard.facts.kinds import ModuleCode, TopLevelWords
+from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
 from importguard.replay.starts.start import Start, folder_of
@@ -24,16 +25,18 @@ FORMS = (
 )
 
 _FLASK_FACTORIES = ("create_app", "make_app")
+_FACTORY = re.compile(r"(?:build|create|get|make)_\w+")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*w?(?:\.exe)?|py")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=.*", re.DOTALL)
 _APPLICATION = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)(\(.*\))?")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye")
-_TAKING_A_VALUE = frozenset(
+_RUNNER_OPTIONS = frozenset(
     "--concurrency --context --data-file --include --omit --rcfile --source "
-    "--env-file --extra --group --package --project --python --with "
-    "--basetemp --confcutdir --cov --deselect --ds --ignore --rootdir -c -k".split()
+    "--env-file --extra --group --package --project --python --with".split()
 )
-"""Options of coverage, of the runners and of pytest."""
+"""Those of coverage and of the runners that take a value. So do the next two."""
+_PYTEST_OPTIONS = ("--confcutdir", "--cov", "--deselect", "--ignore", "--rootdir", "-c", "-k", "-m", "-p")
+_UNITTEST_OPTIONS = ("--pattern", "--start-directory", "--top-level-directory", "-k", "-p", "-s", "-t")
 _SERVERS = ("uvicorn", "gunicorn", "hypercorn", "daphne", "granian", "waitress-serve")
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _MANAGEMENT = "from django.core.management import execute_from_command_line\nexecute_from_command_line()"
@@ -92,14 +95,20 @@ def option(words: Sequence[str], *names: str) -> str:
 def _after_options(words: list[str]) -> list[str]:
     """What a program that runs another is to run."""
     while words and words[0].startswith("-") and words[0] != "-m":
-        words = words[1 + (words[0] in _TAKING_A_VALUE) :]
+        words = words[1 + (words[0] in _RUNNER_OPTIONS) :]
     return words
 
 
-def pytest_operands(words: Sequence[str]) -> list[str]:
-    """Those that are neither an option nor its value."""
+def _operands(words: Sequence[str], options: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """The words that are no option, nor the value of one of these, each after the word before it."""
     pairs = zip(["", *words], words, strict=False)
-    return [word for before, word in pairs if word[:1] != "-" and before not in (*_TAKING_A_VALUE, "-m", "-p")]
+    return ((before, word) for before, word in pairs if word[:1] != "-" and before not in options)
+
+
+def pytest_operands(words: Sequence[str]) -> list[str]:
+    """A plug-in's option may take a value too, so what follows one must look like a test."""
+    operands = _operands(words, _PYTEST_OPTIONS)
+    return [word for before, word in operands if "test" in word or "=" in before or before[:2] != "--"]
 
 
 class _Command:
@@ -117,7 +126,8 @@ class _Command:
         if not words:
             raise _Misread("it names no program")
         program, arguments = posixpath.basename(words[0]), words[1:]
-        name, _, self._environment[name] = option(arguments, "--env", "-e").partition("=")
+        if program in _SERVERS and (assignment := option(arguments, "--env", "-e")):
+            self._without_prefixes([assignment])
         settings = option(arguments, "--settings", "--ds") or self._environment.get("DJANGO_SETTINGS_MODULE", "")
         self._start = replace(self._start, arguments=tuple(arguments), django_settings=settings)
         self._start = replace(self._start, extends_path="PYTHONPATH" in self._environment)
@@ -237,14 +247,16 @@ class _Command:
         variables = self._snapshot.optional_fact(module, ModuleCode()) or NO_CODE
         if attribute:
             functions = (each.name for each in variables.body if isinstance(each, FunctionDef))
-            call = "()" * (attribute in (*functions, *_FLASK_FACTORIES))
+            call = "()" * (attribute in functions or bool(_FACTORY.fullmatch(attribute)))
             return replace(self._code(f"from {module.name} import *\n{attribute}{call}"), imports=(module,))
         # Flask calls a factory only when the module holds no application.
         factories = [each for each in _FLASK_FACTORIES if each in variables.locals]
-        always = self._snapshot.optional_fact(module, TopLevelWords()) or ()
-        imported = (name for each in module.scan.imports if not each.flags & DEFERRED for name in each.variables)
-        is_built = not {"app", "application"}.intersection(variables.locals).isdisjoint((*always, *imported))
-        code = _taking(module.name, factories[0], calls=True) if factories and not is_built else ""
+        applications = {"app", "application"}.intersection(variables.locals)
+        if module.scan.flags & TESTS_FOR_MAIN:
+            # One that is made under that test does not count.
+            imported = (name for each in module.scan.imports if not each.flags & DEFERRED for name in each.variables)
+            applications &= {*(self._snapshot.optional_fact(module, TopLevelWords()) or ()), *imported}
+        code = _taking(module.name, factories[0], calls=True) if factories and not applications else ""
         return replace(self._start, imports=(module,), code=code)
 
     def _celery(self, words: list[str]) -> Start:
@@ -265,14 +277,12 @@ class _Command:
         return replace(self._start, tests=tuple(tests))
 
     def _unittest(self, words: list[str]) -> Start:
-        named = [word for word in words if not word.startswith("-")]
+        named = [word for _, word in _operands(words, _UNITTEST_OPTIONS)]
         if named and named[0] != "discover" and not option(words, "-s", "-p"):
             # The name of a test may follow that of its module.
             holders = ([name, *(name.rsplit(".", parts)[0] for parts in (1, 2))] for name in named)
             return replace(self._start, imports=tuple(map(self._application, holders)))
-        folder = option(words, "-s", "--start-directory") or (
-            "" if option(words, "-p", "-t", "-k") in named[1:2] else "".join(named[1:2])
-        )
+        folder = option(words, "-s", "--start-directory") or "".join(named[1:2])
         pattern = option(words, "-p", "--pattern") or "test*.py"
         return replace(self._start, tests=(self._path(folder),), test_pattern=pattern)
 

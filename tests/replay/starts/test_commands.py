@@ -19,6 +19,7 @@ SHOP = {
     "web/celery.py": CRASHING,
     "web/factory.py": "def create_app():\n    import shop.b\n",
     "web/script.py": "def create_app():\n    import shop.b\nif __name__ == '__main__':\n    app = create_app()\n",
+    "web/built.py": "def create_app():\n    import shop.b\nif True:\n    app = 1\n",
     "wsgi.py": CRASHING,
     "bin/tool": "#!/usr/bin/env python\n" + CRASHING,
     "tests/__init__.py": "",
@@ -40,6 +41,7 @@ CRASHES = [
     "uv run --frozen --with rich pytest",
     "coverage run --source shop -m pytest --cov shop",
     "python -m unittest discover -v tests",
+    "python -m unittest discover --pattern '*_b.py'",
     "flask --app web.script run",
     "flask run",
     "flask --app web.factory run",
@@ -55,6 +57,8 @@ CRASHES = [
     "python -m unittest tests.test_b.Case",
 ]
 WORKS = [
+    "flask --app web.built run",
+    "pytest --data-dir . safe.py",
     "coverage run -m pytest --ignore=tests",
     "uvicorn safe:app",
     "python -m web.factory",
