@@ -127,8 +127,9 @@ class KeptValues:
             name, quoted = key if keys else "os.environ", rf"[\"']{key}[\"']"
             lasting = rf"environ\[{quoted}\] *=[^=]|(?:environ\.(?:setdefault|update)|putenv)\([^)]*\b{key}\b"
             passing = rf"(?:(?:set|del)env|environ\.pop)\(\s*{quoted}"
+            is_default = key.isidentifier() and key.islower()
             for each in texts.having(word := key if keys else "env"):
-                is_named = (not keys or not key.islower()) and texts.find(each, rf"{quoted}|\b{key}=", word)
+                is_named = not is_default and texts.find(each, rf"{quoted}|\b{key}=", word)
                 is_lasting = texts.find(each, lasting, word)
                 is_set = is_lasting or texts.find(each, passing, word)
                 is_set = is_set or (is_named and texts.find(each, _SETS_ANY_KEY, "environ"))
