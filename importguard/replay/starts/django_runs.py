@@ -60,10 +60,13 @@ def launchers(snapshot: Snapshot, start: Start) -> set[Module]:
 
 
 def _launches_django(module: Module) -> bool:
+    """Where the project has the imported module itself, that is replayed like any other."""
+    inward = [record for record, _, _ in module.inward]
     return any(
         (record.module == "django" and not record.names)
         or any(each in _LAUNCHERS for each in (record.module, *(f"{record.module}.{name}" for name in record.names)))
         for record in module.scan.imports
+        if record not in inward
     )
 
 
