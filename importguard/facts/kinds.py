@@ -24,7 +24,7 @@ from importguard.facts.scanner import scan_imports
 from importguard.facts.sites import ImportSite, import_sites
 from importguard.facts.survey import only_imported, survey
 from importguard.sources.decoding import decode
-from importguard.syntax.mentions import is_only_annotated, mentions_of
+from importguard.syntax.mentions import is_only_annotated, mentions_of, word_offsets
 from importguard.syntax.outline import Outline
 from importguard.syntax.parsing import TOO_DEEP, validate
 from importguard.syntax.placement import DEFERRED, UNSURE, placed_statements
@@ -178,7 +178,8 @@ class UsageOf(Fact[Usage], frozen=True):
 
     def take(self, file: SourceFile) -> Usage:
         found = mentions_of(file.outline, self.variable)
-        is_unused = len(re.findall(rf"(?<!from )\b{re.escape(self.variable)}\b", file.outline.text)) < 2
+        text = f"\n{file.outline.text}"
+        is_unused = sum(not text.endswith("from ", 0, each) for each in word_offsets(text, self.variable)) < 2
         return Usage(found.annotated, found.at_top or found.hidden, [span.name for span in found.functions], is_unused)
 
 

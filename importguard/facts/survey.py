@@ -3,7 +3,6 @@
 import re
 from operator import attrgetter
 
-from importguard.catalog import RULES
 from importguard.facts.imports import Import, postpones_annotations
 from importguard.facts.scan import (
     ACTS_BEFORE_IMPORTS,
@@ -72,7 +71,6 @@ _RESOLVERS = (
 _DIRECTIVE = re.compile(
     r"#\s*importguard:\s*(keep\b|(ignore-\w[\w-]*)|ignore\b(?:\s*\[([^\]]*)\]|[\s:=([]+((?:(?i:IG)\d+[\s,]*)+))?)"
 )
-_CODES_BY_NAME = {rule.name: code for code, rule in RULES.items()}
 
 
 def survey(outline: Outline, imports: list[Import]) -> Scan:
@@ -208,6 +206,10 @@ def _search(pattern: re.Pattern[str], first_word: str, code: str) -> bool:
 
 
 def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:
+    # Few files have such a comment, and a worker starts sooner without the catalog.
+    from importguard.catalog import RULES
+
+    by_name = {rule.name: code for code, rule in RULES.items()}
     text, code_lines = outline.text, outline.code.split("\n")
     directives = []
     for literal in literals(text):
@@ -220,7 +222,7 @@ def _directives(outline: Outline, imports: list[Import]) -> list[Directive]:
             continued = before.count("(") > before.count(")") and before.count("(") == 1
             backslashed = all(each.startswith("`") for each in code_lines[first + 1 : line + 1])
             words = (match[2] or match[3] or match[4] or "").replace(",", " ").split()
-            codes = None if match[1] == "keep" else [_CODES_BY_NAME.get(word, word.upper()) for word in words]
+            codes = None if match[1] == "keep" else [by_name.get(word, word.upper()) for word in words]
             column = match.start() - text.rfind("\n", 0, literal.start)
             directives.append(Directive(line, column, first if continued or backslashed else line, codes))
     return directives

@@ -88,9 +88,8 @@ def _may_come_from_host(context: Context, module: Module, name: str) -> bool:
 
 def _may_be_bound(context: Context, module: Module, name: str) -> bool:
     # Importing a submodule, from anywhere, binds its name in the package.
-    if name in module.children or _is_set_from_outside(context, module, name):
-        return True
-    return name in context.analysis.selection.traces.trace(module).scope.variables
+    is_bound = name in module.children or name in context.analysis.selection.traces.trace(module).scope.variables
+    return is_bound or _is_set_from_outside(context, module, name)
 
 
 def _resolved_by_libraries(context: Context, module: Module) -> Iterator[Finding]:
@@ -137,12 +136,13 @@ def _imports_of_guarded(context: Context, module: Module, guarded: dict[Module, 
         if missing or record.flags & TYPE_ONLY or source.scan.flags & MODULE_GETATTR:
             continue
         for name in record.names:
-            if name not in guarded[source] or name in source.children or _is_set_from_outside(context, source, name):
+            if name not in guarded[source] or name in source.children:
                 continue
             is_declared = name not in source.scan.guarded
             if not _is_absent(context, source, name) or _may_be_filled(traces, source, is_declared):
                 continue
-            if line not in (snapshot.fact(module, OptionalImportLines()) or ()):
+            is_optional = line in (snapshot.fact(module, OptionalImportLines()) or ())
+            if not is_optional and not _is_set_from_outside(context, source, name):
                 has = "defines" if is_declared else "imports"
                 message = f"`{source.name}` {has} `{name}` only under TYPE_CHECKING, so this raises ImportError"
                 remedy = f"Import it {'under TYPE_CHECKING' if is_declared else 'from the module that defines it'}."
