@@ -1,7 +1,7 @@
 """Find the first line of a text on which a pattern counts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 ARGUMENTS = r"(?:[^()]|\([^()]*\))*?"
 """Some of those of one call."""
@@ -19,29 +19,37 @@ def either(spellings: list[str]) -> str:
 
 
 def line_matching(text: str, pattern: str, near: str = "") -> int | None:
-    for start in _matches(text, pattern, near):
-        if not text[text.rfind("\n", 0, start) + 1 : start].lstrip().startswith("#"):
-            return text.count("\n", 0, start) + 1
-    return None
+    return _first_line(text, pattern, near, lambda line, start: _is_comment(text[line:start]))
 
 
 def code_line(text: str, pattern: str, near: str = "") -> int | None:
     """`line_matching`, which also passes over the lines that start an import."""
-    for start in _matches(text, pattern, near):
-        if not _NO_CODE.match(text, text.rfind("\n", 0, start) + 1):
-            return text.count("\n", 0, start) + 1
-    return None
+    return _first_line(text, pattern, near, lambda line, start: _NO_CODE.match(text, line))
 
 
 def store_line(text: str, target: str, near: str) -> int | None:
     """`size: units.Length = 1` assigns to no `units.Length`."""
     plain = rf"{target}(?:\s*[-+*/|&]?=(?!=)|(?:, *[\w.]+)+ = )"
     bound = rf"\bfor (?:[\w.]+, *)*{target}(?:, *[\w.]+)* in |\bas {target}[:,]"
-    for start in _matches(text, rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$|{bound}", near):
-        before = text[text.rfind("\n", 0, start) + 1 : start]
-        if not (before.lstrip().startswith("#") or _ANNOTATED.fullmatch(before) or _IN_A_CALL.search(before)):
+    pattern = rf"(?m){plain}|^[ \t]*{target} *:[^=\n]+=|\bdel {target}[ \t]*$|{bound}"
+
+    def is_no_target(line: int, start: int) -> object:
+        before = text[line:start]
+        return _is_comment(before) or _ANNOTATED.fullmatch(before) or _IN_A_CALL.search(before)
+
+    return _first_line(text, pattern, near, is_no_target)
+
+
+def _first_line(text: str, pattern: str, near: str, skips: Callable[[int, int], object]) -> int | None:
+    """`skips` is given the offsets of a match's line and of the match."""
+    for start in _matches(text, pattern, near):
+        if not skips(text.rfind("\n", 0, start) + 1, start):
             return text.count("\n", 0, start) + 1
     return None
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith("#")
 
 
 def _matches(text: str, pattern: str, near: str) -> Iterator[int]:

@@ -249,12 +249,10 @@ def _slice(m: Machine, node: ir.Slice) -> Value:
 
 def _percent(m: Machine, node: ir.Percent) -> Value:
     template, values = m.peek(node.template), m.peek(node.values)
+    if isinstance(template, Instance):
+        return apply_binary(m, template, "__mod__", values, node.line)
     if not isinstance(template, str):
-        return (
-            apply_binary(m, template, "__mod__", values, node.line)
-            if isinstance(template, Instance)
-            else m.uncomputed()
-        )
+        return m.uncomputed()
     return _checked(m, strings.with_percent(m, template, m.force(values), node.line))
 
 

@@ -37,12 +37,13 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if obstacle := _obstacle(case, package, site.variable):
         yield Reason(f"a `{HOOK}` cannot give it, since {obstacle}")
         return
-    beside = sum(each.site.binding.module == site.binding.module for each in case.judge.candidates(package))
-    if site.binding.module and beside > MOST_BRANCHES and not submodule and is_module(case, candidate):
+    names_a_module = is_module(case, candidate)
+    beside = (each.site.binding.module == site.binding.module for each in case.judge.candidates(package))
+    if names_a_module and site.binding.module and not submodule and sum(beside) > MOST_BRANCHES:
         yield Reason(f"a `{HOOK}` would read it from its package, which need not have loaded it")
         return
     exports, doubt = case.exports(package), None
-    if is_module(case, candidate) and site.variable not in exports.listed:
+    if names_a_module and site.variable not in exports.listed:
         doubt = Reason("a module that is imported and never used may be there for its effect", True)
     place = case.judge.names_of(candidate.link).index(candidate)
     opening = _FUNCTION_LINES * (not package.scan.flags & MODULE_GETATTR) + guard.block_lines(case, package)

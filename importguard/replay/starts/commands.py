@@ -127,7 +127,7 @@ class _Command:
             raise _Misread("it names no program")
         program, arguments = posixpath.basename(words[0]), words[1:]
         if program in _SERVERS and (assignment := option(arguments, "--env", "-e")):
-            self._without_prefixes([assignment])
+            self._set_variable(assignment)
         settings = option(arguments, "--settings", "--ds") or self._environment.get("DJANGO_SETTINGS_MODULE", "")
         self._start = replace(self._start, arguments=tuple(arguments), django_settings=settings)
         self._start = replace(self._start, extends_path="PYTHONPATH" in self._environment)
@@ -150,11 +150,15 @@ class _Command:
                 words = _after_options(words[2:])
                 words = ["python", *words] if words[:1] == ["-m"] else words
             elif words[0] in ("env", "exec") or _ASSIGNMENT.fullmatch(words[0]):
-                name, _, self._environment[name] = words[0].partition("=")
+                self._set_variable(words[0])
                 words = words[1:]
             else:
                 break
         return words
+
+    def _set_variable(self, assignment: str) -> None:
+        name, _, value = assignment.partition("=")
+        self._environment[name] = value
 
     def _enter(self, folder: str) -> None:
         path = self._path(folder)

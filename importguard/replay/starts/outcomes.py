@@ -127,8 +127,9 @@ class Starts:
                 self.not_understood.append(error)
         # A script that can be imported may still crash when it is run, where the entry that it imports would.
         on_the_way = (site.module for failure in self._verdicts.crashes.values() for site in failure.sites)
-        failing = (x for x in (*self._verdicts.crashes, *on_the_way) if x.path and not (x.parent and x.parent.path))
-        failing = (x for x in failing if x in self._verdicts.crashes or self._evident.looks_like_a_program(x))
+        met = dict.fromkeys([*self._verdicts.crashes, *on_the_way])
+        loose = (each for each in met if each.path and not (each.parent and each.parent.path))
+        failing = (each for each in loose if each in self._verdicts.crashes or self._evident.looks_like_a_program(each))
         named = (each for each in self._snapshot.modules.all if each.name in PROGRAM_NAMES and each.path)
         unguarded = filter(None, map(self._evident.unguarded_script, dict.fromkeys([*failing, *named])))
         for start in (*self._evident.starts(), *unguarded):
