@@ -285,7 +285,9 @@ class FileStudy:
         if place.when is not When.RUNTIME:
             return "type"
         is_program = "from __main__ import " in str(node.value)
-        if self._is_inside_call(node, ("eval", "exec")) or _runs_its_string(parent, node) or is_program:
+        # A data frame's query takes `@name` from its caller.
+        runners = ("eval", "exec", "query") if "@" in str(node.value) else ("eval", "exec")
+        if self._is_inside_call(node, runners) or _runs_its_string(parent, node) or is_program:
             return "code"
         if statement in self._exports:
             return "export"

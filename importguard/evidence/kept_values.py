@@ -161,10 +161,11 @@ class KeptValues:
                     yield user, scope
 
     def _find_stores(self, user: Module, home: Home) -> Iterator[_Store]:
-        name = home.variable
-        if not self._texts.find(user, _MAY_STORE.format(name), name) or not (flow := self._meanings.flow(user)):
+        spellings = self._meanings.spellings(home.module, home.variable)
+        names = {name for name in spellings if self._texts.find(user, _MAY_STORE.format(name), name)}
+        if not names or not (flow := self._meanings.flow(user)):
             return
-        for part in flow.mentioning(name):
+        for part in flow.mentioning(*names):
             for write in part.writes:
                 yield from (_Store(write.scope, path) for path in self._paths_into(flow, write.target, home))
             for call in (each for each in part.calls.values() if each.kind == "statement" or _fills(each)):
@@ -176,7 +177,8 @@ class KeptValues:
                     yield from (_Store(call.scope, (*path, INSIDE)) for path in paths)
 
     def _paths_into(self, flow: FileFlow, term: Term, home: Home) -> Iterator[Term]:
-        found = self._meanings.homes(flow.module, term) if home.variable in term else ()
+        is_spelled = not self._meanings.spellings(home.module, home.variable).isdisjoint(term)
+        found = self._meanings.homes(flow.module, term) if is_spelled else ()
         return (each.attributes for each in found if isinstance(each, Home) and each[:2] == home[:2])
 
     @cached_property

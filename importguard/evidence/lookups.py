@@ -12,7 +12,8 @@ Parents = Mapping[ast.AST, ast.AST]
 def start_of_names(node: ast.Call, callee: str, place: Place, parents: Parents) -> str | None:
     """How those names begin; empty for any name. None if it reads only one that it spells, or none."""
     if callee in ("eval", "exec"):
-        return "" if len(node.args) == 1 and not isinstance(node.args[0], ast.Constant) else None
+        has_own_globals = len(node.args) > 1 and not isinstance(node.args[1], ast.Constant)
+        return None if has_own_globals or not node.args or isinstance(node.args[0], ast.Constant) else ""
     is_of_module = callee == "globals" or not (node.args or place.owners)
     if not is_of_module or [each.name for each in place.owners] == ["__dir__"]:
         return None

@@ -11,6 +11,8 @@ from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 from importguard.sources.standard_library import is_standard
 
+_REPLACES_ITSELF = r"sys\.modules\[__name__\] *= *[\w.]*(?:import_module\(|\w\s*[\n#])"
+
 
 def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str) -> Iterator[Reason]:
     """After a change to `sys.path`, by the path of its file, or in a patch that goes through another module."""
@@ -27,8 +29,8 @@ def takers_by_other_names(texts: Texts, paths: Paths, module: Module, name: str)
 
 def stand_ins(texts: Texts, module: Module) -> Iterator[Module]:
     """The files that may put the module in their own place, as a shim for an old name does."""
-    for user in texts.importers.get(module, ()):
-        if user.scan.flags & EDITS_SYS_MODULES and texts.find(user, r"sys\.modules\[__name__\] *= *[\w.]+\s*[\n#]"):
+    for user in dict.fromkeys([*texts.importers.get(module, ()), *loaders_of(texts, module)]):
+        if user.scan.flags & EDITS_SYS_MODULES and texts.find(user, _REPLACES_ITSELF):
             yield user
 
 

@@ -80,7 +80,7 @@ class Refusals:
             return bool(is_checked or "Settings" in str(reading.thing) or _NEEDS_VARIABLE.match(reading.text))
         if reading.calls(libraries.FILE_READERS):
             text = self._texts.of(reading.caller.flow.module)
-            return "abspath" not in str(reading.thing) and "__file__" not in text and "resources" not in text
+            return "__file__" not in text and "resources" not in text
         if str(reading.thing).startswith("sys.argv"):
             return bool(_NEEDS_ARGUMENT.match(reading.text))
         is_foreign = str(reading.thing).startswith(libraries.ONLY_ON_WINDOWS)

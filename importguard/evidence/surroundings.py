@@ -13,7 +13,7 @@ from importguard.syntax.placement import DEFERRED
 
 _MAX_CALL_DEPTH = 3
 _KEY = re.compile(r"[\"']([^\W\d]\w*)[\"']")
-_RELATIVE_PATH = re.compile(r"\b(?:abspath|listdir|open|Path)\([\"'](?![/~])")
+_FIRST_ARGUMENT = r"""\(\s*(?:["']([^"']+)|(\w+)[,)])"""
 
 _How = Literal["imported", "read", "called"]
 """An import only takes the value that a variable has, and looks at nothing inside."""
@@ -43,8 +43,14 @@ class Reading(NamedTuple):
 
     @property
     def needs_working_directory(self) -> bool:
-        is_relative = self.calls(libraries.FILE_READERS) and bool(_RELATIVE_PATH.search(self.text))
-        return is_relative or self.calls(libraries.WORKING_DIRECTORY)
+        if not self.calls(libraries.PATH_READERS):
+            return self.calls(libraries.WORKING_DIRECTORY)
+        is_method = "()." in str(self.thing) and not str(self.thing).startswith("configparser.")
+        opener = "Path" if is_method else str(self.thing).rpartition(".")[2]
+        given = re.findall(rf"(?:\b{opener}|\bPath){_FIRST_ARGUMENT}", self.text)
+        constants = (each for _, name in given if name for each in self.caller.flow.strings[name])
+        starts = [*(text for text, _ in given), *(each[0] for each in constants if each)]
+        return any(isinstance(start, str) and start[:1] not in "/~" for start in starts)
 
 
 class Runner(NamedTuple):

@@ -18,6 +18,7 @@ DEFERRABLE = {
 }
 LIBRARIES = {
     "web.py": "class App(list):\n    def route(self, path): return self.append\ndef Extension(app): app.append(1)\n",
+    "tables.py": "import sys\ndef query(text): return sys._getframe(1).f_globals[text.partition('@')[2]]\n",
     "dotenv.py": "import os\ndef load_dotenv(): os.environ['MODE'] = 'other'\n",
 }
 DOCTEST = "import doctest, app.c; print(doctest.testmod(app.c))"
@@ -40,6 +41,8 @@ def assert_same_output(root, files, *arguments, code="import main"):
         "from app import a\nMODULES = [  # all\n    a,\n]\nfor each in MODULES: print(each.B)",
         "from unittest.mock import patch\nwith patch(\n    'app.'\n    'a.B'\n): print(1)",
         "from app.old import B\nprint(B)",
+        "from importlib import import_module as load\ndef get():\n    return load('app.a').B\nprint(get())",
+        "import importlib\nprint(importlib.import_module(name='app.a').B)",
         'import textwrap\nCODE = """\n    from app.a import B\n"""\nexec(textwrap.dedent(CODE), {})',
     ],
 )
@@ -63,6 +66,100 @@ def test_a_call_whose_result_is_kept_may_change_what_it_is_given(tmp_path, effec
         "main.py": "from app import a\nfrom app.web_app import site\nprint(len(site))\n",
     }
     assert_same_output(tmp_path, GUARDABLE | files)
+
+
+REGISTRY = """\
+ALL, OPEN = [], []
+class Registry:
+    def __init__(self): self.items = []
+    def add(self, item): self.items.append(item)
+class Group:
+    def __enter__(self): ALL.append(self)
+    def __exit__(self, *error): ...
+class Scope:
+    def __enter__(self): OPEN.append(self)
+    def __exit__(self, *error): OPEN.pop()
+default = Registry()
+add, append = default.add, ALL.append
+register = default.add
+"""
+
+
+@pytest.mark.parametrize(
+    ("effect", "moves"),
+    [
+        ("reg.register(1)", False),
+        ("from app.reg import add\nadd(1)", False),
+        ("from app.reg import append\nappend(1)", False),
+        ("@reg.register\ndef hook(): ...", False),
+        ("with reg.Group(): ...", False),
+        ("with open('made.txt', 'w') as file: file.write('1')", False),
+        ("with reg.Scope(): ...", True),
+        ("own = reg.Registry().add\nown(1)", True),
+    ],
+)
+def test_a_method_acts_without_being_named(tmp_path, effect, moves):
+    files = {
+        "app/b.py": f"from app import reg\n{effect}\n{GUARDABLE['app/b.py']}",
+        "app/reg.py": REGISTRY,
+        "main.py": "from app import a, reg\nprint(len(reg.ALL), len(reg.default.items))\n",
+    }
+    assert_same_output(tmp_path, GUARDABLE | files)
+    assert ("TYPE_CHECKING" in (tmp_path / "project/app/a.py").read_text()) == moves
+
+
+@pytest.mark.parametrize(
+    "lookup",
+    [
+        "eval(name, None, {})",
+        "getattr(sys.modules[self.__module__], name)",
+        "getattr(sys.modules[type(self).__module__], name)",
+        "getattr(sys.modules[Finder.__module__], name)",
+    ],
+)
+def test_a_method_may_look_up_any_name_of_its_module(tmp_path, lookup):
+    finder = f"import sys\nclass Finder:\n    def find(self, name):\n        return {lookup}\n"
+    files = {
+        "app/a.py": GUARDABLE["app/a.py"] + finder,
+        "main.py": "import app.a\nprint(app.a.Finder().find(chr(66)))\n",
+    }
+    assert_same_output(tmp_path, GUARDABLE | files)
+
+
+def test_a_shim_may_load_its_module_by_name(tmp_path):
+    shim = "import importlib, sys\nsys.modules[__name__] = importlib.import_module('app.a')\n"
+    assert_same_output(tmp_path, {**GUARDABLE, "app/old.py": shim, "main.py": "from app.old import B\nprint(B)\n"})
+
+
+def test_a_query_takes_a_variable_from_its_caller(tmp_path):
+    files = {
+        "app/a.py": "from app.b import X\ndef run(table):\n    return table.query('size > @X')\n",
+        "main.py": "import app.a, tables\nprint(app.a.run(tables))\n",
+    }
+    assert_same_output(tmp_path, DEFERRABLE | files, "--remedies", "all")
+
+
+@pytest.mark.parametrize(
+    ("value", "change"),
+    [
+        ("from app.conf import TABLE\nX = TABLE['n']", "from app.conf import TABLE as table\ntable['n'] = 2"),
+        ("X = sys.argv[:1] != []", "del sys.argv[:]"),
+        ("X = sys.argv[:1] != []", "sys.argv[:] = []"),
+        ("X = sys.argv[-1] == 'new'", "sys.argv.append('new')"),
+        ("NAME = 'main.py'\nwith open(NAME) as file:\n    X = file.read()", "os.chdir('app')"),
+        ("X = os.path.exists('main.py')", "os.chdir('app')"),
+        ("import pathlib\nX = pathlib.Path('x').resolve().parent.name", "os.chdir('app')"),
+        ("import configparser\nX = configparser.ConfigParser().read('app.ini')", "os.chdir('app')"),
+    ],
+)
+def test_a_module_reads_its_surroundings_in_its_turn(tmp_path, value, change):
+    files = {
+        "app.ini": "[app]\n",
+        "app/b.py": f"import os, sys\n{value}\n{BACK}",
+        "app/conf.py": "TABLE = {'n': 1}\n",
+        "main.py": f"import os, sys\nfrom app import a\n{change}\nprint(a.run())\n",
+    }
+    assert_same_output(tmp_path, DEFERRABLE | files, "--remedies", "all")
 
 
 def test_a_wrapped_statement_reads_a_registry_in_its_turn(tmp_path):

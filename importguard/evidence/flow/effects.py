@@ -11,6 +11,7 @@ from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.holders import CONSTRUCTORS
 from importguard.evidence.flow.hooks import Hooks
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
+from importguard.evidence.flow.own_affairs import classifies_own_class, is_own_logger, releases_own_object
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
@@ -23,8 +24,6 @@ _OF_A_BASE = re.compile(r"[\w.]+\.__(?:init|(?:set|del)(?:attr|item))__")
 """As in `Exception.__init__(self)`."""
 _JOINS_A_NAMED_SIGNAL = re.compile(r"\.[a-z_]+\(\)\.(?:connect|connect_via|subscribe)(?:\(\))?$")
 """A function, as in `signal("saved").connect`, may hand out an object that others share."""
-_RELEASES = frozenset({"cleanup", "close", "dispose", "shutdown", "terminate"})
-_ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
 class Effect(NamedTuple):
@@ -116,9 +115,20 @@ class Effects:
         for call in flow.calls_in(scope).values():
             if not call.is_raised:
                 yield from ((effect, call.line) for effect in self.of_call(flow, call))
+        for terms, line in part.managers.get(scope, ()):
+            yield from ((effect, line) for effect in self._of_managing(flow, terms))
         for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(made))
+
+    def _of_managing(self, flow: FileFlow, terms: list[Term]) -> Iterator[Effect]:
+        """What both ends of a `with` change is taken to be put back."""
+        for manager in (each.of for each in self._meanings.of(flow.module, terms) if isinstance(each, InstanceOf)):
+            on_entry, on_exit = (
+                [*self._of_hooks(self._meanings.methods(manager, name))] for name in ("__enter__", "__exit__")
+            )
+            undone = {each[:2] for each in on_entry} & {each[:2] for each in on_exit}
+            yield from (each for each in (*on_entry, *on_exit) if each[:2] not in undone)
 
     def _of_late_imports(self, flow: FileFlow) -> Iterator[tuple[Effect, int]]:
         """The graph does not show what the module loads by name, or in a function of its own that it calls."""
@@ -188,6 +198,7 @@ class Effects:
         # A call that is given nothing and whose result is kept mostly asks.
         only_asks = call.kind == "value" and not call.arguments
         receivers = [term[:-1] or term for term in call.callee if len(term) > 1 or term[0][0] == "#"]
+        yield from self._of_kept_method(flow, call) if not only_asks else ()
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
             entered = self._meanings.entered(callee)
             if isinstance(callee, Definition) and callee.is_class:
@@ -206,6 +217,22 @@ class Effects:
                     yield from self._of_factory(flow, call)
             elif not isinstance(callee, Definition) or "register" in call.spelling:
                 yield from self._of_outside_call(flow, call, callee if isinstance(callee, str) else "", receivers)
+
+    def _of_kept_method(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
+        """After `register = REGISTRY.add`, a call of `register` changes `REGISTRY`."""
+        meanings = self._meanings
+        homes = (each for term in call.callee for each in meanings.homes(flow.module, term) if isinstance(each, Home))
+        for home in (each for each in homes if not each.attributes):
+            if not (owner := meanings.flow(home.module)):
+                continue
+            for term in (each for each in owner.aliases[home.variable] if each[1:]):
+                methods = [each.function for each in meanings.of(home.module, [term]) if isinstance(each, Bound)]
+                if term[-1] in libraries.CONTAINER_CHANGES or any(map(self._changes_itself, methods)):
+                    yield from self._changing(owner, (*term[:-1], INSIDE))
+
+    def _changes_itself(self, method: Definition) -> bool:
+        own = method.local(method.parameters[0])
+        return any(effect.parameter and effect.name == own for effect in self.of_function(method))
 
     def _of_hooks(self, hooks: list[Definition]) -> Iterator[Effect]:
         return (effect for hook in hooks for effect in self.of_function(hook) if not effect.parameter)
@@ -228,14 +255,14 @@ class Effects:
         elif call.spelling.endswith(libraries.REBUILDS):
             models = [*receivers, *(term for slot, terms in call.arguments if slot == 0 for term in terms)]
             yield from (effect for term in models for effect in self._changing(flow, (*term, INSIDE)))
-        elif callee in libraries.LOGGER_CHANGES and not self._is_own_logger(flow, receivers):
+        elif callee in libraries.LOGGER_CHANGES and not is_own_logger(self._meanings, flow, receivers):
             yield _LOGGING
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
                 yield Effect(None, callee)
         elif (
-            self._classifies_own_class(flow, call, callee)
-            or _releases_own_object(flow, call, callee)
+            classifies_own_class(self._meanings, flow, call, callee)
+            or releases_own_object(flow, call, callee)
             or libraries.is_inert(callee)
         ):
             return
@@ -250,7 +277,7 @@ class Effects:
             found = [effect for term in targets for effect in self._changing(flow, term, is_sure, with_items)]
             is_method = "()." in callee or not callee
             is_new = not with_items and all(x[0] in flow.sources and x[0] not in flow.aliases for x in receivers)
-            reach = libraries.LASTING_METHODS.get(call.spelling.rpartition(".")[2])
+            reach = libraries.lasting_reach(callee, call.spelling.rpartition(".")[2])
             if reach and is_method and call.kind == "statement":
                 yield from (*found, Effect(None, reach, is_sure=False))
             elif _JOINS_A_NAMED_SIGNAL.search(callee):
@@ -276,41 +303,11 @@ class Effects:
             changed = [term for term, held in given if any(map(_is_library_object, held))]
         return (effect for term in changed for effect in self._changing(flow, (*term, INSIDE), is_sure=False))
 
-    def _is_own_logger(self, flow: FileFlow, receivers: list[Term]) -> bool:
-        known = (each for term in receivers for each in self._meanings.containers(flow, term))
-        makers = (home.call_of(term[0]) for home, term in known if home is flow)
-        return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
-
     @staticmethod
     def _is_of_a_library_module(flow: FileFlow, callee: str) -> bool:
         """After `import lib.tools`, `lib.tools.wrap` is a plain function and no method of an object."""
         owner = callee.removesuffix("()").rpartition(".")[0]
         return any(record.module == owner and not record.names for record in flow.module.scan.imports)
-
-    def _classifies_own_class(self, flow: FileFlow, call: Call, callee: str) -> bool:
-        """`Mapping.register(Own)` shows only on instances of `Own`, and there are none until its module loads."""
-        if len(call.arguments) != 1 or not self._is_abstract_register(flow, call, callee):
-            return False
-        terms = call.arguments[0][1]
-        given = [flow.owner_of(terms[0][0])] if call.kind == "decorator" else self._meanings.of(flow.module, terms)
-        own = [each for each in given if isinstance(each, Definition) and each.is_class and each.module is flow.module]
-        text = self._meanings.texts.of(flow.module)
-        takes_in_others = "__subclasshook__" in text or any(f"{each.name}.register" in text for each in own)
-        return 0 < len(own) == len(given) and not call.scope and not takes_in_others
-
-    def _is_abstract_register(self, flow: FileFlow, call: Call, callee: str) -> bool:
-        """Whether it is the `register` of `ABCMeta`, on a standard class or on one of the project's."""
-        meanings = self._meanings
-        owners = meanings.of(flow.module, [term[:-1] for term in call.callee if term[1:][-1:] == ("register",)])
-        own = [each for each in owners if isinstance(each, Definition) and each.is_class]
-        if not own:
-            return bool(_ABSTRACT_REGISTER.search(callee)) and is_standard(callee)
-        above = [each for made in own for each in (*meanings.ancestry(made), *meanings.metaclasses(made))]
-        is_plain = all(isinstance(each, Definition) or (isinstance(each, str) and is_standard(each)) for each in above)
-        homes = {each.module for each in above if isinstance(each, Definition)}
-        is_replaced = any(meanings.texts.find(each, r"\bdef register\b|\bregister *[:=]", "register") for each in homes)
-        is_abstract = "abc.ABC" in above or "abc.ABCMeta" in above
-        return len(own) == len(owners) and is_abstract and is_plain and not is_replaced
 
     def _is_named(self, flow: FileFlow, made: Definition) -> bool:
         return made.variable in flow.uses or bool(self._meanings.users(flow.module, made.variable))
@@ -392,16 +389,6 @@ class Effects:
             return True
         callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
-
-
-def _releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:
-    """After `stack = ExitStack()`, `atexit.register(stack.close)` only undoes what the module itself has done."""
-    given = call.arguments[0][1] if callee == "atexit.register" and call.arguments else ()
-    if len(given) != 1 or len(given[0]) != 2 or given[0][1] not in _RELEASES:
-        return False
-    makers = [flow.call_of(term[0]) if len(term) == 1 else None for term in flow.aliases[given[0][0]]]
-    # A function, unlike a class, may hand out an object that others share.
-    return bool(makers) and all(each and each.spelling.rpartition(".")[2][:1].isupper() for each in makers)
 
 
 def _of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, int]]:

@@ -113,6 +113,8 @@ class Part:
         self.writes: list[Write] = []
         self.reads: dict[int, list[tuple[Term, int]]] = {}
         """By the scope that they run in: the module's variables that it reads, each with its line."""
+        self.managers: dict[int, list[tuple[list[Term], int]]] = {}
+        """By the scope too: what each `with` enters."""
         self.uses: dict[str, list[Use]] = {}
         self.sources: dict[str, list[Term]] = {}
         """What is assigned to each variable; under ".name", to that attribute of anything."""

@@ -148,7 +148,7 @@ SETTERS = _prefixes(
     "dotenv.load_dotenv django.setup django.core.asgi.get_asgi_application django.core.wsgi.get_wsgi_application"
 )
 """They change the state of the process, whatever becomes of their result."""
-LASTING_METHODS = {
+_LASTING_METHODS = {
     **dict.fromkeys(("mkdir", "touch", "unlink", "write_bytes", "write_text"), "the file system"),
     **dict.fromkeys(("create_all", "execute", "executemany", "executescript"), "a database"),
     "start": "what runs in the background",
@@ -161,11 +161,16 @@ ENVIRONMENT = _prefixes(
 )
 WORKING_DIRECTORY = re.compile(r".*\.(?:cwd|getcwd)$")
 FILE_READERS = re.compile(
-    r"(?:builtins|bz2|codecs|gzip|io|lzma)\.open$|os\.(?:listdir|path\.abspath)$"
-    r"|pathlib\..*\.(?:iterdir|open|read_\w+)$"
+    r"(?:builtins|bz2|codecs|gzip|io|lzma)\.open$|os\.(?:listdir|scandir)$|pathlib\..*\.(?:iterdir|open|read_\w+)$"
+)
+"""They fail without the file."""
+PATH_READERS = re.compile(
+    rf"{FILE_READERS.pattern}|(?:configparser\..*\.read|glob\.glob|os\.walk"
+    r"|os\.path\.(?:abspath|exists|isdir|isfile|realpath)"
+    r"|pathlib\..*\.(?:absolute|exists|r?glob|is_dir|is_file|resolve))$"
 )
 MOMENTS = re.compile(
-    r"(?:time\.(?:monotonic|perf_counter|time)(?:_ns)?|timeit\.default_timer"
+    r"(?:time\.(?:monotonic|perf_counter|strftime|time)(?:_ns)?|timeit\.default_timer"
     r"|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"
     r"|threading\.(?:current_thread|get_ident|local)|asyncio\.(?:get_\w+_loop|run)|contextvars\.ContextVar\(\)\.set"
     r"|django\.utils\.translation\.[np]*gettext"
@@ -174,7 +179,11 @@ MOMENTS = re.compile(
 """What they give depends on the time, or on the thread, task or process that calls them."""
 PROCESS_STATE = {
     re.compile(r"sys\.std(?:out|err|in)\b"): ("capsys", "redirect_std", "CliRunner", "sys.stdout =", "sys.stderr ="),
-    re.compile(r"sys\.argv\b"): ("sys.argv =", "sys.argv.pop(", "sys.argv.remove(", '"sys.argv"', "'sys.argv'"),
+    re.compile(r"sys\.argv\b"): (
+        *(f"sys.argv{change}" for change in (" =", " +=", "[:] =", "[1:] =", '"', "'")),
+        *(f"sys.argv.{method}(" for method in ("append", "extend", "insert", "pop", "remove")),
+        "del sys.argv",
+    ),
     re.compile(r"(?:numpy\.)?random\.(?!default_rng|seed)[a-z]"): ("random.seed(",),
 }
 """What a module may read as it loads, each with the words of a file that changes it."""
@@ -203,9 +212,10 @@ _INERT = _prefixes(
     "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "
     "click.option click.pass_context deprecated logging.getLogger() msgspec numba propcache "
     "pydantic pydantic_settings pytest tenacity torch.compile torch.inference_mode torch.no_grad triton typeguard "
-    "warnings.warn wrapt abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
+    "warnings.warn abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
     "dataclasses enum functools.cache functools.cached_property functools.lru_cache functools.total_ordering "
-    "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated"
+    "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated "
+    "wrapt.decorator wrapt.function_wrapper wrapt.ObjectProxy wrapt.synchronized"
 )
 """As a decorator or a statement, these change nothing outside the module that uses them."""
 _MAKING_REGISTRIES = frozenset(
@@ -238,6 +248,11 @@ def is_harmless(dotted: str, configured: Iterable[str] = ()) -> bool:
 def tracks_subclasses(base: str) -> bool:
     """A base that an object hands out, as `db.Model`, is there to tell that object of each subclass."""
     return bool(TRACKING_BASES.match(base)) or ("()." in base and not is_harmless(base))
+
+
+def lasting_reach(dotted: str, method: str) -> str | None:
+    """What a method changes beyond its object. `dotted` is empty where that object is not known."""
+    return _LASTING_METHODS.get("write_text" if dotted.startswith("builtins.open().write") else method)
 
 
 def is_inert(dotted: str) -> bool:

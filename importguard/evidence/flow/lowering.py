@@ -49,6 +49,12 @@ def lower_body(function: Definition, syntax: Syntax, node: FunctionNode, first: 
     return _Lowering(function.module, replace(syntax, tree=ast.Module([bare], [])), first, {bare: function}).run()
 
 
+def loader_aliases(module: Module) -> set[str]:
+    """The other names that a file's imports give to the functions which load a module by its name."""
+    renamed = (each for record in module.scan.imports if record.aliases for each in record.taken)
+    return {variable for name, variable in renamed if name in _LOADERS and variable != name}
+
+
 class _Lowering:
     def __init__(self, module: Module, syntax: Syntax, first: int, known: dict[ast.AST, Definition]) -> None:
         self._part = Part(module)
@@ -57,6 +63,7 @@ class _Lowering:
         self._terms = Terms(first, {node: made.scope for node, made in known.items()})
         self._definitions = known
         self._runs = True
+        self._loader_aliases = loader_aliases(module)
         branches = (node for node in syntax.tree.body if isinstance(node, ast.If))
         scripts = (node.body for node in branches if branch_flags(node.test, ())[0] & SCRIPT_ONLY)
         self._scripted = {line for body in scripts for line in range(body[0].lineno, (body[-1].end_lineno or 0) + 1)}
@@ -123,8 +130,12 @@ class _Lowering:
                 self._build(node)
         if node.args and isinstance(node.args[0], ast.Name | ast.Attribute) and "patch" in _spelling(node.func):
             self._build(node.args[0])
-        if node.args and (dotted_name(node.func) or "").endswith(_LOADERS):
-            self._part.loaders[self._first + len(self._part.calls)] = pieces_of(node.args[0], self._terms.of)
+        callee = dotted_name(node.func) or ""
+        if callee.endswith(_LOADERS) or callee in self._loader_aliases:
+            for name_given in node.args[:1] or [
+                each.value for each in node.keywords if each.arg in ("name", "modname")
+            ]:
+                self._part.loaders[self._first + len(self._part.calls)] = pieces_of(name_given, self._terms.of)
         for index, argument in enumerate(node.args):
             is_placed = not any(isinstance(each, ast.Starred) for each in node.args[: min(index + 1, 20)])
             arguments.append((index if is_placed else "*", self._terms.of(argument)))
@@ -212,6 +223,8 @@ class _Lowering:
             case ast.With() | ast.AsyncWith():
                 for item in node.items:
                     self._assign(item.optional_vars, item.context_expr, place)
+                    entered = self._terms.of(item.context_expr, whole=False), node.lineno
+                    self._part.managers.setdefault(self._function_scope(place), []).append(entered)
                     if _spelling(item.context_expr).endswith("catch_warnings"):
                         self._part.undone_lines.update(range(node.lineno, (node.end_lineno or 0) + 1))
                 self._tried(node.body, errors_caught(node))

@@ -68,6 +68,8 @@ class Meanings:
                 return [module.name]
             if term in (("__package__",), ("__spec__", "parent")):
                 return [module.package.name if module.package else "*"]
+            if term[-1] == "__module__" and self._is_own(module, term[:-1]):
+                return [module.name, "*"]
             if term[-1] == "__name__":
                 return [
                     each.name if isinstance(each, Module) else "*" for each in self.of(module, [term[:-1]]) or [None]
@@ -81,6 +83,13 @@ class Meanings:
             return found or ["*"]
 
         return patterns_of(strings, values)
+
+    def _is_own(self, module: Module, term: Term) -> bool:
+        """Whether it may be a definition of this file, or an instance of one."""
+        found = (each.of if isinstance(each, InstanceOf) else each for each in self.of(module, [term]))
+        return any(
+            each == "builtins.type()" or (isinstance(each, Definition) and each.module is module) for each in found
+        )
 
     def of(self, module: Module, terms: Iterable[Term]) -> list[Meaning]:
         return list(dict.fromkeys(meaning for term in terms for meaning in self._of_term(module, term)))
@@ -132,6 +141,10 @@ class Meanings:
     def users(self, module: Module, variable: str) -> list[Module]:
         """The modules that may reach a variable through imports, judged by their text."""
         return self._reach(module, variable)[0]
+
+    def spellings(self, module: Module, variable: str) -> set[str]:
+        """A variable's own name, and those that imports give it."""
+        return self._reach(module, variable)[1]
 
     def _reach(self, module: Module, variable: str) -> tuple[list[Module], set[str]]:
         """Its users, and the names that imports give it."""

@@ -8,13 +8,14 @@ from functools import cached_property, partial
 
 from importguard.evidence.flow.handles import Handles
 from importguard.evidence.flow.holders import LISTED, MEMBERS, MODULE, Access, Found, Holder, Lost
+from importguard.evidence.flow.lowering import loader_aliases
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.flow.steps import Steps
 from importguard.graph.modules import Module, by_index
 
 _LOADING_WORDS = ("import_module", "__import__", "sys.modules", "importorskip", "resolve_name")
 _LOADING = re.compile(
-    r"(?:import_module\(|__import__\(|sys\.modules\.get\(|importorskip\(|resolve_name\("
+    r"(?:import_module(?:\(| as )|__import__\(|sys\.modules\.get\(|importorskip\(|resolve_name\("
     r"|sys\.modules\[(?![^\]]*\] *=[^=]))"
     r"\s*(?:[\"']([\w.]+)[\"']\s*[,)\]])?"
 )
@@ -143,7 +144,7 @@ class ModuleValues:
 
     def _loaders_in(self, user: Module) -> Iterator[tuple[Holder, list[str]]]:
         flow = self.meanings.flow(user)
-        for part in flow.containing(*_LOADING_WORDS) if flow else ():
+        for part in flow.containing(*_LOADING_WORDS, *loader_aliases(user)) if flow else ():
             for number, names in part.loaders.items():
                 if part.calls[number].kind != "statement":
                     # What a relative name starts from is another argument.

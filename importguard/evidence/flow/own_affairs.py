@@ -1,0 +1,53 @@
+"""Calls of a library that look like a change to shared state, and concern only the module that makes them."""
+
+import re
+
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import Call, Definition, Term
+from importguard.evidence.flow.meanings import Meanings
+from importguard.sources.standard_library import is_standard
+
+_RELEASES = frozenset({"cleanup", "close", "dispose", "shutdown", "terminate"})
+_ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
+
+
+def is_own_logger(meanings: Meanings, flow: FileFlow, receivers: list[Term]) -> bool:
+    known = (each for term in receivers for each in meanings.containers(flow, term))
+    makers = (home.call_of(term[0]) for home, term in known if home is flow)
+    return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
+
+
+def classifies_own_class(meanings: Meanings, flow: FileFlow, call: Call, callee: str) -> bool:
+    """`Mapping.register(Own)` shows only on instances of `Own`, and there are none until its module loads."""
+    if len(call.arguments) != 1 or not _is_abstract_register(meanings, flow, call, callee):
+        return False
+    terms = call.arguments[0][1]
+    given = [flow.owner_of(terms[0][0])] if call.kind == "decorator" else meanings.of(flow.module, terms)
+    own = [each for each in given if isinstance(each, Definition) and each.is_class and each.module is flow.module]
+    text = meanings.texts.of(flow.module)
+    takes_in_others = "__subclasshook__" in text or any(f"{each.name}.register" in text for each in own)
+    return 0 < len(own) == len(given) and not call.scope and not takes_in_others
+
+
+def _is_abstract_register(meanings: Meanings, flow: FileFlow, call: Call, callee: str) -> bool:
+    """Whether it is the `register` of `ABCMeta`, on a standard class or on one of the project's."""
+    owners = meanings.of(flow.module, [term[:-1] for term in call.callee if term[1:][-1:] == ("register",)])
+    own = [each for each in owners if isinstance(each, Definition) and each.is_class]
+    if not own:
+        return bool(_ABSTRACT_REGISTER.search(callee)) and is_standard(callee)
+    above = [each for made in own for each in (*meanings.ancestry(made), *meanings.metaclasses(made))]
+    is_plain = all(isinstance(each, Definition) or (isinstance(each, str) and is_standard(each)) for each in above)
+    homes = {each.module for each in above if isinstance(each, Definition)}
+    is_replaced = any(meanings.texts.find(each, r"\bdef register\b|\bregister *[:=]", "register") for each in homes)
+    is_abstract = "abc.ABC" in above or "abc.ABCMeta" in above
+    return len(own) == len(owners) and is_abstract and is_plain and not is_replaced
+
+
+def releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:
+    """After `stack = ExitStack()`, `atexit.register(stack.close)` only undoes what the module itself has done."""
+    given = call.arguments[0][1] if callee == "atexit.register" and call.arguments else ()
+    if len(given) != 1 or len(given[0]) != 2 or given[0][1] not in _RELEASES:
+        return False
+    makers = [flow.call_of(term[0]) if len(term) == 1 else None for term in flow.aliases[given[0][0]]]
+    # A function, unlike a class, may hand out an object that others share.
+    return bool(makers) and all(each and each.spelling.rpartition(".")[2][:1].isupper() for each in makers)
