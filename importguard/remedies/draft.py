@@ -49,6 +49,10 @@ class Draft:
                     return False
             elif module in remedy.reshaped and self.is_edited(module):
                 return False
+        for key, meant in remedy.variables.items():
+            others = (each for cure in self.cures_of(key[:1]) for each in cure if each.site != remedy.site)
+            if any(each.variables.get(key, meant) != meant for each in others):
+                return False
         paths = (
             each.created.path for each in self._reshaped.values() if each.created and each.created != remedy.created
         )

@@ -14,6 +14,7 @@ from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.pieces import Piece, is_logger
+from importguard.remedies.routers import to_decorate_first
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
@@ -23,7 +24,7 @@ from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY, TYPE_ONLY, branc
 
 _MOST_LINES = 150
 _TIED_TO_ITS_MODULE = re.compile(
-    r"(?<!\.)\b(?:__(?:name|file|package|spec|path|doc)__|globals|eval|exec)\b|__module__|f_globals|__globals__"
+    r"(?<!\.)\b__(?:name|file|package|spec|path|doc)__\b|__module__|f_globals|__globals__"
     r"|\binspect\.get(?:absfile|file|module|sourcefile)\b"
 )
 _OWN_FOLDER = re.compile(
@@ -59,6 +60,8 @@ def obstacles(piece: Piece) -> Iterator[str]:
         text = _OWN_FOLDER.sub("", text.replace("__name__", "", piece.named_objects(each)))
         if each not in piece.loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
             yield f"line {each.line} depends on its module through `{tied[0]}`"
+        for name in sorted(each.reads.intersection(("eval", "exec", "globals")).difference(binding)):
+            yield f"line {each.line} depends on its module through `{name}`"
         reads_environment = each.reads_now & {"environ", "getenv", "os"} and _NAMES_ENVIRONMENT.search(text)
         if reads_environment and 0 < setting < each.line and not piece.is_whole:
             yield f"line {each.line} reads the environment, which line {setting} may set"
@@ -69,7 +72,12 @@ def obstacles(piece: Piece) -> Iterator[str]:
         for name in sorted(each.reads_now & mutable) if is_change else ():
             if any(name in later.reads_now for later in piece.moved if later.line > each.line):
                 yield f"line {each.line} may change `{name}` before the moved code reads it"
+    for name in sorted(piece.read.intersection(piece.source.children).difference(binding)):
+        yield f"it needs `{name}`, which only the import of that submodule binds"
     for site in piece.imports:
+        rivals_of_site = (x for x in piece.imports if x.variable == site.variable and x.binding != site.binding)
+        if any(not (x.flags or site.flags or (x.binding.binds_top and site.binding.binds_top)) for x in rivals_of_site):
+            yield f"it needs `{site.variable}`, which several imports bind"
         has_stand_in = site.flags & TYPE_ONLY and any(site.variable in each.gives for each in binding[site.variable])
         if site.flags and (site.variable in piece.read or site.flags != TYPE_ONLY or has_stand_in):
             yield f"it needs `{site.variable}`, which is imported under a condition"
@@ -103,6 +111,9 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     """Whoever imports the new module alone no longer runs the rest of the old one."""
     if lost := _loses_registrations(piece, importer):
         return lost
+    for each in to_decorate_first(piece.case, piece.statements, piece.moved, importer):
+        if each not in piece.moved:
+            return Reason(f"line {each.line} may run after `{importer.name}` has handed it over", True, is_likely=True)
     if (named := next(filter(piece.named_objects, piece.moved), None)) and _is_known_by_name(piece):
         return Reason(f"line {named.line} would pass on the `__name__` of the new module", True)
     if f"{piece.source.path}i" in piece.case.snapshot.sources.listing.opaque:

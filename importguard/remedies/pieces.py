@@ -33,9 +33,10 @@ class Piece:
         starts = [each for name in wanted for each in statements.binding[name]]
         last = max(starts, key=lambda each: each.line)
         self.last_wanted = last.line
-        starts += filterfalse(is_logger, preamble(statements, last) if is_whole else [])
+        self._logging = [each for each in statements.all if is_logger(each) and each.binds.isdisjoint(wanted)]
+        starts += filterfalse(self._is_about_logger, preamble(statements, last) if is_whole else [])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
-        self.loggers = [each for each in self.moved if is_logger(each) and each.binds.isdisjoint(wanted)]
+        self.loggers = [each for each in self.moved if each in self._logging]
         """Both modules get one."""
         own = {name for each in self.moved for name in each.binds}
         self.names = sorted(own.difference(*(each.binds for each in self.loggers)))
@@ -154,12 +155,17 @@ class Piece:
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads | statement.binds:
             yield from (each for each in self.statements.binding.get(name, ()) if not each.is_import)
-        for setup in self.statements.setting_up(statement) if statement.is_assignment else ():
+        is_set_up = statement.is_assignment and statement not in self._logging
+        for setup in self.statements.setting_up(statement) if is_set_up else ():
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
             if is_seen or setup.binds or not all(map(self._is_setting, setup.reads_now - statement.binds)):
                 break
             yield setup
+
+    def _is_about_logger(self, statement: Statement) -> bool:
+        """The old module keeps its logger, with its level and its handlers."""
+        return any(statement is each or statement.sets_up(each) for each in self._logging)
 
     def _is_setting(self, name: str) -> bool:
         """A constant, or something from outside the project. Such names draw nothing more into the piece."""

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterable
 from itertools import takewhile
 
-from importguard.remedies.statements import Statement, Statements, only_fills
-from importguard.syntax.parsing import DefinitionNode, ImportStatement
+from importguard.remedies.filling import only_fills
+from importguard.remedies.statements import Statement, Statements
+from importguard.syntax.parsing import DefinitionNode, ImportStatement, errors_caught
 
 
 def preamble(statements: Statements, last: Statement) -> list[Statement]:
@@ -39,7 +40,7 @@ def _binds(node: ast.stmt, name: str) -> bool:
         case ast.Try(body, handlers, otherwise):
             return all(surely_binds(each, name) for each in ([*body, *otherwise], *(x.body for x in handlers)))
         case ast.With(_, body):
-            return surely_binds(body, name)
+            return not errors_caught(node) and surely_binds(body, name)
         case ast.Assign(targets):
             parts = (each for target in targets for each in getattr(target, "elts", [target]))
             return any(isinstance(each, ast.Name) and each.id == name for each in parts)
@@ -55,4 +56,15 @@ def _stays(statement: Statement) -> bool:
     if isinstance(node, DefinitionNode | ast.Expr):
         return not statement.calls
     is_dunder = bool(statement.binds) and all(name.startswith("__") for name in statement.binds)
-    return is_dunder or any(isinstance(each, ImportStatement) for each in ast.walk(node))
+    parts = list(ast.walk(node))
+    # As in `try: from dotenv import load_dotenv; load_dotenv()`.
+    acts = any(_calls(each, statement.binds) for each in parts)
+    imports = any(isinstance(each, ImportStatement) for each in parts)
+    return is_dunder or (imports and (not acts or "__name__" in statement.reads_now))
+
+
+def _calls(node: ast.AST, names: set[str]) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name(name) | ast.Attribute(ast.Name(name)))):
+            return name in names
+    return False

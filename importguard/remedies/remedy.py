@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from importguard.codemod.edits import AddFutureImport, Edit, Excerpt, InFunction, MoveImport
@@ -62,6 +63,13 @@ class Remedy:
     def paths(self) -> set[str]:
         """The files that it changes or makes."""
         return {module.path or "" for module, _ in self.edits} | ({self.created.path} if self.created else set())
+
+    @cached_property
+    def variables(self) -> dict[tuple[Module, str], str]:
+        """Those that its imports add to each file, with what they stand for there."""
+        moves = ((module, edit) for module, edit in self.edits if isinstance(edit, MoveImport))
+        added = ((module, x.spelled) for module, x in moves if x.spelled and x.spelled.variable != x.site.variable)
+        return {(module, x.variable): x.variable if x.binds_top else f"{x.module}.{x.name}" for module, x in added}
 
     @property
     def reshaped(self) -> set[Module]:

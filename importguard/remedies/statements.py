@@ -9,8 +9,10 @@ from itertools import pairwise, takewhile
 
 from importguard.evidence.candidates import TYPE_MAKERS
 from importguard.graph.components import reachable
+from importguard.remedies.filling import fills_when_called, only_fills
 from importguard.syntax.parsing import (
     DefinitionNode,
+    FunctionNode,
     ImportStatement,
     Syntax,
     dotted_name,
@@ -21,10 +23,6 @@ from importguard.syntax.scopes import Place, References, When
 
 _CALLS = ast.Call | ast.With | ast.For | ast.Await
 _GENERIC = re.compile(r"[A-Z]\w*[a-z]\w*|dict|frozenset|list|set|tuple|type")
-_CONFIGURES = re.compile(
-    r"\w+\.(?:conf|config|options|settings)\."
-    r"|[\w.]+\.(?:add|append|configure|extend|init|load|read|set|setdefault|setup|update)(?![a-z])"
-)
 
 
 @dataclass(eq=False)
@@ -74,6 +72,13 @@ class Statement:
     @property
     def is_assignment(self) -> bool:
         return isinstance(self.node, ast.Assign | ast.AnnAssign)
+
+    @property
+    def computes(self) -> bool:
+        """Whether it is a class whose own body works values out, as `URL = os.environ["URL"]` does."""
+        members = self.node.body if isinstance(self.node, ast.ClassDef) else ()
+        values = (each.value for each in members if isinstance(each, ast.Assign | ast.AnnAssign) and each.value)
+        return any(isinstance(each, ast.Call | ast.Subscript) for value in values for each in ast.walk(value))
 
     @property
     def holds_state(self) -> bool:
@@ -132,6 +137,19 @@ class Statements:
         below = self.all[self.all.index(definition) + 1 :]
         following = takewhile(lambda each: each.is_definition or each.sets_up(definition), below)
         return [each for each in following if not each.is_definition]
+
+    def filling(self, definition: Statement) -> list[Statement]:
+        """The same, with those that fill it through one of the file's functions."""
+
+        def fills(statement: Statement) -> bool:
+            node = statement.node
+            calls = [node.value] if isinstance(node, ast.Expr) else getattr(node, "decorator_list", [])
+            called = ((x, self.binding.get(dotted_name(getattr(x, "func", x)) or "", ())) for x in calls)
+            functions = ((x.node, call) for call, makers in called for x in makers if isinstance(x.node, FunctionNode))
+            return statement.sets_up(definition) or any(fills_when_called(*x, definition.binds) for x in functions)
+
+        below = self.all[self.all.index(definition) + 1 :]
+        return list(filter(fills, takewhile(lambda each: each.is_definition or fills(each), below)))
 
     def with_docstrings(self, chosen: Iterable[Statement]) -> list[Statement]:
         """In order, each assignment with the string below it."""
@@ -208,22 +226,6 @@ def _strings_of(node: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
         case ast.AnnAssign(_, annotation, ast.expr() as value):
             parts = [value] if (dotted_name(annotation) or "").endswith("TypeAlias") else []
     return ((each, name != "Literal") for part in parts for each in ast.walk(part) if isinstance(each, ast.Constant))
-
-
-def only_fills(node: ast.AST, names: set[str]) -> bool:
-    """Whether it does nothing but store values in what these variables hold."""
-    match node:
-        case ast.Expr(ast.Call(callee)):
-            return bool(_CONFIGURES.match(dotted_name(callee) or "")) and only_fills(callee, names)
-        case ast.If(test, body, otherwise):
-            return "__name__" not in ast.dump(test) and all(only_fills(each, names) for each in (*body, *otherwise))
-        case ast.For(_, _, body, otherwise):
-            return all(only_fills(each, names) for each in (*body, *otherwise))
-        case ast.Assign([target]) | ast.AugAssign(target):
-            return not isinstance(target, ast.Name) and only_fills(target, names)
-        case ast.Attribute(owner) | ast.Subscript(owner):
-            return only_fills(owner, names)
-    return isinstance(node, ast.Name) and node.id in names
 
 
 def _runs_code(node: ast.AST) -> bool:

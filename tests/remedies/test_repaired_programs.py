@@ -175,6 +175,80 @@ PROGRAMS = {
         },
         "B",
     ),
+    **{
+        f"a table that {how} fills": (
+            {
+                "app/__init__.py": f"import io\nfrom app.client import Client\nTABLE = {{'n': 1}}\n{filling}",
+                "app/client.py": "from app import TABLE\nclass Client:\n    n = TABLE['n']\n",
+                "main.py": "import app\nprint(app.Client.n)\n",
+            },
+            "2",
+        )
+        for how, filling in {
+            "a with block": "with io.StringIO('2') as file:\n    text = file.read()\n    TABLE.update(n=text)\n",
+            "a try block": "try:\n    TABLE['n'] = int('2')\nexcept ValueError:\n    pass\n",
+            "a call": "def configure(table):\n    table['n'] = 2\nconfigure(TABLE)\n",
+            "a decorator": "def note(f):\n    TABLE['n'] = 2\n@note\ndef start(): ...\n",
+        }.items()
+    },
+    "a router that a factory includes": (
+        {
+            "web/__init__.py": "from fw import App\nfrom web.server import app\npart = App()\n"
+            "@part.route\ndef home(): ...\n",
+            "web/server.py": "from fw import App\nfrom web import part\ndef create():\n    app = App()\n"
+            "    app.include(part)\n    return app\napp = create()\n",
+            "main.py": "import web\nprint(web.app.routes)\n",
+        },
+        "['home']",
+    ),
+    "a class of settings that a call prepares": (
+        {
+            "app/__init__.py": "import os, fw\nfrom app.db import URL\nfw.load_settings()\n"
+            "class Config:\n    url = os.environ['URL']\n",
+            "app/db.py": "from app import Config\nURL = Config.url\n",
+            "main.py": "import app\nprint(app.URL)\n",
+        },
+        "real",
+    ),
+    **{
+        f"a script with {what}": (
+            {
+                "main.py": f"{opening}if __name__ == '__main__':\n    {action}greet()\n",
+                "helper.py": "from main import VALUES\nNAME = VALUES['name']\ndef greet(): print(NAME)\n",
+            },
+            printed,
+        )
+        for what, opening, action, printed in [
+            (
+                "optional settings",
+                "import os\ntry:\n    from fw import load_settings\n    load_settings()\nexcept ImportError: ...\n"
+                "from helper import greet\nVALUES = {'name': os.getenv('URL')}\n",
+                "",
+                "real",
+            ),
+            (
+                "a file to read",
+                "import io\nfrom helper import greet\nVALUES = {'name': 'old'}\n"
+                "with io.StringIO('new') as file:\n    VALUES.update(name=file.read())\n",
+                "",
+                "new",
+            ),
+            (
+                "a file that is absent",
+                "import contextlib, os\nfrom helper import greet\nwith contextlib.suppress(OSError):\n"
+                "    size = os.stat('absent')\nVALUES = {'name': os.getenv('ABSENT', 'plain')}\n",
+                "",
+                "plain",
+            ),
+            (
+                "a logger of its own",
+                "import logging, os, sys\nfrom helper import greet\nlog = logging.getLogger(__name__)\n"
+                "log.addHandler(logging.StreamHandler(sys.stdout))\nVALUES = {'name': os.getenv('ABSENT', 'plain')}\n",
+                "log.warning('start'), ",
+                "start\nplain",
+            ),
+        ]
+    },
 }
 
 

@@ -17,7 +17,14 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import tables
 from importguard.remedies.kinds.redirect_attributes import Readings, can_take, readings
 from importguard.remedies.kinds.relations import app_of
-from importguard.remedies.new_modules import docstring_for, imports_relatively, new_stem, path_of, spelling_of
+from importguard.remedies.new_modules import (
+    against_new_file,
+    docstring_for,
+    imports_relatively,
+    new_stem,
+    path_of,
+    spelling_of,
+)
 from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece, left_unused
 from importguard.remedies.remedy import NewModule, Remedy
@@ -159,6 +166,8 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     """The moved functions look their names up in the new module, where no patch of the old one reaches."""
     source = candidate.link.named
+    if remedy.created:
+        yield from against_new_file(case, remedy.created)
     if not remedy.moves_the_name:
         yield from tables.objections(case, candidate, remedy)
         return

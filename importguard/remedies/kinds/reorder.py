@@ -16,9 +16,10 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
+from importguard.remedies.routers import to_decorate_first
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
-from importguard.syntax.parsing import FunctionNode, dotted_name, written_module
+from importguard.syntax.parsing import FunctionNode, written_module
 from importguard.syntax.placement import DEFERRED
 
 
@@ -37,16 +38,19 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     late += _stars_giving(case, victim, statements, words - statements.binding.keys(), running)
     late = late or _making_on_demand(statements, running)
     is_rebound = any(_is_rebound(statements, name) for each in late if each.is_assignment for name in each.binds)
-    if not late or is_rebound or _is_handed_over_unfilled(case, statements, late, reader):
+    if not late or is_rebound:
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
-    last = max(late, key=lambda each: each.line)
+    last = max(late, key=_line)
+    if decorated := to_decorate_first(case, statements, late, reader):
+        yield from import_down(case, statements, running, last, max(last, *decorated, key=_line), names, always_fails)
+        return
     together = list(_imports_down_together(case, victim, statements, running, last, always_fails))
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
-    for setup in reversed(statements.setting_up(last)):
+    for setup in reversed(statements.filling(last)):
         if after_setup := list(import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
             break
@@ -61,6 +65,10 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if (furthest := last_to_pass(statements, running, last)).line > last.line:
         yield from import_down(case, statements, running, furthest, furthest, names, always_fails)
     yield from together
+
+
+def _line(statement: Statement) -> int:
+    return statement.line
 
 
 def _reads_on_import(case: Case, reader: Module, source: Module) -> bool:
@@ -97,8 +105,8 @@ def _imports_down_together(
     group = {each: names for each, names in group.items() if any(name.link.named in tangle for name in names)}
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
-    last = min((last_to_pass(statements, each, needed) for each in group), key=lambda each: each.line)
-    last = [last, *statements.setting_up(last)][-1]
+    last = min((last_to_pass(statements, each, needed) for each in group), key=_line)
+    last = [last, *statements.filling(last)][-1]
     moves = [
         list(import_down(case, statements, each, last, last, names, always_fails)) for each, names in group.items()
     ]
@@ -171,17 +179,6 @@ def _making_on_demand(statements: Statements, above: Statement) -> list[Statemen
     hooks = statements.binding.get("__getattr__", [])
     needed = {"__getattr__"}.union(*map(statements.needed_to_use, hooks))
     return _giving(statements, sorted(needed), above)
-
-
-def _is_handed_over_unfilled(case: Case, statements: Statements, late: list[Statement], reader: Module) -> bool:
-    """As a router is by `app.include_router(router)`, if that runs before the functions that `router` decorates."""
-    decorating = {name for each in statements.all for name in each.decorated_by}
-    filled = {name for each in late for name in each.binds} & decorating
-    others = case.statements(reader) if filled else None
-    calls = (each.node.value for each in (others.all if others else ()) if isinstance(each.node, ast.Expr))
-    passed = (dotted_name(argument) or "" for call in calls if isinstance(call, ast.Call) for argument in call.args)
-    aliases = {each.site.variable for each in case.judge.candidates(reader) if each.site.binding.name in filled}
-    return any(each.rpartition(".")[2] in filled | aliases for each in passed)
 
 
 def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:

@@ -40,7 +40,7 @@ def definitions_up(
     if passes_star and any(star_may_change(case.judge, first.link.importer, name) for name in bound | needed):
         return
     # A value may be computed from what a call such as `load_dotenv()` prepares.
-    is_computed = any(each.is_assignment and (each.calls or each.reads_now - bound) for each in moved)
+    is_computed = any(x.computes or (x.is_assignment and (x.calls or x.reads_now - bound)) for x in moved)
     if is_computed and any(each.calls and not each.is_definition for each in passed):
         return
     if any((each.binds | each.reads_now) & bound for each in passed):
@@ -90,7 +90,8 @@ def import_down(
     if any(nested_annotations(case, each) for each in names if each.site.variable in quoted):
         return
     acting = (each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef))
-    active = next((each for each in acting if not (always_fails and _leads_up_to(each, needed))), None)
+    filling = statements.filling(needed)
+    active = next((x for x in acting if not (always_fails and (x in filling or _leads_up_to(x, needed)))), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
     )

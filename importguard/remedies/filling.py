@@ -1,0 +1,44 @@
+"""Tell the statements that put things into an object from those that use it."""
+
+import ast
+import re
+
+from importguard.syntax.parsing import FunctionNode, blocks_of, dotted_name, parameters_of
+
+_CONFIGURES = re.compile(
+    r"\w+\.(?:conf|config|options|settings)\."
+    r"|[\w.]+\.(?:add|append|configure|extend|init|insert|load|read|set|setdefault|setup|update)(?![a-z])"
+)
+
+
+def only_fills(node: ast.AST, names: set[str]) -> bool:
+    """Whether it does nothing but store values in what these variables hold."""
+    match node:
+        case ast.Expr(ast.Call(callee)):
+            return bool(_CONFIGURES.match(dotted_name(callee) or "")) and only_fills(callee, names)
+        case ast.If(test) if "__name__" in ast.dump(test):
+            return False
+        case ast.If() | ast.For() | ast.With() | ast.Try():
+            inner = [each for block in blocks_of(node) for each in block if not _only_prepares(each, names)]
+            return bool(inner) and all(only_fills(each, names) for each in inner)
+        case ast.Assign([target]) | ast.AugAssign(target):
+            return not isinstance(target, ast.Name) and only_fills(target, names)
+        case ast.Attribute(owner) | ast.Subscript(owner):
+            return only_fills(owner, names)
+    return isinstance(node, ast.Name) and node.id in names
+
+
+def fills_when_called(function: FunctionNode, call: ast.expr, names: set[str]) -> bool:
+    """Whether a call of the function, or its use as a decorator, stores something in one of these variables."""
+    parameters = [each.arg for each in parameters_of(function.args)]
+    passed = [*zip(parameters, getattr(call, "args", ()), strict=False)]
+    passed += [(each.arg, each.value) for each in getattr(call, "keywords", ())]
+    inside = names.difference(parameters) | {name for name, value in passed if dotted_name(value) in names}
+    return any(only_fills(each, inside) for each in ast.walk(function) if isinstance(each, ast.stmt))
+
+
+def _only_prepares(node: ast.stmt, names: set[str]) -> bool:
+    """As `data = json.load(file)` does, in a block that goes on to store it."""
+    if not isinstance(node, ast.Assign) or not all(isinstance(each, ast.Name) for each in node.targets):
+        return isinstance(node, ast.Pass | ast.Continue)
+    return not any(isinstance(each, ast.Name) and each.id in names for each in ast.walk(node))
