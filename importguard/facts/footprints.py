@@ -166,7 +166,7 @@ class FootprintReader:
             self.attributes.add("__repr__")
         if any(map(code.__contains__, _CALLING)):
             code += "".join(f" {name}(" for name in _CALLING_BUILTIN.findall(code))
-        if ")(" in code or "](" in code:
+        if ")(" in code or "](" in code or "}(" in code:
             self.attributes.add(ANY_CALL)
         self.unsure |= ".from_object($" in code
         self.stored.update(_STORE.findall(code))

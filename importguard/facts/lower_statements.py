@@ -145,7 +145,9 @@ class _Lowering(ExpressionLowering):
         lowered = self.expression(value)
         names = [target.id if isinstance(target, ast.Name) else getattr(target, "attr", "") for target in targets]
         if names == ["__all__"] and "__all__" not in self._outline.mutated_by_functions:
-            lowered = _empty_container(value) or lowered
+            # One that stays empty beside decorators is there for them to fill, through their caller's frame.
+            is_given_away = "\n@" in self._outline.code and "__all__" not in self._outline.mutated
+            lowered = lowered if is_given_away else _empty_container(value) or lowered
         elif isinstance(value, _MUTABLE) and not self._outline.mutated.isdisjoint(filter(None, names)):
             is_global_table = isinstance(value, ast.Dict) and not (self._in_function or self._in_class)
             is_followed = is_global_table and self._outline.mutated_by_functions.isdisjoint(names)

@@ -59,6 +59,13 @@ def truth(m: Machine, value: Value) -> bool | None:
     return isinstance(value, (Function, Class, Module, Namespace, Partial, Raised)) or None
 
 
+def tested(m: Machine, value: Value, line: int) -> bool | None:
+    """`truth`, which also runs the method that Python would ask."""
+    if (known := truth(m, value)) is None:
+        convert(m, value, "__bool__", line)
+    return known
+
+
 def on_condition(m: Machine, node: object, line: int, test: ir.Expression, if_true: Side, if_false: Side) -> Signal:
     while isinstance(test, ir.Not):
         test, if_true, if_false = test.operand, if_false, if_true
@@ -66,9 +73,8 @@ def on_condition(m: Machine, node: object, line: int, test: ir.Expression, if_tr
 
 
 def on_value(m: Machine, node: object, line: int, value: Value, if_true: Side, if_false: Side) -> Signal:
-    known = truth(m, value)
+    known = tested(m, value, line)
     if known is None:
-        convert(m, value, "__bool__", line)
         m.end_probe()
         choice, branch = m.decide(node, line, 2, "which way this condition goes")
         if choice is None:

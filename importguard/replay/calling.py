@@ -10,6 +10,7 @@ from importguard.replay.classes import instantiate
 from importguard.replay.equality import equal
 from importguard.replay.events import Raised, Side
 from importguard.replay.generators import steps_of_call
+from importguard.replay.libraries.context_managers import can_decorate, decorated
 from importguard.replay.libraries.table import call_outside
 from importguard.replay.libraries.unknown import call_unknown
 from importguard.replay.machine import Activation, Machine
@@ -59,6 +60,8 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Either):
         calls = [partial(call, m, each, arguments, line) for each in callee.options]
         return one_of(m, m.scope.code, line, "which function this is", calls)
+    if can_decorate(callee) and isinstance(subject := arguments.get(0), Function):
+        return decorated(m, callee, subject, line)
     reject_placeholder(m, callee, "called", line)
     return call_unknown(m, arguments)
 

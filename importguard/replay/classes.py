@@ -129,14 +129,17 @@ def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(instance, Instance):
         instance.scope.is_open |= instance.scope.run is m
         fields = _given_fields(instance.of, arguments)
-        # An argument that is not placed may stand for any field.
-        if len(fields) == len(arguments.positional) - 1 + len(arguments.keywords) and not arguments.incomplete:
+        # An argument that is not placed may stand for any field, unless one with no default needs it.
+        unplaced = len(arguments.positional) - 1 + len(arguments.keywords) - len(fields)
+        if (not unplaced or unplaced <= len(_required(instance.of) - fields.keys())) and not arguments.incomplete:
             for name, factory in _default_factories(instance.of).items():
                 if name not in fields:
                     fields[name] = _default(m, factory, line)
         _set_fields(m, instance, fields)
         hook = "__attrs_post_init__" if instance.of.declares("__attrs_attrs__") else "__post_init__"
-        _call_member(m, instance.of.order, hook, Arguments((instance,), incomplete=True), line)
+        maker = next((base for base in instance.of.order if isinstance(base, Class) and base.generates_init), None)
+        if not maker or maker.declares(hook):
+            _call_member(m, instance.of.order, hook, Arguments((instance,), incomplete=True), line)
     return None
 
 
@@ -146,6 +149,11 @@ def _given_fields(made: Class, arguments: Arguments) -> dict[str, Value]:
     declared = owners[0].scope.variables
     names = takewhile(lambda name: not _is_field(declared.get(name)), owners[0].fields if len(owners) == 1 else ())
     return dict(zip(names, arguments.positional[1:], strict=False)) | dict(arguments.keywords)
+
+
+def _required(made: Class) -> set[str]:
+    owners = (base for base in made.order if isinstance(base, Class) and base.generates_init)
+    return {name for owner in owners for name in owner.fields if not made.declares(name)}
 
 
 def _set_fields(m: Machine, instance: Instance, fields: dict[str, Value]) -> None:

@@ -1,5 +1,6 @@
 """Operations on constant strings, sequences and tables, and on namespaces used as dictionaries."""
 
+from functools import reduce
 from itertools import takewhile
 
 from importguard.graph.modules import Module
@@ -31,6 +32,7 @@ from importguard.replay.values import (
     Class,
     External,
     FrameGlobals,
+    Function,
     Generator,
     Instance,
     Items,
@@ -45,6 +47,7 @@ from importguard.replay.values import (
     Value,
     Variables,
     join,
+    make_stale,
 )
 
 SYS_MODULES = External("sys.modules")
@@ -97,6 +100,8 @@ def _any_of(values: list[Value]) -> Value:
     texts = [value for value in values if isinstance(value, str)]
     if len(values) == 1:
         return values[0]
+    if all(isinstance(value, Function) for value in values):
+        return reduce(join, values)
     columns = zip(*(text.split(".")[:-1] for text in texts), strict=False)
     start = "".join(f"{column[0]}." for column in takewhile(lambda column: len(set(column)) == 1, columns))
     return Prefixed(start) if start and len(texts) == len(values) else UNKNOWN
@@ -180,7 +185,9 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     if isinstance(container, Class) and has_special(m, container, "__getitem__"):
         return call_special(m, container, "__getitem__", (key,), line)
     if isinstance(container, Class) and (hook := plain_function(class_member(m, container.order, "__class_getitem__"))):
-        m.call(hook, Arguments((container, key)), line)
+        result = m.call(hook, Arguments((container, key)), line)
+        if isinstance(result, (Instance, Items, *CONSTANTS)):
+            return result
     if isinstance(container, (Class, External)) and container != SYS_MODULES:
         if isinstance(container, External) and not container.name.startswith("typing."):
             m.may_raise()
@@ -199,8 +206,9 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         if key not in container.entries and m.attempts:
             m.fail("KeyError", line, repr(key), None, cyclic=False)
         return container.entries.get(key, UNKNOWN)
-    if isinstance(container, Table) and container.entries and isinstance(key, (Unknown, Prefixed)):
+    if isinstance(container, Table) and container.entries and isinstance(key, (Unknown, Prefixed, Made)):
         found = _any_of(list(container.entries.values()))
+        _lose_parts(container)
         m.may_raise()
         return found
     if isinstance(container, Items) and container.kind == ITERATOR:
@@ -224,6 +232,12 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     if found is UNKNOWN or found is UNBOUND:
         m.may_raise()
     return UNKNOWN if found is UNBOUND else found
+
+
+def _lose_parts(table: Table) -> None:
+    """Of a table that its module changes, once an unknown key has handed one of them out."""
+    for value in table.entries.values() if table.filler else ():
+        make_stale(value)
 
 
 def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
@@ -290,7 +304,7 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     if isinstance(receiver, Registry):
         return call_registry(m, receiver, name, arguments)
     if isinstance(receiver, str):
-        if name == "join" and (parts := iterate(m, m.force(arguments.get(0)))) is not None:
+        if name == "join" and (parts := iterate(m, iterated(m, m.force(arguments.get(0)), line))) is not None:
             result = strings.joined(m, receiver, parts)
         else:
             result = strings.call_on(m, receiver, name, arguments, line)
@@ -312,10 +326,14 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):
             return entries.get(values[0], arguments.get(1, default=None))
+        if name == "get":
+            _lose_parts(receiver)
         if name == "copy":
             return Table(dict(entries))
         if name in ("keys", "values", "items"):
             return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), VIEW)
+    elif isinstance(receiver, Items) and name == "copy":
+        return Items(receiver.values, receiver.kind)
     elif isinstance(receiver, Variables):
         if name == "get" and values:
             found = _variable(m, receiver, values[0])

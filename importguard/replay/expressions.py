@@ -5,7 +5,7 @@ from typing import Any
 
 from importguard.facts import ir
 from importguard.replay import containers, strings
-from importguard.replay.branching import MergedValue, on_condition, on_value, truth
+from importguard.replay.branching import MergedValue, on_condition, on_value, tested, truth
 from importguard.replay.file_paths import below, is_path
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
@@ -15,7 +15,7 @@ from importguard.replay.machine import Machine
 from importguard.replay.namespaces import first_value, follow_import, global_variable, read
 from importguard.replay.objects import has_special, reject_placeholder, set_attribute
 from importguard.replay.operators import apply_binary, apply_in_place, apply_unary, reject_module_in_union
-from importguard.replay.registries import new_registry
+from importguard.replay.registries import is_named_key, new_registry
 from importguard.replay.values import (
     CONSTANTS,
     UNBOUND,
@@ -35,6 +35,7 @@ from importguard.replay.values import (
     Unknown,
     Value,
     Variables,
+    make_stale,
 )
 
 COMPREHENSION = ir.Code()
@@ -211,17 +212,9 @@ def _mutable(m: Machine, node: ir.Mutable) -> Value:
             return new_registry(m, value)
         # Anything but a display may be known by another name too, and a change shows through both.
         if not m.trace:
-            _make_stale(value)
+            make_stale(value)
         return UNKNOWN
     return UNKNOWN if isinstance(value, Items) else value
-
-
-def _make_stale(value: Value) -> None:
-    """With the lists and tables in it, which a shallow copy shares."""
-    if (isinstance(value, Table) or (isinstance(value, Items) and value.kind == "list")) and not value.is_stale:
-        value.is_stale = True
-        for each in value.entries.values() if isinstance(value, Table) else value.values:
-            _make_stale(each)
 
 
 def _sequence(m: Machine, node: ir.Display) -> Value:
@@ -230,16 +223,22 @@ def _sequence(m: Machine, node: ir.Display) -> Value:
 
 
 def _table(m: Machine, node: ir.DictDisplay) -> Value:
-    entries, known = {}, True
+    entries: dict[Value, Value] = {}
+    known = is_plain = True
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key, value = m.peek(key_node), m.peek(value_node)
         if isinstance(key_node, ir.Starred) and isinstance(value, Table) and not value.is_stale:
             entries.update(value.entries)
         elif isinstance(key, CONSTANTS):
             entries[key] = value
+        elif is_named_key(key):
+            entries[key], is_plain = value, False
         else:
             known = False
-    return Table(entries) if known else m.uncomputed()
+    if not known:
+        return m.uncomputed()
+    # Such a key may equal another, so the table is asked only for what it is sure to hold.
+    return Table(entries) if is_plain else new_registry(m, Table(entries))
 
 
 def _slice(m: Machine, node: ir.Slice) -> Value:
@@ -257,7 +256,7 @@ def _percent(m: Machine, node: ir.Percent) -> Value:
 
 
 def _not(m: Machine, node: ir.Not) -> Value:
-    known = truth(m, m.evaluate(node.operand))
+    known = tested(m, m.evaluate(node.operand), m.frames[-1].line)
     return UNKNOWN if known is None else not known
 
 

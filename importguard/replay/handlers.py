@@ -13,7 +13,7 @@ from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, S
 from importguard.replay.expressions import assign
 from importguard.replay.generators import may_go_on, without_resuming
 from importguard.replay.importing import bind
-from importguard.replay.libraries.context_managers import catches_nothing
+from importguard.replay.libraries.context_managers import GIVING_THEIR_ARGUMENT, catches_nothing
 from importguard.replay.machine import Attempt, Machine
 from importguard.replay.objects import class_member, plain_function
 from importguard.replay.values import (
@@ -78,6 +78,8 @@ def with_statement(m: Machine, node: ir.With) -> Signal:
     if isinstance(manager, Generator):
         m.at(line)
         entered = manager.step(m) or LOST
+    elif isinstance(manager, Made) and manager.maker in GIVING_THEIR_ARGUMENT:
+        entered = entered._replace(item=manager.arguments[0])
     elif isinstance(manager, Instance):
         item = m.call(m.attribute(manager, "__enter__", line), Arguments(), line)
         entered = entered._replace(item=item, may_swallow=_may_return_true(m, manager))
@@ -178,7 +180,7 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
 
 def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
     # A handler that only raises again changes nothing for a program that goes on. Nor does it get an interrupt.
-    surviving = [handler for handler in handlers if not (handler.body and isinstance(handler.body[-1], ir.Raise))]
+    surviving = [handler for handler in handlers if not _always_raises(handler.body)]
     for_keyboard = [handler for handler in surviving if handler.kinds == [_INTERRUPT]]
     if for_keyboard and not any(record.module == "signal" for record in m.scope.module.scan.imports):
         surviving = [handler for handler in surviving if handler not in for_keyboard]
@@ -225,6 +227,12 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body:
         return _handle(m, handler, Raised(Failure("Exception", m.sites(), ""), cyclic=False))
 
     return follow_all(m, attempt.branch, [usual, *(partial(after_unknown_error, handler) for handler in surviving)])
+
+
+def _always_raises(body: ir.Block) -> bool:
+    if not body or not isinstance(body[-1], ir.Raise):
+        return False
+    return not any(isinstance(each, (ir.Return, ir.Jump)) for each in ir.walk(body[:-1]))
 
 
 def _dispatch(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], error: Raised) -> Signal:

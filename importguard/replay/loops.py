@@ -5,7 +5,7 @@ from functools import partial
 
 from importguard.facts import ir
 from importguard.replay import containers
-from importguard.replay.branching import perhaps, truth
+from importguard.replay.branching import perhaps, tested
 from importguard.replay.comprehensions import some_turns
 from importguard.replay.events import Raised, Side, Signal, Yielded
 from importguard.replay.expressions import assign
@@ -69,7 +69,7 @@ def _turns(m: Machine, node: ir.For, source: Value, items: Iterator[Value], begu
 
 def while_statement(m: Machine, node: ir.While) -> Signal:
     depth, turn = len(m.branches), partial(m.execute, node.body)
-    known = truth(m, m.evaluate(node.test))
+    known = tested(m, m.evaluate(node.test), node.line)
     if known is False:
         return m.execute(node.otherwise)
     if known and (signal := without_resuming(turn)) in _LEAVING:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from importguard.replay import budget
+from importguard.replay.equality import builtin_type, equal
 from importguard.replay.machine import Machine
 from importguard.replay.values import (
     CONSTANTS,
@@ -10,6 +11,7 @@ from importguard.replay.values import (
     UNKNOWN,
     Arguments,
     Class,
+    Instance,
     Items,
     Namespace,
     Registry,
@@ -52,7 +54,17 @@ def first_items(m: Machine, value: Value) -> list[Value]:
 def look_up(m: Machine, registry: Registry, key: Value) -> Value:
     """UNBOUND where it is not known whether the key is there."""
     contents = _contents(m, registry)
-    return contents.entries.get(key, UNBOUND) if isinstance(contents, Table) and isinstance(key, _KEYS) else UNBOUND
+    if not isinstance(contents, Table):
+        return UNBOUND
+    if isinstance(key, _KEYS):
+        return contents.entries.get(key, UNBOUND)
+    entries = reversed(contents.entries.items()) if is_named_key(key) else ()
+    return next((value for each, value in entries if equal(each, key)), UNBOUND)
+
+
+def is_named_key(key: Value) -> bool:
+    """A class, or a member of an enum."""
+    return isinstance(key, Class) or bool(key.member if isinstance(key, Instance) else builtin_type(key))
 
 
 def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:

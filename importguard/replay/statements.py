@@ -2,7 +2,7 @@
 
 from importguard.facts import ir
 from importguard.replay import handlers, import_statements, loops
-from importguard.replay.branching import on_condition, truth
+from importguard.replay.branching import on_condition, tested
 from importguard.replay.calling import call
 from importguard.replay.classes import create_class
 from importguard.replay.comprehensions import comprehension
@@ -102,7 +102,7 @@ def _if(m: Machine, node: ir.If) -> Signal:
         return on_condition(m, node, line, test, lambda: m.execute(if_true), lambda: m.execute(if_false))
     # A check that cannot be decided is taken to pass, so whatever leads up to its `raise` does not run.
     stale_reads = m.stale_reads
-    known = truth(m, m.evaluate(test))
+    known = tested(m, m.evaluate(test), line)
     if known is None or m.stale_reads > stale_reads:
         known = None
         m.end_probe()

@@ -367,6 +367,14 @@ def _strings(value: Value) -> Collection[str]:
     return (value,) if type(value) is str else value.options if type(value) is Among else ()
 
 
+def make_stale(value: Value) -> None:
+    """With the lists and tables in it, which a shallow copy shares."""
+    if (isinstance(value, Table) or (isinstance(value, Items) and value.kind == "list")) and not value.is_stale:
+        value.is_stale = True
+        for each in value.entries.values() if isinstance(value, Table) else value.values:
+            make_stale(each)
+
+
 def join_variables(first: dict[str, Value], second: dict[str, Value]) -> dict[str, Value]:
     joined = first | second
     # Most variables are the same on both sides, and are passed over without a step of the loop.

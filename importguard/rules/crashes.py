@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from keyword import iskeyword
 from typing import NamedTuple
 
 from importguard.graph.modules import Module
@@ -105,5 +106,6 @@ def reproducer(context: Context, trigger: Module | str, failure: Failure) -> Rep
 
 def _importing(name: str) -> str:
     """Code that imports this module, as one word that a shell does not expand."""
-    code = f"import {name}" if all(part.isidentifier() for part in name.split(".")) else f"__import__({name!r})"
+    is_plain = all(part.isidentifier() and not iskeyword(part) for part in name.split("."))
+    code = f"import {name}" if is_plain else f"__import__({name!r})"
     return f'"{code}"' if set(code).isdisjoint('"$`\\!') else shlex.quote(code)

@@ -95,7 +95,9 @@ def _notes(context: Context, cycle: Tangle, starts: list[str], crashes: tuple[Cr
     if crashes:
         yield f"Reproduce: {_reproducer(context, cycle, starts, crashes[0])}"
     elif cycle.swallowed:
-        yield "The handler's fallback is taken from some entries and not from others."
+        is_always = {entry for entry, _ in cycle.swallowed}.issuperset(cycle.modules)
+        entries = "every entry" if is_always else "some entries and not from others"
+        yield f"The handler's fallback is taken from {entries}."
     if cycle.averted:
         entry, failure = min(cycle.averted.items(), key=_shortest)
         yield f"With {entry.name} loaded first, as by another order of INSTALLED_APPS, it {_raises(context, failure)}."

@@ -63,12 +63,12 @@ class Known:
         plain = KnownProblem(code, path, subject)
         problem = plain.caught if is_caught else plain
         self.seen_problems.add(problem)
-        return any(map(self._accepts, {plain, problem}))
+        return any(map(self.accepts, {plain, problem}))
 
     def still_has(self, known: KnownProblem) -> bool:
         return not self.seen_problems.isdisjoint((known, known.caught))
 
-    def _accepts(self, problem: KnownProblem) -> bool:
+    def accepts(self, problem: KnownProblem) -> bool:
         return problem in self.problems or any(self._has_moved(known, problem) for known in self.problems)
 
     def _has_moved(self, known: KnownProblem, now: KnownProblem) -> bool:

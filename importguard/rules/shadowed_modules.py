@@ -10,6 +10,7 @@ from importguard.replay.starts.shadows import Shadow
 from importguard.results import Finding
 from importguard.rules.context import Context
 from importguard.rules.crashes import crash_records, reproducer
+from importguard.rules.known import KnownProblem
 from importguard.sources.standard_library import is_standard
 
 _BUILT_IN_ON_SOME_BUILDS = ("array", "binascii", "cmath", "math", "select", "unicodedata", "zlib")
@@ -29,7 +30,8 @@ def _is_ignored(context: Context, shadow: Shadow) -> bool:
     """The loop that a shadow closes may have been accepted as a cycle."""
     site, hides = _site(shadow), context.ignores.hides
     is_cycle_known = any(shadow.module.name in known.modules for known in context.known.cycles)
-    codes = ("IG007", "IG001", "IG002") if shadow.takes_imports else ("IG007",)
+    as_cycle = ("IG001",) if shadow.crashes else ("IG001", "IG002")
+    codes = ("IG007", *as_cycle) if shadow.takes_imports else ("IG007",)
     hidden = [hides(site.module, site.line, code) for code in codes] + [hides(shadow.module, 1, "IG007")]
     return any(hidden) or (shadow.takes_imports and is_cycle_known)
 
@@ -45,9 +47,12 @@ def _finding(context: Context, shadow: Shadow) -> Finding | None:
     # A script that works when it is run is not broken by the fact that it cannot be imported.
     scripts = [module] if module.scan.flags & TESTS_FOR_MAIN else []
     is_error = bool(shadow.crashes or entries.keys() - scripts)
-    subject = f"{shadow.name} crashes" if is_error else shadow.name
-    if context.known.has_problem("IG007", module.path, subject) or not any(
-        map(context.paths.covers, (module.path, site.module.path))
+    as_error = KnownProblem("IG007", module.path, f"{shadow.name} crashes")
+    is_known = context.known.has_problem("IG007", module.path, as_error.subject if is_error else shadow.name)
+    if (
+        is_known
+        or context.known.accepts(as_error)
+        or not any(map(context.paths.covers, (module.path, site.module.path)))
     ):
         return None
     meant = "standard module" if is_standard(shadow.name, module.version) else "other module named"

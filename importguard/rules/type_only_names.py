@@ -16,6 +16,7 @@ from importguard.facts.kinds import (
 from importguard.facts.scan import MODULE_GETATTR, RESOLVES_ANNOTATIONS, SUSPECT_ANNOTATIONS, SUSPECT_CODE
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
+from importguard.graph.snapshot import Snapshot
 from importguard.replay.guarded_reads import guarded_reads
 from importguard.replay.starts.evident import is_run
 from importguard.replay.traces import Traces
@@ -24,6 +25,8 @@ from importguard.rules.context import Context
 from importguard.sources.config import LAZY_ANNOTATIONS
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import TYPE_ONLY
+
+_FILLS_BUILTINS = CodeMatches(r"(?:builtins\.__dict__|__builtins__)(?:\[.*\] *=[^=]|\.(?:setdefault|update)\()")
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -180,4 +183,11 @@ def _is_set_from_outside(context: Context, module: Module, name: str) -> bool:
         return True
     store = CodeMatches(rf"\b{stem}\.(?:{name}(?:, *[\w.]+)* *=[^=]|__dict__(?:\[.*\] *=[^=]|\.update))")
     users = (each for each in snapshot.modules.all if module in traces.static.get(each, ()))
-    return any(snapshot.optional_fact(each, store) for each in users)
+    return any(snapshot.optional_fact(each, store) for each in users) or _may_be_built_in(snapshot, name)
+
+
+def _may_be_built_in(snapshot: Snapshot, name: str) -> bool:
+    """Whether a file that spells the name writes to the dictionary of built-in names."""
+    writers = {*snapshot.containing("builtins.__dict__"), *snapshot.containing("__builtins__")}
+    filling = {each for each in writers if snapshot.optional_fact(each, _FILLS_BUILTINS)}
+    return bool(filling) and not filling.isdisjoint(snapshot.containing(name))

@@ -12,7 +12,10 @@ def check(context: Context) -> Iterator[Finding]:
     config, ignores = context.snapshot.config, context.ignores
     for module in context.chosen_modules:
         for directive in module.scan.directives:
-            if directive.codes is None or (module, directive.line) in ignores.used_comments or not module.path:
+            if directive.codes is None or not module.path:
+                continue
+            unknown = [code for code in directive.codes if code not in RULES]
+            if (module, directive.line) in ignores.used_comments and not unknown:
                 continue
             # A rule that did not run may be what the comment is for.
             if any(
@@ -21,7 +24,6 @@ def check(context: Context) -> Iterator[Finding]:
                 if code in RULES
             ):
                 continue
-            unknown = [code for code in directive.codes if code not in RULES]
             message = (
                 f"this ignore comment names no rule: {', '.join(unknown)}"
                 if unknown

@@ -5,6 +5,7 @@ import pytest
 from tests.support import check_in, cpython_failures, failure_places, predicted_failures, write_project
 
 LIBRARY = """
+import contextlib, enum
 from dataclasses import dataclass, field
 from functools import partial
 def load(*_):
@@ -21,8 +22,50 @@ class Listed:
 @dataclass
 class Bound:
     items: list = field(default_factory=partial(load, 1))
+@dataclass
+class Named:
+    name: str
+@dataclass
+class Heir(Named):
+    items: list = field(default_factory=load)
+class Hooks:
+    def __getattr__(self, name): load()
+    def __bool__(self): return load() is None
+    def go(self): load()
+    def close(self): ...
+    @classmethod
+    def make(cls): load()
+class Kind(enum.Enum):
+    ONE = 1
+    TWO = 2
+@contextlib.contextmanager
+def timed():
+    yield
+class Timed(contextlib.ContextDecorator):
+    def __enter__(self): ...
+    def __exit__(self, *error): ...
+class Job:
+    @timed()
+    def run(self): load()
+@Timed()
+def start(): load()
 """
 FALSE_TESTS = {
+    "a part under a computed key": "import os\nall = {'a': {'on': 1}}\nall[os.getenv('NO', 'a')]['on'] = 0\n"
+    "if all['a']['on']",
+    "a part of a sorted list": "rows = [{'on': 1}, {'on': 1}]\nfor row in sorted(rows, key=id): row['on'] = 0\n"
+    "if rows[0]['on']",
+    "an order by key": "if sorted([1, 2], key=lambda n: 1, reverse=True)[0] == 2",
+    "an alias": "import typing\nclass Box(typing.Generic[typing.AnyStr]): ...\nif isinstance(Box[str], type)",
+    "a subscript of a class": "class A:\n    def __class_getitem__(cls, key): ...\nif A[int]",
+    "no class": "def ok(it):\n    try: issubclass(it, int)\n    except TypeError: return False\n    return True\n"
+    "if ok(1)",
+    "a handler that may return": "def ok():\n    try: import absent\n    except ImportError as error:\n"
+    "        if error.name == 'absent': return False\n        raise\n    return True\nif ok()",
+    "a hook of a plain subclass": "import dataclasses\n@dataclasses.dataclass\nclass A: ...\nclass B(A):\n"
+    "    def __post_init__(self): import app.b\nif not B()",
+    "a manager as a decorator": "import contextlib\non = True\n@contextlib.contextmanager\ndef off():\n"
+    "    global on\n    on = False\n    yield\n@off()\ndef get(): return on\nif get()",
     "exec": "found = {'a': 1}\nexec('b = 1', found)\nif 'b' not in found",
     "setitem": "import operator\nfound = {'a': 1}\noperator.setitem(found, 'b', 1)\nif 'b' not in found",
     "subsets": "if not {2} <= {1, 2}",
@@ -48,6 +91,23 @@ def assert_as_in_cpython(root, crashes):
         "[*lib.Odd()]",
         "[item for _ in [1] for item in lib.Odd()]",
         "lib.Odd() % 1",
+        "lib.Heir('name')",
+        "lib.Job().run()",
+        "lib.start()",
+        "{lib.Kind.ONE: print, lib.Kind.TWO: lib.load}[lib.Kind.TWO]()",
+        "{int: lib.load}[int]()",
+        "for each in sorted([lib.Hooks(), lib.Hooks()], key=lambda it: 1): each.go()",
+        "for each in [lib.load].copy(): each()",
+        "getattr(lib.Hooks, 'make', None)()",
+        "hasattr(lib.Hooks(), 'absent')",
+        "no = not lib.Hooks()",
+        "while lib.Hooks(): break",
+        "assert lib.Hooks()",
+        "max({'a': 1}, key=lib.load)",
+        "','.join(lib.Odd())",
+        "import itertools\nlist(itertools.chain.from_iterable([lib.load()] for _ in [1]))",
+        "import contextlib\nwith contextlib.closing(lib.Hooks()) as it: it.go()",
+        "__import__(str('app.lib')).lib.load()",
     ],
 )
 def test_a_call_is_followed(tmp_path, use):

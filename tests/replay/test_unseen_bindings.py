@@ -214,3 +214,25 @@ def test_a_function_misses_what_an_early_star_left_out(tmp_path):
     write_project(tmp_path, files)
     real = failure_places(cpython_failures(tmp_path))
     assert failure_places(predicted_failures(check_in(tmp_path))) == real == {"c": "NameError b.py:3"}
+
+
+def test_a_decorator_of_a_library_may_fill_empty_exports(tmp_path):
+    tools = "from vendor import public\n__all__ = []\n@public\ndef X(): ...\n"
+    files = {**FILES, "app/tools.py": tools, "app/__init__.py": "from app.tools import *\nimport app.b\n"}
+    root = write_project(tmp_path / "project", files)
+    (tmp_path / "vendor.py").write_text(
+        "def public(f):\n    f.__globals__['__all__'].append(f.__name__)\n    return 1\n"
+    )
+    assert output_of(root, "import sys; sys.path.append('..'); import app; print(app.X)") == "1\n"
+    assert "IG001" not in errors(root)
+
+
+@pytest.mark.parametrize("store", ["builtins.__dict__.update(Path=str)", "__builtins__['Path'] = str"])
+def test_a_name_for_type_checkers_may_be_made_built_in(tmp_path, store):
+    files = {
+        "main.py": f"import builtins, user\n{store}\nprint(user.make())\n",
+        "user.py": "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from pathlib import Path\n"
+        "def make(): return Path(1)\n",
+    }
+    assert output_of(write_project(tmp_path, files), "import main") == "1\n"
+    assert errors(tmp_path) == []

@@ -139,3 +139,14 @@ def test_the_api_takes_one_string_of_codes(tmp_path):
 def test_only_a_comment_that_is_understood_hides_a_crash(comment, expected, tmp_path):
     files = {**CRASH, "app/b.py": CRASH["app/b.py"].replace("\n", f"  # importguard: {comment}\n", 1)}
     assert sorted(codes(check_in(write_project(tmp_path, files)))) == expected
+
+
+def test_an_unknown_rule_is_reported_beside_one_that_hides_something(tmp_path):
+    files = {**CYCLE, "app/b.py": "import app.a  # importguard: ignore[IG002, IG099]\n"}
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert finding.message == "this ignore comment names no rule: IG099"
+
+
+def test_a_comment_for_a_harmless_cycle_hides_no_crash_of_a_shadow(tmp_path):
+    files = {"random.py": "import random  # importguard: ignore[IG002]\nprint(random.randint(1, 2))\n"}
+    assert "IG007" in codes(check_in(write_project(tmp_path, files)))

@@ -427,3 +427,24 @@ def test_a_script_for_python_2_does_not_raise_the_target_version(tmp_path):
     files = {"old.py": "try: pass\nexcept OSError, error: print error\n", "app/b.py": f"{GUARD}def f(x: A): ...\n"}
     found = check_in(write_project(tmp_path, PACKAGE | files))
     assert ("IG004" in codes(found)) == ("app.b" in cpython_failures(tmp_path, ["app.b"]))
+
+
+@pytest.mark.parametrize(("package", "entries"), [("import app.a\n", "every entry"), ("", "some entries")])
+def test_the_note_says_which_entries_take_a_fallback(tmp_path, package, entries):
+    files = {
+        "app/__init__.py": package,
+        "app/a.py": "import app.b\nclass A: ...\n",
+        "app/b.py": "try:\n    from app.a import A\nexcept ImportError:\n    A = None\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert any(f"fallback is taken from {entries}" in note for note in finding.notes)
+
+
+def test_a_package_named_like_a_keyword_gets_a_reproducer_that_runs(tmp_path):
+    files = {
+        "lambda/__init__.py": "",
+        "lambda/a.py": "from .b import B\nA = 1\n",
+        "lambda/b.py": "from .a import A\nB = 1\n",
+    }
+    (finding,) = check_in(write_project(tmp_path, files)).findings
+    assert any("__import__('lambda." in note for note in finding.notes)

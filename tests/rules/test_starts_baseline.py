@@ -53,3 +53,8 @@ def test_since_takes_a_start_whose_file_is_new(tmp_path):
     commit(write_project(tmp_path, SHOP))
     write_files(tmp_path, {"job.py": "import shop.a\n"})
     assert codes(check_in(tmp_path, since="main", starts=["python job.py"])) == []
+
+
+def test_a_shadow_that_no_longer_crashes_is_not_new(tmp_path):
+    accept(write_project(tmp_path, {"game.py": "import random\nrandom.randint(1, 2)\n", "random.py": ""}))
+    assert codes(check_in(write_files(tmp_path, {"game.py": "import random\ndef f(): random.randint(1, 2)\n"}))) == []

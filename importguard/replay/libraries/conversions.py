@@ -15,6 +15,8 @@ def _conversion(name: str, method: str) -> Model:
     def model(m: Machine, arguments: Arguments, line: int) -> Value:
         if name in _KEEPING_A_PATH and len(arguments.positional) == 1 and is_path(arguments.get(0)):
             return arguments.get(0)
+        if name == "builtins.str" and len(arguments.values) == 1 and isinstance(arguments.get(0), str):
+            return arguments.get(0)
         if name == "builtins.str" and isinstance(error := arguments.get(0), Raised):
             return convert(m, error, method, line)
         m.may_raise()

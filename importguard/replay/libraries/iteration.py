@@ -25,6 +25,7 @@ from importguard.replay.values import (
     Registry,
     Table,
     Value,
+    make_stale,
 )
 
 _KEPT_KINDS = ("tuple", "list", "set")
@@ -44,12 +45,14 @@ def _collect(kind: str) -> Model:
         is_unordered = kind in ("set", "sorted")
         values = list(source.values) if isinstance(source, Items) and is_unordered else containers.iterate(m, source)
         is_set = isinstance(source, Items) and source.kind == "set"
-        _call_key(m, arguments, values, line)
-        if kind == "sorted" and values and all(isinstance(value, str) for value in values) and not arguments.keywords:
+        keys = _call_key(m, arguments, values, line)
+        if kind == "sorted" and values and arguments.keywords:
+            return _sorted_by(m, values, keys, arguments, is_set)
+        if kind == "sorted" and values and all(isinstance(value, str) for value in values):
             return Items(tuple(sorted(set(values) if is_set else values, key=str)), "list")
-        if kind == "sorted" and values and all(map(is_path, values)) and not arguments.keywords:
+        if kind == "sorted" and values and all(map(is_path, values)):
             return Items(tuple(sorted(values, key=parts_of)), "list")
-        is_paired = isinstance(source, Items) and source.kind == VIEW and not arguments.keywords
+        is_paired = isinstance(source, Items) and source.kind == VIEW
         if kind == "sorted" and is_paired and values and len({*map(_key_of, values)} - {""}) == len(values):
             return Items(tuple(sorted(values, key=_key_of)), "list")
         return Items(tuple(values), kind) if values and kind in _KEPT_KINDS else m.uncomputed()
@@ -61,16 +64,37 @@ def _key_of(pair: Value) -> str:
     return pair.values[0] if isinstance(pair, Items) and pair.values and isinstance(pair.values[0], str) else ""
 
 
-def _call_key(m: Machine, arguments: Arguments, items: Sequence[Value] | None, line: int) -> None:
+def _call_key(m: Machine, arguments: Arguments, items: Sequence[Value] | None, line: int) -> list[Value]:
+    """What the items are compared by, as far as it is worked out."""
     key = m.force(dict(arguments.keywords).get("key"))
-    for item in items[: budget.TURNS] if items and isinstance(key, (Class, Function, Partial)) else ():
-        m.call(key, Arguments((item,)), line)
+    if not isinstance(key, (Class, Function, Partial)):
+        return list(items or ()) if key is None else []
+    return [m.call(key, Arguments((item,)), line) for item in (items or ())[: budget.TURNS]]
+
+
+def _sorted_by(m: Machine, values: list[Value], keys: list[Value], arguments: Arguments, is_set: bool) -> Value:
+    is_reversed = m.force(dict(arguments.keywords).get("reverse", False))
+    numbers, texts = [each for each in keys if isinstance(each, int)], [each for each in keys if isinstance(each, str)]
+    known: list[int] | list[str] = numbers or texts
+    is_settled = len(known) == len(values) and not (is_set and len({*known}) < len(known))
+    if is_settled and isinstance(is_reversed, bool) and not arguments.incomplete:
+        order = sorted(range(len(values)), key=known.__getitem__, reverse=is_reversed)
+        return Items(tuple(values[index] for index in order), "list")
+    return Items(tuple(values), "list") if len(values) == 1 else _lost(m, values)
+
+
+def _lost(m: Machine, values: list[Value]) -> Value:
+    """The result holds these, so a change to one of them will not be seen."""
+    for value in values if not m.trace else ():
+        make_stale(value)
+    return m.uncomputed()
 
 
 def _extreme(m: Machine, arguments: Arguments, line: int) -> Value:
     if "key" in dict(arguments.keywords):
-        source = m.force(arguments.get(0)) if len(arguments.positional) == 1 else Items(arguments.positional)
-        _call_key(m, arguments, source.values if isinstance(source, Items) else None, line)
+        source = _source(m, arguments, 0, line) if len(arguments.positional) == 1 else Items(arguments.positional)
+        _call_key(m, arguments, source.values if isinstance(source, Items) else containers.iterate(m, source), line)
+        return m.uncomputed()
     return _exhaust(m, arguments, line)
 
 
@@ -213,6 +237,7 @@ MODELS: dict[str, Model] = {
     "builtins.zip": _zip,
     "functools.reduce": _reduce,
     "itertools.chain": _chain,
+    "itertools.chain.from_iterable": lambda m, arguments, line: _without_items(m, _source(m, arguments, 0, line)),
     "types.MappingProxyType": lambda m, arguments, line: arguments.get(0, default=UNKNOWN),
     **{f"builtins.{kind}": _collect(kind) for kind in (*_KEPT_KINDS, "sorted")},
     **{f"builtins.{name}": _extreme for name in ("max", "min", "sum")},

@@ -7,7 +7,15 @@ from importguard.replay.events import Abandoned, Doubt, Need, Raised, Site
 from importguard.replay.libraries.unknown import Model, call_unknown
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import comes_too_early, find_attribute, is_surely_absent, scope_of
-from importguard.replay.objects import NAMING, class_member, is_plain, is_property, set_attribute
+from importguard.replay.objects import (
+    NAMING,
+    class_member,
+    has_special,
+    is_plain,
+    is_property,
+    plain_function,
+    set_attribute,
+)
 from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
@@ -39,7 +47,9 @@ def _probe(m: Machine, arguments: Arguments, line: int) -> Value:
         if isinstance(owner, Instance) and is_property(member):
             return _probe_property(m, owner, name, line)
         stored = owner.scope.variables.get(name, UNBOUND) if owner.scope.run is m else UNBOUND
-        is_there = isinstance(member, Function) or isinstance(stored, (Class, Function, Instance, Partial))
+        if isinstance(owner, Instance) and member is stored is UNBOUND and has_special(m, owner, "__getattr__"):
+            return _probe_property(m, owner, name, line)
+        is_there = plain_function(member) or isinstance(stored, (Class, Function, Instance, Partial))
         if not is_there and stored is UNBOUND and member is UNBOUND and _is_yet_to_be_set(m, owner, order, name):
             return UNBOUND
         return m.attribute(owner, name, line) if is_there else Maybe(UNKNOWN)

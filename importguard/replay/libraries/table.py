@@ -7,6 +7,7 @@ from importguard.replay import containers
 from importguard.replay.libraries import (
     annotations,
     class_hooks,
+    context_managers,
     conversions,
     entry_points,
     importers,
@@ -41,6 +42,7 @@ from importguard.replay.values import (
 _MODELS: dict[str, Model] = {
     **annotations.MODELS,
     **class_hooks.MODELS,
+    **context_managers.MODELS,
     **conversions.MODELS,
     **type_tests.MODELS,
     **importers.MODELS,

@@ -27,6 +27,7 @@ _SCALARS: dict[Value, type] = {External(f"builtins.{each.__name__}"): each for e
 _CONCRETE: dict[Value, type] = _SCALARS | {
     External(f"builtins.{each.__name__}"): each for each in (dict, frozenset, list, set, tuple, type)
 }
+_GENERIC = External("typing.Generic")
 _OPEN_TO_OTHERS = frozenset(map(External, ("abc.ABC", "typing.Protocol")))
 """Bases whose subclasses count classes that do not inherit from them."""
 
@@ -65,10 +66,19 @@ def _is_instance(m: Machine, subject: Value, kind: Value, line: int) -> bool | N
     if isinstance(subject, CONSTANTS):
         return isinstance(subject, _CONCRETE[kind])
     if isinstance(subject, (Class, Function)):
-        return isinstance(subject, Class) and _CONCRETE[kind] is type
+        is_class = isinstance(subject, Class) and _CONCRETE[kind] is type
+        return None if is_class and _may_be_alias(subject) else is_class
     if isinstance(subject, Items) and subject.kind in ("list", "tuple"):
         return subject.kind == _CONCRETE[kind].__name__
     return False if isinstance(subject, (Items, Table)) and kind in _SCALARS else None
+
+
+def _may_be_alias(value: Value) -> bool:
+    """The replay takes `Box[int]` for `Box`. A subclass of that seldom has parameters left."""
+    if not isinstance(value, Class):
+        return False
+    is_inherited = any(isinstance(base, Class) and _GENERIC in base.order for base in value.order[1:])
+    return (_GENERIC in value.order and not is_inherited) or "__class_getitem__" in value.scope.variables
 
 
 def _has_metaclass(made: Class, kind: Class) -> bool | None:
@@ -81,6 +91,8 @@ def _has_metaclass(made: Class, kind: Class) -> bool | None:
 def _is_subclass(m: Machine, subject: Value, kind: Value, line: int) -> bool | None:
     if builtin_error(subject) and builtin_error(kind):
         return catches(kind, subject)
+    if not isinstance(subject, Class) or _may_be_alias(subject):
+        m.may_raise()
     is_custom = isinstance(kind, Class) and has_special(m, kind, "__subclasscheck__")
     return _inherits(subject, kind) if isinstance(subject, Class) and not is_custom else None
 
@@ -110,7 +122,8 @@ def _callable(m: Machine, arguments: Arguments, line: int) -> Value:
 
 
 def _is_class(m: Machine, arguments: Arguments, line: int) -> Value:
-    subject = m.force(arguments.get(0))
+    if _may_be_alias(subject := m.force(arguments.get(0))):
+        return UNKNOWN
     return isinstance(subject, Class) if isinstance(subject, (Class, Function, Items, Table, *CONSTANTS)) else UNKNOWN
 
 
