@@ -44,7 +44,7 @@ def make_excerpt(data: bytes, excerpt: Excerpt) -> bytes:
         verify_excerpt(original, bare, excerpt)
         # A few statements may not show how the file indents.
         bare.module = bare.module.with_changes(default_indent=original.module.default_indent)
-        return _apply(bare, edits, habits)
+        return _apply(bare, [*edits, *excerpt.renames], habits)
 
 
 def _apply(original: Original, edits: Collection[Edit], habits: Habits | None = None) -> bytes:

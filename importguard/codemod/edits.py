@@ -112,6 +112,8 @@ class Excerpt:
     """Imports for `if TYPE_CHECKING:`."""
     statements: tuple[int, ...]
     """The lines on which the top-level statements to copy start. The future imports come along."""
+    renames: tuple[RenameReferences, ...] = ()
+    """They apply to all lines of the new file."""
 
 
 class RewriteError(Exception):

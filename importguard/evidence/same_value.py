@@ -8,6 +8,7 @@ from importguard.evidence.candidates import Candidate
 from importguard.evidence.exports import exports_of
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
+from importguard.evidence.texts import ImportTarget
 from importguard.facts.scan import EDITS_SYS_MODULES
 from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
@@ -98,14 +99,21 @@ def starred_definers(judge: Judge, module: Module, name: str) -> set[Module]:
     return found
 
 
+def sources_of(judge: Judge, module: Module, name: str) -> set[Origin | ImportTarget]:
+    """What the module's imports give this variable. Unlike `imported_as`, it tells outside things apart."""
+    origins = imported_as(judge.analysis.snapshot.modules, module, name)
+    written = judge.texts.bindings(module).get(name, ()) if None in origins else ()
+    return {*filter(None, origins), *written}
+
+
 def star_may_change(judge: Judge, module: Module, name: str) -> bool:
     """Whether an `import *` of the module may give the name a value other than the module's own."""
     modules = judge.analysis.snapshot.modules
-    own = {Origin(module, name), *imported_as(modules, module, name)}
+    own = {Origin(module, name), *sources_of(judge, module, name)}
     for each in star_sources(modules, module):
         if None in starred(modules, each) or each.opaque:
             return True
-        if each is not module and (may_write_any(judge, each) or {*imported_as(modules, each, name)} - own):
+        if each is not module and (may_write_any(judge, each) or sources_of(judge, each, name) - own):
             return True
     return bool(starred_definers(judge, module, name))
 

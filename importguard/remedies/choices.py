@@ -181,7 +181,7 @@ class Choices:
             return reason is not None
         # What an unused import is there for cannot be known, so no crash excuses a doubt about dropping it.
         is_moot = reason.is_old or self._case.is_never_loaded(remedy.link.importer)
-        # Nor is a registration given up for a name that nobody may ever ask for.
-        is_lost = remedy.kind == "drop" or (remedy.kind == "offer" and reason.is_likely)
+        # Nor is a registration given up for a name that nobody may ever ask for, or to make a new module.
+        is_lost = remedy.kind == "drop" or (remedy.kind in ("extract", "offer") and reason.is_likely)
         is_excused = self._repairs and not is_lost and is_moot
         return not (is_excused or (reason.overridable and self._case.options.unsafe))

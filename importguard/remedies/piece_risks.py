@@ -14,7 +14,7 @@ from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.pieces import Piece, is_logger
-from importguard.remedies.routers import to_decorate_first
+from importguard.remedies.routers import to_run_first
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
@@ -58,7 +58,11 @@ def obstacles(piece: Piece) -> Iterator[str]:
             yield f"line {each.line} is one of several that give a name its value"
         text = "\n".join(lines[last - each.size : last])
         text = _OWN_FOLDER.sub("", text.replace("__name__", "", piece.named_objects(each)))
-        if each not in piece.loggers and (tied := _TIED_TO_ITS_MODULE.search(text)):
+        # Under another name, a package's logger would no longer get the records of its modules.
+        is_free = each in piece.loggers or (
+            is_logger(each) and (piece.keeps_logger_name or piece.source.folder is None)
+        )
+        if not is_free and (tied := _TIED_TO_ITS_MODULE.search(text)):
             yield f"line {each.line} depends on its module through `{tied[0]}`"
         for name in sorted(each.reads.intersection(("eval", "exec", "globals")).difference(binding)):
             yield f"line {each.line} depends on its module through `{name}`"
@@ -111,7 +115,7 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     """Whoever imports the new module alone no longer runs the rest of the old one."""
     if lost := _loses_registrations(piece, importer):
         return lost
-    for each in to_decorate_first(piece.case, piece.statements, piece.moved, importer):
+    for each in to_run_first(piece.case, piece.statements, piece.moved, importer):
         if each not in piece.moved:
             return Reason(f"line {each.line} may run after `{importer.name}` has handed it over", True, is_likely=True)
     if (named := next(filter(piece.named_objects, piece.moved), None)) and _is_known_by_name(piece):
@@ -143,7 +147,7 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
             continue
         if changed := sorted(piece.statements.needed_to_run(each) & mutable):
             text = f"line {each.line} stays behind, and may change `{changed[0]}`"
-            return Reason(text, True, is_old=_starts_the_program(piece, each))
+            return Reason(text, not _is_filled_too_late(piece, each, importer), is_old=_starts_the_program(piece, each))
         if each.line < last and _may_prepare(piece, each, shared):
             return Reason(f"line {each.line} would no longer run before the moved code", True)
     lines, at_hand = text.split("\n"), {*piece.names, *(site.variable for site in piece.imports)}
@@ -151,12 +155,23 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     in_examples = set(re.findall(r"(?<![\w.])\w+", " ".join(_EXAMPLE.findall(moved))))
     if lacking := sorted(in_examples.intersection(piece.statements.binding) - at_hand):
         return Reason(f"a doctest in the moved code uses `{lacking[0]}`", True)
-    is_logging = any(each.binds & piece.read for each in piece.loggers)
+    used = {*piece.read, *piece.wanted}
+    is_logging = not piece.keeps_logger_name and any(each.binds & used for each in piece.moved if is_logger(each))
     return Reason("the moved code would log under another name", True) if is_logging else None
+
+
+def _is_filled_too_late(piece: Piece, statement: Statement, importer: Module) -> bool:
+    """Whether it fills a display that the importer reads as it loads."""
+    displays = (x for x in piece.moved if isinstance(getattr(x.node, "value", None), ast.Dict | ast.List | ast.Set))
+    filled = {name for each in displays if statement in piece.statements.filling(each) for name in each.binds}
+    taken = (each for each in piece.case.judge.candidates(importer) if each.site.binding.name in filled)
+    return any(not read.is_delayed for each in taken for read in each.reads)
 
 
 def _may_prepare(piece: Piece, statement: Statement, shared: set[str]) -> bool:
     """Whether it may do what the moved code counts on. `shared` is what that code imports from the project."""
+    if piece.is_about_logger(statement):
+        return False
     if not statement.is_definition:
         checks = any(isinstance(each, ast.Assert | ast.Raise) for each in ast.walk(statement.node))
         return statement.calls or checks or statement.is_assignment or isinstance(statement.node, ast.AugAssign)
@@ -195,7 +210,8 @@ def _is_known_by_name(piece: Piece) -> bool:
 
 def _mutable(piece: Piece) -> set[str]:
     text = piece.case.text(piece.source)
-    return {name for each in piece.moved if not _is_constant(each, text) for name in each.binds}
+    changing = (each for each in piece.moved if not (piece.keeps_logger_name and is_logger(each)))
+    return {name for each in changing if not _is_constant(each, text) for name in each.binds}
 
 
 def _may_be_starred(piece: Piece, name: str) -> bool:

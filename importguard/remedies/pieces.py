@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import filterfalse, pairwise
 
-from importguard.codemod.edits import AddImport, Below, Destination, Excerpt
+from importguard.codemod.edits import AddImport, Below, Destination, Excerpt, RenameReferences
 from importguard.facts.kinds import ImportSites
 from importguard.facts.scan import EXTENDS_PATH
 from importguard.facts.sites import Binding, ImportSite
@@ -16,8 +16,11 @@ from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
 from importguard.remedies.new_modules import spelling_in
 from importguard.remedies.preambles import preamble, surely_binds
+from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, Statements, lines_of, named_in
+from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
+from importguard.syntax.lexer import usual_quote
 from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
@@ -34,14 +37,16 @@ class Piece:
         last = max(starts, key=lambda each: each.line)
         self.last_wanted = last.line
         self._logging = [each for each in statements.all if is_logger(each) and each.binds.isdisjoint(wanted)]
-        starts += filterfalse(self._is_about_logger, preamble(statements, last) if is_whole else [])
+        starts += filterfalse(self.is_about_logger, preamble(statements, last) if is_whole else [])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
         self.loggers = [each for each in self.moved if each in self._logging]
         """Both modules get one."""
         own = {name for each in self.moved for name in each.binds}
-        self.names = sorted(own.difference(*(each.binds for each in self.loggers)))
+        blocks = () if is_whole else (each for each in self.moved if not each.is_definition)
+        self.names = sorted(own.difference(*(each.binds for each in (*self.loggers, *blocks))))
         self.lines = tuple(each.line for each in statements.with_docstrings(self.moved))
         self.removed_lines = [line for line in self.lines if all(line != each.line for each in self.loggers)]
+        self.keeps_logger_name = self._must_keep_logger_name()
         self.size = sum(each.size for each in self.moved)
         self.read = {name for each in self.moved for name in each.reads}
         named = named_in(self.moved) - own
@@ -110,7 +115,9 @@ class Piece:
         guarded += [Binding(spelling_in(home, self.source), name) for name in self.left_behind]
         running = tuple(binding(site) for site in self.imports if self.runs(site) and site not in self._in_place)
         lines = sorted({*self.lines, *(site.line for site in self._in_place)})
-        return Excerpt(docstring, running, tuple(guarded), tuple(lines))
+        quote = usual_quote(self.case.text(self.source)) if self.keeps_logger_name else ""
+        renames = (RenameReferences("__name__", quote + self.source.name + quote),) if quote else ()
+        return Excerpt(docstring, running, tuple(guarded), tuple(lines), renames)
 
     def taken_back(self, spelling: str) -> Iterator[AddImport]:
         """`import X as X` tells type checkers that the old module goes on offering the name, and `noqa` linters."""
@@ -159,11 +166,27 @@ class Piece:
         for setup in self.statements.setting_up(statement) if is_set_up else ():
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
-            if is_seen or setup.binds or not all(map(self._is_setting, setup.reads_now - statement.binds)):
+            outside = setup.reads_now - statement.binds - setup.binds
+            if is_seen or not self._keeps_to_itself(setup) or not all(map(self._is_setting, outside)):
                 break
             yield setup
 
-    def _is_about_logger(self, statement: Statement) -> bool:
+    def _keeps_to_itself(self, block: Statement) -> bool:
+        """Whether nothing else has a use for its variables, such as the `file` of a `with`."""
+        others = [each for each in self.statements.all if each is not block] if block.binds else []
+        is_named = any(block.binds & (each.binds | each.reads) for each in others)
+        return not is_named and not any(map(self._other_users, block.binds))
+
+    def _must_keep_logger_name(self) -> bool:
+        """Only by its old name is it the logger that the file sets up, or that others take. A script has two names."""
+        loggers = list(filter(is_logger, self.moved))
+        users = (each for each in self.statements.all if not each.is_definition)
+        is_set_up = any(user.sets_up(each) for user in users for each in loggers)
+        is_script = is_run(self.source) or is_failing_script(self.case, self.source)
+        is_alone = all(each in loggers or "__name__" not in each.reads for each in self.moved)
+        return (is_set_up or loggers != self.loggers) and is_alone and not is_script
+
+    def is_about_logger(self, statement: Statement) -> bool:
         """The old module keeps its logger, with its level and its handlers."""
         return any(statement is each or statement.sets_up(each) for each in self._logging)
 

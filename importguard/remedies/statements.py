@@ -78,7 +78,8 @@ class Statement:
         """Whether it is a class whose own body works values out, as `URL = os.environ["URL"]` does."""
         members = self.node.body if isinstance(self.node, ast.ClassDef) else ()
         values = (each.value for each in members if isinstance(each, ast.Assign | ast.AnnAssign) and each.value)
-        return any(isinstance(each, ast.Call | ast.Subscript) for value in values for each in ast.walk(value))
+        parts = (each for value in values if not ast.unparse(value).endswith("auto()") for each in ast.walk(value))
+        return any(isinstance(each, ast.Call | ast.Subscript) for each in parts)
 
     @property
     def holds_state(self) -> bool:

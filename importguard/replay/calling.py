@@ -48,7 +48,10 @@ def call(m: Machine, callee: Value, arguments: Arguments, line: int) -> Value:
     if isinstance(callee, Function):
         return _call_cached(m, callee, arguments) if callee.is_cached else _call_function(m, callee, arguments)
     if isinstance(callee, Partial):
-        positional, keywords = callee.arguments + arguments.positional, callee.keywords + arguments.keywords
+        positional, keywords = callee.arguments + arguments.positional, arguments.keywords
+        if callee.keywords:
+            kept = {name: UNKNOWN if arguments.incomplete else value for name, value in callee.keywords}
+            keywords = tuple((kept | dict(keywords)).items())
         merged = Arguments(positional, keywords, arguments.incomplete, arguments.is_counted)
         return call(m, callee.function, merged, line)
     if isinstance(callee, Class):
@@ -78,8 +81,10 @@ def _call_cached(m: Machine, function: Function, arguments: Arguments) -> Value:
 
 def _are_same(first: Arguments, second: Arguments) -> bool:
     has_same_names = [name for name, _ in first.keywords] == [name for name, _ in second.keywords]
-    is_comparable = has_same_names and not (first.incomplete or second.incomplete)
-    return is_comparable and bool(equal(Items(first.values), Items(second.values)))
+    if not has_same_names or len(first.values) != len(second.values) or first.incomplete or second.incomplete:
+        return False
+    pairs = zip(first.values, second.values, strict=True)
+    return all((type(one) is Instance and one is other) or equal(one, other) for one, other in pairs)
 
 
 def _call_function(m: Machine, function: Function, arguments: Arguments) -> Value:

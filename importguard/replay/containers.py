@@ -61,7 +61,11 @@ _READING_METHODS = frozenset("copy count difference get index intersection items
 def iterated(m: Machine, value: Value, line: int) -> Value:
     """What gives the items of a loop over this value."""
     if isinstance(value, Instance) or (isinstance(value, Class) and has_special(m, value, "__iter__")):
-        return m.force(call_special(m, value, "__iter__", (), line))
+        iterator = m.force(call_special(m, value, "__iter__", (), line))
+        if isinstance(iterator, Instance):
+            # Its `__next__` is not followed.
+            m.store_any(iterator.scope)
+        return iterator
     if isinstance(value, Class) and (member := some_enum_member(m, value)):
         # A flag leaves some of its members out.
         is_flag = any(isinstance(base, External) and base.name.endswith("Flag") for base in value.order)
@@ -205,7 +209,7 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         # With no handler waiting, code that is not followed has more likely added the key.
         if key not in container.entries and m.attempts:
             m.fail("KeyError", line, repr(key), None, cyclic=False)
-        return container.entries.get(key, UNKNOWN)
+        return UNKNOWN if key in m.keys_set_blindly else container.entries.get(key, UNKNOWN)
     if isinstance(container, Table) and container.entries and isinstance(key, (Unknown, Prefixed, Made)):
         found = _any_of(list(container.entries.values()))
         _lose_parts(container)
@@ -274,6 +278,8 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
             m.started[module] = m.world.trace(module).scope
     elif container != SYS_MODULES:
         m.may_raise()
+        if isinstance(container, Unknown) and isinstance(key, str):
+            m.keys_set_blindly.add(key)
 
 
 def _is_filling(m: Machine, table: Table) -> bool:
@@ -325,7 +331,9 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     elif isinstance(receiver, Table):
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):
-            return entries.get(values[0], arguments.get(1, default=None))
+            return (
+                UNKNOWN if values[0] in m.keys_set_blindly else entries.get(values[0], arguments.get(1, default=None))
+            )
         if name == "get":
             _lose_parts(receiver)
         if name == "copy":

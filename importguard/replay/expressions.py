@@ -231,14 +231,16 @@ def _table(m: Machine, node: ir.DictDisplay) -> Value:
             entries.update(value.entries)
         elif isinstance(key, CONSTANTS):
             entries[key] = value
-        elif is_named_key(key):
+        elif is_named_key(key) and key not in entries:
             entries[key], is_plain = value, False
         else:
             known = False
     if not known:
         return m.uncomputed()
-    # Such a key may equal another, so the table is asked only for what it is sure to hold.
-    return Table(entries) if is_plain else new_registry(m, Table(entries))
+    if is_plain:
+        return Table(entries)
+    # Such a key may equal another, or be computed, so the table keeps only what cannot change unseen.
+    return new_registry(m, Table({key: UNKNOWN if type(x) in (Items, Table) else x for key, x in entries.items()}))
 
 
 def _slice(m: Machine, node: ir.Slice) -> Value:

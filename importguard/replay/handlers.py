@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from importguard.facts import ir
 from importguard.replay.bodies import read_body
-from importguard.replay.branching import follow_all
+from importguard.replay.branching import follow_all, on_value
 from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
@@ -236,10 +236,13 @@ def _always_raises(body: ir.Block) -> bool:
 
 
 def _dispatch(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], error: Raised) -> Signal:
-    for handler in handlers:
+    for count, handler in enumerate(handlers, 1):
         verdicts = {catches(kind, error.kind) for kind in handler.kinds}
         if True not in verdicts and None in verdicts and error.cyclic:
             raise Abandoned(Doubt(Site(m.scope.module, node.line), "whether this `try` catches the error"))
+        if True not in verdicts and None in verdicts and (later := handlers[count:]):
+            taken, passed = partial(_handle, m, handler, error), partial(_dispatch, m, node, later, error)
+            return on_value(m, handler.body, node.line, UNKNOWN, taken, passed)
         if verdicts - {False}:
             if error.cyclic:
                 m.require_certainty()

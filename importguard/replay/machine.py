@@ -39,8 +39,10 @@ from importguard.replay.values import (
     Class,
     External,
     Function,
+    Items,
     Lazy,
     Namespace,
+    Table,
     Unknown,
     Value,
     join,
@@ -212,6 +214,8 @@ class Machine:
     """What code that it did not follow has been given. A trace keeps no account of that."""
     set_blindly: set[str] = field(default_factory=set)
     """The attributes that it has set on objects that it does not know."""
+    keys_set_blindly: set[str] = field(default_factory=set)
+    """The same for items. The container may be a table that the run knows by another name."""
     probe: Namespace | None = None
     """The running module that is making a call which is followed only as far as its first undecided branch."""
     fuel: int = 0
@@ -331,7 +335,10 @@ class Machine:
         if scope.run is self:
             scope.is_open = True
             for name, value in scope.variables.items():
-                if isinstance(value, CONSTANTS) and name[:2] != "__" and name != "TYPE_CHECKING":
+                is_setting = isinstance(value, CONSTANTS) or (
+                    type(value) in (Items, Table) and scope.kind == "instance"
+                )
+                if is_setting and name[:2] != "__" and name != "TYPE_CHECKING":
                     scope.variables[name] = UNKNOWN
         elif self.trace and scope.kind == "module":
             self.trace.sets_unknown_attributes = True

@@ -166,7 +166,11 @@ def _is_in_hook_of(m: Machine, module: Module) -> bool:
 
 def _calls_setter(m: Machine, instance: Instance, name: str, value: Value, line: int) -> bool:
     """Run the code that an assignment runs. True if that code takes the value, and so the instance does not."""
-    if value is UNBOUND or not (instance.of.declares(name) or instance.of.declares("__setattr__")):
+    if value is UNBOUND:
+        if instance.of.declares("__delattr__") or _takes_precedence(m, instance, name):
+            m.store_any(instance.scope)
+        return False
+    if not (instance.of.declares(name) or instance.of.declares("__setattr__")):
         return False
     is_inside = any(frame.function and frame.function.name == "__setattr__" for frame in m.frames)
     is_taken = not is_inside and _call_hook(m, instance, "__setattr__", (name, value), line)
@@ -232,14 +236,14 @@ def class_member(m: Machine, order: list[Value], name: str) -> Value:
     return UNBOUND
 
 
-def generates_init(order: list[Value]) -> bool:
-    """Whether the first `__init__` along a method resolution order is that of a dataclass."""
+def maker_of_init(order: list[Value]) -> Class | None:
+    """The dataclass whose `__init__` is the first along a method resolution order."""
     for base in (each for each in order if each not in PLAIN_BASES):
         if not isinstance(base, Class) or "__init__" in base.scope.variables:
-            return False
+            return None
         if base.generates_init:
-            return True
-    return False
+            return base
+    return None
 
 
 def is_property(member: Value) -> bool:
@@ -264,6 +268,11 @@ def plain_function(member: Value) -> Function | None:
     is_wrapped = isinstance(member, Made) and member.maker in ("builtins.classmethod", "builtins.staticmethod")
     function = member.arguments[0] if isinstance(member, Made) and is_wrapped else member
     return function if isinstance(function, Function) else None
+
+
+def call_member(m: Machine, order: list[Value], name: str, arguments: Arguments, line: int) -> Value:
+    function = plain_function(class_member(m, order, name))
+    return m.call(function, arguments, line) if function else UNBOUND
 
 
 def _enum_member(m: Machine, made: Class, name: str) -> Instance:
@@ -333,13 +342,15 @@ def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> 
     if name == "__dict__":
         return Variables(instance.scope)
     value = read(m, instance.scope, name)
-    if value is not UNBOUND:
+    if value is not UNBOUND and not (instance.of.declares(name) and _takes_precedence(m, instance, name)):
         m.stale_reads += instance.scope.is_open
         return UNKNOWN if isinstance(value, Maybe) else value
     member = class_member(m, instance.of.order, name)
     if member is UNBOUND and not name.startswith("__") and _may_lack(m, instance, name):
         return call_special(m, instance, "__getattr__", (name,), line)
     if isinstance(member, CONSTANTS) and (instance.scope.is_open or instance.scope.run is not m):
+        return UNKNOWN
+    if isinstance(member, Items) and instance.scope.is_open:
         return UNKNOWN
     try:
         value = _bound(m, member, instance.of, instance, line)
@@ -351,6 +362,14 @@ def instance_attribute(m: Machine, instance: Instance, name: str, line: int) -> 
     if isinstance(member, Made) and member.maker == "functools.cached_property" and not m.uncertainty:
         m.store(instance.scope, name, value)
     return value
+
+
+def _takes_precedence(m: Machine, instance: Instance, name: str) -> bool:
+    """Whether the class has a descriptor of this name that is asked before the instance's own dictionary."""
+    member = class_member(m, instance.of.order, name)
+    if isinstance(member, Instance):
+        return has_special(m, member, "__set__") and has_special(m, member, "__get__")
+    return isinstance(member, Made) and member.maker == "builtins.property"
 
 
 def _may_lack(m: Machine, instance: Instance | Class, name: str) -> bool:
@@ -393,8 +412,8 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
     if not isinstance(of, Class) or owner.after not in of.order:
         return UNKNOWN
     rest = of.order[of.order.index(owner.after) + 1 :]
-    if name == "__init__" and generates_init(rest):
-        return Partial(GENERATED_INIT, (receiver,))
+    if name == "__init__" and (maker := maker_of_init(rest)):
+        return Partial(GENERATED_INIT, (maker, receiver))
     member = class_member(m, rest, name)
     if name == "__init__" and member is UNBOUND and _MODULE in rest:
         return Partial(MODULE_INIT, (receiver,))
@@ -402,7 +421,7 @@ def _super_attribute(m: Machine, owner: Super, name: str, line: int) -> Value:
         return hook if name == "__new__" else Partial(hook, (receiver,))
     if isinstance(member, Function) and name != "__new__":
         return Partial(member, (receiver,))
-    return _bound(m, member, of, None, line)
+    return _bound(m, member, of, receiver if isinstance(receiver, Instance) and name != "__new__" else None, line)
 
 
 def _bound(m: Machine, member: Value, of: Class, instance: Instance | Class | None, line: int) -> Value:

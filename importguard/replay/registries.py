@@ -1,6 +1,7 @@
 """Lists and dictionaries that functions add to. What this run has seen go in is known, and more may be there."""
 
 from collections.abc import Iterable
+from typing import TypeGuard
 
 from importguard.replay import budget
 from importguard.replay.equality import builtin_type, equal
@@ -70,7 +71,7 @@ def is_named_key(key: Value) -> bool:
 def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
     """`registry[key] = value`; UNBOUND deletes it."""
     contents = _contents(m, registry)
-    if not isinstance(contents, Table) or not isinstance(key, _KEYS) or value is UNBOUND:
+    if not _has_plain_keys(contents) or not isinstance(key, _KEYS) or value is UNBOUND:
         forget(m, registry)
     elif _is_sure(m, registry) and len(contents.entries) < budget.REGISTERED:
         _keep(m, registry, Table({**contents.entries, key: value}))
@@ -83,7 +84,7 @@ def put(m: Machine, registry: Registry, key: Value, value: Value) -> None:
 def is_unseen(m: Machine, registry: Registry, key: Value) -> bool:
     """Whether only a module that this run does not execute could have put the key there."""
     contents = _contents(m, registry)
-    is_whole = isinstance(contents, Table) and not _has_gaps(m, registry)
+    is_whole = _has_plain_keys(contents) and not _has_gaps(m, registry)
     return is_whole and isinstance(key, _KEYS) and look_up(m, registry, key) is UNBOUND
 
 
@@ -123,6 +124,11 @@ def call_registry(m: Machine, registry: Registry, name: str, arguments: Argument
 
 def forget(m: Machine, registry: Registry) -> None:
     _keep(m, registry, UNKNOWN)
+
+
+def _has_plain_keys(contents: Value) -> TypeGuard[Table]:
+    """A member of an enum may equal a string."""
+    return isinstance(contents, Table) and Instance not in map(type, contents.entries)
 
 
 def _has_gaps(m: Machine, registry: Registry) -> bool:

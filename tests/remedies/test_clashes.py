@@ -97,3 +97,29 @@ def test_moved_code_keeps_the_meaning_of_its_names(tmp_path, files):
 def test_the_word_eval_ties_nothing_to_its_module(tmp_path, body):
     fix(write_project(tmp_path, _base("", body)), "--remedies", "extract")
     assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.py": "import datetime\nfrom b import *\ndef run(): return ONE * datetime(1, 1, 1).year\n",
+            "b.py": "from datetime import datetime\nimport a\nONE = 1\nback = lambda: a\n",
+        },
+        {
+            "a.py": "from b import xml\ndef run(): return xml.dom.INDEX_SIZE_ERR\n",
+            "b.py": "import xml\nimport a, c\nback = lambda: a, c\n",
+            "c.py": "import xml.dom\nNODE = xml.dom.Node\n",
+        },
+    ],
+    ids=["a star that rebinds a library's name", "a submodule that a third file loads"],
+)
+def test_a_library_keeps_its_meaning_past_a_redirect(tmp_path, files):
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import a; print(a.run())") == "1\n"
+
+
+def test_a_class_body_may_look_up_its_module(tmp_path):
+    body = "    import sys\n    home = sys.modules[__module__]\n"
+    assert "internal" not in fix(write_project(tmp_path, _base("", body)), "--remedies", "all").err
+    assert output_of(tmp_path, "import app; print(app.Top.__name__)") == "Top\n"

@@ -191,6 +191,57 @@ PROGRAMS = {
             "a decorator": "def note(f):\n    TABLE['n'] = 2\n@note\ndef start(): ...\n",
         }.items()
     },
+    **{
+        f"a base class that reads a table which {how} fills": (
+            {
+                "conf.py": f"import io\nfrom base import Base\nTABLE = {{}}\n{filling}class Local(Base): ...\n",
+                "base.py": "from conf import TABLE\nclass Base:\n    n = TABLE.get('n')\n",
+                "main.py": "import conf\nprint(conf.Local.n)\n",
+            },
+            "2",
+        )
+        for how, filling in {
+            "a with block": "with io.StringIO('2') as file:\n    TABLE.update(n=file.read())\n",
+            "a decorator": "def note(f):\n    TABLE['n'] = 2\n@note\ndef start(): ...\n",
+        }.items()
+    },
+    "a table that is filled from what a call prepares": (
+        {
+            "conf.py": "import os, fw\nfrom db import Db\nfw.load_settings()\ndb = Db()\nTABLE = {'url': 1}\n"
+            "if 'URL' in os.environ:\n    TABLE['url'] = os.environ['URL']\n",
+            "db.py": "from conf import TABLE\nclass Db:\n    get = lambda self: TABLE['url']\n",
+            "main.py": "import conf\nprint(conf.db.get())\n",
+        },
+        "real",
+    ),
+    "an application and its logger": (
+        {
+            "main.py": "import logging\nfrom fw import App\nfrom routes import PAGES\n"
+            "log = logging.getLogger(__name__)\napp = App()\n@app.route\ndef index(): return PAGES\n"
+            "if __name__ == '__main__':\n    print(sorted(app.routes))\n",
+            "routes.py": "from main import app, log\nPAGES = []\n@app.route\ndef home(): log.debug('')\n",
+        },
+        "['home', 'index']",
+    ),
+    "an extension that is given the application": (
+        {
+            "main.py": "from fw import App\nfrom models import User\napp = App(__name__)\n@app.route\n"
+            "def index(): return User\nif __name__ == '__main__':\n    print(app.config)\n",
+            "models.py": "from main import app\nimport ext\next.init_app(app)\nclass User: ...\n",
+            "ext.py": "def init_app(app):\n    getattr(app, 'config').update(db=1)\n",
+        },
+        "{'db': 1}",
+    ),
+    "a logger that its module sets up": (
+        {
+            "jobs.py": "import logging, sys\nfrom mail import Mail\nlog = logging.getLogger(__name__)\n"
+            "log.addHandler(logging.StreamHandler(sys.stdout))\nclass Job:\n    def run(self): log.warning('job')\n"
+            "class Digest(Mail): ...\n",
+            "mail.py": "from jobs import Job\nclass Mail(Job): ...\n",
+            "main.py": "import jobs\njobs.log.warning('own')\njobs.Digest().run()\n",
+        },
+        "own\njob",
+    ),
     "a router that a factory includes": (
         {
             "web/__init__.py": "from fw import App\nfrom web.server import app\npart = App()\n"
@@ -293,6 +344,16 @@ def test_a_crash_is_not_traded_for_a_second_copy_of_a_score(tmp_path, version):
     done = fix(write_project(tmp_path, files), "--remedies", "defer,lazy,extract", "--target-version", version)
     assert "would still run a second time" in done.out
     assert "ImportError" in outcome_of(tmp_path, as_script("main.py"), python=python_for(version)).raised
+
+
+def test_a_crash_is_not_traded_for_the_routes_of_a_file(tmp_path):
+    files = {
+        "fw.py": FRAMEWORK,
+        "main.py": "from fw import App\nfrom routes import PAGES\napp = App(__file__)\nFIRST = PAGES[0]\n",
+        "routes.py": "from main import app\nPAGES = [1]\n@app.route\ndef home(): ...\n",
+    }
+    assert "`routes` would stop loading" in fix(write_project(tmp_path, files), "--remedies", "extract").out
+    assert "ImportError" in outcome_of(tmp_path, as_script("main.py")).raised
 
 
 def test_a_router_is_not_handed_over_before_its_routes(tmp_path):

@@ -47,14 +47,40 @@ class Timed(contextlib.ContextDecorator):
 class Job:
     @timed()
     def run(self): load()
+class Lower:
+    @property
+    def value(self): load()
+class Upper(Lower):
+    def get(self): return super().value
 @Timed()
 def start(): load()
 """
+RECORD = "from dataclasses import dataclass, field\n@dataclass\nclass A:\n    name: int\n@dataclass\n"
 FALSE_TESTS = {
     "a part under a computed key": "import os\nall = {'a': {'on': 1}}\nall[os.getenv('NO', 'a')]['on'] = 0\n"
     "if all['a']['on']",
     "a part of a sorted list": "rows = [{'on': 1}, {'on': 1}]\nfor row in sorted(rows, key=id): row['on'] = 0\n"
     "if rows[0]['on']",
+    "a part of a table by enum": "import enum\nclass K(enum.Enum):\n    A = 1\n"
+    "all = {K.A: {'on': 1}}\nall[K(1)]['on'] = 0\nif all[K.A]['on']",
+    "a member that is a string": "import enum\nclass K(str, enum.Enum):\n    A = 'a'\nall = {K.A: 1}\nall['a'] = 0\n"
+    "if all[K.A]",
+    "a part that a built-in gives back": "rows = [{'on': 1}]\nmax(rows, key=len)['on'] = 0\nif rows[0]['on']",
+    "a keyword of a partial": "import functools\ndef get(on): return on\nif functools.partial(get, on=1)(on=0)",
+    "a dotted handler": "import json\ntry: raise KeyError\nexcept json.JSONDecodeError: on = 1\n"
+    "except KeyError: on = 0\nif on",
+    "a factory of an heir": f"{RECORD}class B(A):\n    dep: int = field(default_factory=lambda: __import__('app.b'))\n"
+    "    def __init__(self): super().__init__(name=1)\nif not B()",
+    "a class as a default": f"{RECORD}class B(A):\n    kind: type = A\nif B(1, int).kind is A",
+    "a function as a default": f"def get(on=0): return on\n{RECORD}class B(A):\n    run: type = get\nif B(1).run()",
+    "a descriptor": "class D:\n    def __set__(self, it, value): it.__dict__['on'] = value\n"
+    "    def __get__(self, it, kind): return 0\nclass A:\n    on = D()\nit = A()\nit.on = 1\nif it.on",
+    "a list among settings": "import json\nclass A:\n    def __init__(self, data):\n        self.on = [1]\n"
+    "        self.__dict__.update(data)\nif A(json.loads('{\"on\": []}')).on",
+    "an iterator": "class A:\n    def __init__(self): self.on = 1\n    def __next__(self): self.on = 0\n"
+    "it = A()\nnext(it)\nif it.on",
+    "a deleter": "class A:\n    def __init__(self): self.on = 1\n    def __delattr__(self, name): self.on = 0\n"
+    "it = A()\ndel it.other\nif it.on",
     "an order by key": "if sorted([1, 2], key=lambda n: 1, reverse=True)[0] == 2",
     "an alias": "import typing\nclass Box(typing.Generic[typing.AnyStr]): ...\nif isinstance(Box[str], type)",
     "a subscript of a class": "class A:\n    def __class_getitem__(cls, key): ...\nif A[int]",
@@ -94,6 +120,7 @@ def assert_as_in_cpython(root, crashes):
         "lib.Heir('name')",
         "lib.Job().run()",
         "lib.start()",
+        "lib.Upper().get()",
         "{lib.Kind.ONE: print, lib.Kind.TWO: lib.load}[lib.Kind.TWO]()",
         "{int: lib.load}[int]()",
         "for each in sorted([lib.Hooks(), lib.Hooks()], key=lambda it: 1): each.go()",

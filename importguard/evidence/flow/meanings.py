@@ -68,7 +68,7 @@ class Meanings:
                 return [module.name]
             if term in (("__package__",), ("__spec__", "parent")):
                 return [module.package.name if module.package else "*"]
-            if term[-1] == "__module__" and self._is_own(module, term[:-1]):
+            if term[1:][-1:] == ("__module__",) and self._is_own(module, term[:-1]):
                 return [module.name, "*"]
             if term[-1] == "__name__":
                 return [

@@ -1,5 +1,6 @@
 """Import a name from the module that defines it, rather than from one that passes it on."""
 
+import re
 from collections.abc import Iterator
 
 from importguard.codemod.edits import MoveImport, RenameReferences
@@ -23,7 +24,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
         yield Remedy("redirect", candidate.link, site, "import {} from the package itself", ((importer, edit),))
         return
     is_outside = way and None in imported_as(case.modules, *way[-1])
-    found = _from_library(case, *way[-1]) if is_outside else None
+    found = _from_library(case, candidate, *way[-1]) if is_outside else None
     found = found or (_from_project(case, candidate, *way[-1]) if len(way) > 1 else None)
     doubt = None
     if not found and (origin := _only_definition(case, candidate)):
@@ -97,7 +98,7 @@ def _from_project(case: Case, candidate: Candidate, module: Module, name: str) -
     return None if not written or not name or target is importer or is_private else (Binding(written, name), target)
 
 
-def _from_library(case: Case, module: Module, name: str) -> tuple[Binding, Module] | None:
+def _from_library(case: Case, candidate: Candidate, module: Module, name: str) -> tuple[Binding, Module] | None:
     """The import by which the module itself gets the name from outside the project."""
     sources = [each for each in case.judge.candidates(module) if each.site.variable == name]
     if len(sources) != 1 or not sources[0].link.named.is_library or starred(case.modules, module):
@@ -107,5 +108,9 @@ def _from_library(case: Case, module: Module, name: str) -> tuple[Binding, Modul
     # Another of the file's imports may load a submodule that is read through this name.
     top = binding.name.partition(".")[0]
     if not binding.module and sum(each.module.partition(".")[0] == top for each in module.scan.imports) > 1:
+        return None
+    # So may that of any file which the module loads.
+    read = set(re.findall(rf"\b{candidate.site.variable}\.(\w+)", case.text(candidate.link.importer)))
+    if not binding.module and any(case.judge.texts.is_anywhere(f"import {binding.name}.{each}") for each in read):
         return None
     return (binding, sources[0].link.named) if is_whole and is_only_passed_on(case.judge, module, name) else None

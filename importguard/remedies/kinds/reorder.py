@@ -16,7 +16,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
-from importguard.remedies.routers import to_decorate_first
+from importguard.remedies.routers import to_run_first
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
 from importguard.syntax.parsing import FunctionNode, written_module
@@ -43,8 +43,8 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=_line)
-    if decorated := to_decorate_first(case, statements, late, reader):
-        yield from import_down(case, statements, running, last, max(last, *decorated, key=_line), names, always_fails)
+    if filling := to_run_first(case, statements, late, reader):
+        yield from import_down(case, statements, running, last, max(last, *filling, key=_line), names, always_fails)
         return
     together = list(_imports_down_together(case, victim, statements, running, last, always_fails))
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):

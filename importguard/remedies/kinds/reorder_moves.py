@@ -40,7 +40,8 @@ def definitions_up(
     if passes_star and any(star_may_change(case.judge, first.link.importer, name) for name in bound | needed):
         return
     # A value may be computed from what a call such as `load_dotenv()` prepares.
-    is_computed = any(x.computes or (x.is_assignment and (x.calls or x.reads_now - bound)) for x in moved)
+    valued = (each for each in moved if each.is_assignment or not each.is_definition)
+    is_computed = any(each.calls or each.reads_now - bound for each in valued) or any(x.computes for x in moved)
     if is_computed and any(each.calls and not each.is_definition for each in passed):
         return
     if any((each.binds | each.reads_now) & bound for each in passed):

@@ -5,10 +5,11 @@ import builtins
 import re
 
 from importguard.codemod.edits import MoveImport
+from importguard.evidence.same_value import sources_of
 from importguard.facts.sites import Binding
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
-from importguard.graph.origins import imported_as, starred
+from importguard.graph.origins import starred
 from importguard.phrases import listing
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
@@ -85,9 +86,7 @@ def _is_unaffected(case: Case, link: Link, statements: Statements, name: str, ho
     """Whether the file's own variable of this name has the same value without the star, wherever it is read."""
     first = statements.binding[name][0]
     if first.line < link.line:
-        is_same = first.is_import and imported_as(case.modules, home, name) == imported_as(
-            case.modules, link.importer, name
-        )
+        is_same = first.is_import and sources_of(case.judge, home, name) == sources_of(case.judge, link.importer, name)
         return is_same and all(each.is_import for each in statements.binding[name])
     earlier = (each for each in statements.all if each.line < first.line)
     is_read = name in first.reads_now or any(name in statements.needed_to_run(each) for each in earlier)

@@ -1,6 +1,6 @@
 """`type`, `super`, and what classes inherit from `object`, `type`, `ModuleType` and `dataclass`."""
 
-from importguard.replay.classes import FIELD, construct, create_class, run_generated_init
+from importguard.replay.classes import construct, create_class
 from importguard.replay.events import Raised
 from importguard.replay.libraries.unknown import Model
 from importguard.replay.machine import Machine
@@ -12,6 +12,7 @@ from importguard.replay.objects import (
     instance_attribute,
     new_instance,
 )
+from importguard.replay.records import FIELD, run_generated_init
 from importguard.replay.values import (
     UNKNOWN,
     Arguments,

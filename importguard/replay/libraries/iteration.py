@@ -8,6 +8,7 @@ from importguard.replay.file_paths import is_path, parts_of
 from importguard.replay.generators import changed, one_by_one
 from importguard.replay.libraries.unknown import Model, call_unknown, lose_generators
 from importguard.replay.machine import Machine
+from importguard.replay.objects import call_special
 from importguard.replay.registries import first_items, is_listing, new_listing, new_registry
 from importguard.replay.values import (
     ITERATOR,
@@ -19,13 +20,13 @@ from importguard.replay.values import (
     Class,
     Function,
     Generator,
+    Instance,
     Items,
     Partial,
     Pauses,
     Registry,
     Table,
     Value,
-    make_stale,
 )
 
 _KEPT_KINDS = ("tuple", "list", "set")
@@ -80,14 +81,7 @@ def _sorted_by(m: Machine, values: list[Value], keys: list[Value], arguments: Ar
     if is_settled and isinstance(is_reversed, bool) and not arguments.incomplete:
         order = sorted(range(len(values)), key=known.__getitem__, reverse=is_reversed)
         return Items(tuple(values[index] for index in order), "list")
-    return Items(tuple(values), "list") if len(values) == 1 else _lost(m, values)
-
-
-def _lost(m: Machine, values: list[Value]) -> Value:
-    """The result holds these, so a change to one of them will not be seen."""
-    for value in values if not m.trace else ():
-        make_stale(value)
-    return m.uncomputed()
+    return Items(tuple(values), "list") if len(values) == 1 else m.uncomputed()
 
 
 def _extreme(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -155,6 +149,8 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
 
 def _next(m: Machine, arguments: Arguments, line: int) -> Value:
     source, default = arguments.get(0), arguments.get(1)
+    if isinstance(source, Instance):
+        call_special(m, source, "__next__", (), line)
     if isinstance(source, Items):
         source.is_stale |= source.kind == ITERATOR
     step = source.step(m) if isinstance(source, Generator) else LOST
