@@ -225,7 +225,7 @@ PROGRAMS = {
     ),
     "an extension that is given the application": (
         {
-            "main.py": "from fw import App\nfrom models import User\napp = App(__name__)\n@app.route\n"
+            "main.py": "from fw import App\nfrom models import User\napp = App()\n@app.route\n"
             "def index(): return User\nif __name__ == '__main__':\n    print(app.config)\n",
             "models.py": "from main import app\nimport ext\next.init_app(app)\nclass User: ...\n",
             "ext.py": "def init_app(app):\n    getattr(app, 'config').update(db=1)\n",
