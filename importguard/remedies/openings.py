@@ -57,6 +57,11 @@ def openings(case: Case) -> Iterator[Opening]:
         yield _past_the_packages
 
 
+def by_guards_alone(draft: Draft, tangles: list[Tangle]) -> None:
+    """One guard that has a doubt may do what a long chain of other remedies cannot."""
+    repair(draft, tangles, ("guard",))
+
+
 def _in_the_other_order(draft: Draft, tangles: list[Tangle]) -> None:
     """Cuts that come first can stand in the way of a small repair, and a repair may need them."""
     options = draft.case.options

@@ -10,7 +10,7 @@ from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.hoist import hoist
 from importguard.remedies.lightening import LIGHTENING, lighten
-from importguard.remedies.openings import Flaws, Opening, openings, to_repair
+from importguard.remedies.openings import Flaws, Opening, by_guards_alone, openings, to_repair
 from importguard.remedies.preparing import preparations
 from importguard.remedies.repairing import repair
 from importguard.remedies.untangling import untangle
@@ -91,14 +91,19 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
         flaws = made.flaws
         return bool(flaws.likely_doubts or flaws.has_hook or (flaws.crashes and crashing(made.outcome)))
 
-    def better(made: Plan, earlier: Plan, opening: Opening) -> Plan:
-        opened = after(earlier, lambda draft: opening(draft, crashing(draft.case)))
+    def failing(case: Case) -> list[Tangle]:
+        return [each for each in wanted(case.analysis) if each.failures]
+
+    def better(made: Plan, earlier: Plan, opening: Opening, chosen: Callable[[Case], list[Tangle]] = crashing) -> Plan:
+        opened = after(earlier, lambda draft: opening(draft, chosen(draft.case)))
         if len(opened.rounds) == len(earlier.rounds):
             return made
         other = after(opened, usual)
         return other if other.flaws.are_fewer_than(made.flaws) else made
 
     made = after(start, usual)
+    if made.flaws.crashes and made.unfinished[-1].ran_out and {"guard"} < {*start.outcome.options.kinds}:
+        made = better(made, start, by_guards_alone, failing)
     for _ in range(_MOST_ROUNDS):
         for opening in openings(start.outcome) if is_flawed(made) and crashing(start.outcome) else ():
             if not is_flawed(made := better(made, start, opening)):

@@ -308,3 +308,19 @@ def test_a_guard_that_leaves_the_name_evaluated_is_taken_back(tmp_path, monkeypa
     done = fix(write_project(tmp_path, files), "--remedies", "guard", "--target-version", "3.11")
     assert "would still be evaluated" in done.out
     assert (tmp_path / "app/a.py").read_text() == files["app/a.py"]
+
+
+def test_more_remedies_repair_no_less_than_a_guard_alone(tmp_path, monkeypatch):
+    files = {
+        "app/__init__.py": "import app.top\n",
+        "app/table.py": "TABLE = {}\n",
+        "app/top.py": "from app.a import A\nclass Top(A): ...\n",
+        "app/a.py": f"{FUTURE}from app.table import TABLE\nfrom app.b import B\n"
+        "class A:\n    def get(self, b: B): return TABLE\n",
+        "app/b.py": "from app.a import A\nfrom app.top import Top\nfrom app.table import TABLE\n"
+        "class B(Top, A): ...\nTABLE['b'] = B\n",
+    }
+    monkeypatch.setattr("importguard.remedies.repairing._MOST_REPLAYS", 1)
+    monkeypatch.setattr("importguard.remedies.openings._MOST_MODULES", 0)
+    fix(write_project(tmp_path, files), "--remedies", "guard,reorder", "--crashes-only")
+    assert not cpython_failures(tmp_path)
