@@ -4,12 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from importguard.evidence.flow.libraries import NOT_EVERYWHERE
 from importguard.graph.cuts import Link, link_of
 from importguard.graph.edges import Edge, statement_edges
 from importguard.graph.modules import Module, Modules
 from importguard.replay.analysis import Analysis
-from importguard.sources.standard_library import stays_standard
+from importguard.sources.standard_library import NOT_EVERYWHERE, stays_standard
 from importguard.syntax.placement import CONDITIONAL, DEFERRED, TRIED
 
 _NONE: set[Module] = set()

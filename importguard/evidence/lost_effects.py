@@ -23,7 +23,7 @@ from importguard.graph.modules import Module, by_index
 from importguard.replay.analysis import Analysis
 from importguard.replay.starts.evident import is_run
 from importguard.sources.paths import Paths
-from importguard.sources.standard_library import is_standard
+from importguard.sources.standard_library import NOT_EVERYWHERE, is_standard
 from importguard.syntax.placement import DEFERRED, LOCAL, TRIED
 
 MOST_DELAYED = 400
@@ -110,7 +110,7 @@ class LostEffects:
             if is_meant and (reason := self._for_effect(edited, record)):
                 yield reason
         yield from self._submodules.of_library(graph, link)
-        if not is_standard(name) or name in libraries.NOT_EVERYWHERE:
+        if not is_standard(name) or name in NOT_EVERYWHERE:
             yield from self._of_feature_tests(graph, link, {name.lower()})
 
     def _for_effect(self, module: Module, record: Import, goes_whole: bool = False) -> Reason | None:

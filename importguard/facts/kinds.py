@@ -237,6 +237,13 @@ class CodeMatches(Fact[bool], frozen=True):
         return bool(re.search(self.pattern, file.outline.code))
 
 
+class MayRefuse(Fact[bool], frozen=True):
+    """Whether code outside its functions raises ImportError, or passes on a caught error."""
+
+    def take(self, file: SourceFile) -> bool:
+        return bool(re.search(r"\braise(?: +(?:Import|ModuleNotFound)Error\b| *\n)", file.outline.skeleton))
+
+
 class Spells(Fact[bool], frozen=True):
     """Whether a string starts with this dotted name."""
 

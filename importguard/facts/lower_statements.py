@@ -127,7 +127,8 @@ class _Lowering(ExpressionLowering):
             case ast.Match():
                 return self._match(node)
             case ast.Raise():
-                return [ir.Raise(line, self.expression(node.exc), node.exc is None)]
+                cause = self._expression_statement(node.cause) if isinstance(node.cause, ast.Call) else []
+                return [*cause, ir.Raise(line, self.expression(node.exc), node.exc is None)]
             case ast.Assert():
                 failure = ir.Raise(line, ir.Name("AssertionError", line), False)
                 return [ir.If(line, self.expression(node.test), (), (failure,))]

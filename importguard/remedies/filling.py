@@ -9,6 +9,8 @@ _CONFIGURES = re.compile(
     r"\w+\.(?:conf|config|options|settings)\."
     r"|[\w.]+\.(?:add|append|configure|extend|init|insert|load|read|set|setdefault|setup|update)(?![a-z])"
 )
+_STORES = re.compile(r"\.(?:append|extend|from_\w+|insert|read\w*|setdefault|update)$")
+_REPORTS = re.compile(r"print|(?:log\w*|LOG\w*|warnings)\.\w+")
 
 
 def only_fills(node: ast.AST, names: set[str]) -> bool:
@@ -20,7 +22,12 @@ def only_fills(node: ast.AST, names: set[str]) -> bool:
             return False
         case ast.If() | ast.For() | ast.With() | ast.Try():
             inner = [each for block in blocks_of(node) for each in block if not _only_prepares(each, names)]
-            return bool(inner) and all(only_fills(each, names) for each in inner)
+            # What needs a context or may fail, as `db.init_tables()`, mostly acts on what the object holds by then.
+            calls = (
+                each.value.func for each in inner if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)
+            )
+            acts = isinstance(node, ast.With | ast.Try) and not all(_STORES.search(dotted_name(x) or "") for x in calls)
+            return bool(inner) and not acts and all(only_fills(each, names) for each in inner)
         case ast.Assign([target]) | ast.AugAssign(target):
             return not isinstance(target, ast.Name) and only_fills(target, names)
         case ast.Attribute(owner) | ast.Subscript(owner):
@@ -38,7 +45,12 @@ def fills_when_called(function: FunctionNode, call: ast.expr, names: set[str]) -
 
 
 def _only_prepares(node: ast.stmt, names: set[str]) -> bool:
-    """As `data = json.load(file)` does, in a block that goes on to store it."""
-    if not isinstance(node, ast.Assign) or not all(isinstance(each, ast.Name) for each in node.targets):
-        return isinstance(node, ast.Pass | ast.Continue)
-    return not any(isinstance(each, ast.Name) and each.id in names for each in ast.walk(node))
+    """As `data = json.load(file)` does in a block that goes on to store it, or a message that the file is missing."""
+    match node:
+        case ast.Assign(targets):
+            is_aside = all(isinstance(each, ast.Name) for each in targets)
+        case ast.Expr(ast.Call(callee)):
+            is_aside = bool(_REPORTS.fullmatch(dotted_name(callee) or ""))
+        case _:
+            return isinstance(node, ast.Pass | ast.Continue)
+    return is_aside and not any(isinstance(each, ast.Name) and each.id in names for each in ast.walk(node))

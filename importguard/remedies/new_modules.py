@@ -12,7 +12,10 @@ from importguard.sources.listing import MANIFESTS
 
 _DOCSTRING_WIDTH = 79 - len('""""""')
 _WALKERS = ("iter_modules(", "walk_packages(", "listdir(", "scandir(", "iterdir(", "glob(")
-_USES_WHAT_IT_LOADS = r"(?:[=(]|\breturn|\byield) *[\w.]*(?:import_module|__import__|load_module)\(|load_extension\("
+_USES_WHAT_IT_LOADS = (
+    r"(?:[=(]|\breturn|\byield) *[\w.]*(?:import_module|__import__|load_module)\(|import_module\(.*\)\.\w+\("
+    r"|(?:load_extension|module_from_spec)\("
+)
 _SKIPS_PRIVATE = r"startswith\(\(?(?:[\"']\.[\"'], )?[\"']_[\"']|\[0\] *[!=]= *[\"']_|\[!_\]"
 
 
@@ -40,12 +43,16 @@ def against_new_file(case: Case, made: NewModule) -> Iterator[Reason]:
         for path in (each for each in listings if each.endswith(MANIFESTS)):
             yield Reason(f"{case.paths.show(path)} lists the top-level modules, and would lack the new one", True)
         return
-    named = rf"\b{re.escape(folder.rpartition('/')[2])}\b(?:[\"'/]|\.__(?:path|file)__)"
+    named = rf"\b{re.escape(folder.rpartition('/')[2])}\b(?:[\"'/]|\.__(?:path|file)__|\.[{{\"'%])"
+    walking = "|".join(map(re.escape, (*_WALKERS, "import_module(", "load_extension(")))
     for user in dict.fromkeys(each for word in _WALKERS for each in texts.having(word)):
-        is_beside = (user.path or "").rpartition("/")[0] == folder and texts.find(user, r"\b__(?:path|file)__")
-        line = texts.find(user, _USES_WHAT_IT_LOADS) if is_beside or texts.find(user, named) else None
+        place = rf"{named}|(?<!\.)\b__(?:path|file)__" if (user.path or "").rpartition("/")[0] == folder else named
+        lines = (each for each in texts.of(user).split("\n") if re.search(place, each))
+        is_walked = any(re.search(rf"{walking}|^\s*\w*(?i:dir|folder|path)\w* = ", each) for each in lines)
+        line = texts.find(user, _USES_WHAT_IT_LOADS) if is_walked else None
         if line and not texts.find(user, _SKIPS_PRIVATE):
-            yield Reason(f"{case.paths.at(user.path, line)} may take the new module for a plug-in", True)
+            loader = case.paths.at(user.path, line)
+            yield Reason(f"{loader} may take the new module for a plug-in", True, is_likely=True)
 
 
 def docstring_for(names: list[str], source: Module) -> str:

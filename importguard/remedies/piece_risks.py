@@ -14,7 +14,7 @@ from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.pieces import Piece, is_logger
-from importguard.remedies.routers import to_run_first
+from importguard.remedies.routers import COPIES, to_run_first
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
@@ -115,7 +115,7 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     """Whoever imports the new module alone no longer runs the rest of the old one."""
     if lost := _loses_registrations(piece, importer):
         return lost
-    for each in to_run_first(piece.case, piece.statements, piece.moved, importer):
+    for each in to_run_first(piece.case, piece.statements, piece.moved, importer, COPIES):
         if each not in piece.moved:
             return Reason(f"line {each.line} may run after `{importer.name}` has handed it over", True, is_likely=True)
     if (named := next(filter(piece.named_objects, piece.moved), None)) and _is_known_by_name(piece):
@@ -170,8 +170,6 @@ def _is_filled_too_late(piece: Piece, statement: Statement, importer: Module) ->
 
 def _may_prepare(piece: Piece, statement: Statement, shared: set[str]) -> bool:
     """Whether it may do what the moved code counts on. `shared` is what that code imports from the project."""
-    if piece.is_about_logger(statement):
-        return False
     if not statement.is_definition:
         checks = any(isinstance(each, ast.Assert | ast.Raise) for each in ast.walk(statement.node))
         return statement.calls or checks or statement.is_assignment or isinstance(statement.node, ast.AugAssign)
@@ -210,8 +208,7 @@ def _is_known_by_name(piece: Piece) -> bool:
 
 def _mutable(piece: Piece) -> set[str]:
     text = piece.case.text(piece.source)
-    changing = (each for each in piece.moved if not (piece.keeps_logger_name and is_logger(each)))
-    return {name for each in changing if not _is_constant(each, text) for name in each.binds}
+    return {name for each in piece.moved if not _is_constant(each, text) for name in each.binds}
 
 
 def _may_be_starred(piece: Piece, name: str) -> bool:

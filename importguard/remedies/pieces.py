@@ -36,11 +36,10 @@ class Piece:
         starts = [each for name in wanted for each in statements.binding[name]]
         last = max(starts, key=lambda each: each.line)
         self.last_wanted = last.line
-        self._logging = [each for each in statements.all if is_logger(each) and each.binds.isdisjoint(wanted)]
-        starts += filterfalse(self.is_about_logger, preamble(statements, last) if is_whole else [])
+        starts += filterfalse(is_logger, preamble(statements, last) if is_whole else [])
         self.moved = sorted(reachable(starts, self._needs), key=lambda each: each.line)
-        self.loggers = [each for each in self.moved if each in self._logging]
-        """Both modules get one."""
+        self.loggers = [each for each in self.moved if is_logger(each) and self._is_private(each)]
+        """Both modules get one. Any other moves like a variable."""
         own = {name for each in self.moved for name in each.binds}
         blocks = () if is_whole else (each for each in self.moved if not each.is_definition)
         self.names = sorted(own.difference(*(each.binds for each in (*self.loggers, *blocks))))
@@ -162,8 +161,7 @@ class Piece:
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads | statement.binds:
             yield from (each for each in self.statements.binding.get(name, ()) if not each.is_import)
-        is_set_up = statement.is_assignment and statement not in self._logging
-        for setup in self.statements.setting_up(statement) if is_set_up else ():
+        for setup in self.statements.setting_up(statement) if statement.is_assignment else ():
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
             outside = setup.reads_now - statement.binds - setup.binds
@@ -177,18 +175,16 @@ class Piece:
         is_named = any(block.binds & (each.binds | each.reads) for each in others)
         return not is_named and not any(map(self._other_users, block.binds))
 
+    def _is_private(self, logger: Statement) -> bool:
+        """Whether the importer does not take it, and the file gives it no level or handler."""
+        return logger.binds.isdisjoint(self.wanted) and not any(each.sets_up(logger) for each in self.statements.all)
+
     def _must_keep_logger_name(self) -> bool:
-        """Only by its old name is it the logger that the file sets up, or that others take. A script has two names."""
+        """Settings elsewhere may know a shared logger by its name. A script has two names."""
         loggers = list(filter(is_logger, self.moved))
-        users = (each for each in self.statements.all if not each.is_definition)
-        is_set_up = any(user.sets_up(each) for user in users for each in loggers)
         is_script = is_run(self.source) or is_failing_script(self.case, self.source)
         is_alone = all(each in loggers or "__name__" not in each.reads for each in self.moved)
-        return (is_set_up or loggers != self.loggers) and is_alone and not is_script
-
-    def is_about_logger(self, statement: Statement) -> bool:
-        """The old module keeps its logger, with its level and its handlers."""
-        return any(statement is each or statement.sets_up(each) for each in self._logging)
+        return loggers != self.loggers and is_alone and not is_script
 
     def _is_setting(self, name: str) -> bool:
         """A constant, or something from outside the project. Such names draw nothing more into the piece."""

@@ -1,4 +1,4 @@
-"""A function's body is parsed only when a run has a use for it."""
+"""Bodies of functions and blocks. That of a function is parsed only when a run has a use for it."""
 
 from importguard.facts import ir
 from importguard.facts.kinds import FunctionCode
@@ -15,3 +15,9 @@ def read_body(m: Machine, function: Function) -> ir.Code:
             function.signature = signature
             function.defaults = {name: m.peek(literal) for name, literal in signature.defaults}
     return function.code
+
+
+def always_raises(body: ir.Block) -> bool:
+    if not body or not isinstance(body[-1], ir.Raise):
+        return False
+    return not any(isinstance(each, (ir.Return, ir.Jump)) for each in ir.walk(body[:-1]))

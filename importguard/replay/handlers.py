@@ -1,13 +1,15 @@
 """`try`, `with` and `raise`."""
 
+import builtins
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
 from importguard.facts import ir
-from importguard.replay.bodies import read_body
-from importguard.replay.branching import follow_all, on_value
+from importguard.replay.bodies import always_raises, read_body
+from importguard.replay.branching import follow_all
 from importguard.replay.caught_errors import catches
 from importguard.replay.events import Abandoned, Doubt, Failure, Raised, Side, Signal, Site, Yielded
 from importguard.replay.expressions import assign
@@ -29,6 +31,7 @@ from importguard.replay.values import (
     Made,
     Pause,
     Value,
+    join,
     join_variables,
 )
 
@@ -42,12 +45,13 @@ class _Handler(NamedTuple):
     kinds: list[Value]
     name: str | None
     body: ir.Block
+    written: ir.Expression = None
 
 
 def try_statement(m: Machine, node: ir.Try) -> Signal:
     body = partial(m.execute, node.body)
     if node.handlers:
-        handlers = [_Handler(_kinds(m, each.kind), each.name, each.body) for each in node.handlers]
+        handlers = [_Handler(_kinds(m, each.kind), each.name, each.body, each.kind) for each in node.handlers]
         body = partial(_attempt, m, node, handlers, body)
     return _finally(m, node, body)
 
@@ -162,11 +166,11 @@ def raise_statement(m: Machine, node: ir.Raise) -> Signal:
     raise m.own_error(name, line, kind, m.disturbance if is_disturbed else None)
 
 
-def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
-    """The classes that a clause catches. Python evaluates them only on an error, so this must not raise."""
+def _kinds(m: Machine, node: ir.Expression, is_due: bool = False) -> list[Value]:
+    """The classes that a clause catches. Python evaluates them only on an error, so a dotted name waits for one."""
     if isinstance(node, ir.Display):
-        return [kind for item in node.items for kind in _kinds(m, item)]
-    if not isinstance(node, ir.Name):
+        return [kind for item in node.items for kind in _kinds(m, item, is_due)]
+    if not isinstance(node, ir.Name) and not (is_due and isinstance(node, ir.Attribute) and not _may_be_built_in(node)):
         return [UNKNOWN]
     attempts, m.attempts = m.attempts, []
     try:
@@ -178,9 +182,14 @@ def _kinds(m: Machine, node: ir.Expression) -> list[Value]:
     return [m.force(kind) for kind in value.values] if isinstance(value, Items) else [value]
 
 
+def _may_be_built_in(kind: ir.Attribute) -> bool:
+    """As `socket.error` and `asyncio.TimeoutError` are."""
+    return kind.name.islower() or hasattr(builtins, kind.name)
+
+
 def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body: Side) -> Signal:
     # A handler that only raises again changes nothing for a program that goes on. Nor does it get an interrupt.
-    surviving = [handler for handler in handlers if not _always_raises(handler.body)]
+    surviving = [handler for handler in handlers if not always_raises(handler.body)]
     for_keyboard = [handler for handler in surviving if handler.kinds == [_INTERRUPT]]
     if for_keyboard and not any(record.module == "signal" for record in m.scope.module.scan.imports):
         surviving = [handler for handler in surviving if handler not in for_keyboard]
@@ -221,6 +230,11 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body:
     if attempt.before_doubt is None:
         return usual()
     interrupted = join_variables(attempt.before_doubt, attempt.scope.variables)
+    # What the body assigns twice may be left with the value in between.
+    targets = (target for each in node.body if isinstance(each, ir.Assign) for target in each.targets)
+    for name, times in Counter(each.name for each in targets if isinstance(each, ir.Name)).items():
+        if times > 1 and name in interrupted:
+            interrupted[name] = join(interrupted[name], UNKNOWN)
 
     def after_unknown_error(handler: _Handler) -> Signal:
         attempt.scope.variables = dict(interrupted)
@@ -229,20 +243,12 @@ def _attempt(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], body:
     return follow_all(m, attempt.branch, [usual, *(partial(after_unknown_error, handler) for handler in surviving)])
 
 
-def _always_raises(body: ir.Block) -> bool:
-    if not body or not isinstance(body[-1], ir.Raise):
-        return False
-    return not any(isinstance(each, (ir.Return, ir.Jump)) for each in ir.walk(body[:-1]))
-
-
 def _dispatch(m: Machine, node: ir.Try | ir.With, handlers: list[_Handler], error: Raised) -> Signal:
-    for count, handler in enumerate(handlers, 1):
-        verdicts = {catches(kind, error.kind) for kind in handler.kinds}
+    for handler in handlers:
+        kinds = _kinds(m, handler.written, is_due=True) if UNKNOWN in handler.kinds and not error.cyclic else ()
+        verdicts = {catches(kind, error.kind) for kind in kinds or handler.kinds}
         if True not in verdicts and None in verdicts and error.cyclic:
             raise Abandoned(Doubt(Site(m.scope.module, node.line), "whether this `try` catches the error"))
-        if True not in verdicts and None in verdicts and (later := handlers[count:]):
-            taken, passed = partial(_handle, m, handler, error), partial(_dispatch, m, node, later, error)
-            return on_value(m, handler.body, node.line, UNKNOWN, taken, passed)
         if verdicts - {False}:
             if error.cyclic:
                 m.require_certainty()

@@ -12,7 +12,7 @@ from importguard.replay.importing import bind_in_parent
 from importguard.replay.machine import Machine
 from importguard.replay.namespaces import may_be_bound_unseen
 from importguard.replay.traces import Traces
-from importguard.replay.values import External, Imported, module_of
+from importguard.replay.values import External, Function, Imported, module_of
 
 T = TypeVar("T")
 
@@ -218,6 +218,9 @@ class _Walk:
         if module in self.running:
             return change.events <= self.running[module]
         scope = self._m.started[module]
+        # A call of one of its functions may bind a variable that it still lacks, and no trace shows that.
+        if isinstance(scope.variables.get(name), Function) and not scope.variables.keys() >= {*scope.code.globals}:
+            return False
         return name in scope.variables and change.line < self._m.line_of(scope)
 
 

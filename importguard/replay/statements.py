@@ -2,6 +2,7 @@
 
 from importguard.facts import ir
 from importguard.replay import handlers, import_statements, loops
+from importguard.replay.bodies import always_raises
 from importguard.replay.branching import on_condition, tested
 from importguard.replay.calling import call
 from importguard.replay.classes import create_class
@@ -97,8 +98,8 @@ def _if(m: Machine, node: ir.If) -> Signal:
     line, test, if_true, if_false = node.line, node.test, node.body, node.otherwise
     if type(test) is ir.Compare and is_first_use(m, test, if_true):
         return m.execute(if_true)
-    raises_if_false = bool(if_false) and type(if_false[-1]) is ir.Raise
-    if (bool(if_true) and type(if_true[-1]) is ir.Raise) == raises_if_false or m.attempts:
+    raises_if_false = always_raises(if_false)
+    if always_raises(if_true) == raises_if_false or m.attempts:
         return on_condition(m, node, line, test, lambda: m.execute(if_true), lambda: m.execute(if_false))
     # A check that cannot be decided is taken to pass, so whatever leads up to its `raise` does not run.
     stale_reads = m.stale_reads

@@ -6,8 +6,9 @@ from functools import cache, cached_property, partial
 from msgspec.structs import replace
 
 from importguard.facts import ir
-from importguard.facts.kinds import AnnotationsOf, FunctionCode, ModuleCode, Survey
+from importguard.facts.kinds import AnnotationsOf, FunctionCode, MayRefuse, ModuleCode, Survey
 from importguard.facts.scan import (
+    COMPUTES_IMPORTS,
     EDITS_SYS_MODULES,
     FILLS_GLOBALS,
     FILLS_MODULES,
@@ -41,7 +42,7 @@ from importguard.replay.long_functions import summarise
 from importguard.replay.machine import Machine
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.values import UNBOUND, UNKNOWN, Function, Unknown
-from importguard.sources.standard_library import is_standard
+from importguard.sources.standard_library import NOT_EVERYWHERE, is_standard
 from importguard.syntax.placement import DEFERRED, LAZY, TRIED, UNSURE
 
 KnownRuns = dict[tuple[Module, frozenset[Module]], list[Run]]
@@ -171,7 +172,8 @@ class Traces:
         if not isinstance(old, Scan) or _without_lines(old) != _without_lines(new):
             return True
         return any(
-            self.snapshot.answers_differ(module, before, (kind,)) for kind in (ModuleCode, FunctionCode, AnnotationsOf)
+            self.snapshot.answers_differ(module, before, (kind,))
+            for kind in (ModuleCode, FunctionCode, AnnotationsOf, MayRefuse)
         )
 
     def trace_in_turn(self, importer: Module, imported: Module) -> None:
@@ -284,7 +286,7 @@ class Traces:
         return summary.scope.replacement is not UNBOUND if isinstance(summary, Trace) else summary.is_replaced
 
     def may_fail(self, module: Module) -> bool:
-        """Whether importing it needs something that may not be installed."""
+        """Whether importing it needs something that may not be installed, or it may raise ImportError itself."""
         if module not in self._may_fail:
             self._may_fail[module] = self._find_outside_code(module)
         answer, read = self._may_fail[module]
@@ -298,7 +300,7 @@ class Traces:
                 return True, set(pending[:count])
             pending += sorted(self.static[each] - seen, key=by_index)
             seen |= self.static[each]
-        return False, seen
+        return any(self.snapshot.optional_fact(each, MayRefuse()) for each in pending), seen
 
     def needs_optional_library(self, module: Module, importer: Module) -> bool:
         """Whether it is sure to import a library that the importer, and so its user, can do without."""
@@ -371,11 +373,12 @@ class Traces:
     def _needs_outside_code(self, module: Module) -> bool:
         resolve = self.snapshot.modules.resolve
         for record in module.scan.imports:
-            if not record.flags & (DEFERRED | TRIED) and not is_standard(record.module, module.version):
+            is_everywhere = is_standard(record.module, module.version) and record.module not in NOT_EVERYWHERE
+            if not record.flags & (DEFERRED | TRIED) and not is_everywhere:
                 target, absent = resolve(module, record.module)
                 if absent or not target:
                     return True
-        return module.opaque
+        return module.opaque or bool(module.scan.flags & COMPUTES_IMPORTS)
 
 
 def _without_lines(scan: Scan) -> object:

@@ -52,6 +52,11 @@ _OPTIONAL = frozenset(
     "spwd sqlite3 ssl syslog termios tkinter tty winreg winsound zlib compression distutils zoneinfo".split()
 )
 """Some platforms or builds lack these, and setuptools supplies `distutils` where Python does not."""
+NOT_EVERYWHERE = frozenset(
+    "_winapi curses dbm fcntl grp msvcrt posix pty pwd readline resource sqlite3 ssl syslog termios tkinter tty winreg "
+    "winsound".split()
+)
+"""The standard modules that some platforms or builds lack."""
 
 
 def is_standard(dotted: str, version: Version | None = None) -> bool:

@@ -61,6 +61,22 @@ def test_a_folder_of_plugins_gets_no_new_one(tmp_path, skipped, moves):
     assert bool(changed(before, tmp_path)) == moves
 
 
+def test_a_loader_that_walks_another_folder_holds_nothing(tmp_path):
+    loader = "import glob, importlib\ndef load(name='app'):\n    return importlib.import_module(name), glob.glob('*')\n"
+    fix(write_project(tmp_path, {**_base("", "    ...\n"), "loader.py": loader}), "--remedies", "extract")
+    assert not cpython_failures(tmp_path)
+
+
+@pytest.mark.parametrize("test", ["isinstance(\n        it, Shape\n    )", "type(it) in Shape.__args__"])
+def test_an_alias_that_is_tested_for_gets_no_string(tmp_path, test):
+    files = {
+        "a.py": f"from typing import Union\nfrom b import B\nShape = Union[B, int]\ndef ok(it):\n    return {test}\n",
+        "b.py": "class B: ...\nfrom a import ok  # importguard: keep\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "guard", "--unsafe")
+    assert output_of(tmp_path, "import b; print(b.ok(b.B()))") == "True\n"
+
+
 def test_a_list_of_modules_to_ship_would_lack_the_new_one(tmp_path):
     files = {
         "a.py": "class Base: ...\nfrom b import Mid\nclass Top(Mid): ...\n",

@@ -187,6 +187,7 @@ PROGRAMS = {
         for how, filling in {
             "a with block": "with io.StringIO('2') as file:\n    text = file.read()\n    TABLE.update(n=text)\n",
             "a try block": "try:\n    TABLE['n'] = int('2')\nexcept ValueError:\n    pass\n",
+            "a block that reports": "try:\n    TABLE['n'] = int('2')\nexcept ValueError:\n    print('no')\n",
             "a call": "def configure(table):\n    table['n'] = 2\nconfigure(TABLE)\n",
             "a decorator": "def note(f):\n    TABLE['n'] = 2\n@note\ndef start(): ...\n",
         }.items()
@@ -241,6 +242,24 @@ PROGRAMS = {
             "main.py": "import jobs\njobs.log.warning('own')\njobs.Digest().run()\n",
         },
         "own\njob",
+    ),
+    "a script whose class logs": (
+        {
+            "main.py": "import logging, sys\nfrom helper import greet\nlog = logging.getLogger(__name__)\n"
+            "log.addHandler(logging.StreamHandler(sys.stdout))\nclass Bot:\n    def send(self): log.warning('sent')\n"
+            "bot = Bot()\nif __name__ == '__main__':\n    log.warning('start'), greet()\n",
+            "helper.py": "from main import bot\ndef greet(): bot.send()\n",
+        },
+        "start\nsent",
+    ),
+    "a block that acts on what the importer registers": (
+        {
+            "main.py": "from fw import App\nfrom routes import HELP\napp = App()\napp.set_menu = app.config.update\n"
+            "try:\n    app.set_menu(menu=[*app.routes])\nexcept OSError: ...\n"
+            "if __name__ == '__main__':\n    print(app.config, HELP)\n",
+            "routes.py": "from main import app\nHELP = 1\n@app.route\ndef home(): ...\n",
+        },
+        "{'menu': ['home']} 1",
     ),
     "a router that a factory includes": (
         {

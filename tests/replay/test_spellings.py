@@ -81,6 +81,12 @@ FALSE_TESTS = {
     "it = A()\nnext(it)\nif it.on",
     "a deleter": "class A:\n    def __init__(self): self.on = 1\n    def __delattr__(self, name): self.on = 0\n"
     "it = A()\ndel it.other\nif it.on",
+    "a dotted last handler": "import json\ndef get():\n    try: raise KeyError\n"
+    "    except json.JSONDecodeError: return 1\ntry: on = get()\nexcept KeyError: on = 0\nif on",
+    "a check that may return": "import os\ndef get(default):\n    if 'ABSENT' not in os.environ:\n"
+    "        if default is not None: return default\n        raise KeyError\n    return 1\nif get(0)",
+    "a value between two": "import os\ntry:\n    os.getcwd()\n    on = 0\n    int(os.sep)\n    on = 1\n"
+    "except ValueError: ...\nif on",
     "an order by key": "if sorted([1, 2], key=lambda n: 1, reverse=True)[0] == 2",
     "an alias": "import typing\nclass Box(typing.Generic[typing.AnyStr]): ...\nif isinstance(Box[str], type)",
     "a subscript of a class": "class A:\n    def __class_getitem__(cls, key): ...\nif A[int]",
@@ -120,6 +126,7 @@ def assert_as_in_cpython(root, crashes):
         "lib.Heir('name')",
         "lib.Job().run()",
         "lib.start()",
+        "try: raise KeyError from lib.load()\nexcept KeyError: ...",
         "lib.Upper().get()",
         "{lib.Kind.ONE: print, lib.Kind.TWO: lib.load}[lib.Kind.TWO]()",
         "{int: lib.load}[int]()",
@@ -146,6 +153,31 @@ def test_a_call_is_followed(tmp_path, use):
 def test_an_import_under_a_false_test_raises_no_alarm(tmp_path, name):
     files = {"app/a.py": f"{FALSE_TESTS[name]}:\n    import app.b\nX = 1\n", "app/b.py": "from app.a import X\n"}
     assert_as_in_cpython(write_project(tmp_path, {"app/__init__.py": "", **files}), crashes=False)
+
+
+@pytest.mark.parametrize(
+    ("optional", "error"),
+    [
+        ("try:\n    import absent\nexcept ImportError:\n    raise ImportError('install it')", "ImportError"),
+        ("import sys\nif sys.platform != 'other':\n    raise ImportError", "ImportError"),
+        ("import winreg, fcntl", "ImportError"),
+        ("import importlib\ndef need(name): return importlib.import_module(name)\nneed('absent')", "ImportError"),
+        ("import os\nKEY = os.environ['ABSENT']", "KeyError"),
+    ],
+)
+def test_a_module_of_the_project_may_refuse_to_load(tmp_path, optional, error):
+    user = f"try:\n    import app.optional\nexcept {error}:\n    pass\nelse:\n    import app.b\nX = 1\n"
+    files = {"app/optional.py": f"{optional}\n", "app/a.py": user, "app/b.py": "from app.a import X\n"}
+    assert_as_in_cpython(write_project(tmp_path, {"app/__init__.py": "", **files}), crashes=False)
+
+
+def test_a_member_may_have_the_package_bind_a_name(tmp_path):
+    files = {
+        "app/__init__.py": "def configure():\n    global engine\n    engine = 1\nfrom app import b, a\nengine += 1\n",
+        "app/b.py": "from app import configure\nconfigure()\n",
+        "app/a.py": "from app import engine\n",
+    }
+    assert_as_in_cpython(write_project(tmp_path, files), crashes=False)
 
 
 def test_suppress_may_catch_what_an_unknown_list_holds(tmp_path):

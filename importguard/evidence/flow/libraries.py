@@ -198,11 +198,6 @@ ACTS_ON_IMPORT = _prefixes(
 """Importing them changes other code, whatever is then done with their names."""
 CONTEXT_PROXIES = re.compile(r"flask\.(?:current_app|g|request|session)\.")
 """They stand for something only while an application runs."""
-NOT_EVERYWHERE = frozenset(
-    "_winapi curses dbm fcntl grp msvcrt posix pty pwd readline resource sqlite3 ssl syslog termios tkinter tty winreg "
-    "winsound".split()
-)
-"""The standard modules that some platforms or builds lack."""
 ONLY_ON_WINDOWS = ("ctypes.OleDLL", "ctypes.WinDLL", "ctypes.oledll", "ctypes.windll")
 ARGUMENT_CHANGERS = frozenset(
     "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()

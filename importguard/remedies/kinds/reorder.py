@@ -16,7 +16,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
-from importguard.remedies.routers import to_run_first
+from importguard.remedies.routers import MAY_COPY, to_run_first
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.events import Failure
 from importguard.syntax.parsing import FunctionNode, written_module
@@ -43,7 +43,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=_line)
-    if filling := to_run_first(case, statements, late, reader):
+    if filling := to_run_first(case, statements, late, reader, MAY_COPY):
         yield from import_down(case, statements, running, last, max(last, *filling, key=_line), names, always_fails)
         return
     together = list(_imports_down_together(case, victim, statements, running, last, always_fails))

@@ -16,6 +16,7 @@ from importguard.evidence.flow.meanings import Meaning
 from importguard.evidence.loading import requirements
 from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import star_may_change
+from importguard.evidence.searching import ARGUMENTS
 from importguard.evidence.type_uses import TypeUse
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module
@@ -141,7 +142,8 @@ def _uses_at_run_time(case: Case, candidate: Candidate, aliases: list[Statement]
     texts, uses = case.judge.texts, [TypeUse(each.line, 0, name) for each in aliases for name in sorted(each.binds)]
     for use in uses:
         for user in texts.having(use.alias):
-            if line := texts.find(user, rf"\bis(?:instance|subclass)\(.*,.*\b{use.alias}\b", use.alias):
+            tested = rf"\bis(?:instance|subclass)\((?:.*,.*|{ARGUMENTS},[^()]*\(?[^()]*)\b{use.alias}\b"
+            if line := texts.find(user, rf"{tested}|\b{use.alias}\.__args__", use.alias):
                 yield Reason(f"{case.paths.at(user.path, line)} tests for `{use.alias}`, which can hold no string")
     yield case.judge.seen_resolving(replace(candidate, type_uses=uses))
 
