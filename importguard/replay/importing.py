@@ -26,7 +26,7 @@ from importguard.replay.values import (
 from importguard.sources.standard_library import is_present
 from importguard.syntax.placement import TRIED
 
-_IMPORT_ERROR = External("builtins.ImportError")
+_OF_CYCLES = [External(f"builtins.{name}Error") for name in ("Attribute", "Import", "Name", "Type")]
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__", "__setattr__", "__getitem__", "__get__")
 
 
@@ -167,8 +167,8 @@ def _leave_to_others(m: Machine, module: Module) -> None:
         m.record(Load(module, m.sites(), m.running[-1].module, not m.uncertainty, tried))
     if m.attempts and m.world.may_fail(module):
         m.may_raise(is_import=True)
-    elif module.path and any(each.handlers and not each.may_catch(_IMPORT_ERROR) for each in m.attempts[-1:]):
-        # A handler that waits for another error knows that the module may raise it.
+    elif module.path and any(x.handlers and not any(map(x.may_catch, _OF_CYCLES)) for x in m.attempts[-1:]):
+        # A handler that waits for no error of a cycle knows of one that the module may raise.
         m.may_raise()
     if m.trace:
         m.world.trace_in_turn(m.trace.scope.module, module)
