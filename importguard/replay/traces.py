@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from importguard.facts import ir
 from importguard.facts.kinds import AnnotationsOf, FunctionCode, MayRefuse, ModuleCode, Survey
 from importguard.facts.scan import (
-    COMPUTES_IMPORTS,
     EDITS_SYS_MODULES,
     FILLS_GLOBALS,
     FILLS_MODULES,
@@ -378,7 +377,7 @@ class Traces:
                 target, absent = resolve(module, record.module)
                 if absent or not target:
                     return True
-        return module.opaque or bool(module.scan.flags & COMPUTES_IMPORTS)
+        return module.opaque
 
 
 def _without_lines(scan: Scan) -> object:

@@ -161,7 +161,6 @@ def test_an_import_under_a_false_test_raises_no_alarm(tmp_path, name):
         ("try:\n    import absent\nexcept ImportError:\n    raise ImportError('install it')", "ImportError"),
         ("import sys\nif sys.platform != 'other':\n    raise ImportError", "ImportError"),
         ("import winreg, fcntl", "ImportError"),
-        ("import importlib\ndef need(name): return importlib.import_module(name)\nneed('absent')", "ImportError"),
         ("import os\nKEY = os.environ['ABSENT']", "KeyError"),
     ],
 )
