@@ -261,7 +261,8 @@ class FileStudy:
                 reason = None
                 if name in tested:
                     reason = Reason(f"a doctest at line {node.lineno} uses it", needs_working_file=True)
-                elif role == "code":
+                elif role == "code" or (f"@{name}" in text and self._is_inside_call(node, ("query",))):
+                    # A data frame's query takes `@name` from its caller.
                     reason = Reason(f"line {node.lineno} evaluates it from a string")
                 elif name in spelled and role == "export":
                     candidate.reason = candidate.reason or Reason(f"`__all__` lists it (line {node.lineno})")
@@ -285,9 +286,7 @@ class FileStudy:
         if place.when is not When.RUNTIME:
             return "type"
         is_program = "from __main__ import " in str(node.value)
-        # A data frame's query takes `@name` from its caller.
-        runners = ("eval", "exec", "query") if "@" in str(node.value) else ("eval", "exec")
-        if self._is_inside_call(node, runners) or _runs_its_string(parent, node) or is_program:
+        if self._is_inside_call(node, ("eval", "exec")) or _runs_its_string(parent, node) or is_program:
             return "code"
         if statement in self._exports:
             return "export"

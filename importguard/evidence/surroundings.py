@@ -13,7 +13,7 @@ from importguard.syntax.placement import DEFERRED
 
 _MAX_CALL_DEPTH = 3
 _KEY = re.compile(r"[\"']([^\W\d]\w*)[\"']")
-_FIRST_ARGUMENT = r"""\(\s*(?:["']([^"']+)|(\w+)[,)])"""
+_FIRST_ARGUMENT = r"""\(\s*(?:["']([^"']*)|(\w+)[,)])"""
 
 _How = Literal["imported", "read", "called"]
 """An import only takes the value that a variable has, and looks at nothing inside."""
@@ -49,8 +49,8 @@ class Reading(NamedTuple):
         opener = "Path" if is_method else str(self.thing).rpartition(".")[2]
         given = re.findall(rf"(?:\b{opener}|\bPath){_FIRST_ARGUMENT}", self.text)
         constants = (each for _, name in given if name for each in self.caller.flow.strings[name])
-        starts = [*(text for text, _ in given), *(each[0] for each in constants if each)]
-        return any(isinstance(start, str) and start[:1] not in "/~" for start in starts)
+        starts = [*(text for text, name in given if not name), *(each[0] for each in constants if each)]
+        return any(isinstance(start, str) and not start.startswith(("/", "~")) for start in starts)
 
 
 class Runner(NamedTuple):

@@ -238,10 +238,11 @@ class CodeMatches(Fact[bool], frozen=True):
 
 
 class MayRefuse(Fact[bool], frozen=True):
-    """Whether code outside its functions raises ImportError, or passes on a caught error."""
+    """Whether code outside its functions raises ImportError, or passes on one that it has caught."""
 
     def take(self, file: SourceFile) -> bool:
-        return bool(re.search(r"\braise(?: +(?:Import|ModuleNotFound)Error\b| *\n)", file.outline.skeleton))
+        error = r"\b(?:Import|ModuleNotFound)Error\b"
+        return bool(re.search(rf"\braise +{error}|{error}.*(?:\n.*){{0,5}}?\n *raise *\n", file.outline.skeleton))
 
 
 class Spells(Fact[bool], frozen=True):

@@ -43,7 +43,7 @@ def against_new_file(case: Case, made: NewModule) -> Iterator[Reason]:
         for path in (each for each in listings if each.endswith(MANIFESTS)):
             yield Reason(f"{case.paths.show(path)} lists the top-level modules, and would lack the new one", True)
         return
-    named = rf"\b{re.escape(folder.rpartition('/')[2])}\b(?:[\"'/]|\.__(?:path|file)__|\.[{{\"'%])"
+    named = rf"\b{re.escape(folder.rpartition('/')[2])}\b(?:/?[\"']|/[*{{]|\.__(?:path|file)__|\.[{{\"'%])"
     walking = "|".join(map(re.escape, (*_WALKERS, "import_module(", "load_extension(")))
     for user in dict.fromkeys(each for word in _WALKERS for each in texts.having(word)):
         place = rf"{named}|(?<!\.)\b__(?:path|file)__" if (user.path or "").rpartition("/")[0] == folder else named

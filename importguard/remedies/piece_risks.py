@@ -13,7 +13,7 @@ from importguard.evidence.same_value import star_may_change
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.pieces import Piece, is_logger
+from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, named_in
@@ -79,8 +79,7 @@ def obstacles(piece: Piece) -> Iterator[str]:
     for name in sorted(piece.read.intersection(piece.source.children).difference(binding)):
         yield f"it needs `{name}`, which only the import of that submodule binds"
     for site in piece.imports:
-        rivals_of_site = (x for x in piece.imports if x.variable == site.variable and x.binding != site.binding)
-        if any(not (x.flags or site.flags or (x.binding.binds_top and site.binding.binds_top)) for x in rivals_of_site):
+        if any(overrides(later, site) for later in piece.imports):
             yield f"it needs `{site.variable}`, which several imports bind"
         has_stand_in = site.flags & TYPE_ONLY and any(site.variable in each.gives for each in binding[site.variable])
         if site.flags and (site.variable in piece.read or site.flags != TYPE_ONLY or has_stand_in):

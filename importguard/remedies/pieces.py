@@ -50,7 +50,9 @@ class Piece:
         self.read = {name for each in self.moved for name in each.reads}
         named = named_in(self.moved) - own
         self._sites = case.snapshot.fact(source, ImportSites()) or []
-        self.imports = [site for site in self._sites if not site.scope and site.variable in named]
+        sites = [site for site in self._sites if not site.scope and site.variable in named]
+        opening = [site for site in sites if site.line < self.moved[0].line]
+        self.imports = [site for site in sites if not any(overrides(later, site) for later in opening)]
         """The file's imports that the piece needs."""
         first = next((each.line for each in self.moved if is_whole and (each.calls or not each.is_definition)), 0)
         self._in_place = [site for site in self.imports if 0 < first < site.line and not site.flags and self.runs(site)]
@@ -165,15 +167,19 @@ class Piece:
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
             outside = setup.reads_now - statement.binds - setup.binds
-            if is_seen or not self._keeps_to_itself(setup) or not all(map(self._is_setting, outside)):
+            if is_seen or not self._may_follow(setup, statement) or not all(map(self._is_setting, outside)):
                 break
             yield setup
 
-    def _keeps_to_itself(self, block: Statement) -> bool:
-        """Whether nothing else has a use for its variables, such as the `file` of a `with`."""
-        others = [each for each in self.statements.all if each is not block] if block.binds else []
+    def _may_follow(self, block: Statement, definition: Statement) -> bool:
+        """A `with`, `try` or loop must keep its variables to itself, and count on no earlier action."""
+        if not block.binds and not isinstance(block.node, ast.With | ast.Try):
+            return True
+        others = [each for each in self.statements.all if each is not block]
+        actions = (x for x in others if x.line < block.line and x.calls and not x.is_definition)
         is_named = any(block.binds & (each.binds | each.reads) for each in others)
-        return not is_named and not any(map(self._other_users, block.binds))
+        is_tied = "__file__" in block.reads or is_named or any(map(self._other_users, block.binds))
+        return not is_tied and all(each.sets_up(definition) for each in actions)
 
     def _is_private(self, logger: Statement) -> bool:
         """Whether the importer does not take it, and the file gives it no level or handler."""
@@ -217,6 +223,12 @@ def left_unused(case: Case, module: Module, statements: Statements, removed: Col
         is_offered = candidate.offered and not is_standard(named.name, module.version)
         if candidate.site.variable in unused and named.is_library and not (is_offered or candidate.reason):
             yield candidate.site
+
+
+def overrides(later: ImportSite, site: ImportSite) -> bool:
+    """Whether both always run, and the later one gives the variable another meaning."""
+    is_same = later.binding == site.binding or (later.binding.binds_top and site.binding.binds_top)
+    return later.variable == site.variable and later.line > site.line and not (is_same or later.flags or site.flags)
 
 
 def is_logger(statement: Statement) -> bool:

@@ -167,12 +167,19 @@ def _leave_to_others(m: Machine, module: Module) -> None:
         m.record(Load(module, m.sites(), m.running[-1].module, not m.uncertainty, tried))
     if m.attempts and m.world.may_fail(module):
         m.may_raise(is_import=True)
-    elif module.path and any(x.handlers and not any(map(x.may_catch, _OF_CYCLES)) for x in m.attempts[-1:]):
-        # A handler that waits for no error of a cycle knows of one that the module may raise.
+    elif m.attempts and _is_expected_to_raise(m, module):
         m.may_raise()
     if m.trace:
         m.world.trace_in_turn(m.trace.scope.module, module)
     bind_in_parent(m, module, module, is_first=False)
+
+
+def _is_expected_to_raise(m: Machine, module: Module) -> bool:
+    """A handler that waits for no error of a cycle knows of another, if the module does anything that can fail."""
+    attempt = m.attempts[-1]
+    if not module.path or not attempt.handlers or any(map(attempt.may_catch, _OF_CYCLES)):
+        return False
+    return any(isinstance(each, (ir.Invoke, ir.Raise, ir.Subscript)) for each in ir.walk(m.world.code_of(module).body))
 
 
 def bind_in_parent(m: Machine, module: Module, value: Value, is_first: bool = True) -> None:

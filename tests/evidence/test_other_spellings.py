@@ -147,6 +147,7 @@ def test_a_query_takes_a_variable_from_its_caller(tmp_path):
         ("X = sys.argv[:1] != []", "sys.argv[:] = []"),
         ("X = sys.argv[-1] == 'new'", "sys.argv.append('new')"),
         ("NAME = 'main.py'\nwith open(NAME) as file:\n    X = file.read()", "os.chdir('app')"),
+        ("X = os.path.abspath('')[-3:]", "os.chdir('app')"),
         ("X = os.path.exists('main.py')", "os.chdir('app')"),
         ("import pathlib\nX = pathlib.Path('x').resolve().parent.name", "os.chdir('app')"),
         ("import configparser\nX = configparser.ConfigParser().read('app.ini')", "os.chdir('app')"),

@@ -61,8 +61,10 @@ def test_a_folder_of_plugins_gets_no_new_one(tmp_path, skipped, moves):
     assert bool(changed(before, tmp_path)) == moves
 
 
-def test_a_loader_that_walks_another_folder_holds_nothing(tmp_path):
-    loader = "import glob, importlib\ndef load(name='app'):\n    return importlib.import_module(name), glob.glob('*')\n"
+@pytest.mark.parametrize("pattern", ["*", "app/plugins/*"])
+def test_a_loader_that_walks_another_folder_holds_nothing(tmp_path, pattern):
+    loader = "import glob, importlib\ndef load(name='app'):\n"
+    loader += f"    return importlib.import_module(name), glob.glob({pattern!r})\n"
     fix(write_project(tmp_path, {**_base("", "    ...\n"), "loader.py": loader}), "--remedies", "extract")
     assert not cpython_failures(tmp_path)
 

@@ -243,6 +243,15 @@ PROGRAMS = {
         },
         "own\njob",
     ),
+    "a block that counts on an earlier call": (
+        {
+            "conf.py": "import io, os, fw\nfrom base import Base\nfw.load_settings()\nTABLE = {}\n"
+            "with io.StringIO(os.getenv('URL')) as file:\n    TABLE.update(url=file.read())\nclass Local(Base): ...\n",
+            "base.py": "from conf import TABLE\nclass Base:\n    get = lambda self: TABLE['url']\n",
+            "main.py": "import base, conf\nprint(conf.Local().get())\n",
+        },
+        "real",
+    ),
     "a script whose class logs": (
         {
             "main.py": "import logging, sys\nfrom helper import greet\nlog = logging.getLogger(__name__)\n"
