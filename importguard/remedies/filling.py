@@ -22,11 +22,7 @@ def only_fills(node: ast.AST, names: set[str]) -> bool:
             return False
         case ast.If() | ast.For() | ast.With() | ast.Try():
             inner = [each for block in blocks_of(node) for each in block if not _only_prepares(each, names)]
-            # What needs a context or may fail, as `db.init_tables()`, mostly acts on what the object holds by then.
-            calls = (
-                each.value.func for each in inner if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call)
-            )
-            acts = isinstance(node, ast.With | ast.Try) and not all(_STORES.search(dotted_name(x) or "") for x in calls)
+            acts = isinstance(node, ast.With | ast.Try) and any(map(_may_act, inner))
             return bool(inner) and not acts and all(only_fills(each, names) for each in inner)
         case ast.Assign([target]) | ast.AugAssign(target):
             return not isinstance(target, ast.Name) and only_fills(target, names)
@@ -42,6 +38,14 @@ def fills_when_called(function: FunctionNode, call: ast.expr, names: set[str]) -
     passed += [(each.arg, each.value) for each in getattr(call, "keywords", ())]
     inside = names.difference(parameters) | {name for name, value in passed if dotted_name(value) in names}
     return any(only_fills(each, inside) for each in ast.walk(function) if isinstance(each, ast.stmt))
+
+
+def _may_act(node: ast.stmt) -> bool:
+    """What needs a context or may fail, as `db.init_tables()`, mostly acts on what the object holds by then."""
+    match node:
+        case ast.Expr(ast.Call(callee)):
+            return not _STORES.search(dotted_name(callee) or "")
+    return False
 
 
 def _only_prepares(node: ast.stmt, names: set[str]) -> bool:

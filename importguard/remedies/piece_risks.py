@@ -59,9 +59,8 @@ def obstacles(piece: Piece) -> Iterator[str]:
         text = "\n".join(lines[last - each.size : last])
         text = _OWN_FOLDER.sub("", text.replace("__name__", "", piece.named_objects(each)))
         # Under another name, a package's logger would no longer get the records of its modules.
-        is_free = each in piece.loggers or (
-            is_logger(each) and (piece.keeps_logger_name or piece.source.folder is None)
-        )
+        may_log = each in piece.loggers or piece.keeps_logger_name or piece.source.folder is None
+        is_free = is_logger(each) and may_log
         if not is_free and (tied := _TIED_TO_ITS_MODULE.search(text)):
             yield f"line {each.line} depends on its module through `{tied[0]}`"
         for name in sorted(each.reads.intersection(("eval", "exec", "globals")).difference(binding)):

@@ -209,7 +209,7 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
         # With no handler waiting, code that is not followed has more likely added the key.
         if key not in container.entries and m.attempts:
             m.fail("KeyError", line, repr(key), None, cyclic=False)
-        return UNKNOWN if key in m.keys_set_blindly else container.entries.get(key, UNKNOWN)
+        return _entry(m, container, key, UNKNOWN)
     if isinstance(container, Table) and container.entries and isinstance(key, (Unknown, Prefixed, Made)):
         found = _any_of(list(container.entries.values()))
         _lose_parts(container)
@@ -236,6 +236,10 @@ def item(m: Machine, container: Value, key: Value, line: int) -> Value:
     if found is UNKNOWN or found is UNBOUND:
         m.may_raise()
     return UNKNOWN if found is UNBOUND else found
+
+
+def _entry(m: Machine, table: Table, key: Value, default: Value) -> Value:
+    return UNKNOWN if key in m.keys_set_blindly else table.entries.get(key, default)
 
 
 def _lose_parts(table: Table) -> None:
@@ -331,9 +335,7 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
     elif isinstance(receiver, Table):
         entries = receiver.entries
         if name == "get" and values and isinstance(values[0], CONSTANTS):
-            return (
-                UNKNOWN if values[0] in m.keys_set_blindly else entries.get(values[0], arguments.get(1, default=None))
-            )
+            return _entry(m, receiver, values[0], arguments.get(1, default=None))
         if name == "get":
             _lose_parts(receiver)
         if name == "copy":

@@ -334,11 +334,9 @@ class Machine:
         """A write under a name that is not known may bind a new variable, or change a setting."""
         if scope.run is self:
             scope.is_open = True
+            settings = (*CONSTANTS, Items, Table) if scope.kind == "instance" else CONSTANTS
             for name, value in scope.variables.items():
-                is_setting = isinstance(value, CONSTANTS) or (
-                    type(value) in (Items, Table) and scope.kind == "instance"
-                )
-                if is_setting and name[:2] != "__" and name != "TYPE_CHECKING":
+                if isinstance(value, settings) and name[:2] != "__" and name != "TYPE_CHECKING":
                     scope.variables[name] = UNKNOWN
         elif self.trace and scope.kind == "module":
             self.trace.sets_unknown_attributes = True

@@ -49,11 +49,8 @@ def _finding(context: Context, shadow: Shadow) -> Finding | None:
     is_error = bool(shadow.crashes or entries.keys() - scripts)
     as_error = KnownProblem("IG007", module.path, f"{shadow.name} crashes")
     is_known = context.known.has_problem("IG007", module.path, as_error.subject if is_error else shadow.name)
-    if (
-        is_known
-        or context.known.accepts(as_error)
-        or not any(map(context.paths.covers, (module.path, site.module.path)))
-    ):
+    is_chosen = context.paths.covers(module.path) or context.paths.covers(site.module.path)
+    if is_known or context.known.accepts(as_error) or not is_chosen:
         return None
     meant = "standard module" if is_standard(shadow.name, module.version) else "other module named"
     effect = f", which crashes `{next(iter(shadow.crashes))}`" if shadow.crashes else ""

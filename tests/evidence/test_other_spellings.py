@@ -18,6 +18,8 @@ DEFERRABLE = {
 }
 LIBRARIES = {
     "web.py": "class App(list):\n    def route(self, path): return self.append\ndef Extension(app): app.append(1)\n",
+    "wrapt.py": "import sys\ndef patch_function_wrapper(home, name):\n"
+    "    return lambda new: setattr(sys.modules[home], name, new)\n",
     "tables.py": "import sys\ndef query(text): return sys._getframe(1).f_globals[text.partition('@')[2]]\n",
     "dotenv.py": "import os\ndef load_dotenv(): os.environ['MODE'] = 'other'\n",
 }
@@ -94,6 +96,7 @@ register = default.add
         ("@reg.register\ndef hook(): ...", False),
         ("with reg.Group(): ...", False),
         ("with open('made.txt', 'w') as file: file.write('1')", False),
+        ("import wrapt\n@wrapt.patch_function_wrapper('app.reg', 'OPEN')\ndef new(): ...", False),
         ("with reg.Scope(): ...", True),
         ("own = reg.Registry().add\nown(1)", True),
     ],
@@ -102,7 +105,7 @@ def test_a_method_acts_without_being_named(tmp_path, effect, moves):
     files = {
         "app/b.py": f"from app import reg\n{effect}\n{GUARDABLE['app/b.py']}",
         "app/reg.py": REGISTRY,
-        "main.py": "from app import a, reg\nprint(len(reg.ALL), len(reg.default.items))\n",
+        "main.py": "from app import a, reg\nprint(len(reg.ALL), len(reg.default.items), reg.OPEN == [])\n",
     }
     assert_same_output(tmp_path, GUARDABLE | files)
     assert ("TYPE_CHECKING" in (tmp_path / "project/app/a.py").read_text()) == moves
@@ -148,6 +151,7 @@ def test_a_query_takes_a_variable_from_its_caller(tmp_path):
         ("X = sys.argv[-1] == 'new'", "sys.argv.append('new')"),
         ("NAME = 'main.py'\nwith open(NAME) as file:\n    X = file.read()", "os.chdir('app')"),
         ("X = os.path.abspath('')[-3:]", "os.chdir('app')"),
+        ("import time\nX = time.strftime('%Z')", "import time\nos.environ['TZ'] = 'ABC5'\ntime.tzset()"),
         ("X = os.path.exists('main.py')", "os.chdir('app')"),
         ("import pathlib\nX = pathlib.Path('x').resolve().parent.name", "os.chdir('app')"),
         ("import configparser\nX = configparser.ConfigParser().read('app.ini')", "os.chdir('app')"),

@@ -87,6 +87,8 @@ FALSE_TESTS = {
     "        if default is not None: return default\n        raise KeyError\n    return 1\nif get(0)",
     "a value between two": "import os\ntry:\n    os.getcwd()\n    on = 0\n    int(os.sep)\n    on = 1\n"
     "except ValueError: ...\nif on",
+    "a cached call for one object": "import functools\nclass A: ...\non = None\n@functools.cache\ndef once(it):\n"
+    "    global on\n    on = on is not None\nit = A()\nonce(it), once(it)\nif on",
     "an order by key": "if sorted([1, 2], key=lambda n: 1, reverse=True)[0] == 2",
     "an alias": "import typing\nclass Box(typing.Generic[typing.AnyStr]): ...\nif isinstance(Box[str], type)",
     "a subscript of a class": "class A:\n    def __class_getitem__(cls, key): ...\nif A[int]",

@@ -131,11 +131,9 @@ class _Lowering:
         if node.args and isinstance(node.args[0], ast.Name | ast.Attribute) and "patch" in _spelling(node.func):
             self._build(node.args[0])
         callee = dotted_name(node.func) or ""
-        if callee.endswith(_LOADERS) or callee in self._loader_aliases:
-            for name_given in node.args[:1] or [
-                each.value for each in node.keywords if each.arg in ("name", "modname")
-            ]:
-                self._part.loaders[self._first + len(self._part.calls)] = pieces_of(name_given, self._terms.of)
+        is_loader = callee.endswith(_LOADERS) or callee in self._loader_aliases
+        if is_loader and (given := node.args or [x.value for x in node.keywords if x.arg in ("name", "modname")]):
+            self._part.loaders[self._first + len(self._part.calls)] = pieces_of(given[0], self._terms.of)
         for index, argument in enumerate(node.args):
             is_placed = not any(isinstance(each, ast.Starred) for each in node.args[: min(index + 1, 20)])
             arguments.append((index if is_placed else "*", self._terms.of(argument)))

@@ -8,6 +8,7 @@ from importguard.codemod.edits import Edit, MoveImport, RemoveStatement, RenameR
 from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.libraries import REGISTERS_BY_NAME
+from importguard.evidence.new_files import against_new_file
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding
@@ -17,14 +18,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import tables
 from importguard.remedies.kinds.redirect_attributes import Readings, can_take, readings
 from importguard.remedies.kinds.relations import app_of
-from importguard.remedies.new_modules import (
-    against_new_file,
-    docstring_for,
-    imports_relatively,
-    new_stem,
-    path_of,
-    spelling_of,
-)
+from importguard.remedies.new_modules import docstring_for, imports_relatively, new_stem, path_of, spelling_of
 from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece, left_unused
 from importguard.remedies.remedy import NewModule, Remedy
@@ -167,7 +161,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
     """The moved functions look their names up in the new module, where no patch of the old one reaches."""
     source = candidate.link.named
     if remedy.created:
-        yield from against_new_file(case, remedy.created)
+        yield from against_new_file(case.judge, remedy.created.path, remedy.created.source)
     if not remedy.moves_the_name:
         yield from tables.objections(case, candidate, remedy)
         return
