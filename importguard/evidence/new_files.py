@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterator
 
+from importguard.evidence.flow.libraries import FOLDER_WALKS
 from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.evidence.searching import either
 from importguard.graph.modules import Module
 from importguard.sources.listing import MANIFESTS
 
-_WALKERS = ("iter_modules(", "walk_packages(", "listdir(", "scandir(", "iterdir(", "glob(")
 _USES_WHAT_IT_LOADS = (
     r"(?:[=(]|\breturn|\byield) *[\w.]*(?:import_module|__import__|load_module)\(|import_module\(.*\)\.\w+\("
     r"|(?:load_extension|module_from_spec)\("
 )
 _SKIPS_PRIVATE = r"startswith\(\(?(?:[\"']\.[\"'], )?[\"']_[\"']|\[0\] *[!=]= *[\"']_|\[!_\]"
 _MAY_SAY_WHERE = re.compile(
-    rf"{either([*_WALKERS, 'import_module(', 'load_extension('])}|^\s*\w*(?i:dir|folder|path)\w* = "
+    rf"{either([*FOLDER_WALKS, 'import_module(', 'load_extension('])}|^\s*\w*(?i:dir|folder|path)\w* = "
 )
 
 
@@ -38,7 +38,7 @@ def _loaders(judge: Judge, folder: str) -> Iterator[Reason]:
     """Those that take each file of the folder for a plug-in. One that only imports them does no harm."""
     texts = judge.texts
     named = rf"\b{re.escape(folder.rpartition('/')[2])}\b(?:/?[\"']|/[*{{]|\.__(?:path|file)__|\.[{{\"'%])"
-    for user in dict.fromkeys(each for word in _WALKERS for each in texts.having(word)):
+    for user in dict.fromkeys(each for word in FOLDER_WALKS for each in texts.having(word)):
         is_inside = (user.path or "").rpartition("/")[0] == folder
         place = re.compile(rf"{named}|(?<!\.)\b__(?:path|file)__" if is_inside else named)
         is_walked = any(map(place.search, filter(_MAY_SAY_WHERE.search, texts.of(user).split("\n"))))

@@ -57,6 +57,7 @@ class Snapshot:
         self._sources = sources
         self.sources = replace(sources, read=self._read_whole, read_other=self._read_other)
         self._contents: dict[str, bytes] = {}
+        self._containing: dict[str, list[Module]] = {}
         self.unreadable: dict[str, UnreadableSourceError] = {}
         """The files that the analysis needed and could not read."""
         known = spent._scans_by_identity if spent else {}
@@ -116,9 +117,11 @@ class Snapshot:
 
     def containing(self, text: str) -> list[Module]:
         """The modules that hold this text. Unlike reading them all, it leaves a report valid after most edits."""
-        found = [module for module in self.modules.all if module.path and holds(self._content(module.path), text)]
-        self.reads.searches.setdefault(text, [module.path for module in found if module.path])
-        return found
+        if text not in self._containing:
+            found = [module for module in self.modules.all if module.path and holds(self._content(module.path), text)]
+            self.reads.searches.setdefault(text, [module.path for module in found if module.path])
+            self._containing[text] = found
+        return self._containing[text]
 
     def read_setting(self, path: str) -> bytes | None:
         """A configuration or data file, by its path from the root. None when it cannot be read."""

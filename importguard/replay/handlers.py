@@ -170,7 +170,9 @@ def _kinds(m: Machine, node: ir.Expression, is_due: bool = False) -> list[Value]
     """The classes that a clause catches. Python evaluates them only on an error, so a dotted name waits for one."""
     if isinstance(node, ir.Display):
         return [kind for item in node.items for kind in _kinds(m, item, is_due)]
-    if not isinstance(node, ir.Name) and not (is_due and isinstance(node, ir.Attribute) and not _may_be_built_in(node)):
+    if not isinstance(node, ir.Name) and not (
+        is_due and isinstance(node, ir.Attribute) and not _may_rename_a_builtin(node)
+    ):
         return [UNKNOWN]
     attempts, m.attempts = m.attempts, []
     try:
@@ -182,7 +184,7 @@ def _kinds(m: Machine, node: ir.Expression, is_due: bool = False) -> list[Value]
     return [m.force(kind) for kind in value.values] if isinstance(value, Items) else [value]
 
 
-def _may_be_built_in(kind: ir.Attribute) -> bool:
+def _may_rename_a_builtin(kind: ir.Attribute) -> bool:
     """As `socket.error` and `asyncio.TimeoutError` are."""
     return kind.name.islower() or hasattr(builtins, kind.name)
 

@@ -1,6 +1,7 @@
 """The fields of dataclasses and named tuples."""
 
 from itertools import takewhile
+from typing import TypeGuard
 
 from importguard.replay.machine import Machine
 from importguard.replay.objects import call_member
@@ -29,9 +30,9 @@ def run_generated_init(m: Machine, arguments: Arguments, line: int) -> Value:
     if isinstance(made, Class) and isinstance(instance, Instance):
         instance.scope.is_open |= instance.scope.run is m
         fields, is_settled = _given_fields(made, arguments._replace(positional=arguments.positional[2:]))
-        for name, factory in _default_factories(made).items() if is_settled else ():
-            if name not in fields:
-                fields[name] = _default(m, factory, line)
+        for name, default in _defaults(made).items() if is_settled else ():
+            if _is_field(default) and default.arguments and name not in fields:
+                fields[name] = _default(m, default.arguments[-1], line)
         _set_fields(m, instance, fields)
         hook = "__attrs_post_init__" if made.declares("__attrs_attrs__") else "__post_init__"
         if made.declares(hook):
@@ -48,7 +49,7 @@ def _given_fields(made: Class, arguments: Arguments) -> tuple[dict[str, Value], 
 
     Positions are known only among the plain fields of a class that inherits none.
     """
-    owners = [base for base in made.order if isinstance(base, Class) and base.generates_init] or [made]
+    owners = _owners(made)
     declared = owners[0].scope.variables
     placed = takewhile(lambda name: not _is_field(declared.get(name)), owners[0].fields if len(owners) == 1 else ())
     given = dict(zip(placed, arguments.positional, strict=False)) | dict(arguments.keywords)
@@ -56,7 +57,7 @@ def _given_fields(made: Class, arguments: Arguments) -> tuple[dict[str, Value], 
     # An argument that is not placed may stand for any field, unless one with no default needs it.
     required = sum(not made.declares(name) for name in names)
     is_settled = len(arguments.values) - len(given) <= required and not arguments.incomplete
-    defaults = {name: value for owner in reversed(owners) for name, value in owner.scope.variables.items()}
+    defaults = _defaults(made)
     for name in sorted(names):
         if isinstance(default := defaults.get(name), (Class, Function, Imported, Partial)):
             given[name] = default if is_settled else UNKNOWN
@@ -73,13 +74,13 @@ def _set_fields(m: Machine, instance: Instance, fields: dict[str, Value]) -> Non
             m.store(instance.scope, name, fields[name])
 
 
-def _default_factories(made: Class) -> dict[str, Value]:
-    fields: dict[str, Value] = {}
-    for base in reversed(made.order):
-        if isinstance(base, Class) and base.generates_init:
-            fields |= base.scope.variables
-    declared = {name: each for name, each in fields.items() if isinstance(each, Made) and each.maker == FIELD}
-    return {name: factory for name, each in declared.items() for factory in each.arguments}
+def _owners(made: Class) -> list[Class]:
+    """The classes that declare its fields, nearest first."""
+    return [base for base in made.order if isinstance(base, Class) and base.generates_init] or [made]
+
+
+def _defaults(made: Class) -> dict[str, Value]:
+    return {name: value for owner in reversed(_owners(made)) for name, value in owner.scope.variables.items()}
 
 
 def _default(m: Machine, factory: Value, line: int) -> Value:
@@ -88,5 +89,5 @@ def _default(m: Machine, factory: Value, line: int) -> Value:
     return m.call(factory, Arguments(), line)
 
 
-def _is_field(value: Value) -> bool:
+def _is_field(value: Value) -> TypeGuard[Made]:
     return isinstance(value, Made) and value.maker == FIELD

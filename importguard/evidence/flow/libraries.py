@@ -169,6 +169,7 @@ PATH_READERS = re.compile(
     r"|os\.path\.(?:abspath|exists|isdir|isfile|realpath)"
     r"|pathlib\..*\.(?:absolute|exists|r?glob|is_dir|is_file|resolve))$"
 )
+FOLDER_WALKS = ("iter_modules(", "walk_packages(", "glob(", "rglob(", "listdir(", "iterdir(", "scandir(")
 MOMENTS = re.compile(
     r"(?:time\.(?:monotonic|perf_counter|strftime|time)(?:_ns)?|timeit\.default_timer"
     r"|.*\.(?:now|today|utcnow)|os\.getpid|sqlite3\.connect"

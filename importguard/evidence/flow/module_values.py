@@ -8,9 +8,11 @@ from functools import cached_property, partial
 
 from importguard.evidence.flow.handles import Handles
 from importguard.evidence.flow.holders import LISTED, MEMBERS, MODULE, Access, Found, Holder, Lost
+from importguard.evidence.flow.libraries import FOLDER_WALKS
 from importguard.evidence.flow.lowering import loader_aliases
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.flow.steps import Steps
+from importguard.evidence.searching import either
 from importguard.graph.modules import Module, by_index
 
 _LOADING_WORDS = ("import_module", "__import__", "sys.modules", "importorskip", "resolve_name")
@@ -22,7 +24,7 @@ _LOADING = re.compile(
 _MOST_HOLDERS = 80
 _MOST_USERS = 12
 """Beyond either of these, the track of a module counts as lost."""
-_WALKS = r"\b(?:iter_modules|walk_packages|r?glob|listdir|iterdir|scandir)\("
+_WALKS = rf"\b(?:{either([*FOLDER_WALKS])})"
 
 
 @dataclass

@@ -105,12 +105,15 @@ def _from_library(case: Case, candidate: Candidate, module: Module, name: str) -
         return None
     binding = sources[0].site.binding
     is_whole = binding.module or binding.alias or "." not in binding.name
-    # Another of the file's imports may load a submodule that is read through this name.
-    top = binding.name.partition(".")[0]
-    if not binding.module and sum(each.module.partition(".")[0] == top for each in module.scan.imports) > 1:
-        return None
-    # So may that of any file which the module loads.
-    read = set(re.findall(rf"\b{candidate.site.variable}\.(\w+)", case.text(candidate.link.importer)))
-    if not binding.module and any(case.judge.texts.is_anywhere(f"import {binding.name}.{each}") for each in read):
+    if not binding.module and _may_lose_submodule(case, candidate, module, binding.name):
         return None
     return (binding, sources[0].link.named) if is_whole and is_only_passed_on(case.judge, module, name) else None
+
+
+def _may_lose_submodule(case: Case, candidate: Candidate, module: Module, library: str) -> bool:
+    """Whether another import, of this module or of a file that it loads, may give what is read through the name."""
+    top = library.partition(".")[0]
+    if sum(each.module.partition(".")[0] == top for each in module.scan.imports) > 1:
+        return True
+    read = set(re.findall(rf"\b{candidate.site.variable}\.(\w+)", case.text(candidate.link.importer)))
+    return any(case.judge.texts.is_anywhere(f"import {library}.{each}") for each in read)

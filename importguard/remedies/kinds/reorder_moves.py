@@ -91,7 +91,7 @@ def import_down(
     if any(nested_annotations(case, each) for each in names if each.site.variable in quoted):
         return
     acting = (each for each in passed if each.calls and not isinstance(each.node, ast.ClassDef))
-    filling = statements.filling(needed)
+    filling = statements.filling(needed) if always_fails else []
     active = next((x for x in acting if not (always_fails and (x in filling or _leads_up_to(x, needed)))), None)
     annotated = next(
         (each for each in passed if (each.calls and each.types & running.binds) or each.reads_now & quoted), None
