@@ -108,6 +108,9 @@ def _clauses(
         some_turns(m, clause.target, line, source, lambda: turn(containers.any_item(source)))
         return False
     m.spend(len(items))
-    for item in items if to_the_end else items[:1]:
+    for item in containers.while_unchanged(source, items if to_the_end else items[:1]):
+        if item is UNBOUND:
+            some_turns(m, clause.target, line, source, lambda: turn(UNKNOWN))
+            return False
         turn(item)
     return exact

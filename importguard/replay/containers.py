@@ -1,5 +1,6 @@
 """Operations on constant strings, sequences and tables, and on namespaces used as dictionaries."""
 
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import takewhile
 
@@ -88,6 +89,36 @@ def iterate(m: Machine, value: Value) -> list[Value] | None:
     if isinstance(value, (Table, str)):
         return list(value if isinstance(value, str) else value.entries)
     return value.exhaust(m) if isinstance(value, Generator) else None
+
+
+def iterator_over(sources: Iterable[Value], items: Iterable[Value]) -> Items:
+    return Items(tuple(items), ITERATOR, reads=tuple(each for source in sources for each in _read_by(source)))
+
+
+def _read_by(source: Value) -> tuple[Items | Table, ...]:
+    return () if not isinstance(source, Items) else (source,) if source.kind == "list" else source.reads
+
+
+def while_unchanged(source: Value, items: list[Value]) -> Iterator[Value]:
+    """Between two items, the program may change what they come from. UNBOUND then stands for the rest."""
+    before = [(each, [*each.entries.items()] if isinstance(each, Table) else []) for each in _read_by(source)]
+    for position, item in enumerate(items):
+        if isinstance(source, Items) and source.kind == VIEW and before:
+            # A dictionary must keep its keys while a loop runs over it.
+            ((table, pairs),) = before
+            key, old = pairs[position] if position < len(pairs) else (UNKNOWN, UNBOUND)
+            new = table.entries.get(key, UNKNOWN) if isinstance(table, Table) and not table.is_stale else UNKNOWN
+            yield item if new is old or not position else new if item is old else Items((key, new))
+        elif position and any(_has_changed(*each) for each in before):
+            yield UNBOUND
+            return
+        else:
+            yield item
+
+
+def _has_changed(source: Items | Table, pairs: list[tuple[Value, Value]]) -> bool:
+    changed = (source.entries.get(key) is not value for key, value in pairs) if isinstance(source, Table) else ()
+    return source.is_stale or any(changed)
 
 
 def any_item(value: Value) -> Value:
@@ -341,7 +372,8 @@ def call_method(m: Machine, method: Method, arguments: Arguments, line: int) -> 
         if name == "copy":
             return Table(dict(entries))
         if name in ("keys", "values", "items"):
-            return Items(tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)()), VIEW)
+            items = tuple(map(Items, entries.items()) if name == "items" else getattr(entries, name)())
+            return Items(items, VIEW, reads=() if name == "keys" else (receiver,))
     elif isinstance(receiver, Items) and name == "copy":
         return Items(receiver.values, receiver.kind)
     elif isinstance(receiver, Variables):

@@ -16,7 +16,9 @@ def one_by_one(m: Machine, source: Value, line: int = 0) -> Iterator[Value]:
     """The items that are sure to come, each made when it is asked for; then UNBOUND if unknown ones may follow."""
     if not isinstance(source, Generator):
         items = containers.iterate(m, source)
-        yield from [UNBOUND] if items is None or len(items) > budget.TURNS else items
+        yield from (
+            [UNBOUND] if items is None or len(items) > budget.TURNS else containers.while_unchanged(source, items)
+        )
         return
     for _ in range(budget.TURNS):
         furthest = m.frames[-1].line

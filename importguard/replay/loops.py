@@ -12,7 +12,7 @@ from importguard.replay.expressions import assign
 from importguard.replay.generators import one_by_one, without_resuming
 from importguard.replay.machine import Machine
 from importguard.replay.registries import first_items
-from importguard.replay.values import UNBOUND, UNKNOWN, Items, Value, join
+from importguard.replay.values import UNBOUND, UNKNOWN, Value, join
 
 _LEAVING = ("break", "return")
 
@@ -20,20 +20,17 @@ _LEAVING = ("break", "return")
 def for_statement(m: Machine, node: ir.For) -> Signal:
     source = containers.iterated(m, m.evaluate(node.source), node.line)
     m.at(node.line)
-    items = iter([*known, UNBOUND]) if (known := first_items(m, source)) else one_by_one(m, source, node.line)
-    return _turns(m, node, source, _while_unchanged(m, source, items) if known or type(source) is Items else items)
+    items = _registered(m, source) if first_items(m, source) else one_by_one(m, source, node.line)
+    return _turns(m, node, source, items)
 
 
-def _while_unchanged(m: Machine, source: Value, items: Iterator[Value]) -> Iterator[Value]:
-    """A turn may take later items out of the list."""
-    for position, item in enumerate(items):
-        if isinstance(source, Items):
-            is_there = not (source.kind == "list" and source.is_stale)
-        else:
-            is_there = position < len(first_items(m, source))
-        yield item if is_there else UNBOUND
-        if not is_there:
-            return
+def _registered(m: Machine, registry: Value) -> Iterator[Value]:
+    """A turn may change later items, or take them out."""
+    for position in range(len(first_items(m, registry))):
+        if position >= len(known := first_items(m, registry)):
+            break
+        yield known[position]
+    yield UNBOUND
 
 
 def _turns(m: Machine, node: ir.For, source: Value, items: Iterator[Value], begun: Side | None = None) -> Signal:

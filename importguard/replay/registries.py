@@ -14,6 +14,7 @@ from importguard.replay.values import (
     Class,
     Instance,
     Items,
+    Method,
     Namespace,
     Registry,
     Table,
@@ -28,7 +29,7 @@ _KEYS = (*CONSTANTS, Class)
 _READING = frozenset({"copy", "count", "index", "items", "keys", "values"})
 
 
-def new_registry(m: Machine, contents: Items | Table) -> Registry:
+def new_registry(m: Machine, contents: Items | Table | Method) -> Registry:
     return Registry(Namespace("instance", m.scope.module, m, {_CONTENTS: contents}, doubts=m.uncertainty))
 
 
@@ -46,10 +47,20 @@ def first_items(m: Machine, value: Value) -> list[Value]:
     if not isinstance(value, Registry):
         return []
     contents = _contents(m, value)
+    if isinstance(contents, Method):
+        contents = _viewed(m, contents)
     known = list(contents.values) if isinstance(contents, Items) else []
     if isinstance(contents, Table) and not _has_gaps(m, value):
         known = list(contents.entries)
     return known if len(known) <= budget.REGISTERED or is_listing(m, value) else []
+
+
+def _viewed(m: Machine, view: Method) -> Value:
+    """What `values()` or `items()` shows by now."""
+    table = view.receiver
+    if not isinstance(table, Registry) or not isinstance(known := _contents(m, table), Table) or _has_gaps(m, table):
+        return UNKNOWN
+    return Items(tuple(known.entries.values() if view.name == "values" else map(Items, known.entries.items())))
 
 
 def look_up(m: Machine, registry: Registry, key: Value) -> Value:
@@ -109,8 +120,7 @@ def call_registry(m: Machine, registry: Registry, name: str, arguments: Argument
     if name == "setdefault" and (found := entry(m, registry, m.force(arguments.get(0)))) is not UNBOUND:
         return found
     if isinstance(contents, Table) and name in ("values", "items") and not _has_gaps(m, registry):
-        items = contents.entries.values() if name == "values" else map(Items, contents.entries.items())
-        return new_registry(m, Items(tuple(items), "list"))
+        return new_registry(m, Method(registry, name))
     if isinstance(contents, (Items, Table)) and name == "copy" and not _has_gaps(m, registry):
         return new_registry(m, contents)
     if name == "sort" and is_listing(m, registry):

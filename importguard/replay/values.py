@@ -134,6 +134,8 @@ class Items:
     kind: str = "tuple"
     is_stale: bool = field(default=False, compare=False)
     """The program has changed it, so its contents are no longer known."""
+    reads: tuple[Items | Table, ...] = field(default=(), compare=False)
+    """What a view or an iterator takes each item from, only when that item is asked for."""
 
 
 @dataclass(slots=True, eq=False)

@@ -20,6 +20,18 @@ SAFE = {
     "a loop clears its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    L.clear()",
     "a function shortens a loop's list": "def cut(items): items.pop()\nL = [1, 2]\nfor x in L:\n    cut(L)\n"
     "    if x == 2: a.A",
+    "a loop changes a later value": "T = {'x': 1, 'y': 1}\nfor key, on in T.items():\n    if key == 'x': T['y'] = 0\n"
+    "    elif on: a.A",
+    "a function does": "def off(t): t['y'] = 0\nT = {'x': 0, 'y': 1}\nfor on in T.values():\n    off(T)\n"
+    "    if on: a.A",
+    "the table is a local": "def f():\n    T = {'x': 0, 'y': 1}\n    for on in T.values():\n        T['y'] = 0\n"
+    "        if on: a.A\nf()",
+    "the values are counted": "T = {'x': 0, 'y': 1}\nfor n, on in enumerate(T.values()):\n    T['y'] = 0\n"
+    "    if on: a.A",
+    "a zipped list is shortened": "def cut(items): items.pop()\nL = [1, 2]\nfor c, x in zip('ab', L):\n    cut(L)\n"
+    "    if x == 2: a.A",
+    "a comprehension shortens its list": "def cut(items): items.pop()\nL = [1, 2]\n"
+    "[cut(L) if x == 1 else a.A for x in L]",
     "`exec` changes a setting": "eager = True\nexec('eager = False')\nif eager: a.A",
     "a frame changes a setting": "import sys\neager = True\ndef off(): sys._getframe(1).f_globals.update(eager=False)\n"
     "off()\nif eager: a.A",
@@ -63,6 +75,9 @@ CRASHES = {
     "a dispatcher reads a signature": "import functools\n@functools.singledispatch\ndef f(x): ...\n"
     "def g(x: int, y: 'a.A'): ...\nf.register(g)",
     "no turn sets the flag": f"{COUNTER}for x in os.listdir('/'): k.n += 1\nif not k.many: a.A",
+    "a loop turns a later value on": "T = {'x': 0, 'y': 0}\nfor key, on in T.items():\n    T['y'] = 1\n    if on: a.A",
+    "a loop rewrites each value": "def f(t):\n    for key, on in t.items():\n        t[key] = 0\n"
+    "        if key == 'y': a.A\nf({'x': 1, 'y': 1})",
     "a loop adds to its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    if x == 1: L.append(3)",
 }
 

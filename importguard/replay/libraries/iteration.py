@@ -95,7 +95,7 @@ def _extreme(m: Machine, arguments: Arguments, line: int) -> Value:
 def _reversed(m: Machine, arguments: Arguments, line: int) -> Value:
     source = m.force(arguments.get(0))
     if isinstance(source, Items) and source.kind != "set":
-        return Items(source.values[::-1], ITERATOR)
+        return containers.iterator_over([source], source.values[::-1])
     return m.uncomputed()
 
 
@@ -103,7 +103,7 @@ def _chain(m: Machine, arguments: Arguments, line: int) -> Value:
     sources = [m.force(each) for each in arguments.positional]
     known = [each for each in sources if isinstance(each, Items) and each.kind != "set"]
     if len(known) == len(sources) and not arguments.incomplete:
-        return Items(tuple(value for each in known for value in each.values), ITERATOR)
+        return containers.iterator_over(known, (value for each in known for value in each.values))
     lose_generators(m, sources[1:])
     return _without_items(m, sources[0] if sources else UNKNOWN)
 
@@ -144,7 +144,7 @@ def _zip(m: Machine, arguments: Arguments, line: int) -> Value:
     m.may_raise()
     if not known or len(known) < len(columns) or arguments.incomplete:
         return UNKNOWN
-    return Items(tuple(map(Items, zip(*known, strict=False))), ITERATOR)
+    return containers.iterator_over(sources, map(Items, zip(*known, strict=False)))
 
 
 def _next(m: Machine, arguments: Arguments, line: int) -> Value:
@@ -196,7 +196,7 @@ def _without_items(m: Machine, source: Value) -> Value:
 def _enumerate(m: Machine, arguments: Arguments, line: int) -> Value:
     source, start = _source(m, arguments, 0, line), m.force(arguments.get(1, "start", 0))
     if isinstance(source, Items) and source.kind != "set" and isinstance(start, int):
-        return Items(tuple(map(Items, enumerate(source.values, start))), ITERATOR)
+        return containers.iterator_over([source], map(Items, enumerate(source.values, start)))
     if isinstance(source, Generator) and isinstance(start, int):
         return changed(m, source, lambda run, position, item: Items((start + position, item)))
     return _without_items(m, source)

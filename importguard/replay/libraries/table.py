@@ -59,7 +59,7 @@ _CACHES = ("functools.cache", "functools.lru_cache")
 _TRANSPARENT_DECORATORS = frozenset(
     {
         *("abc.abstractmethod", "contextlib.contextmanager", "enum.unique", *_CACHES),
-        *("functools.total_ordering", "typing.final"),
+        *("functools.total_ordering", "pytest.hookimpl", "typing.final"),
         *("typing.override", "typing.runtime_checkable", "dataclasses.dataclass"),
     }
 )
@@ -68,7 +68,7 @@ _NO_CHANGE = External("typing.final")
 _DECORATOR_FACTORIES = frozenset(
     {
         *("functools.lru_cache", "dataclasses.dataclass", "typing.dataclass_transform"),
-        *("typing.deprecated", "warnings.deprecated"),
+        *("pytest.hookimpl", "typing.deprecated", "warnings.deprecated"),
         *("click.argument", "click.command", "click.option", "click.version_option"),
     }
 )

@@ -44,8 +44,8 @@ class Collection(NamedTuple):
     is_complete: bool
     """Otherwise an option or a hook decides what follows them."""
     django_settings: str
-    hooks: dict[Module, list[str]]
-    """The functions of the plug-ins that run before any test file is imported."""
+    hooks: dict[Module, dict[str, set[str]]]
+    """The functions of the plug-ins that run before any test file is imported, with the options of `hookimpl`."""
     extends_path: bool = False
     initial: int = 0
     """How many of the modules are loaded before pytest is configured."""
@@ -55,7 +55,11 @@ class Collection(NamedTuple):
         first, hooks = self.modules[: self.initial], self.hooks
         on_loading, *later = _FOLLOWED_HOOKS
         yield from ((each, hook) for each in first for hook in ("", on_loading) if not hook or hook in hooks[each])
-        yield from ((each, hook) for hook in later for each in reversed(first) if hook in hooks[each])
+        for hook in later:
+            owners = [each for each in reversed(first) if hook in hooks[each]]
+            last = [each for each in reversed(owners) if "trylast" in hooks[each][hook]]
+            early = [each for each in owners if "tryfirst" in hooks[each][hook] and each not in last]
+            yield from ((each, hook) for each in (*early, *(x for x in owners if x not in early + last), *last))
         yield from ((each, hook) for each in self.modules[self.initial :] for hook in ("", *hooks.get(each, ())))
 
 
@@ -107,12 +111,21 @@ def _may_skip(snapshot: Snapshot, module: Module) -> bool:
 
 def _imports_in_hook(snapshot: Snapshot, conftest: Module) -> bool:
     """In one that runs before the collection ends, and that the replay does not follow."""
-    for hook in filter(_EARLY_HOOK.match, (snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE).locals):
+    code = snapshot.optional_fact(conftest, ModuleCode()) or ir.NO_CODE
+    for hook in filter(_EARLY_HOOK.match, code.locals):
         found = _footprint(snapshot, conftest, hook)
         is_own = any(named_modules(snapshot.modules, conftest, record) for record in found.imports)
-        if "import_plugin(" in found.attributes or (is_own and hook not in _FOLLOWED_HOOKS):
+        is_followed = hook in _FOLLOWED_HOOKS and _options_of(code, hook).isdisjoint(("wrapper", "hookwrapper"))
+        if "import_plugin(" in found.attributes or (is_own and not is_followed):
             return True
     return False
+
+
+def _options_of(code: ir.Code, hook: str) -> set[str]:
+    """Those that its decorators turn on, as `@pytest.hookimpl(tryfirst=True)` does."""
+    functions = (node for node in code.body if isinstance(node, ir.FunctionDef) and node.name == hook)
+    calls = (each.value for node in functions for each in node.decorators if isinstance(each.value, ir.Invoke))
+    return {each.name for call in calls for each in call.keywords if each.name and each.value == ir.Constant(True)}
 
 
 def _discovered(snapshot: Snapshot, start: Start) -> list[Module]:
@@ -138,7 +151,7 @@ class _Collector:
         self._folder = start.working_folder
         self.options = next((x for x in map(self._read_options, _upwards(start)) if x is not None), {})
         self.words = [*self.options.get("addopts", ()), *start.arguments]
-        self.hooks: dict[Module, list[str]] = {}
+        self.hooks: dict[Module, dict[str, set[str]]] = {}
         self.initial = 0
         self._due_hooks = list(_FOLLOWED_HOOKS)
         self.is_complete = not any(word.startswith(_SKIPPING_OPTIONS) for word in self.words)
@@ -209,7 +222,7 @@ class _Collector:
             return
         yield plugin
         code = self._snapshot.optional_fact(plugin, ModuleCode()) or ir.NO_CODE
-        self.hooks[plugin] = [hook for hook in self._due_hooks if hook in code.locals]
+        self.hooks[plugin] = {hook: _options_of(code, hook) for hook in self._due_hooks if hook in code.locals}
         self.is_complete = self.is_complete and _SKIPPING_HOOKS.isdisjoint(code.locals)
         if "pytest_plugins" in code.locals:
             listed = _listed_plugins(code)
