@@ -1,11 +1,12 @@
 """Evaluate the expression nodes of `facts.ir`."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from importguard.facts import ir
 from importguard.replay import containers, strings
-from importguard.replay.branching import MergedValue, on_condition, on_value, tested, truth
+from importguard.replay.branching import MergedValue, on_condition, on_value, one_of, tested, truth
 from importguard.replay.file_paths import below, is_path
 from importguard.replay.generators import yield_expression
 from importguard.replay.import_statements import load_lazily_imported
@@ -21,6 +22,7 @@ from importguard.replay.values import (
     UNBOUND,
     UNKNOWN,
     Arguments,
+    Either,
     Function,
     Generator,
     Imported,
@@ -131,7 +133,11 @@ def _name(m: Machine, node: ir.Name) -> Value:
 
 
 def _attribute(m: Machine, node: ir.Attribute) -> Value:
-    return m.semantics.attribute(m, m.evaluate(node.owner), node.name, node.line)
+    owner = m.evaluate(node.owner)
+    if type(owner) is Either:
+        reads = [partial(m.attribute, each, node.name, node.line) for each in owner.options]
+        return one_of(m, node, node.line, "which module this is", reads)
+    return m.semantics.attribute(m, owner, node.name, node.line)
 
 
 def _call(m: Machine, node: ir.Invoke) -> Value:

@@ -76,7 +76,7 @@ class Screen:
             seen: set[object] = set()
             kept = self._events[module] = []
             for position, event in enumerate(trace.events):
-                key = event[:3] if isinstance(event, Need) else (event.target, event.any_below)
+                key = event[:3] if isinstance(event, Need) else (event.target, event.any_below, event.tried)
                 if key not in seen and (isinstance(event, Load) or self.concerns(event)):
                     kept.append((position, event))
                 if isinstance(event, Need) or event.certain:
@@ -123,6 +123,9 @@ class _Walk:
             if named is not target and named in members and named in self._m.finished and target in named.lineage:
                 # A submodule outlives a package that fails, and importing it again does not run that package.
                 continue
+            if event.tried and target is named and self._is_running(target) and target not in module.lineage:
+                # This import cannot fail now. The trace allows for that, and so has lost what it gives.
+                raise _Suspicious
             if event.any_below or target not in members:
                 self.steps.append(
                     Load(target, sites + event.sites, module, is_sure, tried or event.tried, event.any_below)

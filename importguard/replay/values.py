@@ -35,11 +35,11 @@ class Among(Unknown):
 
 
 class Either(Unknown):
-    """One of these, to be called: as after `if fast: def f(): ...` and `else: def f(): ...`."""
+    """One of these, to be called or read from: as after `try: import extra` and `except ImportError: extra = None`."""
 
     __slots__ = ("options",)
 
-    def __init__(self, options: tuple[Function | Unknown, ...]) -> None:
+    def __init__(self, options: tuple[Value, ...]) -> None:
         self.options = options
 
 
@@ -61,7 +61,7 @@ ITERATOR: Final = "iterator"
 VIEW: Final = "view"
 """The kind that changes with its dictionary. Those are not kept either."""
 _MOST_OPTIONS = 30
-_MOST_CALLEES = 3
+_MOST_ALTERNATIVES = 3
 
 
 @dataclass(eq=False, slots=True)
@@ -318,6 +318,7 @@ Value: TypeAlias = (
 
 UNSETTLED: Final = frozenset({Items, Table, Imported, Lazy})
 """The kinds of value that `Machine.force` may turn into others."""
+_LEADING_TO_CODE: Final = frozenset({Either, Function, Module, Namespace})
 
 
 class Arguments(NamedTuple):
@@ -352,14 +353,14 @@ def join(first: Value, second: Value) -> Value:
         return Maybe(join(*(each.value if isinstance(each, Maybe) else each for each in (first, second))))
     if (these := _strings(first)) and (those := _strings(second)) and len(these) + len(those) <= _MOST_OPTIONS:
         return Among(frozenset((*these, *those)))
-    if type(first) in (Function, Either) or type(second) in (Function, Either):
-        options = tuple(dict.fromkeys((*_callees(first), *_callees(second))))
-        return Either(options) if len(options) <= _MOST_CALLEES else UNKNOWN
+    if type(first) in _LEADING_TO_CODE or type(second) in _LEADING_TO_CODE:
+        options = tuple(dict.fromkeys((*_options(first), *_options(second))))
+        return Either(options) if len(options) <= _MOST_ALTERNATIVES else UNKNOWN
     return UNKNOWN
 
 
-def _callees(value: Value) -> tuple[Function | Unknown, ...]:
-    return (value,) if type(value) is Function else value.options if type(value) is Either else (UNKNOWN,)
+def _options(value: Value) -> tuple[Value, ...]:
+    return value.options if type(value) is Either else (value,) if type(value) in _LEADING_TO_CODE else (UNKNOWN,)
 
 
 def _strings(value: Value) -> Collection[str]:

@@ -30,8 +30,11 @@ class WaysIn:
 
     def may_go_wrong(self) -> bool:
         traces = [self._traces.summary(module) for module in self.members]
-        needs = (event for trace in traces for event in trace.events if isinstance(event, Need))
-        return any(trace.irregular for trace in traces) or any(map(self._screen.concerns, needs))
+        return any(trace.irregular for trace in traces) or any(
+            self._screen.concerns(event) if isinstance(event, Need) else event.tried and event.target in self.members
+            for trace in traces
+            for event in trace.events
+        )
 
     def runs(self, way: Module, finished: frozenset[Module]) -> list[Run]:
         """Every course of importing `way`, whose packages are loaded, when these members have finished."""
