@@ -41,6 +41,19 @@ class BareNames:
                 found[head] = found.get(head) or self._has(root, parts, record.module)
         return found
 
+    def wraps_its_namesake(self, folder: Folder) -> bool:
+        """Whether a file below asks its own dotted name for what it does not define, and so means another module."""
+        for path in (path for each in folder.walk() for path in each.sources.values()):
+            dotted = f"{folder.name}/{path[len(folder.path) : -3]}".replace("/", ".")
+            for record in (each for each in self._scans[path].imports if each.module == dotted and each.names):
+                if record.is_star or not any(self._is_defined_in(path, name) for name in record.names):
+                    return True
+        return False
+
+    def _is_defined_in(self, path: str, name: str) -> bool:
+        pattern = rf"(?m)^[ \t]*(?:(?:class|def|async def) {name}\b|{name} *[:=])"
+        return self._store.get(self._sources, path, CodeMatches(pattern)) is not False
+
     def _imports_of_entries(self, root: Folder) -> Iterator[tuple[str, Import]]:
         for path in (path for folder in root.walk() for path in folder.sources.values()):
             for record in self._scans[path].imports:

@@ -54,6 +54,8 @@ class Layout:
         is_declared = folder.path in self._declared
         if not folder.name.isidentifier():
             return is_declared or not folder.is_package
+        if dotted == folder.name and self._yields_its_name(folder):
+            return True
         is_stray = not in_package and self._has_stray_init(folder, dotted)
         if folder.is_package and not (is_declared or is_stray or (folder.name == "src" and not in_package)):
             return False
@@ -147,12 +149,20 @@ class Layout:
         others = self._folders.values() if dotted in self._imported_below else ()
         return any(x.name == folder.name and not x.is_package and self._is_imported_as(x, dotted) for x in others)
 
+    def _yields_its_name(self, folder: Folder) -> bool:
+        """Whether its name means a package inside it, or a library, which Python prefers to a bare folder."""
+        may_yield = folder.name in self._imported_below and (not folder.is_package or folder.name in folder.folders)
+        return may_yield and not is_standard(folder.name) and self._bare_names.wraps_its_namesake(folder)
+
     def _has_stray_init(self, folder: Folder, dotted: str) -> bool:
         init = folder.sources.get("__init__")
         if not init or self._scans[init].imports or is_support_folder(folder.path):
             return False
         if self._acts_as_package(folder, dotted):
             return False
+        source = folder.folders.get("src")
+        if source and not self._acts_as_package(source, f"{dotted}.src") and self._bare_names.name_entries_of(source):
+            return True
         return self._only_holds_packages(folder) or self._holds_scripts(folder)
 
     def _holds_scripts(self, folder: Folder) -> bool:

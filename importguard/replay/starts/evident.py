@@ -185,13 +185,15 @@ def bare_siblings(snapshot: Snapshot, module: Module) -> list[Module]:
     heads = (record.module.partition(".")[0] for record in module.scan.imports if not record.flags & TYPE_ONLY)
     unknown = [head for head in heads if head in siblings and not is_standard(head, module.version)]
     found = [siblings[head] for head in unknown if not snapshot.modules.find(module, head)]
-    # A neighbour that imports its own name wraps a library, and so that library is what is meant.
-    return [
-        sibling
-        for sibling in found
-        if all(record.module.partition(".")[0] != sibling.stem for record in sibling.scan.imports)
-        and any(record.module.partition(".")[0] in siblings for record in sibling.scan.imports)
-    ]
+
+    def leads_back(sibling: Module) -> bool:
+        inside = (sibling, *sibling.children.values())
+        named = {record.module.partition(".")[0] for each in inside for record in each.scan.imports}
+        # A neighbour that imports its own name wraps a library, and so that library is what is meant.
+        wraps = any(record.module.partition(".")[0] == sibling.stem for record in sibling.scan.imports)
+        return not wraps and not named.isdisjoint(siblings.keys() - {sibling.stem})
+
+    return list(filter(leads_back, found))
 
 
 def _is_work(node: ir.Statement) -> bool:
