@@ -52,7 +52,7 @@ class Judge:
         self.surroundings = Surroundings(self.meanings)
         self.refusals = Refusals(analysis.selection.traces, self.meanings, self.surroundings)
         self.lost_effects = LostEffects(analysis, self.meanings, self.effects, self.refusals, paths)
-        self.kept_values = KeptValues(self.meanings, self.effects, self.surroundings)
+        self.kept_values = KeptValues(self.meanings, self.effects, self.surroundings, tracing)
         self.early_loading = EarlyLoading(self.meanings, self.effects, self.surroundings, self.kept_values, paths)
         self._readers = {concern: Readers(modules, tracing, paths, concern) for concern in Concern}
         self._candidates: dict[Module, list[Candidate]] = {}

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import INSIDE, Call, Term
+from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
+from importguard.evidence.flow.tracing import Tracing, Value
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.searching import ARGUMENTS
 from importguard.evidence.surroundings import Reading, Surroundings
@@ -18,6 +19,7 @@ from importguard.graph.modules import Module
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
+_SETTING_A_FIELD = ("setattr", "patch.object")
 _SETTINGS = "django.conf.settings."
 _FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
 _SETS_ANY_KEY = r"patch\.dict\([^,)]*environ|environ\[\w+\] *=[^=]"
@@ -40,11 +42,12 @@ class _Store(NamedTuple):
 
 
 class KeptValues:
-    def __init__(self, meanings: Meanings, effects: Effects, surroundings: Surroundings) -> None:
+    def __init__(self, meanings: Meanings, effects: Effects, surroundings: Surroundings, tracing: Tracing) -> None:
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
         self._surroundings = surroundings
+        self._tracing = tracing
         self._stores = cache(lambda user, source, name: list(self._find_stores(user, Home(source, name))))
 
     def changes(self, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[Change]:
@@ -75,6 +78,27 @@ class KeptValues:
                     (each for word in words for each in self._texts.having(word)) if reading.matches(state) else ()
                 )
                 yield from (Change(str(home), each) for each in writers if each is not module and is_between(each))
+        for made, name in self._surroundings.fields(module):
+            for writer, scope in self._field_writers(made, name):
+                if (writer, scope) not in own and (bool(scope) if writer is made.module else is_between(writer)):
+                    yield Change(f"{made.name}.{name}", writer)
+
+    def _field_writers(self, made: Definition, name: str) -> Iterator[tuple[Module, int]]:
+        """The files, with their scopes, that set this attribute of an instance from outside its methods."""
+        stores = rf"(?<!\bself)\.{name} *[-+|]?=[^=]|(?:setattr|patch\.object)\([^,\n]*, *[\"']{name}[\"']"
+        users = (each for each in self._texts.having(name) if self._texts.find(each, stores, name))
+        for flow in filter(None, map(self._meanings.flow, users)):
+            for part in flow.mentioning(name):
+                owners = [(each.target[:-1], each.scope) for each in part.writes if each.target[1:][-1:] == (name,)]
+                for call in (
+                    each for each in part.calls.values() if each.spelling.endswith(_SETTING_A_FIELD) and each.arguments
+                ):
+                    patched = (term for term in call.arguments[0][1] if name in part.attributes.get(term[0], ()))
+                    owners += [(term, call.scope) for term in patched]
+                for term, scope in (each for each in owners if not each[0][0].startswith("self@")):
+                    sources = (each for each in self._tracing.sources(flow.module, [term]) if isinstance(each, Value))
+                    if any(InstanceOf(made) in self._meanings.of(each.module, [each.term]) for each in sources):
+                        yield flow.module, scope
 
     def overwrites(self, graph: ImportTimeGraph, module: Module, importer: Module) -> Iterator[Change]:
         """The settings of other files that the module would undo, or keep for good, if it loaded after them."""

@@ -11,9 +11,12 @@ from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.sources.paths import Paths
 
+_OWNER = r"(?<![\w.])(?:{})"
 _FILLING = r"(?:\.update\(|\[[^\n]*\] *[-+|]?=(?!=))"
 _REWRITES = {
     "setattr(": r"\bsetattr\(\s*{},\s*(?![\s\"'])",
+    "patch.object(": r"\bpatch\.object\(\s*{},\s*(?![\s\"']|attribute=)",
+    "patch.multiple(": r"\bpatch\.multiple\(\s*{},\s*\*\*",
     "reload(": r"\breload\(\s*{}\)",
     "vars(": r"\bvars\(\s*{}\)" + _FILLING,
     ".__dict__": r"{0}\.__dict__" + _FILLING + r"|\.dict\(\s*{0}\.__dict__",
@@ -31,11 +34,8 @@ class Patches:
 
     def of(self, module: Module, name: str) -> Iterator[Reason]:
         """Every place that may put something else in the place of `module.name`."""
-        for user, spellings, takes_name in self._holders(module, name):
-            owner = rf"(?<![\w.])(?:{either(spellings)})"
-            for word, pattern in _REWRITES.items():
-                if line := self._texts.find(user, pattern.format(owner), word):
-                    yield Reason(f"{self._paths.at(user.path, line)} may rebind any name of `{module.name}`", True)
+        yield from self.of_any_name(module)
+        for user, owner, takes_name in self._holders(module, name):
             if not takes_name:
                 continue
             setter = "" if self._named.is_patching(user) else r"(?:set|del)attr\(\s*"
@@ -47,15 +47,22 @@ class Patches:
             if self._named.is_patching(user):
                 yield reason
 
-    def _holders(self, module: Module, name: str) -> Iterator[tuple[Module, list[str], bool]]:
-        """The files that import it or whose variables get it: with their names for it, and if they may touch `name`."""
+    def of_any_name(self, module: Module) -> Iterator[Reason]:
+        """Those places that do not spell the name."""
+        for user, owner, _ in self._holders(module, ""):
+            for word, pattern in _REWRITES.items():
+                if line := self._texts.find(user, pattern.format(owner), word):
+                    yield Reason(f"{self._paths.at(user.path, line)} may rebind any name of `{module.name}`", True)
+
+    def _holders(self, module: Module, name: str) -> Iterator[tuple[Module, str, bool]]:
+        """The files that import it or whose variables get it: with a pattern for it, and if they may touch `name`."""
         for user, spellings in self._modules.handles.of(module).items():
-            yield user, spellings, name in self._texts.of(user)
+            yield user, _OWNER.format(either(spellings)), name in self._texts.of(user)
         way = self._modules.way_of(module)
         takers = {held for held, _ in way.taken.get(name, ())}
         for held in way.holders:
             if not held.is_guess and (variable := held.variable.partition("@")[0]).isidentifier():
-                yield held.module, [variable], held in takers or self._named.is_patching(held.module)
+                yield held.module, _OWNER.format(variable), held in takers or self._named.is_patching(held.module)
 
     def of_whole(self, module: Module, is_read_from_package: bool = False) -> Iterator[Reason]:
         """Every place that may put something else in the place of the whole module.

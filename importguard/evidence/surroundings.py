@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.graph.modules import Module
 from importguard.syntax.placement import DEFERRED
 
@@ -73,12 +73,25 @@ class Surroundings:
         self._meanings = meanings
         self._texts = meanings.texts
         self._readings: dict[Module, list[Reading]] = {}
+        self._runners: dict[Module, list[Runner]] = {}
 
     def of(self, module: Module) -> list[Reading]:
         if module not in self._readings:
             flow = self._meanings.flow(module)
             self._readings[module] = [*self._imported(flow), *self._read_on_import(flow)] if flow else []
         return self._readings[module]
+
+    def fields(self, module: Module) -> Iterator[tuple[Definition, str]]:
+        """The attributes that it reads of instances of other files' classes, however it came by them."""
+        for runner in self._runners[module] if self.of(module) else ():
+            flow, calls = runner.flow, runner.flow.calls_in(runner.scope)
+            reads = [term for term, _ in flow.body_of(runner.scope).reads.get(runner.scope, ()) if len(term) > 1]
+            reads += [(f"#{number}", name) for number in calls for name in flow.attributes_of(f"#{number}")]
+            callees = {term for call in calls.values() for term in call.callee}
+            for owner, name in dict.fromkeys((term[0], term[1]) for term in reads if term[:2] not in callees):
+                for each in self._meanings.of(flow.module, [(owner,)]) if name != INSIDE else ():
+                    if isinstance(each, InstanceOf) and each.of.module is not module:
+                        yield each.of, name
 
     def printing(self, module: Module) -> int | None:
         """The line at which it is sure to print."""
@@ -95,6 +108,7 @@ class Surroundings:
 
     def _read_on_import(self, flow: FileFlow) -> Iterator[Reading]:
         runners, entered = [Runner(flow)], set[Definition]()
+        self._runners[flow.module] = runners
         for runner in runners:
             module, calls = runner.flow.module, runner.flow.calls_in(runner.scope)
             decorating = {term for call in calls.values() if call.kind == "decorator" for term in call.callee}

@@ -11,7 +11,7 @@ def _prefixes(names: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{'|'.join(map(re.escape, names.split()))})(?!\w)")
 
 
-CONTAINER_READS = frozenset("copy get items keys pop popitem popleft setdefault values".split())
+CONTAINER_READS = frozenset("_asdict copy get items keys pop popitem popleft setdefault values".split())
 CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault update".split())
 CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
 
@@ -89,9 +89,14 @@ CARRIERS = _prefixes(
     "builtins.reversed builtins.set builtins.sorted builtins.tuple builtins.zip builtins.classmethod "
     "builtins.staticmethod builtins.property collections copy functools itertools inspect.unwrap types typing "
     "builtins.map dataclasses.dataclass dataclasses.replace attrs.attrs attrs.dataclass attrs.define attrs.frozen "
-    "attrs.mutable attrs.s contextlib.contextmanager contextlib.asynccontextmanager"
+    "attrs.mutable attrs.s contextlib.contextmanager contextlib.asynccontextmanager dataclasses.asdict "
+    "dataclasses.astuple attrs.asdict attrs.astuple"
 )
 """Their result may hold an argument."""
+CONTAINERS = re.compile(
+    r"builtins\.(?:dict|frozenset|list|set|tuple)|collections\.(?!abc)|typing\.(?:Dict|List|NamedTuple|Set|Tuple|TypedDict)"
+)
+"""Bases whose instances hand out what they were made of."""
 KEEPS_NOTHING = re.compile(
     r"builtins\.(?!setattr|filter|map|max|min|sorted|\w*(?:Error|Exception))"
     r"|(?:abc|datetime|decimal|enum|inspect|json|logging|math|os|pathlib|re|string|time|uuid|warnings"

@@ -28,6 +28,9 @@ def passed_outside(
     reads = Reason(f"{what} reads the annotations at run time")
     if callee == "typing.cast" and slot == 0:
         return
+    if callee == "builtins.vars" and form == "object" and result.is_guess:
+        # It may be a record that holds the definition.
+        yield result
     if part in (MEMBERS, VARIABLES):
         yield from _module_passed(result, callee, call, slot, what)
     elif form == "text":

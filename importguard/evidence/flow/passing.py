@@ -145,8 +145,14 @@ class Passing:
                 yield inside._replace(module=function.module, variable=function.local(name))
                 if any(term in returned for term in [(function.local(name),), *wrappers]):
                     yield result
-        if isinstance(callee, Definition) and callee.is_class and not entered and result.form == "object":
-            yield from self._into_fields(inside, callee, slot)
+        if isinstance(callee, Definition) and callee.is_class and result.form == "object":
+            bases = (each for each in self._meanings.ancestry(callee) if isinstance(each, str))
+            if any(map(libraries.CONTAINERS.match, bases)):
+                yield result
+            elif not entered:
+                # A record may be taken apart, as by `asdict`.
+                yield result._replace(is_guess=True)
+            yield from () if entered else self._into_fields(inside, callee, slot)
 
     def _into_fields(self, held: Holder, made: Definition, slot: int | str) -> Found:
         """A class with no constructor of its own, such as a dataclass, keeps its arguments as attributes."""

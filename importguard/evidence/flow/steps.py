@@ -90,6 +90,10 @@ class Steps:
         for base in self._meanings.ancestry(made):
             if isinstance(base, Definition):
                 yield holder._replace(module=base.module, variable=f".{name}")
+            elif isinstance(base, str) and base.startswith("enum.") and holder.form == "object":
+                yield holder._replace(variable=".value")
+                for method in self._meanings.methods(made, "__init__"):
+                    yield from into_parameters(holder._replace(hops=1), method, "*", 1)
             elif is_named_class and isinstance(base, str) and not libraries.READERS.match(base):
                 yield from inherited_from_outside(holder, base, self._describe(made), self._configured.harmless)
         for user, uses in self._meanings.uses(made.module, made.variable):
@@ -102,6 +106,8 @@ class Steps:
         made = function.parent
         if function.decorators and not is_property:
             yield Lost(holder, f"{self._describe(function)} returns it to its decorator")
+        if holder.part == MEMBERS and flow.is_decorated(function, "fixture"):
+            yield from self._into_tests(holder, function.name)
         if not made or not made.is_class:
             yield holder._replace(variable=function.variable, on_call=not is_property)
             return
@@ -113,6 +119,15 @@ class Steps:
             for variable in dict.fromkeys(key for part in flow.parts for key in part.sources if key.isidentifier()):
                 if InstanceOf(made) in self._meanings.of(flow.module, [(variable,)]):
                     yield holder._replace(variable=variable)
+
+    def _into_tests(self, holder: Holder, fixture: str) -> Found:
+        """pytest gives the result of a fixture to each parameter of its name."""
+        for flow in filter(
+            None, map(self._meanings.flow, (x for x in self._meanings.texts.having(fixture) if x.is_test))
+        ):
+            for made in (each for part in flow.mentioning(fixture) for each in part.by_scope.values()):
+                if fixture in made.parameters:
+                    yield holder._replace(module=flow.module, variable=made.local(fixture))
 
     def _as_attribute(self, holder: Holder, flow: FileFlow) -> Found:
         for use in flow.attribute_uses[holder.variable[1:]]:

@@ -59,6 +59,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
 def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Reason | None]:
     for function in functions_around(_reads(case, candidate)):
         yield from against_importing_in(case.judge, candidate, function)
+    yield from case.judge.reexports.patches.of_any_name(candidate.link.importer)
     yield from rival_imports(case.judge, candidate)
     yield from case.against_later_lookup(candidate)
     yield second_run(case, candidate.link, puts_off=True)
