@@ -77,6 +77,8 @@ class QuoteAnnotations:
     """Turn into a string each annotation that Python evaluates and that reads this module-level variable."""
 
     variable: str
+    last_line: int | None = None
+    """The statements below it stay as they are."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Request:
                 case edits.AddFutureImport():
                     self.added[Arrival("top", FUTURE_ANNOTATIONS)] = ""
                 case edits.QuoteAnnotations() if evaluates:
-                    self._quote(edit.variable)
+                    self._quote(edit)
                 case edits.RenameReferences():
                     self._rename(edit)
                 case edits.MoveStatement():
@@ -135,11 +135,12 @@ class Request:
             stays_lazy = bool(site.flags & LAZY) and (to == "here" or isinstance(to, Below))
             arrivals.append(Arrival(to, edit.spelled or site.binding, edit.lazy or stays_lazy))
 
-    def _quote(self, variable: str) -> None:
+    def _quote(self, edit: edits.QuoteAnnotations) -> None:
         reads: dict[ast.stmt, set[ast.AST]] = defaultdict(set)
-        for node, place, _ in self._original.references.to({variable}):
+        for node, place, _ in self._original.references.to({edit.variable}):
             is_string = node in self.heads and self.heads[node][1].rstrip("]").endswith(("'", '"'))
-            if place.when is When.ANNOTATION and place.statement and not is_string:
+            is_below = edit.last_line is not None and node.lineno > edit.last_line
+            if place.when is When.ANNOTATION and place.statement and not (is_string or is_below):
                 reads[place.statement].add(node)
         for statement, names in reads.items():
             self.respelled.add(statement)

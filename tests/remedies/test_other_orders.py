@@ -102,3 +102,14 @@ def test_an_unused_name_gives_way_to_its_module_which_still_registers(tmp_path, 
     }
     assert repaired(tmp_path, files, remedies="drop,qualify") == ["app/base.py"]
     assert output_of(tmp_path, "import app.base; print(app.base.KINDS)") == "['Child']\n"
+
+
+def test_annotations_below_a_moved_import_stay_unquoted(tmp_path):
+    def model(own, other):
+        head = f"from pydantic import BaseModel\nfrom app.{other.lower()} import {other}\n"
+        return f"{head}class {own}(BaseModel):\n    others: list[{other}] = []\ndef use(other: {other}): ...\n"
+
+    files = {"app/__init__.py": "", "app/user.py": model("User", "Post"), "app/post.py": model("Post", "User")}
+    fix(write_project(tmp_path, files), "--remedies", "reorder")
+    program = "from app import post, user; print(user.use.__annotations__['other'], user.User(others=[{}]))"
+    assert output_of(tmp_path, program) == "<class 'app.post.Post'> others=[Post(others=[])]\n"

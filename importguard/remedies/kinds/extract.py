@@ -216,10 +216,14 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
             yield case.judge.against_hiding(source, guarded, lines_of(moved))
         if any(isinstance(each.node, DefinitionNode) for each in moved):
             yield _reader_of_homes(case, source, remedy)
-        if app_of(source) and any(_is_django_model(case, source, each.binds) for each in moved):
+        bases = [base for each in moved for base in _outside_bases(case, source, each.binds)]
+        if app_of(source) and "django.db.models.Model" in bases:
             yield Reason(f"Django looks for the app's models in `{source.name}`", True)
-        for name in (name for each in moved for name in each.decorators if REGISTERS_BY_NAME.search(name)):
-            yield Reason(f"`{name}` may know it by its module, which would change", True)
+        decorators = [name for each in moved for name in each.decorators]
+        for name in (each for each in (*decorators, *bases) if REGISTERS_BY_NAME.search(each.lower())):
+            tasks = (f"{source.name}.{x.node.name}" for x in moved if isinstance(x.node, DefinitionNode))
+            is_named = any(case.judge.texts.having(f"{quote}{task}{quote}") for task in tasks for quote in "\"'")
+            yield Reason(f"`{name}` may know it by its module, which would change", True, is_likely=is_named)
     yield from case.judge.reexports.patches.of_whole(source)
     if not remedy.keeps_import and any(isinstance(edit, RenameReferences) for _, edit in remedy.edits):
         yield case.judge.against_unbinding(candidate)
@@ -234,10 +238,10 @@ def _of_deferred(case: Case, source: Module, excerpt: Excerpt) -> Iterator[Reaso
             yield from case.against_later_lookup(candidate)
 
 
-def _is_django_model(case: Case, source: Module, names: set[str]) -> bool:
+def _outside_bases(case: Case, source: Module, names: set[str]) -> list[str]:
     meanings = case.judge.meanings
     made = (each for each in meanings.of(source, [(name,) for name in names]) if isinstance(each, Definition))
-    return any(each.is_class and "django.db.models.Model" in meanings.ancestry(each) for each in made)
+    return [base for each in made if each.is_class for base in meanings.ancestry(each) if isinstance(base, str)]
 
 
 def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | None:
@@ -249,7 +253,12 @@ def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | Non
             user, r"\b(?:iter_modules|walk_packages|getmembers)\("
         )
         if (user in near or is_walking) and (line := texts.find(user, r"(?<!\))\.__module__\b", "__module__")):
-            return Reason(f"{case.paths.at(user.path, line)} reads `__module__`, which would change", True)
+            # A search for plug-ins passes over what a module only imports.
+            is_search = bool(
+                is_walking and texts.find(user, r"\.__module__ *[=!]=|[=!]= *\w+\.__module__", "__module__")
+            )
+            text = f"{case.paths.at(user.path, line)} reads `__module__`, which would change"
+            return Reason(text, True, is_likely=is_search)
     return None
 
 

@@ -22,7 +22,7 @@ from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import TYPE_ONLY, branch_flags
 from importguard.syntax.scopes import When
 
-_UNUSED = Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
+UNUSED = Reason("nothing in the file uses it, so it may be imported for its effect or for others", True)
 _NO_FUTURE_IMPORT = Reason(
     "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
 )
@@ -52,7 +52,7 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     is_typed = candidate.is_typed or (quoted and quoted.is_type)
     if (reads and not quoted) or (case.options.kinds and not is_typed):
         return
-    doubt = quoted.doubt if quoted else None if candidate.is_typed else _UNUSED
+    doubt = quoted.doubt if quoted else None if candidate.is_typed else UNUSED
     if not may_postpone(case, module):
         yield case.keeps_variable(candidate) or _NO_FUTURE_IMPORT
         return

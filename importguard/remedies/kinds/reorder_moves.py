@@ -117,7 +117,7 @@ def import_down(
             action + ", with quoted annotations" * (each.site.variable in quoted),
             (
                 (module, block or MoveImport(each.site, (Below(last.line),))),
-                *((module, QuoteAnnotations(name)) for name in quoted & {each.site.variable}),
+                *((module, QuoteAnnotations(name, last.node.end_lineno)) for name in quoted & {each.site.variable}),
             ),
             other_lines=2 * running.size if block and each is names[0] else 1,
             caution=_CAUTION,
