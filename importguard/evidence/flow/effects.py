@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
+from importguard.evidence.flow.callbacks import Callbacks
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.holders import CONSTRUCTORS
@@ -51,6 +52,7 @@ class Effects:
         self._meanings = meanings
         self._tracing = tracing
         self._hooks = Hooks(meanings)
+        self._callbacks = Callbacks()
         self._modules: dict[Module, dict[Effect, int]] = {}
         self._functions: dict[Definition, list[Effect]] = {}
         self._depth = 0
@@ -111,7 +113,7 @@ class Effects:
         for write in part.writes:
             if write.scope == scope:
                 effects = self._changing(flow, write.target, write.is_sure, not write.is_on_variable)
-                yield from ((effect, write.line) for effect in effects)
+                yield from ((effect, write.line) for effect in (*effects, *self._of_setters(flow, write.target)))
         for call in flow.calls_in(scope).values():
             if not call.is_raised:
                 yield from ((effect, call.line) for effect in self.of_call(flow, call))
@@ -120,6 +122,13 @@ class Effects:
         for made in part.by_scope.values():
             if made.is_class and _function_scope(made) == scope:
                 yield from ((effect, made.line) for effect in self._of_subclassing(made))
+
+    def _of_setters(self, flow: FileFlow, target: Term) -> Iterator[Effect]:
+        name = "__setitem__" if target[-1] == INSIDE else target[-1]
+        for owner in self._meanings.of(flow.module, [target[:-1]]) if len(target) > 1 else ():
+            methods = self._meanings.methods(owner.of, name) if isinstance(owner, InstanceOf) else []
+            # Of a property's methods, only the setter takes a value.
+            yield from self._of_hooks([each for each in methods if each.parameters[1:]])
 
     def _of_managing(self, flow: FileFlow, terms: list[Term]) -> Iterator[Effect]:
         """What both ends of a `with` change is taken to be put back."""
@@ -213,6 +222,9 @@ class Effects:
                 )
                 for function, offset in entered:
                     yield from self._of_entering(flow, call, function, offset, given)
+                    if isinstance(callee, Bound | InstanceOf):
+                        made = callee.receiver if isinstance(callee, Bound) else callee.of
+                        yield from self._of_hooks(self._hooks.of_method(made, function))
                 if call.kind == "decorator" and not isinstance(callee, Bound):
                     yield from self._of_factory(flow, call)
             elif not isinstance(callee, Definition) or "register" in call.spelling:
@@ -273,7 +285,10 @@ class Effects:
             with_items = not (changes and call.is_on_variable)
             if call.kind == "decorator" and self._is_of_a_library_module(flow, callee):
                 receivers = []
-            targets = ((*self._root(flow, term), INSIDE) for term in receivers)
+            roots = dict.fromkeys(
+                each for term in receivers for each in (self._root(flow, term), *self._got(flow, term))
+            )
+            targets = ((*term, INSIDE) for term in roots)
             found = [effect for term in targets for effect in self._changing(flow, term, is_sure, with_items)]
             is_method = "()." in callee or not callee
             is_new = not with_items and all(x[0] in flow.sources and x[0] not in flow.aliases for x in receivers)
@@ -312,6 +327,12 @@ class Effects:
     def _is_named(self, flow: FileFlow, made: Definition) -> bool:
         return made.variable in flow.uses or bool(self._meanings.users(flow.module, made.variable))
 
+    def _got(self, flow: FileFlow, term: Term) -> list[Term]:
+        """The term, if it is what a function of the project gives."""
+        call = flow.call_of(term[0])
+        callees = self._meanings.of(flow.module, call.callee) if call else []
+        return [term] if any(map(self._meanings.entered, callees)) else []
+
     @staticmethod
     def _root(flow: FileFlow, term: Term) -> Term:
         """The `app` of `app.route("/")`, whose result is then used as a decorator."""
@@ -332,29 +353,37 @@ class Effects:
                     for outer, offset in self._meanings.entered(callee):
                         for inner in home.defined_in(outer) if (home := self._meanings.flow(outer.module)) else ():
                             given = receivers if isinstance(callee, Bound) else []
-                            yield from self._mapped(flow, factory, outer, offset, given, self.of_function(inner))
+                            passed = factory.passed_to(outer, offset, given)
+                            yield from self._mapped(flow, outer, passed, self.of_function(inner))
 
     def _of_entering(
         self, flow: FileFlow, call: Call, function: Definition, offset: int, receivers: list[Term]
     ) -> Iterator[Effect]:
-        effects = self.of_function(function)
+        passed = call.passed_to(function, offset, receivers)
+        effects = [*self.of_function(function), *self._of_callbacks(flow, function, passed)]
         yield from (effect for effect in effects if not effect.parameter)
-        yield from self._mapped(flow, call, function, offset, receivers, effects)
+        yield from self._mapped(flow, function, passed, effects)
+
+    def _of_callbacks(self, flow: FileFlow, function: Definition, passed: dict[str, list[Term]]) -> Iterator[Effect]:
+        """What a function does by calling what it is given, as further lines of its summary."""
+        if not (home := self._meanings.flow(function.module)):
+            return
+        for call, term in self._callbacks.of(home, function, passed):
+            if term[1:] and term[-1] in libraries.CONTAINER_CHANGES and not call.spelling.endswith(term[-1]):
+                yield from (each for each in self._changing(flow, (*term[:-1], INSIDE)) if not each.parameter)
+            if term[0].startswith("def@") and (decorated := flow.owner_of(term[0])):
+                term = (decorated.variable, *term[1:])
+            known = self._meanings.of(home.module, call.callee)
+            for callee in (each for each in self._meanings.of(flow.module, [term]) if each not in known):
+                for callback, offset in self._meanings.entered(callee):
+                    effects = self.of_function(callback)
+                    yield from (effect for effect in effects if not effect.parameter)
+                    yield from self._mapped(home, callback, call.passed_to(callback, offset, []), effects)
 
     def _mapped(
-        self,
-        flow: FileFlow,
-        call: Call,
-        function: Definition,
-        offset: int,
-        receivers: list[Term],
-        effects: list[Effect],
+        self, flow: FileFlow, function: Definition, passed: dict[str, list[Term]], effects: list[Effect]
     ) -> Iterator[Effect]:
-        """Turn changes to a function's parameters into changes to what this call passes."""
-        passed = {function.local(name): receivers for name in function.parameters[:offset]}
-        for slot, terms in call.arguments:
-            names = function.parameters[slot + offset : slot + offset + 1] if isinstance(slot, int) else [slot]
-            passed.update((function.local(name), terms) for name in names)
+        """Turn changes to a function's parameters into changes to what a call passes."""
         for effect in effects:
             if effect.parameter and effect.module is function.module:
                 for term in passed.get(effect.name, ()):

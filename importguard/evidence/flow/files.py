@@ -55,6 +55,13 @@ class Definition:
         """A variable that holds this definition alone; several may share a name."""
         return self.local("def")
 
+    def parameters_at(self, slot: int | str, offset: int) -> list[str]:
+        """Those that may get an argument. `offset` others come before the call's own, as `self` does."""
+        named = [*self.parameters[offset:], *self.keywords]
+        if isinstance(slot, int):
+            return self.parameters[slot + offset : slot + offset + 1] or self.starred
+        return [*named, *self.starred] if slot == "*" else [slot] if slot in named else self.starred
+
 
 class Call(NamedTuple):
     callee: list[Term]
@@ -75,6 +82,14 @@ class Call(NamedTuple):
     @property
     def asks_to_evaluate(self) -> bool:
         return any(name == "eval_str" for name, _ in self.arguments)
+
+    def passed_to(self, function: Definition, offset: int, receivers: list[Term]) -> dict[str, list[Term]]:
+        """What each of its parameters gets, as far as the call says so."""
+        passed = {function.local(name): receivers for name in function.parameters[:offset]}
+        for slot, terms in self.arguments:
+            for variable in map(function.local, function.parameters_at(slot, offset) if slot != "*" else ()):
+                passed[variable] = [*passed.get(variable, ()), *terms]
+        return passed
 
 
 class Use(NamedTuple):

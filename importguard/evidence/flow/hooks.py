@@ -12,6 +12,7 @@ _INSTANCE_HOOKS = ("__set_name__", "__post_init__", "__attrs_post_init__", "mode
 class Hooks:
     def __init__(self, meanings: Meanings) -> None:
         self._meanings = meanings
+        self._overrides: dict[tuple[Definition, Definition], list[Definition]] = {}
 
     def of_instance(self, made: Definition) -> list[Definition]:
         """Those that run for a new instance, beside its constructors."""
@@ -30,6 +31,13 @@ class Hooks:
         if any(isinstance(base, str) and base.startswith("enum.") for base in bases):
             found += self._constructors(made)
         return [*found, *self._called_on_itself(made, found)]
+
+    def of_method(self, made: Definition, method: Definition) -> list[Definition]:
+        """The overrides that an inherited method calls on an instance of this class."""
+        if (made, method) not in self._overrides:
+            called = self._called_on_itself(made, [method]) if made is not method.parent else ()
+            self._overrides[made, method] = [each for each in called if each.parent is not method.parent]
+        return self._overrides[made, method]
 
     def metaclasses(self, made: Definition) -> list[Meaning]:
         """Also those that have made a base in a call, as in `Meta("Base", (), {})` and `with_metaclass(Meta)`."""

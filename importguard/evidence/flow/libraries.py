@@ -14,6 +14,9 @@ def _prefixes(names: str) -> re.Pattern[str]:
 CONTAINER_READS = frozenset("_asdict copy get items keys pop popitem popleft setdefault values".split())
 CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault update".split())
 CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
+OTHER_STORES = ("put_nowait", "set")
+"""Methods whose argument `get` may hand out again, as in a queue, a cache or a context variable."""
+INSERTERS = ("bisect.insort", "bisect.insort_left", "bisect.insort_right", "heapq.heappush")
 
 _READERS = (
     "typing.get_type_hints attrs.resolve_types beartype cattrs cyclopts dacite dataclasses_json dishka "
@@ -207,7 +210,7 @@ CONTEXT_PROXIES = re.compile(r"flask\.(?:current_app|g|request|session)\.")
 ONLY_ON_WINDOWS = ("ctypes.OleDLL", "ctypes.WinDLL", "ctypes.oledll", "ctypes.windll")
 ARGUMENT_CHANGERS = frozenset(
     "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
-)
+).union(INSERTERS)
 _INERT = _prefixes(
     "builtins.float builtins.getattr builtins.hash builtins.int builtins.iter builtins.len builtins.str "
     "attrs beartype builtins.print builtins.isinstance builtins.super builtins.object cachetools click.argument "

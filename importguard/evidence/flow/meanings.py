@@ -185,12 +185,17 @@ class Meanings:
             if len(callee) > 1 and callee[-1] in CONTAINER_READS:
                 yield from self.containers(flow, callee[:-1], depth + 1)
         for meaning in self.of(flow.module, call.callee):
-            for function, _ in self.entered(meaning):
+            receivers = [each[:-1] for each in call.callee if len(each) > 1 and isinstance(meaning, Bound)]
+            for function, offset in self.entered(meaning):
                 if home := self.flow(function.module):
                     if home.is_decorated(function, "cache"):
                         yield home, (function.variable,)
+                    passed = call.passed_to(function, offset, receivers)
                     for returned in home.sources[function.local("return")][:_MAX_SOURCES]:
                         yield from self.containers(home, returned + term[1:], depth + 1)
+                        # As in a chain of methods that each return `self`.
+                        for given in passed.get(returned[0], [])[:_MAX_SOURCES]:
+                            yield from self.containers(flow, given + returned[1:] + term[1:], depth + 1)
 
     def flows_having(self, *words: str) -> Iterator[FileFlow]:
         modules = dict.fromkeys(module for word in words for module in self.texts.having(word))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
+from importguard.evidence.flow.exits import Exits
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition, Term, Use
 from importguard.evidence.flow.holders import (
@@ -28,14 +29,16 @@ from importguard.sources.paths import Paths
 _MAX_HOPS = 2
 """Further calls are not counted, and an instance is not followed into them."""
 _BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, re.Pattern) for name in dir(kind))
+_HANDING_OUT = ("__aenter__", "__aiter__", "__enter__", "__getitem__", "__iter__")
 _NAMESPACE_SIGNS = ("__globals__", "__module__]", "__module__)", "getmodule(")
 
 
 class Passing:
-    def __init__(self, meanings: Meanings, configured: Configured, paths: Paths, sees_text: bool) -> None:
+    def __init__(self, meanings: Meanings, configured: Configured, paths: Paths, exits: Exits, sees_text: bool) -> None:
         self._meanings = meanings
         self._configured = configured
         self._paths = paths
+        self._exits = exits
         self._sees_text = sees_text
 
     def stored(self, held: Holder, flow: FileFlow, target: Term) -> Found:
@@ -67,14 +70,29 @@ class Passing:
         """A container may lie inside another, as in `handlers.setdefault(name, []).append(function)`."""
         known = self._meanings.containers(flow, container) if held.form == "object" else [(flow, container)]
         for home, term in known:
-            yield from self.stored(held, home, term)
+            is_cached_getter = len(term) == 1 and any(
+                home.is_decorated(each, "cache") for each in home.definitions[term[0]]
+            )
+            yield from self.stored(held._replace(on_call=True) if is_cached_getter else held, home, term)
+            yield from self._into_given_tables(held, home, term[0]) if held.form == "object" else ()
+
+    def _into_given_tables(self, held: Holder, flow: FileFlow, variable: str) -> Found:
+        """In `@register(TABLE)`, an inner function fills what the outer one was given."""
+        outer, name = flow.owner_of(variable), variable.partition("@")[0]
+        if not outer or outer.parent or name not in (*outer.parameters, *outer.keywords) or not flow.defined_in(outer):
+            return
+        for user, uses in self._meanings.uses(outer.module, outer.variable):
+            for use in uses:
+                if isinstance(user, FileFlow) and use.kind == "called" and not use.attributes:
+                    for term in user.call(use.call).passed_to(outer, 0, []).get(variable, ()):
+                        yield from self.stored(held, user, term)
 
     def passed(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         call = flow.call(use.call)
         what = f"`{call.spelling}` ({self._paths.at(flow.module.path, call.line)})"
         result = held._replace(variable=f"#{use.call}")
         method = call.spelling.rpartition(".")[2] if "." in call.spelling and call.kind != "decorator" else ""
-        if method in libraries.CONTAINER_WRITES:
+        if method in libraries.CONTAINER_WRITES or method in libraries.OTHER_STORES:
             yield from (found for term in call.callee if len(term) > 1 for found in self.added(held, flow, term[:-1]))
             if any(libraries.READ_ATTRIBUTES.intersection(term) for term in call.callee):
                 yield from self.stored_outside(
@@ -88,13 +106,15 @@ class Passing:
                     yield from self.looked_at(held, flow, call.line)
                 elif callee == "builtins.vars" and held.form == "object" and held.part == FIELDS:
                     yield from self.namespace_read(held, flow)
+                elif callee in libraries.INSERTERS and slot == 1:
+                    yield from (found for term in call.arguments[0][1] for found in self.added(held, flow, term))
                 yield from passed_outside(result, callee, call, slot, what, self._configured.harmless)
             elif callee is not None:
                 for each in (callee, *self._overrides(callee, held)):
-                    yield from self._passed_inside(result, each, slot, what)
+                    yield from self._passed_inside(result, flow, each, slot, what)
             elif not held.is_guess:
                 for guess in self._reading_methods.get(method, ()) if held.form == "object" else ():
-                    yield from self._passed_inside(result._replace(is_guess=True), guess, slot, what)
+                    yield from self._passed_inside(result._replace(is_guess=True), flow, guess, slot, what)
                 if held.form == "object" and _may_be_framework(call, method, held) and not self._is_own(flow, call):
                     yield Reason(f"{what} gets the annotated definition, and importguard cannot trace it", True)
                 yield Lost(held, f"{what} gets it", via=method)
@@ -126,7 +146,7 @@ class Passing:
         named = self._reading_methods.get(callee.function.name, ())
         return [each for each in named if callee.receiver in self._meanings.ancestry(each.receiver)[1:]]
 
-    def _passed_inside(self, result: Holder, callee: Meaning, slot: int | str, what: str) -> Found:
+    def _passed_inside(self, result: Holder, flow: FileFlow, callee: Meaning, slot: int | str, what: str) -> Found:
         entered = self._meanings.entered(callee)
         is_made = isinstance(callee, Definition) and callee.is_class
         is_too_far = result.form == "instance" and result.hops == _MAX_HOPS
@@ -141,18 +161,36 @@ class Passing:
             returned = home.sources[function.local("return")] if home else []
             # A wrapper that is handed back shows the signature of what it wraps.
             wrappers = [(x.variable,) for x in home.defined_in(function)] if home and result.part == SIGNATURE else []
-            for name in _parameters(function, slot, offset):
-                yield inside._replace(module=function.module, variable=function.local(name))
-                if any(term in returned for term in [(function.local(name),), *wrappers]):
+            for name in function.parameters_at(slot, offset):
+                given = inside._replace(module=function.module, variable=function.local(name))
+                yield given
+                if any(term in returned for term in [(given.variable,), *wrappers]):
                     yield result
+                # What does not change its way is left out, so that definitions share the answer.
+                plain = Holder(given.module, given.variable, given.part, given.form, _MAX_HOPS, inner=given.inner)
+                for left in self._exits.of(plain, home, function) if home else ():
+                    yield from self._back_at(result, flow, left, function, offset)
         if isinstance(callee, Definition) and callee.is_class and result.form == "object":
             bases = (each for each in self._meanings.ancestry(callee) if isinstance(each, str))
             if any(map(libraries.CONTAINERS.match, bases)):
                 yield result
-            elif not entered:
+            elif not entered or any(self._meanings.methods(callee, name) for name in _HANDING_OUT):
                 # A record may be taken apart, as by `asdict`.
                 yield result._replace(is_guess=True)
+            if isinstance(slot, str) and any(each.starred and slot not in each.parameters for each, _ in entered):
+                yield result._replace(variable=f".{slot}", is_guess=True)
+            if self._meanings.methods(callee, "__call__"):
+                yield result._replace(is_guess=True, on_call=True)
             yield from () if entered else self._into_fields(inside, callee, slot)
+
+    def _back_at(self, result: Holder, flow: FileFlow, left: Holder, function: Definition, offset: int) -> Found:
+        """`left` has left the function, as its result or in one of the call's other arguments."""
+        back = result._replace(part=left.part, form=left.form, on_call=left.on_call, inner=left.inner)
+        back = back._replace(is_guess=True) if left.is_guess else back
+        if left.variable == function.local("return"):
+            yield back
+        for term in flow.call(int(result.variable[1:])).passed_to(function, offset, []).get(left.variable, ()):
+            yield from self.added(back, flow, term)
 
     def _into_fields(self, held: Holder, made: Definition, slot: int | str) -> Found:
         """A class with no constructor of its own, such as a dataclass, keeps its arguments as attributes."""
@@ -188,7 +226,8 @@ class Passing:
                 yield from self.looked_at(held, flow, texts.find(flow.module, word, word) or 1)
 
     def _has_namespaces(self, module: Module) -> bool:
-        return any(sign in self._meanings.texts.of(module) for sign in _NAMESPACE_SIGNS)
+        texts = self._meanings.texts
+        return texts.derived(module, _NAMESPACE_SIGNS, lambda: any(x in texts.of(module) for x in _NAMESPACE_SIGNS))
 
     @cached_property
     def _reading_methods(self) -> dict[str, list[Bound]]:
@@ -212,12 +251,5 @@ def _may_be_framework(call: Call, method: str, held: Holder) -> bool:
 
 
 def into_parameters(held: Holder, function: Definition, slot: int | str, offset: int) -> Iterator[Holder]:
-    for name in _parameters(function, slot, offset):
+    for name in function.parameters_at(slot, offset):
         yield held._replace(module=function.module, variable=function.local(name))
-
-
-def _parameters(function: Definition, slot: int | str, offset: int) -> list[str]:
-    named = [*function.parameters[offset:], *function.keywords]
-    if isinstance(slot, int):
-        return function.parameters[slot + offset : slot + offset + 1] or function.starred
-    return [*named, *function.starred] if slot == "*" else [slot] if slot in named else function.starred

@@ -2,6 +2,7 @@
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
+from importguard.evidence.flow.exits import Exits
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Definition, Use
 from importguard.evidence.flow.holders import (
@@ -59,7 +60,7 @@ class Steps:
         self._tracing = tracing
         self._paths = paths
         self._configured = Configured(meanings)
-        self._passing = Passing(meanings, self._configured, paths, sees_text)
+        self._passing = Passing(meanings, self._configured, paths, Exits(self.expand), sees_text)
 
     def expand(self, holder: Holder) -> Found:
         flow = self._meanings.flow(holder.module)
@@ -203,13 +204,16 @@ class Steps:
                 yield held._replace(variable=f"#{use.call}", on_call=False)
             elif use.kind in ("argument", "stored") and not use.attributes:
                 yield Lost(held, f"{self._paths.at(flow.module.path, use.line)} passes on a function that returns it")
+                yield from self._passing.stored(held, flow, use.target) if use.kind == "stored" else ()
             return
         for depth, name in enumerate(use.attributes, 1):
             if use.kind == "called" and depth == len(use.attributes) and name in _LOOKUPS:
                 yield held._replace(variable=f"#{use.call}")
             if held.part in (ANY_METHOD, MEMBERS) and held.form != "text":
                 rest = use._replace(attributes=use.attributes[depth:])
-                yield Access(name, held._replace(form="object", part=SIGNATURE), flow, rest)
+                # What a function takes by name, it returns to every caller.
+                hops = 0 if rest.kind == "stored" and not rest.attributes else held.hops
+                yield Access(name, held._replace(form="object", part=SIGNATURE, hops=hops), flow, rest)
             if held.form == "text":
                 if name in _ONE_ANNOTATION:
                     yield from self._passing.looked_at(held, flow, use.line)
