@@ -13,6 +13,7 @@ from importguard.evidence.same_value import star_may_change
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
+from importguard.remedies.completing import completing, too_early
 from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
 from importguard.remedies.scripts import is_failing_script
@@ -135,6 +136,9 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     for each in to_run_first(piece.case, piece.statements, piece.moved, importer, COPIES):
         if each not in piece.moved:
             return Reason(f"line {each.line} may run after `{importer.name}` has handed it over", True, is_likely=True)
+    for each in completing(piece.case, piece.source, piece.wanted, [importer]):
+        if each not in piece.moved and not _starts_the_program(piece, each):
+            return too_early(each, importer)
     if (named := next(filter(piece.named_objects, piece.moved), None)) and _is_known_by_name(piece):
         return Reason(f"line {named.line} would pass on the `__name__` of the new module", True)
     if f"{piece.source.path}i" in piece.case.snapshot.sources.listing.opaque:

@@ -15,6 +15,7 @@ from importguard.graph.components import reachable
 from importguard.graph.modules import Module
 from importguard.graph.origins import named_by
 from importguard.remedies.case import Case
+from importguard.remedies.completing import completing
 from importguard.remedies.new_modules import spelling_in
 from importguard.remedies.preambles import preamble, surely_binds
 from importguard.remedies.script_state import ScriptState
@@ -51,6 +52,7 @@ class Piece:
         starts = [each for name in wanted for each in statements.binding[name]]
         # A function's variables may be assigned further down, and then count on all that runs above them.
         starts += [each for each in reachable(starts, self._needs) if is_whole and each.is_assignment]
+        starts += completing(case, source, wanted, case.judge.texts.importers.get(source, ())) if is_whole else []
         last = max(starts, key=lambda each: each.line)
         self.last_wanted = last.line
         starts += filterfalse(is_logger, preamble(statements, last) if is_whole else [])
@@ -186,7 +188,11 @@ class Piece:
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads | statement.binds:
             yield from (each for each in self.statements.binding.get(name, ()) if not each.is_import)
-        for setup in self.statements.setting_up(statement) if statement.is_assignment else ():
+        for setup in (
+            self.statements.setting_up(statement)
+            if statement.is_assignment or isinstance(statement.node, ast.ClassDef)
+            else ()
+        ):
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
             outside = setup.reads_now - statement.binds - setup.binds

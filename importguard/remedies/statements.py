@@ -139,6 +139,10 @@ class Statements:
     def at(self, line: int) -> Statement | None:
         return next((each for each in self.all if each.line <= line <= (each.node.end_lineno or 0)), None)
 
+    def covering(self, line: int) -> Statement | None:
+        """The same, for the line of a decorator too."""
+        return next((each for each in self.all if line in each.lines), None)
+
     def setting_up(self, definition: Statement) -> list[Statement]:
         """The statements that set it up, as far as only definitions come in between."""
         below = self.all[self.all.index(definition) + 1 :]

@@ -315,7 +315,7 @@ class Effects:
             changed = [self._root(flow, term) for term in receivers]
         elif call.arguments and not call.scope and callee.rpartition(".")[2][:1].isupper() and not is_standard(callee):
             given = ((term, self._meanings.of(flow.module, [term])) for term in call.arguments[0][1])
-            changed = [term for term, held in given if any(map(_is_library_object, held))]
+            changed = [term for term, held in given if any(map(is_library_object, held))]
         return (effect for term in changed for effect in self._changing(flow, (*term, INSIDE), is_sure=False))
 
     @staticmethod
@@ -445,7 +445,7 @@ def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: 
     return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)
 
 
-def _is_library_object(meaning: object) -> bool:
+def is_library_object(meaning: object) -> bool:
     return isinstance(meaning, str) and bool(re.search(r"\.[A-Z]\w*\(\)$", meaning)) and not is_standard(meaning)
 
 

@@ -13,6 +13,7 @@ from importguard.graph.cuts import Link
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
+from importguard.remedies.completing import completing, too_early
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
@@ -37,8 +38,9 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     late = _giving(statements, sorted(words), running)
     late += _stars_giving(case, victim, statements, words - statements.binding.keys(), running)
     late = late or _making_on_demand(statements, running)
-    is_rebound = any(_is_rebound(statements, name) for each in late if each.is_assignment for name in each.binds)
-    if not late or is_rebound:
+    rebound = {name for each in late if each.is_assignment for name in each.binds if _is_rebound(statements, name)}
+    binders = [each for name in rebound for each in statements.binding[name]]
+    if not late or any(each.line <= running.line or each.globals or each.tests_for_main for each in binders):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
@@ -46,7 +48,28 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if filling := to_run_first(case, statements, late, reader, MAY_COPY):
         yield from import_down(case, statements, running, last, max(last, *filling, key=_line), names, always_fails)
         return
-    together = list(_imports_down_together(case, victim, statements, running, last, always_fails))
+    unfinished = [*binders, *completing(case, victim, words, [reader])]
+    end = max(last, *unfinished, key=_line) if unfinished else last
+    if not binders and (end is last or end in statements.filling(last)):
+        yield from _moves(case, statements, running, late, names, reader)
+        return
+    yield from import_down(case, statements, running, last, end, names, always_fails)
+    yield from _imports_down_together(case, victim, statements, running, last, end, always_fails)
+    for cure in () if binders else _moves(case, statements, running, late, names, reader):
+        yield tuple(replace(remedy, doubt=too_early(end, reader)) for remedy in cure)
+
+
+def _moves(
+    case: Case,
+    statements: Statements,
+    running: Statement,
+    late: list[Statement],
+    names: list[Candidate],
+    reader: Module,
+) -> Iterator[Cure]:
+    victim, line, last = names[0].link.importer, names[0].site.line, max(late, key=_line)
+    always_fails = all(each.link.named is reader for each in names)
+    together = list(_imports_down_together(case, victim, statements, running, last, last, always_fails))
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
@@ -94,24 +117,30 @@ def _is_rebound(statements: Statements, name: str) -> bool:
 
 
 def _imports_down_together(
-    case: Case, module: Module, statements: Statements, running: Statement, needed: Statement, always_fails: bool
+    case: Case,
+    module: Module,
+    statements: Statements,
+    running: Statement,
+    needed: Statement,
+    end: Statement,
+    always_fails: bool,
 ) -> Iterator[Cure]:
     """The imports that follow may lead back too, and then none of them helps by moving alone."""
     tangle = next((each.modules for each in case.analysis.cycles() if module in each.modules), [])
     group: dict[Statement, list[Candidate]] = {}
     for each in case.judge.candidates(module):
-        if running.line <= each.site.line < needed.line and (statement := statements.at(each.site.line)):
+        if running.line <= each.site.line < end.line and (statement := statements.at(each.site.line)):
             group.setdefault(statement, []).append(each)
     group = {each: names for each, names in group.items() if any(name.link.named in tangle for name in names)}
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
-    last = min((last_to_pass(statements, each, needed) for each in group), key=_line)
+    last = min((last_to_pass(statements, each, end) for each in group), key=_line)
     imported = {name for each in group for name in each.binds}
     last = [last, *takewhile(lambda each: imported.isdisjoint(each.reads_now), statements.filling(last))][-1]
     moves = [
         list(import_down(case, statements, each, last, last, names, always_fails)) for each, names in group.items()
     ]
-    if last.line >= needed.line and all(moves):
+    if last.line >= end.line and all(moves):
         together = f"import {{}} together below the {describe(last if last.binds else needed)}"
         yield tuple(replace(remedy, action=together) for (cure,) in moves for remedy in cure)
 

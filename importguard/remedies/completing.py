@@ -1,0 +1,100 @@
+"""The statements that go on building a value which another file looks into as it loads.
+
+A repair that lets the reader run before them turns a crash into a wrong result.
+"""
+
+import ast
+from collections.abc import Collection, Iterable, Iterator
+
+from importguard.evidence.flow.effects import is_library_object
+from importguard.evidence.reasons import Reason
+from importguard.graph.modules import Module
+from importguard.remedies.case import Case
+from importguard.remedies.statements import Statement, Statements
+from importguard.syntax.parsing import DefinitionNode, dotted_name
+
+
+def completing(case: Case, source: Module, names: Collection[str], readers: Iterable[Module]) -> list[Statement]:
+    """In order, those that change what the readers find in these names, or through them."""
+    statements = case.statements(source)
+    found = {x for reader in readers for x in _for(case, source, statements, names, reader)} if statements else set()
+    return sorted(found, key=lambda each: each.line)
+
+
+def too_early(statement: Statement, reader: Module) -> Reason:
+    text = f"`{reader.name}` would look into a value before line {statement.line} has completed it"
+    return Reason(text, True, is_likely=True)
+
+
+def _for(case: Case, source: Module, statements: Statements, names: Collection[str], reader: Module) -> list[Statement]:
+    paths = [path for path in _looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
+    definitions = {each for path in paths for each in statements.binding[path[0]]}
+    if not definitions or not (flow := case.judge.meanings.flow(source)):
+        return []
+    state = {path[0] for path in paths}.union(*map(statements.needed_to_use, definitions)) & statements.binding.keys()
+    # A reader that adds to something itself does not wait for the others to do so.
+    state -= {effect.name for effect in case.judge.effects.on_import(reader) if effect.module is source}
+    found = {each for name in state for each in statements.binding[name][1:] if _rebinds(each, name)}
+    for effect, line in case.judge.effects.in_scope(flow, 0):
+        statement = statements.covering(line) if effect.module is source and effect.name in state else None
+        if statement and effect.is_sure and statement is not statements.binding[effect.name][0]:
+            is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
+            found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
+    last = _last_before(case, source, statements, reader, min(each.line for each in definitions)) if found else 0
+    return [each for each in found if each.line <= last and not each.tests_for_main]
+
+
+def _last_before(case: Case, source: Module, statements: Statements, reader: Module, defined_at: int) -> int:
+    """The last line that may run before the reader does. The file needs it for the next, or imports it on purpose."""
+    candidates = [each for each in case.judge.candidates(source) if not each.link.named.is_library]
+    leading = {named for named in {each.link.named for each in candidates} if case.loads([named], reader)}
+    sites = [each.site for each in candidates if each.link.named in leading]
+    variables = {site.variable for site in sites}
+    needing = (each.line for each in statements.all if not variables.isdisjoint(statements.needed_to_define(each)))
+    lines = (line for line in (*needing, *(site.line for site in sites)) if line > defined_at)
+    return min(lines, default=statements.all[-1].line + 1) - 1
+
+
+def _shares_a_part(statement: Statement, name: str, paths: list[list[str]]) -> bool:
+    """Of a library's object, such as an application, only the part that the reader takes counts: `app.config`."""
+    parts = {path[1] for path in paths if path[1:] and path[0] == name}
+    touched = (each for each in ast.walk(statement.node) if isinstance(each, ast.Attribute))
+    return any(each.attr in parts and dotted_name(each.value) == name for each in touched)
+
+
+def _looked_into(case: Case, reader: Module, source: Module) -> Iterator[list[str]]:
+    """The dotted names that it may take from the source for more than a base, a decorator or an annotation."""
+    statements = case.statements(reader)
+    taken = {
+        each.site.variable: each.site.binding for each in case.judge.candidates(reader) if each.link.named is source
+    }
+    if not statements or not taken:
+        return
+    running = [each for each in statements.all if not each.tests_for_main]
+    acting = (each for each in running if each.is_assignment or not each.is_definition)
+    called = set[str]().union(*map(statements.needed_to_run, acting))
+    for statement in (each for each in running if not each.reads.isdisjoint(taken)):
+        for variable, *attributes in _dotted_names(statement.node, not called.isdisjoint(statement.binds)):
+            if variable in taken:
+                path = [*taken[variable].name.split(".")[-1:], *attributes]
+                # After an import of the module itself, the name is one of the attributes.
+                yield from (path[start:] for start in range(len(path)) if not start or path[start - 1] == source.stem)
+
+
+def _dotted_names(node: ast.AST, with_functions: bool) -> Iterator[list[str]]:
+    if isinstance(node, ast.Name | ast.Attribute) and (dotted := dotted_name(node)):
+        yield dotted.split(".")
+        return
+    inner: list[ast.AST] = [
+        each for each in ast.iter_child_nodes(node) if each is not getattr(node, "annotation", None)
+    ]
+    if isinstance(node, DefinitionNode):
+        inner = [x for each in node.decorator_list if isinstance(each, ast.Call) for x in (*each.args, *each.keywords)]
+        inner += node.body if with_functions or isinstance(node, ast.ClassDef) else ()
+        inner += () if isinstance(node, ast.ClassDef) else [node.args]
+    for child in inner if with_functions or not isinstance(node, ast.Lambda) else ():
+        yield from _dotted_names(child, with_functions)
+
+
+def _rebinds(statement: Statement, name: str) -> bool:
+    return name in statement.gives and name not in statement.globals and not statement.decorators

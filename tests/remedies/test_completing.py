@@ -1,0 +1,81 @@
+"""A file looks into a value as it loads. After the repair it must find that complete, as CPython shows."""
+
+import pytest
+
+from tests.fixing import as_script, changed, fix, output_of, snapshot
+from tests.support import write_project
+
+ADD = "def add(item):\n    TABLE.append(item)\n    return item\n"
+LATE = "TABLE = [1]\nprint(end='')\nTABLE.append(2)"
+# How `TABLE` is made, and what gives 2 once it is complete.
+VALUES = {
+    "below another statement": (LATE, "len(TABLE)"),
+    "a new value": ("TABLE = [1]\nTABLE += [2]", "len(TABLE)"),
+    "an alias": ("TABLE = [1]\nother = TABLE\nother.append(2)", "len(TABLE)"),
+    "an assignment's call": (f"TABLE = [1]\n{ADD}TWO = add(2)", "len(TABLE)"),
+    "a loop": (f"TABLE = [1]\n{ADD}for each in [2]: add(each)", "len(TABLE)"),
+    "a deletion": ("TABLE = [1, 2, 3]\ndel TABLE[0]", "len(TABLE)"),
+    "a method as decorator": (
+        "class Table(list):\n    def enter(self, f): self.append(f)\nTABLE = Table([1])\n@TABLE.enter\ndef f(): ...",
+        "len(TABLE)",
+    ),
+    "subclasses": ("class TABLE: ...\nclass A(TABLE): ...\nclass B(TABLE): ...", "len(TABLE.__subclasses__())"),
+    "a class's attribute": ("class TABLE:\n    size = 1\ndef other(): ...\nTABLE.size = 2", "TABLE.size"),
+    "a getter's variable": ("size = 1\ndef TABLE(): return size\nsize = 2", "TABLE()"),
+    "an overload": (
+        "import functools\n@functools.singledispatch\ndef TABLE(x): return 1\n@TABLE.register(int)\ndef _(x): return 2",
+        "TABLE(0)",
+    ),
+}
+TAKING = "from app.source import TABLE\n"
+READERS = {
+    "the module": "from app import source\nSIZE = len(source.TABLE)\n",
+    "another name": "from app.source import TABLE as T\nSIZE = len(T)\n",
+    "a function": f"{TAKING}def size(): return len(TABLE)\nSIZE = size()\n",
+    "a class body": f"{TAKING}class Sizes:\n    first = len(TABLE)\nSIZE = Sizes.first\n",
+    "a default": f"{TAKING}def size(known=len(TABLE)): return known\nSIZE = size()\n",
+}
+
+
+def package(root, value, reader):
+    files = {
+        "app/__init__.py": "",
+        "app/source.py": f"from app.reader import SIZE\n{value}\nRESULT = SIZE\n",
+        "app/reader.py": reader,
+        "main.py": "from app import source\nprint(source.RESULT)\n",
+    }
+    return write_project(root, files)
+
+
+@pytest.mark.parametrize(("value", "size"), VALUES.values(), ids=VALUES)
+def test_in_a_package(tmp_path, value, size):
+    fix(package(tmp_path, value, f"{TAKING}SIZE = {size}\n"), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "2\n"
+
+
+@pytest.mark.parametrize(("value", "size"), VALUES.values(), ids=VALUES)
+def test_in_a_script(tmp_path, value, size):
+    files = {
+        "main.py": f"from reader import SIZE\n{value}\nif __name__ == '__main__':\n    print(SIZE)\n",
+        "reader.py": f"from main import TABLE\nSIZE = {size}\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "2\n"
+
+
+@pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
+def test_however_it_is_read(tmp_path, reader):
+    fix(package(tmp_path, LATE, reader), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "2\n"
+
+
+def test_an_unfinished_value_is_not_extracted(tmp_path):
+    before = snapshot(package(tmp_path, LATE, READERS["a function"]))
+    assert "before line 4 has completed it" in fix(tmp_path, "--remedies", "extract").out
+    assert not changed(before, tmp_path)
+
+
+def test_a_change_that_needs_the_reader_does_not_wait_for_it(tmp_path):
+    value = "TABLE = [1, 2]\nprint(end='')\nTABLE.append(SIZE)"
+    fix(package(tmp_path, value, READERS["a function"]), "--remedies", "extract")
+    assert output_of(tmp_path, as_script("main.py")) == "2\n"
