@@ -96,7 +96,9 @@ class Use(NamedTuple):
     """What becomes of a term, given here without its variable."""
 
     attributes: Term
-    kind: Literal["stored", "argument", "called", "base", "annotation", "keyword", "subscript", "seen"]
+    kind: Literal[
+        "stored", "argument", "called", "base", "annotation", "local annotation", "keyword", "subscript", "seen"
+    ]
     line: int
     target: Term = ()
     """What it is stored in, or what it subscripts."""

@@ -264,9 +264,11 @@ class _Lowering:
     def _annotated(self, node: ast.AnnAssign, place: Place) -> None:
         owner = self._definitions[place.owners[-1]] if place.owners else None
         annotation = Use((), "annotation", node.lineno, scope=owner.scope if owner else 0)
-        self._use(self._terms.of(node.annotation, quoted=True), annotation)
         if owner and owner.is_class:
             owner.is_annotated = True
+        elif owner:
+            annotation = annotation._replace(kind="local annotation")
+        self._use(self._terms.of(node.annotation, quoted=True), annotation)
         targets = self._terms.of(node.target, whole=False)
         if isinstance(node.target, ast.Name):
             # A bare annotation binds nothing, but in a class it still describes the attribute.

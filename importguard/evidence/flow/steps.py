@@ -11,6 +11,7 @@ from importguard.evidence.flow.holders import (
     FIELDS,
     LAZY,
     LISTED,
+    LOCALS,
     MEMBERS,
     SIGNATURE,
     VARIABLES,
@@ -272,7 +273,7 @@ class Steps:
                     yield held._replace(variable=made.token)
             elif held.part in (FIELDS, LAZY) or (held.part in CONSTRUCTORS and not made.is_class):
                 # Whatever resolves an annotation may go on into the class that it names.
-                yield from holders_of(made, named=held)
+                yield from holders_of(made, LOCALS if use.kind == "local annotation" else "", named=held)
 
     def _into_setters(self, held: Holder, flow: FileFlow, use: Use) -> Found:
         """`table[key] = value` and `owner.name = value` may hand it to a method."""
