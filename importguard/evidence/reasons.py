@@ -16,6 +16,8 @@ class Reason(NamedTuple):
     """It is as true before the edit, so it only ranks the remedies for a crash."""
     is_faint: bool = False
     """Nothing is known to change, and nothing of the project to care."""
+    outlasts_a_crash: bool = False
+    """The repaired program would miss something, so that only `--unsafe` passes over this doubt."""
 
 
 def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
@@ -30,4 +32,4 @@ def strongest(reasons: Iterable[Reason | None]) -> Reason | None:
 
 
 def _rank(reason: Reason) -> tuple[bool, ...]:
-    return not reason.overridable, not reason.is_old, reason.is_likely, not reason.is_faint
+    return not reason.overridable, reason.outlasts_a_crash, not reason.is_old, reason.is_likely, not reason.is_faint

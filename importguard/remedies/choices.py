@@ -191,7 +191,7 @@ class Choices:
         is_moot = reason.is_old or self._case.is_never_loaded(remedy.link.importer)
         # Nor is a registration given up for a name that nobody may ever ask for, or to make a new module.
         is_idle = remedy.kind in ("extract", "offer") or remedy.doubt is guard.UNUSED
-        is_lost = remedy.kind == "drop" or (is_idle and reason.is_likely)
+        is_lost = remedy.kind == "drop" or reason.outlasts_a_crash or (is_idle and reason.is_likely)
         is_excused = self._repairs and not is_lost and is_moot
         return not (is_excused or (reason.overridable and self._case.options.unsafe))
 

@@ -5,12 +5,17 @@ A repair that lets the reader run before them turns a crash into a wrong result.
 
 import ast
 from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 
+from importguard.evidence.candidates import Candidate
 from importguard.evidence.flow.effects import is_library_object
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
+from importguard.remedies.filling import builds
+from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, Statements
+from importguard.replay.starts.evident import is_run
 from importguard.syntax.parsing import DefinitionNode, dotted_name
 
 
@@ -29,30 +34,53 @@ def too_early(statement: Statement, reader: Module) -> Reason:
 def _for(case: Case, source: Module, statements: Statements, names: Collection[str], reader: Module) -> list[Statement]:
     paths = [path for path in _looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
     definitions = {each for path in paths for each in statements.binding[path[0]]}
-    if not definitions or not (flow := case.judge.meanings.flow(source)):
+    if not definitions:
         return []
     state = {path[0] for path in paths}.union(*map(statements.needed_to_use, definitions)) & statements.binding.keys()
-    # A reader that adds to something itself does not wait for the others to do so.
-    state -= {effect.name for effect in case.judge.effects.on_import(reader) if effect.module is source}
     found = {each for name in state for each in statements.binding[name][1:] if _rebinds(each, name)}
-    for effect, line in case.judge.effects.in_scope(flow, 0):
+    for effect, line in case.judge.effects.at_top(source):
         statement = statements.covering(line) if effect.module is source and effect.name in state else None
-        if statement and effect.is_sure and statement is not statements.binding[effect.name][0]:
+        if (
+            statement
+            and effect.is_sure
+            and statement is not statements.binding[effect.name][0]
+            and builds(statement.node)
+        ):
             is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
             found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
-    last = _last_before(case, source, statements, reader, min(each.line for each in definitions)) if found else 0
-    return [each for each in found if each.line <= last and not each.tests_for_main]
+    leading = _imports_of(case, source, reader) if found else []
+    if any(_is_plugin(case, each) for each in leading) or _registers(case, reader):
+        return []
+    defined_at = min(each.line for each in definitions)
+    variables = {each.site.variable for each in leading}
+    is_program = source.folder is None and (is_failing_script(case, source) or is_run(source))
+
+    def may_precede(statement: Statement) -> bool:
+        """The file may need the reader here, import it on purpose, or begin its own work."""
+        is_work = statement.tests_for_main or isinstance(statement.node, ast.While)
+        is_work |= is_program and not (statement.is_definition or statement.is_import or builds(statement.node))
+        return not is_work and variables.isdisjoint(statement.binds | statements.needed_to_define(statement))
+
+    below = (each for each in statements.all if each.line > defined_at)
+    return [each for each in takewhile(may_precede, below) if each in found]
 
 
-def _last_before(case: Case, source: Module, statements: Statements, reader: Module, defined_at: int) -> int:
-    """The last line that may run before the reader does. The file needs it for the next, or imports it on purpose."""
+def _imports_of(case: Case, source: Module, reader: Module) -> list[Candidate]:
+    """Those of the source that load the reader."""
     candidates = [each for each in case.judge.candidates(source) if not each.link.named.is_library]
     leading = {named for named in {each.link.named for each in candidates} if case.loads([named], reader)}
-    sites = [each.site for each in candidates if each.link.named in leading]
-    variables = {site.variable for site in sites}
-    needing = (each.line for each in statements.all if not variables.isdisjoint(statements.needed_to_define(each)))
-    lines = (line for line in (*needing, *(site.line for site in sites)) if line > defined_at)
-    return min(lines, default=statements.all[-1].line + 1) - 1
+    return [each for each in candidates if each.link.named in leading]
+
+
+def _is_plugin(case: Case, candidate: Candidate) -> bool:
+    """The statements below the import of one may count on what it does, so it cannot wait for them."""
+    binding, named = candidate.site.binding, candidate.link.named
+    is_for_effect = not candidate.is_used and binding.name.rpartition(".")[2] == named.stem
+    return is_for_effect or _registers(case, named)
+
+
+def _registers(case: Case, module: Module) -> bool:
+    return any(effect.module or effect.is_sure for effect in case.judge.effects.on_import(module))
 
 
 def _shares_a_part(statement: Statement, name: str, paths: list[list[str]]) -> bool:

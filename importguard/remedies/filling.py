@@ -3,13 +3,19 @@
 import ast
 import re
 
-from importguard.syntax.parsing import FunctionNode, blocks_of, dotted_name, parameters_of
+from importguard.syntax.parsing import DefinitionNode, FunctionNode, blocks_of, dotted_name, last_name, parameters_of
 
 _CONFIGURES = re.compile(
     r"\w+\.(?:conf|config|options|settings)\."
     r"|[\w.]+\.(?:add|append|configure|extend|init|insert|load|read|set|setdefault|setup|update)(?![a-z])"
 )
 _STORES = re.compile(r"\.(?:append|extend|from_\w+|insert|read\w*|setdefault|update)$")
+_BUILDS = re.compile(
+    r"_?(?:add|append|build|configure|define|extend|heappush|init|insert|insort|install|load|put|read|register|set)"
+    r"(?:attr|default|up|iali[sz]e)?(?![a-z])|sort$|update"
+)
+_RUNS_THE_PROGRAM = re.compile(r"(?:launch|main|play|run|serve|start)(?:_|$)")
+_LISTS = ("dict", "frozenset", "len", "list", "set", "sorted", "tuple")
 _REPORTS = re.compile(r"print|(?:log\w*|LOG\w*|warnings)\.\w+")
 
 
@@ -31,8 +37,35 @@ def only_fills(node: ast.AST, names: set[str]) -> bool:
     return isinstance(node, ast.Name) and node.id in names
 
 
+def builds(node: ast.stmt) -> bool:
+    """Whether a statement that changes an object does so to set it up, unlike `deck.pop()` or `player.health -= 1`."""
+    match node:
+        case ast.If() | ast.For() | ast.With() | ast.Try():
+            return any(builds(each) for block in blocks_of(node) for each in block)
+        case ast.Assign([ast.Attribute() | ast.Subscript()]) | ast.Delete():
+            return True
+        case ast.Expr(ast.Call(callee)) | ast.Assign(value=ast.Call(callee)) | ast.AnnAssign(value=ast.Call(callee)):
+            return bool(_BUILDS.match(last_name(callee)))
+        case ast.AugAssign(_, ast.Add() | ast.BitOr(), ast.List() | ast.Tuple() | ast.Dict() | ast.Set()):
+            return True
+    return isinstance(node, DefinitionNode)
+
+
+def goes_through(node: ast.stmt, names: set[str]) -> bool:
+    """Whether it lists or counts what one of these variables holds by then."""
+    listed: list[ast.expr] = []
+    for each in ast.walk(node):
+        if isinstance(each, ast.For | ast.comprehension):
+            listed.append(each.iter)
+        elif isinstance(each, ast.Call) and dotted_name(each.func) in _LISTS:
+            listed += each.args
+    return any(isinstance(each, ast.Name) and each.id in names for value in listed for each in ast.walk(value))
+
+
 def fills_when_called(function: FunctionNode, call: ast.expr, names: set[str]) -> bool:
     """Whether a call of the function, or its use as a decorator, stores something in one of these variables."""
+    if _RUNS_THE_PROGRAM.match(function.name):
+        return False
     parameters = [each.arg for each in parameters_of(function.args)]
     passed = [*zip(parameters, getattr(call, "args", ()), strict=False)]
     passed += [(each.arg, each.value) for each in getattr(call, "keywords", ())]

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, pairwise, takewhile
 
 from importguard.codemod.edits import AddImport, Below, Destination, Excerpt, RenameReferences
 from importguard.evidence.reads import Function, functions_around
@@ -188,11 +188,11 @@ class Piece:
     def _needs(self, statement: Statement) -> Iterator[Statement]:
         for name in statement.reads | statement.binds:
             yield from (each for each in self.statements.binding.get(name, ()) if not each.is_import)
-        for setup in (
-            self.statements.setting_up(statement)
-            if statement.is_assignment or isinstance(statement.node, ast.ClassDef)
-            else ()
-        ):
+        setups = self.statements.setting_up(statement) if statement.is_assignment else []
+        if isinstance(statement.node, ast.ClassDef):
+            # A call, as of `__subclasses__()`, may count on the file's imports.
+            setups = list(takewhile(lambda each: not each.calls, self.statements.setting_up(statement)))
+        for setup in setups:
             above = (each for each in self.statements.all if statement.line < each.line < setup.line)
             is_seen = any(x.is_definition and self.statements.needed_to_run(x) & statement.binds for x in above)
             outside = setup.reads_now - statement.binds - setup.binds

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -141,7 +142,8 @@ class Statements:
 
     def covering(self, line: int) -> Statement | None:
         """The same, for the line of a decorator too."""
-        return next((each for each in self.all if line in each.lines), None)
+        index = bisect_right(self.all, line, key=lambda each: each.lines[0]) - 1
+        return self.all[index] if index >= 0 and line in self.all[index].lines else None
 
     def setting_up(self, definition: Statement) -> list[Statement]:
         """The statements that set it up, as far as only definitions come in between."""

@@ -27,6 +27,9 @@ def load(plugin): plugin.setup(TABLE)
 def later(callback): return lambda: callback()
 def table(): return TABLE
 def same(it): return it
+def copied(items):
+    items = list(items)
+    return items
 @functools.cache
 def cached(): return []
 """
@@ -50,6 +53,7 @@ REGISTERING = {
 IDLE = {
     "a callback for later": f"@core.later\n{SETUP}",
     "a callback that changes nothing": "def setup(): return 1\ncore.run(setup)",
+    "a helper's copy": "core.copied(core.TABLE).append(1)",
     "a chain on its own object": "core.Table().named('a').put(1)",
     "an idle override": "class Mine(core.Base):\n    def other(self): core.TABLE.append(1)\nMine().install()",
 }

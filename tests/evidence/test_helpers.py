@@ -19,6 +19,10 @@ WAYS = {
     "a lookup": ("def go(table, key): return table.get(key)", "it = go({'a': add}, 'a')"),
     "a generator": ("def go(fs):\n    for f in fs: yield f", "it = next(go([add]))"),
     "further helpers": ("def a(f): return [f]\ndef b(f): return a(f)\ndef go(f): return b(f)[0]", "it = go(add)"),
+    "a long chain": (
+        "".join(f"def h{n}(f): return h{n + 1}(f)\n" for n in range(7)) + "h7 = tuple\ngo = h0",
+        "it = go([add])[0]",
+    ),
     "recursion": ("def go(x):\n    y = go(x[0]) if isinstance(x, list) else x\n    return y", "it = go([[add]])"),
     "a closure": ("def go(f):\n    def get(): return f\n    return get", "it = go(add)()"),
     "a wrapper": ("import functools\ndef go(f): return functools.update_wrapper(lambda: 0, f)", "it = go(add)"),

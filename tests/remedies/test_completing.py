@@ -53,8 +53,9 @@ def test_in_a_package(tmp_path, value, size):
     assert output_of(tmp_path, as_script("main.py")) == "2\n"
 
 
-@pytest.mark.parametrize(("value", "size"), VALUES.values(), ids=VALUES)
-def test_in_a_script(tmp_path, value, size):
+@pytest.mark.parametrize("way", [each for each in VALUES if VALUES[each][0] != LATE])
+def test_in_a_script(tmp_path, way):
+    value, size = VALUES[way]
     files = {
         "main.py": f"from reader import SIZE\n{value}\nif __name__ == '__main__':\n    print(SIZE)\n",
         "reader.py": f"from main import TABLE\nSIZE = {size}\n",
@@ -79,3 +80,64 @@ def test_a_change_that_needs_the_reader_does_not_wait_for_it(tmp_path):
     value = "TABLE = [1, 2]\nprint(end='')\nTABLE.append(SIZE)"
     fix(package(tmp_path, value, READERS["a function"]), "--remedies", "extract")
     assert output_of(tmp_path, as_script("main.py")) == "2\n"
+
+
+PLAYER = "class Player:\n    health = 10\n    def hurt(self): self.health -= 10\nplayer = Player()\n"
+
+
+@pytest.mark.parametrize(
+    "work", ["while player.health: player.health -= 1", "player.hurt()", "print()\nplayer.health = 0"]
+)
+def test_a_script_that_uses_a_value_up_does_not_complete_it(tmp_path, work):
+    files = {
+        "main.py": f"import hud\n{PLAYER}{work}\nprint(hud.FULL, player.health)\n",
+        "hud.py": "from main import player\nFULL = player.health\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")).strip() == "10 0"
+
+
+def test_a_countdown_is_not_extracted(tmp_path):
+    files = {
+        "main.py": "from hud import FULL\nlives = 3\nwhile lives:\n    lives -= 1\nprint(FULL)\n",
+        "hud.py": "from main import lives\nFULL = lives\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    assert "`lives` cannot leave `main`" in fix(tmp_path, "--remedies", "extract").out
+    assert not changed(before, tmp_path)
+
+
+# The source's lines below its import of the plug-in, and the plug-in.
+PLUGINS = {
+    "a setting that lists the registry": (
+        "SETTINGS, REGISTRY = {'name': 'csv'}, []\nRESULT = list(REGISTRY)\nSETTINGS['size'] = 1",
+        "from app.source import REGISTRY, SETTINGS\nREGISTRY.append(SETTINGS['name'])",
+    ),
+    "a program that changes what it is given": (
+        "RESULT, REGISTRY = [], []\ndef main(): RESULT.extend(REGISTRY)\nmain()",
+        "from app.source import REGISTRY, RESULT\nREGISTRY.append('csv')",
+    ),
+    "a class that lists its subclasses": (
+        "class Base: ...\nBase.all = [each.__name__ for each in Base.__subclasses__()]\nRESULT = Base.all",
+        "from app.source import Base\nclass csv(Base): ...",
+    ),
+}
+
+
+@pytest.mark.parametrize(("rest", "plugin"), PLUGINS.values(), ids=PLUGINS)
+def test_a_plugin_does_not_wait(tmp_path, rest, plugin):
+    write_project(package(tmp_path, "", f"{plugin}\n"), {"app/source.py": f"import app.reader\n{rest}\n"})
+    fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "['csv']\n"
+
+
+def test_a_setting_stays_in_its_module(tmp_path):
+    files = {
+        "manage.py": "import os\nos.environ['DJANGO_SETTINGS_MODULE'] = 'site_.settings'\n"
+        "from django.conf import settings\nprint(settings.COUNT)\n",
+        "site_/__init__.py": "",
+        "site_/settings.py": "from .extra import COUNT\nHOSTS = ['a']\nHOSTS += ['b']\n",
+        "site_/extra.py": "from .settings import HOSTS\nCOUNT = len(HOSTS)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("manage.py")) == "2\n"

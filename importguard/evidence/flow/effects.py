@@ -54,6 +54,7 @@ class Effects:
         self._hooks = Hooks(meanings)
         self._callbacks = Callbacks()
         self._modules: dict[Module, dict[Effect, int]] = {}
+        self._at_top: dict[Module, list[tuple[Effect, int]]] = {}
         self._functions: dict[Definition, list[Effect]] = {}
         self._depth = 0
 
@@ -63,10 +64,17 @@ class Effects:
             self._modules[module] = {}
             flow = self._meanings.flow(module)
             unreadable = [(_UNREADABLE, 1)] if module.path else []
-            found = [*self.in_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
+            found = [*self.at_top(module), *self._of_late_imports(flow)] if flow else unreadable
             outside = [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
             self._modules[module] = dict(reversed(outside))
         return self._modules[module]
+
+    def at_top(self, module: Module) -> list[tuple[Effect, int]]:
+        """What its own statements change, its own variables included, with their lines."""
+        if module not in self._at_top:
+            flow = self._meanings.flow(module)
+            self._at_top[module] = list(self.in_scope(flow, 0)) if flow else []
+        return self._at_top[module]
 
     def of_function(self, function: Definition) -> list[Effect]:
         if function not in self._functions and self._depth < _MAX_CALL_DEPTH:

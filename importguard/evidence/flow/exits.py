@@ -3,14 +3,14 @@
 Its other callers get nothing, or a helper such as `first(items)` would hand everything to everyone.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.holders import Found, Holder
 
 _MAX_DEPTH = 4
-"""Of the helpers that hand it back to each other."""
+"""Of the helpers that hand it back to each other. A further one is taken to do so."""
 
 
 class Exits:
@@ -22,15 +22,19 @@ class Exits:
     def of(self, given: Holder, flow: FileFlow, function: Definition) -> list[Holder]:
         """From a parameter: the function's `return`, and the other parameters that it is put into."""
         key = (given, self._depth)
-        if key not in self._known and self._depth < _MAX_DEPTH:
+        if self._depth == _MAX_DEPTH:
+            return [given._replace(variable=function.local("return"), is_guess=True)]
+        if key not in self._known:
             exits = {function.local("return")} if flow.sources[function.local("return")] else set()
-            exits.update(_containers(flow, function) if given.form == "object" else ())
+            # What `self` is given is followed by the attribute's name.
+            others = map(function.local, (*function.parameters[function.binding != "static" :], *function.keywords))
+            exits.update(filter(flow.keeps_argument, others) if given.form == "object" else ())
             exits.discard(given.variable)
             self._depth += 1
             reached = self._reached(given, flow, function) if exits else ()
             self._known[key] = [each for each in reached if each.variable in exits]
             self._depth -= 1
-        return self._known.get(key, [])
+        return self._known[key]
 
     def _reached(self, given: Holder, flow: FileFlow, function: Definition) -> list[Holder]:
         found = [given]
@@ -43,14 +47,6 @@ class Exits:
                 if isinstance(step, Holder) and step.module is given.module and step not in found:
                     found += [step] if _lies_in(flow, step.variable, function) else []
         return found
-
-
-def _containers(flow: FileFlow, function: Definition) -> Iterator[str]:
-    """The parameters that keep the caller's object. What `self` is given is followed by the attribute's name."""
-    for variable in map(function.local, (*function.parameters[function.binding != "static" :], *function.keywords)):
-        calls = (flow.call_of(term[0]) for term in flow.aliases[variable] if term != (variable,))
-        if all(call and not call.arguments for call in calls):
-            yield variable
 
 
 def _lies_in(flow: FileFlow, variable: str, function: Definition) -> bool:

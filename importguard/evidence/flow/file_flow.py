@@ -157,6 +157,11 @@ class FileFlow:
                 found.setdefault(key, lines[name])
         return found
 
+    def keeps_argument(self, parameter: str) -> bool:
+        """Whether it goes on holding the caller's object, but for a new one in place of a missing argument."""
+        calls = (self.call_of(term[0]) for term in self.aliases[parameter] if term != (parameter,))
+        return all(call and not call.arguments for call in calls)
+
     def is_decorated(self, made: Definition, ending: str) -> bool:
         return any(self.call(number).spelling.endswith(ending) for number in made.decorators)
 

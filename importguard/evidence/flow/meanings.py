@@ -194,7 +194,9 @@ class Meanings:
                     for returned in home.sources[function.local("return")][:_MAX_SOURCES]:
                         yield from self.containers(home, returned + term[1:], depth + 1)
                         # As in a chain of methods that each return `self`.
-                        for given in passed.get(returned[0], [])[:_MAX_SOURCES]:
+                        for given in (
+                            passed.get(returned[0], [])[:_MAX_SOURCES] if home.keeps_argument(returned[0]) else ()
+                        ):
                             yield from self.containers(flow, given + returned[1:] + term[1:], depth + 1)
 
     def flows_having(self, *words: str) -> Iterator[FileFlow]:

@@ -14,6 +14,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.completing import completing, too_early
+from importguard.remedies.filling import goes_through
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
@@ -73,12 +74,19 @@ def _moves(
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
-    for setup in reversed(statements.filling(last)):
+    added_to = {effect.name for effect in case.judge.effects.on_import(reader) if effect.module is victim}
+
+    def before_reader(setups: list[Statement]) -> list[Statement]:
+        running_here = (each for each in statements.all if each.line > last.line and each.reads_now & added_to)
+        listing = next((each for each in running_here if goes_through(each.node, added_to)), None)
+        return [each for each in setups if not listing or each.line < listing.line]
+
+    for setup in reversed(before_reader(statements.filling(last))):
         if after_setup := list(import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
             break
     else:
-        setups = [setup for each in late for setup in statements.setting_up(each)]
+        setups = [setup for each in late for setup in before_reader(statements.setting_up(each))]
         if filled := list(definitions_up(case, statements, running, [*late, *setups], names[0])):
             yield from filled
         elif setups and not _reads_on_import(case, reader, victim):
