@@ -25,6 +25,7 @@ WAYS = {
     ),
     "recursion": ("def go(x):\n    y = go(x[0]) if isinstance(x, list) else x\n    return y", "it = go([[add]])"),
     "a closure": ("def go(f):\n    def get(): return f\n    return get", "it = go(add)()"),
+    "a lambda": ("def go(f): return lambda: f", "it = go(add)()"),
     "a wrapper": ("import functools\ndef go(f): return functools.update_wrapper(lambda: 0, f)", "it = go(add)"),
     "`with`": (f"{KEEPER}def __enter__(self): return self.given\n    __exit__ = print", "with go(add) as (it,): ..."),
     "`__iter__`": (f"{KEEPER}def __iter__(self): return iter(self.given)", "for it in go(add): ..."),
@@ -88,3 +89,10 @@ def test_another_caller_of_the_helper_does_not_get_it(tmp_path, way):
     fix(tmp_path)
     assert changed(before, tmp_path) == ["app/handlers.py"]
     assert output_of(tmp_path, as_script("main.py")) == "{}\n"
+
+
+def test_the_default_for_a_missing_hint_is_not_read(tmp_path):
+    before = snapshot(project(tmp_path, FUNCTION, "", "print(typing.get_type_hints(type).get('a', add).__name__)"))
+    fix(tmp_path)
+    assert changed(before, tmp_path) == ["app/handlers.py"]
+    assert output_of(tmp_path, as_script("main.py")) == "add\n"

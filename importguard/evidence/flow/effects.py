@@ -1,6 +1,5 @@
 """What importing a module changes outside itself."""
 
-import ast
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +11,12 @@ from importguard.evidence.flow.files import INSIDE, Call, Definition, Term
 from importguard.evidence.flow.holders import CONSTRUCTORS
 from importguard.evidence.flow.hooks import Hooks
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
-from importguard.evidence.flow.own_affairs import classifies_own_class, is_own_logger, releases_own_object
+from importguard.evidence.flow.own_affairs import (
+    classifies_own_class,
+    is_bookkeeping,
+    is_own_logger,
+    releases_own_object,
+)
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
@@ -85,7 +89,9 @@ class Effects:
             self._depth += 1
             found = [*self.in_scope(flow, function.scope), *_of_closure(flow, function)] if flow else []
             effects = dict.fromkeys(effect for effect, _ in found)
-            self._functions[function] = [each for each in effects if not self._is_bookkeeping(each, function)]
+            own = (each for each in effects if each.module is function.module and not each.parameter)
+            private = {each for each in own if is_bookkeeping(self._meanings, function, each.name)}
+            self._functions[function] = [each for each in effects if each not in private]
             self._depth -= 1
         return self._functions.get(function, [_TOO_DEEP])
 
@@ -93,26 +99,6 @@ class Effects:
         """What a function is told to register has no order that another user of that function could see."""
         flow = self._meanings.flow(effect.module) if effect.is_sure and effect.module else None
         return bool(flow and all(made.is_class for made in flow.definitions[effect.name]))
-
-    def _is_bookkeeping(self, effect: Effect, function: Definition) -> bool:
-        """Whether a function changes a variable that it keeps to itself, such as the warnings that it has given."""
-        module, name = function.module, effect.name
-        flow = self._meanings.flow(module)
-        if effect.module is not module or effect.parameter or not flow or name in flow.definitions:
-            return False
-        parsed = self._meanings.texts.parsed(module)
-        if not parsed or self._meanings.texts.among(self._meanings.users(module, name), name):
-            return False
-        reads = [each.place for each in parsed[1].to({name})]
-        is_private = all(function.line in (owner.lineno for owner in place.owners) for place in reads)
-        # What a function fills in public and never consults, it fills for others, who may lie outside the project.
-        is_offered = name[0] != "_" and all(_only_fills(place.statement) for place in reads)
-        return (
-            is_private
-            and not is_offered
-            and bool(reads)
-            and not any(isinstance(x.statement, ast.Return) for x in reads)
-        )
 
     def in_scope(self, flow: FileFlow, scope: int) -> Iterator[tuple[Effect, int]]:
         part = flow.body_of(scope)
@@ -455,15 +441,6 @@ def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: 
 
 def is_library_object(meaning: object) -> bool:
     return isinstance(meaning, str) and bool(re.search(r"\.[A-Z]\w*\(\)$", meaning)) and not is_standard(meaning)
-
-
-def _only_fills(statement: ast.AST | None) -> bool:
-    match statement:
-        case ast.Expr() | ast.Assign(targets=[ast.Subscript()]) | ast.Assert() | ast.Raise():
-            return True
-        case ast.If(body=[*_, ast.Raise()]):
-            return True
-    return False
 
 
 def _function_scope(made: Definition) -> int:

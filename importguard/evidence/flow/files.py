@@ -97,7 +97,16 @@ class Use(NamedTuple):
 
     attributes: Term
     kind: Literal[
-        "stored", "argument", "called", "base", "annotation", "local annotation", "keyword", "subscript", "seen"
+        "stored",
+        "argument",
+        "called",
+        "base",
+        "annotation",
+        "local annotation",
+        "keyword",
+        "subscript",
+        "seen",
+        "lambda",
     ]
     line: int
     target: Term = ()

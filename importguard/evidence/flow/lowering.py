@@ -233,6 +233,8 @@ class _Lowering:
             case ast.Lambda():
                 scope = self._terms.number(node)
                 self._part.captured.update(f"{each.arg}@{scope}" for each in parameters_of(node.args))
+                if isinstance(node.body, ast.Name | ast.Attribute | ast.Subscript):
+                    self._use(self._terms.of(node.body), Use((), "lambda", node.lineno))
             case ast.Match():
                 for part in (each for branch in node.cases for each in ast.walk(branch.pattern)):
                     if isinstance(part, ast.MatchAs | ast.MatchStar) and part.name:

@@ -58,6 +58,9 @@ def passed_outside(
             else:
                 # Annotations that are not postponed give out what they name without being resolved.
                 yield resolved(result) if result.inner else result._replace(form="text")
+    elif callee.startswith("typing.get_type_hints()."):
+        # A method of the dictionary that it gave, as `hints.get(name, default)`.
+        yield result
     elif callee in libraries.DISPATCHERS:
         if part == SIGNATURE and slot == 0 and result.inner in ("", LAZY):
             yield reads

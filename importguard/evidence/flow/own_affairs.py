@@ -1,5 +1,6 @@
-"""Calls of a library that look like a change to shared state, and concern only the module that makes them."""
+"""What looks like a change to shared state, and concerns only the module that makes it."""
 
+import ast
 import re
 
 from importguard.evidence.flow.file_flow import FileFlow
@@ -51,3 +52,28 @@ def releases_own_object(flow: FileFlow, call: Call, callee: str) -> bool:
     makers = [flow.call_of(term[0]) if len(term) == 1 else None for term in flow.aliases[given[0][0]]]
     # A function, unlike a class, may hand out an object that others share.
     return bool(makers) and all(each and each.spelling.rpartition(".")[2][:1].isupper() for each in makers)
+
+
+def is_bookkeeping(meanings: Meanings, function: Definition, name: str) -> bool:
+    """Whether a function keeps a variable of its module to itself, such as the warnings that it has given."""
+    module = function.module
+    flow = meanings.flow(module)
+    if not flow or name in flow.definitions:
+        return False
+    parsed = meanings.texts.parsed(module)
+    if not parsed or meanings.texts.among(meanings.users(module, name), name):
+        return False
+    reads = [each.place for each in parsed[1].to({name})]
+    is_private = all(function.line in (owner.lineno for owner in place.owners) for place in reads)
+    # What a function fills in public and never consults, it fills for others, who may lie outside the project.
+    is_offered = name[0] != "_" and all(_only_fills(place.statement) for place in reads)
+    return is_private and not is_offered and bool(reads) and not any(isinstance(x.statement, ast.Return) for x in reads)
+
+
+def _only_fills(statement: ast.AST | None) -> bool:
+    match statement:
+        case ast.Expr() | ast.Assign(targets=[ast.Subscript()]) | ast.Assert() | ast.Raise():
+            return True
+        case ast.If(body=[*_, ast.Raise()]):
+            return True
+    return False

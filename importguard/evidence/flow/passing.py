@@ -186,7 +186,8 @@ class Passing:
     def _back_at(self, result: Holder, flow: FileFlow, left: Holder, function: Definition, offset: int) -> Found:
         """`left` has left the function, as its result or in one of the call's other arguments."""
         back = result._replace(part=left.part, form=left.form, on_call=left.on_call, inner=left.inner)
-        back = back._replace(is_guess=True) if left.is_guess else back
+        # Helpers that call helpers soon mix up their values.
+        back = back._replace(is_guess=True) if left.is_guess or result.hops else back
         if left.variable == function.local("return"):
             yield back
         for term in flow.call(int(result.variable[1:])).passed_to(function, offset, []).get(left.variable, ()):

@@ -260,6 +260,8 @@ class Steps:
                 yield held._replace(variable=f"#{use.call}", form="instance", hops=min(held.hops, 1))
         elif held.form != "object" or held.is_guess or held.part in (MEMBERS, VARIABLES):
             return
+        elif use.kind == "lambda":
+            yield Lost(held, f"the lambda at {self._paths.at(flow.module.path, use.line)} gives it")
         elif use.kind == "subscript":
             yield from self._as_type_argument(held, flow, use)
         elif made and use.kind == "keyword":
