@@ -26,7 +26,8 @@ def read_as_setting(texts: Texts, paths: Paths, module: Module, name: str, is_un
         text = f"{place} names `{module.name}` as a configuration, which may read it"
         yield Reason(text, True, is_likely=True, outlasts_a_crash=name.isupper() or is_routing)
     elif is_conventional and texts.is_anywhere("django"):
-        yield Reason(f"Django may read it from `{module.name}`", True, is_likely=True, outlasts_a_crash=True)
+        is_named_so = module.stem in ("settings", "urls")
+        yield Reason(f"Django may read it from `{module.name}`", True, is_likely=True, outlasts_a_crash=is_named_so)
     elif name.isupper() and (place := _loaded_at(texts, paths, module)):
         yield Reason(f"{place} may load `{module.name}` as a configuration", True, is_likely=True)
 

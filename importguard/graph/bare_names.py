@@ -43,12 +43,17 @@ class BareNames:
 
     def wraps_its_namesake(self, folder: Folder) -> bool:
         """Whether a file below asks its own dotted name for what it does not define, and so means another module."""
-        for path in (path for each in folder.walk() for path in each.sources.values()):
-            dotted = f"{folder.name}/{path[len(folder.path) : -3]}".replace("/", ".")
-            for record in (each for each in self._scans[path].imports if each.module == dotted and each.names):
-                if record.is_star or not any(self._is_defined_in(path, name) for name in record.names):
-                    return True
-        return False
+        paths = (path for each in folder.walk() for path in each.sources.values())
+        files = {f"{folder.name}/{path[len(folder.path) : -3]}".replace("/", "."): path for path in paths}
+        own = ((x, path) for dotted, path in files.items() for x in self._scans[path].imports if x.module == dotted)
+        if all(self._may_mean(record, path) for record, path in own):
+            return False
+        # Another import that finds what it wants in the folder shows that the first was a slip.
+        others = ((x, files[x.module]) for scan in self._scans.values() for x in scan.imports if x.module in files)
+        return not any(self._may_mean(record, path) for record, path in others)
+
+    def _may_mean(self, record: Import, path: str) -> bool:
+        return not record.names or (not record.is_star and any(self._is_defined_in(path, x) for x in record.names))
 
     def _is_defined_in(self, path: str, name: str) -> bool:
         pattern = rf"(?m)^[ \t]*(?:(?:class|def|async def) {name}\b|{name} *[:=])"

@@ -42,13 +42,20 @@ def builds(node: ast.stmt) -> bool:
     match node:
         case ast.If() | ast.For() | ast.With() | ast.Try():
             return any(builds(each) for block in blocks_of(node) for each in block)
-        case ast.Assign([ast.Attribute() | ast.Subscript()]) | ast.Delete():
+        case ast.Assign([ast.Attribute() | ast.Subscript()]):
             return True
         case ast.Expr(ast.Call(callee)) | ast.Assign(value=ast.Call(callee)) | ast.AnnAssign(value=ast.Call(callee)):
             return bool(_BUILDS.match(last_name(callee)))
         case ast.AugAssign(_, ast.Add() | ast.BitOr(), ast.List() | ast.Tuple() | ast.Dict() | ast.Set()):
             return True
     return isinstance(node, DefinitionNode)
+
+
+def runs_the_program(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(ast.Call(ast.Name(name))):
+            return bool(_RUNS_THE_PROGRAM.match(name))
+    return False
 
 
 def goes_through(node: ast.stmt, names: set[str]) -> bool:
@@ -64,8 +71,6 @@ def goes_through(node: ast.stmt, names: set[str]) -> bool:
 
 def fills_when_called(function: FunctionNode, call: ast.expr, names: set[str]) -> bool:
     """Whether a call of the function, or its use as a decorator, stores something in one of these variables."""
-    if _RUNS_THE_PROGRAM.match(function.name):
-        return False
     parameters = [each.arg for each in parameters_of(function.args)]
     passed = [*zip(parameters, getattr(call, "args", ()), strict=False)]
     passed += [(each.arg, each.value) for each in getattr(call, "keywords", ())]

@@ -109,9 +109,9 @@ def _of_preamble(piece: Piece) -> Iterator[str]:
         if is_in_between and (record.line > first_taken or piece.source not in reachable([named], graph.__getitem__)):
             yield f"the moved code would run before the import at line {record.line}"
     for each in piece.moved:
-        counted = (x.target for x in ast.walk(each.node) if isinstance(x, ast.AugAssign))
+        counted = (x.target for x in ast.walk(each.node) if isinstance(x, ast.AugAssign) and type(x.op) is ast.Sub)
         if isinstance(each.node, ast.While) and any(getattr(x, "id", "") in taken for x in counted):
-            yield f"the loop at line {each.line} would have run to its end before the value is taken"
+            yield f"the loop at line {each.line} would have counted it down before it is taken"
         for name in _filled_above(piece, each):
             yield f"line {each.line} would use `{name}` before other modules have added to it"
     changes_path = [each.line for each in piece.moved if "sys" in each.reads_now]

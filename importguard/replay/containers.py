@@ -109,7 +109,7 @@ def while_unchanged(source: Value, items: list[Value]) -> Iterator[Value]:
             key, old = pairs[position] if position < len(pairs) else (UNKNOWN, UNBOUND)
             new = table.entries.get(key, UNKNOWN) if isinstance(table, Table) and not table.is_stale else UNKNOWN
             yield item if new is old or not position else new if item is old else Items((key, new))
-        elif position and any(_has_changed(*each) for each in before):
+        elif position and any(_has_changed(each, pairs[position:]) for each, pairs in before):
             yield UNBOUND
             return
         else:

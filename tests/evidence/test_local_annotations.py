@@ -29,3 +29,12 @@ def test_a_check_of_the_variable_holds_the_import(tmp_path):
     assert "`typechecked`" in fix(tmp_path).out
     assert not changed(before, tmp_path)
     assert output_of(tmp_path, as_script("main.py")) == "1\n"
+
+
+def test_the_check_reaches_into_an_inner_function(tmp_path):
+    inner = "    def inner():\n        order: Order = {'item': Item()}\n        return len(order)\n"
+    project(
+        tmp_path, f"from typeguard import typechecked\n@typechecked\ndef show():\n{inner}    print(inner())\nshow()\n"
+    )
+    assert "`typechecked`" in fix(tmp_path).out
+    assert output_of(tmp_path, as_script("main.py")) == "1\n"

@@ -14,7 +14,7 @@ VALUES = {
     "an alias": ("TABLE = [1]\nother = TABLE\nother.append(2)", "len(TABLE)"),
     "an assignment's call": (f"TABLE = [1]\n{ADD}TWO = add(2)", "len(TABLE)"),
     "a loop": (f"TABLE = [1]\n{ADD}for each in [2]: add(each)", "len(TABLE)"),
-    "a deletion": ("TABLE = [1, 2, 3]\ndel TABLE[0]", "len(TABLE)"),
+    "a function": ("TABLE = [1]\ndef run_setup(): TABLE.append(2)\nrun_setup()", "len(TABLE)"),
     "a method as decorator": (
         "class Table(list):\n    def enter(self, f): self.append(f)\nTABLE = Table([1])\n@TABLE.enter\ndef f(): ...",
         "len(TABLE)",
@@ -53,7 +53,7 @@ def test_in_a_package(tmp_path, value, size):
     assert output_of(tmp_path, as_script("main.py")) == "2\n"
 
 
-@pytest.mark.parametrize("way", [each for each in VALUES if VALUES[each][0] != LATE])
+@pytest.mark.parametrize("way", [each for each in VALUES if each not in ("below another statement", "a function")])
 def test_in_a_script(tmp_path, way):
     value, size = VALUES[way]
     files = {
@@ -141,3 +141,19 @@ def test_a_setting_stays_in_its_module(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, as_script("manage.py")) == "2\n"
+
+
+def test_a_plugin_is_not_given_the_wrapper_of_its_object(tmp_path):
+    value = "TABLE = []\nTABLE = tuple(TABLE)"
+    before = snapshot(package(tmp_path, value, f"{TAKING}TABLE.append(1)\nSIZE = 1\n"))
+    fix(tmp_path, "--remedies", "reorder")
+    assert "app/source.py" not in changed(before, tmp_path)
+
+
+def test_a_loop_may_work_a_constant_out(tmp_path):
+    files = {
+        "main.py": "from report import HALF\nSIZE = 1\nwhile SIZE < 100:\n    SIZE *= 2\nprint(HALF)\n",
+        "report.py": "from main import SIZE\nHALF = SIZE // 2\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "64\n"

@@ -78,6 +78,8 @@ CRASHES = {
     "a loop turns a later value on": "T = {'x': 0, 'y': 0}\nfor key, on in T.items():\n    T['y'] = 1\n    if on: a.A",
     "a loop rewrites each value": "def f(t):\n    for key, on in t.items():\n        t[key] = 0\n"
     "        if key == 'y': a.A\nf({'x': 1, 'y': 1})",
+    "a counted loop rewrites each value": "T = {'x': 1, 'y': 1}\nfor n, (key, on) in enumerate(T.items()):\n"
+    "    T[key] = 0\n    if n: a.A",
     "a loop adds to its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    if x == 1: L.append(3)",
 }
 

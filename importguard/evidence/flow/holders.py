@@ -114,7 +114,7 @@ def holders_of(made: Definition, part: str = "", named: Holder | None = None) ->
     if made.parent and made.parent.is_class and not made.is_class:
         found.append(start._replace(variable=made.parent.token, part=part or made.name))
     # Instrumenting a function covers all that is defined in it.
-    while made.parent and not named:
+    while made.parent and (not named or part == LOCALS):
         made = made.parent
-        found.append(Holder(made.module, made.token, LOCALS))
+        found.append(start._replace(variable=made.token) if named else Holder(made.module, made.token, LOCALS))
     return found

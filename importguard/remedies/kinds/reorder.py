@@ -14,7 +14,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.completing import completing, too_early
-from importguard.remedies.filling import goes_through
+from importguard.remedies.filling import goes_through, runs_the_program
 from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
@@ -42,6 +42,9 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     rebound = {name for each in late if each.is_assignment for name in each.binds if _is_rebound(statements, name)}
     binders = [each for name in rebound for each in statements.binding[name]]
     if not late or any(each.line <= running.line or each.globals or each.tests_for_main for each in binders):
+        return
+    # A plug-in may be meant for the first value, as for the application that a middleware then wraps.
+    if binders and any(effect.module is victim for effect in case.judge.effects.on_import(reader)):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
@@ -77,9 +80,10 @@ def _moves(
     added_to = {effect.name for effect in case.judge.effects.on_import(reader) if effect.module is victim}
 
     def before_reader(setups: list[Statement]) -> list[Statement]:
-        running_here = (each for each in statements.all if each.line > last.line and each.reads_now & added_to)
-        listing = next((each for each in running_here if goes_through(each.node, added_to)), None)
-        return [each for each in setups if not listing or each.line < listing.line]
+        """Nothing that counts on what a plug-in adds may run before it."""
+        below = (each for each in statements.all if added_to and each.line > last.line)
+        first = next((x for x in below if runs_the_program(x.node) or goes_through(x.node, added_to)), None)
+        return [each for each in setups if not first or each.line < first.line]
 
     for setup in reversed(before_reader(statements.filling(last))):
         if after_setup := list(import_down(case, statements, running, last, setup, names, always_fails)):
