@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
@@ -41,7 +41,6 @@ class EarlyLoading:
         self._surroundings = surroundings
         self._kept_values = kept_values
         self._paths = paths
-        self._own_effects = cache(lambda flow, scope: list(effects.in_scope(flow, scope)))
 
     def reasons(self, graph: ImportTimeGraph, link: Link) -> Iterator[Reason]:
         """Why the import in a function must not join those at the top of its file."""
@@ -75,9 +74,9 @@ class EarlyLoading:
             return
         # Most of what a file does on import concerns no import, unless the file itself imports only afterwards.
         last = max((edge.line for edge in graph.edges(user) if not edge.flags), default=0)
-        own = ((effect, line) for effect, line in self._own_effects(flow, 0) if not effect.is_faint)
+        own = ((effect, line) for effect, line in self._effects.of_scope(flow, 0) if not effect.is_faint)
         lines = [line for effect, line in own if not effect.module and (line < last or _SETUP.search(effect.name))]
-        for effect, line in self._own_effects(flow, flow.part_at(link.line).import_scopes.get(link.line, 0)):
+        for effect, line in self._effects.of_scope(flow, flow.part_at(link.line).import_scopes.get(link.line, 0)):
             if line < link.line and not effect.parameter and not effect.is_faint:
                 lines.append(line)
         for line in sorted(set(lines)):

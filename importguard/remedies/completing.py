@@ -34,11 +34,11 @@ def too_early(statement: Statement, reader: Module) -> Reason:
 def _for(case: Case, source: Module, statements: Statements, names: Collection[str], reader: Module) -> list[Statement]:
     paths = [path for path in _looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
     definitions = {each for path in paths for each in statements.binding[path[0]]}
-    if not definitions:
+    if not definitions or not (flow := case.judge.meanings.flow(source)):
         return []
     state = {path[0] for path in paths}.union(*map(statements.needed_to_use, definitions)) & statements.binding.keys()
     found = {each for name in state for each in statements.binding[name][1:] if _rebinds(each, name)}
-    for effect, line in case.judge.effects.at_top(source):
+    for effect, line in case.judge.effects.of_scope(flow, 0):
         statement = statements.covering(line) if effect.module is source and effect.name in state else None
         if (
             statement
@@ -48,8 +48,10 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
         ):
             is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
             found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
-    leading = _imports_of(case, source, reader) if found else []
-    if any(_is_plugin(case, each) for each in leading) or _registers(case, reader):
+    if not found or _registers(case, reader):
+        return []
+    leading = _imports_of(case, source, reader)
+    if any(_is_plugin(case, each) for each in leading):
         return []
     defined_at = min(each.line for each in definitions)
     variables = {each.site.variable for each in leading}

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -138,12 +138,13 @@ class Statements:
                     self.binding.setdefault(name, []).append(owners[place.statement])
 
     def at(self, line: int) -> Statement | None:
-        return next((each for each in self.all if each.line <= line <= (each.node.end_lineno or 0)), None)
+        found = self.covering(line)
+        return found if found and found.line <= line else None
 
     def covering(self, line: int) -> Statement | None:
         """The same, for the line of a decorator too."""
-        index = bisect_right(self.all, line, key=lambda each: each.lines[0]) - 1
-        return self.all[index] if index >= 0 and line in self.all[index].lines else None
+        index = bisect_left(self.all, line, key=lambda each: each.lines[-1])
+        return self.all[index] if index < len(self.all) and line in self.all[index].lines else None
 
     def setting_up(self, definition: Statement) -> list[Statement]:
         """The statements that set it up, as far as only definitions come in between."""

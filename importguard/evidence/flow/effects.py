@@ -58,7 +58,7 @@ class Effects:
         self._hooks = Hooks(meanings)
         self._callbacks = Callbacks()
         self._modules: dict[Module, dict[Effect, int]] = {}
-        self._at_top: dict[Module, list[tuple[Effect, int]]] = {}
+        self._scopes: dict[tuple[FileFlow, int], list[tuple[Effect, int]]] = {}
         self._functions: dict[Definition, list[Effect]] = {}
         self._depth = 0
 
@@ -68,17 +68,16 @@ class Effects:
             self._modules[module] = {}
             flow = self._meanings.flow(module)
             unreadable = [(_UNREADABLE, 1)] if module.path else []
-            found = [*self.at_top(module), *self._of_late_imports(flow)] if flow else unreadable
+            found = [*self.of_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
             outside = [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
             self._modules[module] = dict(reversed(outside))
         return self._modules[module]
 
-    def at_top(self, module: Module) -> list[tuple[Effect, int]]:
-        """What its own statements change, its own variables included, with their lines."""
-        if module not in self._at_top:
-            flow = self._meanings.flow(module)
-            self._at_top[module] = list(self.in_scope(flow, 0)) if flow else []
-        return self._at_top[module]
+    def of_scope(self, flow: FileFlow, scope: int) -> list[tuple[Effect, int]]:
+        """What its statements change, their own module's variables included, with their lines."""
+        if (flow, scope) not in self._scopes:
+            self._scopes[flow, scope] = list(self._in_scope(flow, scope))
+        return self._scopes[flow, scope]
 
     def of_function(self, function: Definition) -> list[Effect]:
         if function not in self._functions and self._depth < _MAX_CALL_DEPTH:
@@ -87,7 +86,7 @@ class Effects:
             if flow and flow.is_decorated(function, "contextmanager"):
                 return []
             self._depth += 1
-            found = [*self.in_scope(flow, function.scope), *_of_closure(flow, function)] if flow else []
+            found = [*self._in_scope(flow, function.scope), *_of_closure(flow, function)] if flow else []
             effects = dict.fromkeys(effect for effect, _ in found)
             own = (each for each in effects if each.module is function.module and not each.parameter)
             private = {each for each in own if is_bookkeeping(self._meanings, function, each.name)}
@@ -100,7 +99,7 @@ class Effects:
         flow = self._meanings.flow(effect.module) if effect.is_sure and effect.module else None
         return bool(flow and all(made.is_class for made in flow.definitions[effect.name]))
 
-    def in_scope(self, flow: FileFlow, scope: int) -> Iterator[tuple[Effect, int]]:
+    def _in_scope(self, flow: FileFlow, scope: int) -> Iterator[tuple[Effect, int]]:
         part = flow.body_of(scope)
         if part.is_unreadable:
             yield _UNREADABLE, 1

@@ -44,7 +44,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not late or any(each.line <= running.line or each.globals or each.tests_for_main for each in binders):
         return
     # A plug-in may be meant for the first value, as for the application that a middleware then wraps.
-    if binders and any(effect.module is victim for effect in case.judge.effects.on_import(reader)):
+    if binders and _added_by(case, reader, victim):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
@@ -52,8 +52,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if filling := to_run_first(case, statements, late, reader, MAY_COPY):
         yield from import_down(case, statements, running, last, max(last, *filling, key=_line), names, always_fails)
         return
-    unfinished = [*binders, *completing(case, victim, words, [reader])]
-    end = max(last, *unfinished, key=_line) if unfinished else last
+    end = max([last, *binders, *completing(case, victim, words, [reader])], key=_line)
     if not binders and (end is last or end in statements.filling(last)):
         yield from _moves(case, statements, running, late, names, reader)
         return
@@ -77,20 +76,13 @@ def _moves(
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
-    added_to = {effect.name for effect in case.judge.effects.on_import(reader) if effect.module is victim}
-
-    def before_reader(setups: list[Statement]) -> list[Statement]:
-        """Nothing that counts on what a plug-in adds may run before it."""
-        below = (each for each in statements.all if added_to and each.line > last.line)
-        first = next((x for x in below if runs_the_program(x.node) or goes_through(x.node, added_to)), None)
-        return [each for each in setups if not first or each.line < first.line]
-
-    for setup in reversed(before_reader(statements.filling(last))):
+    too_late = _counting_on(statements, last, _added_by(case, reader, victim))
+    for setup in reversed([each for each in statements.filling(last) if each.line < too_late]):
         if after_setup := list(import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
             break
     else:
-        setups = [setup for each in late for setup in before_reader(statements.setting_up(each))]
+        setups = [setup for each in late for setup in statements.setting_up(each) if setup.line < too_late]
         if filled := list(definitions_up(case, statements, running, [*late, *setups], names[0])):
             yield from filled
         elif setups and not _reads_on_import(case, reader, victim):
@@ -100,6 +92,17 @@ def _moves(
     if (furthest := last_to_pass(statements, running, last)).line > last.line:
         yield from import_down(case, statements, running, furthest, furthest, names, always_fails)
     yield from together
+
+
+def _added_by(case: Case, plugin: Module, source: Module) -> set[str]:
+    return {effect.name for effect in case.judge.effects.on_import(plugin) if effect.module is source}
+
+
+def _counting_on(statements: Statements, definition: Statement, added_to: set[str]) -> int:
+    """The first line below it that needs what a plug-in adds to these variables, or one past the last."""
+    below = (each for each in statements.all if added_to and each.line > definition.line)
+    lines = (each.line for each in below if runs_the_program(each.node) or goes_through(each.node, added_to))
+    return next(lines, statements.all[-1].line + 1)
 
 
 def _line(statement: Statement) -> int:
