@@ -5,11 +5,20 @@ import re
 from importguard.evidence.bodies import Bodies
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.flow.files import Definition
+from importguard.evidence.flow.libraries import canonical
 from importguard.evidence.flow.meanings import Meanings
 from importguard.graph.modules import Module
+from importguard.sources.standard_library import is_standard
 from importguard.syntax.mentions import word_offsets
 
 ENVIRONMENT = ("os.environ", "os.putenv", "dotenv.")
+
+
+def is_within_reach(effect: Effect, modules: set[Module]) -> bool:
+    """Whether these files may meet a change outside the project. One to a library needs an import of it."""
+    top = effect.name.partition(".")[0]
+    imported = {record.module.partition(".")[0] for module in modules for record in module.scan.imports}
+    return is_standard(top) or top in map(canonical, imported) or "." not in effect.name
 
 
 class EffectUsers:

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from importguard.evidence.early_users import EarlyUsers
-from importguard.evidence.effect_users import EffectUsers
+from importguard.evidence.effect_users import EffectUsers, is_within_reach
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.flow.meanings import Meanings
@@ -52,12 +52,16 @@ class LostEffects:
         places = {failure.place for failure in self._crashing.values()}
         self._likely_crashing = {entry for entry, each in analysis.verdicts.possible.items() if each.place in places}
         """On some paths they meet a crash that other entries are sure to meet."""
+        starts = analysis.starts
+        failing = {*starts.crashes, *starts.risks}
+        self._started = {each.script for command, each in starts.all.items() if each.by_path and command not in failing}
+        """A script may run although it cannot be imported."""
         self._meanings = meanings
         self._texts = meanings.texts
         self._effects = effects
         self._refusals = refusals
         self._effect_users = EffectUsers(meanings, self._effects)
-        self._turns = Turns(analysis, effects, EarlyUsers(meanings), paths)
+        self.turns = Turns(analysis, effects, EarlyUsers(meanings), paths)
         self._submodules = Submodules(analysis, meanings, paths)
         self._paths = paths
         self.partly_read: set[Link] = set()
@@ -85,7 +89,7 @@ class LostEffects:
             reason = strongest(self._reasons(graph, link, before, on_demand, is_extracted))
         if reason and (reason.is_likely or not reason.overridable):
             return reason
-        turns = self._turns.of_removing(graph, link, partial(self.within_limit, link))
+        turns = self.turns.of_removing(graph, link, partial(self.within_limit, link))
         return strongest([reason, next(turns, None)])
 
     def _reasons(
@@ -139,7 +143,7 @@ class LostEffects:
         """Any module may be the entry. Where none that is known to work loads the file, all is doubt."""
         edited, gone = link.importer, set(lost)
         entries = {each for each in graph.loading([edited]) if each.path}
-        working = entries.difference(self._crashing)
+        working = entries.difference(self._crashing) | (entries & self._started)
         is_moot = working <= self._likely_crashing
         # Any other importer of the target still loads all that the target does, but no program loads a test.
         own = reachable([link.named], lambda module: graph.targets(module) & gone)
@@ -170,7 +174,7 @@ class LostEffects:
                         yield Reason(f"{loss}, which `import {entry.name}` loads a user of", is_doubt)
                     elif entry := _first(losers & graph.loading([effect.module])):
                         yield Reason(f"{loss}, which `import {entry.name}` still loads", True)
-                elif not effect.is_faint and self._is_still_loaded(effect, after | graph.loaded_with(losers)):
+                elif not effect.is_faint and is_within_reach(effect, after | graph.loaded_with(losers)):
                     yield Reason(
                         f"{loss} for `import {(_first(losers) or edited).name}`", is_doubt, is_faint=not effect.is_sure
                     )
@@ -182,7 +186,7 @@ class LostEffects:
         for effect, line in self._effects.on_import(writer).items():
             if effect.is_sure and self._is_registration(writer, effect, line) and not str(effect).startswith("django."):
                 loaded = graph.loaded_by(entry)
-                if effect.module in loaded if effect.module else self._is_still_loaded(effect, loaded):
+                if effect.module in loaded if effect.module else is_within_reach(effect, loaded):
                     loss = f"`{writer.name}` would stop loading, and {describe(self._paths, writer, effect, line)}"
                     yield Reason(f"{loss} for `import {entry.name}`", True, is_old=True)
 
@@ -197,12 +201,6 @@ class LostEffects:
         named = (each for each in self._meanings.snapshot.modules.all if each.name.endswith(".models"))
         defining = (each for each in named if any(x.module.startswith("django.db") for x in each.scan.imports))
         return {each for each in defining if self._texts.find(each, _MODEL) and "app_label" not in self._texts.of(each)}
-
-    @staticmethod
-    def _is_still_loaded(effect: Effect, modules: set[Module]) -> bool:
-        top = effect.name.partition(".")[0]
-        imported = {record.module.partition(".")[0] for module in modules for record in module.scan.imports}
-        return is_standard(top) or top in map(libraries.canonical, imported) or "." not in effect.name
 
     def _of_feature_tests(self, graph: ImportTimeGraph, link: Link, spared: set[str]) -> Iterator[Reason]:
         """A `try` around an import that loads the edited file may rely on it to fail when a package is missing."""

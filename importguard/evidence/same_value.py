@@ -10,13 +10,14 @@ from importguard.evidence.judge import Judge
 from importguard.evidence.reasons import Reason
 from importguard.evidence.texts import ImportTarget
 from importguard.facts.scan import EDITS_SYS_MODULES
+from importguard.facts.sites import Binding, binding_of
 from importguard.graph.components import reachable
 from importguard.graph.edges import edges_of
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin, imported_as, star_sources, starred
 from importguard.syntax.parsing import dotted_name, written_module
 from importguard.syntax.placement import DEFERRED, SCRIPT_ONLY
-from importguard.syntax.scopes import When
+from importguard.syntax.scopes import Place, When
 
 _WRITES_VARIABLES = re.compile(
     r"\b(?:globals|vars|locals)\(\)(?:\[[^\n]*\] *[-+|]?=[^=]|\.update\()|setattr\(sys\.modules\[__name__"
@@ -134,12 +135,20 @@ def is_seen_to_change(judge: Judge, module: Module, name: str) -> bool:
     ]
     if any(place.scope.parent or isinstance(getattr(node, "ctx", None), ast.Del) for node, place in bindings):
         return True
-    lines = [getattr(node, "lineno", 0) for node, _ in bindings]
+    # An import that is repeated gives the same value.
+    first = {_import_of(node, place) or node: node for node, place in reversed(bindings)}
+    lines = [getattr(node, "lineno", 0) for node in first.values()]
     if parsed and (stars := parsed[1].module.bound.get("*")) and len(starred_definers(judge, module, name)) > 1:
         lines += [getattr(node, "lineno", 0) for node, _ in stars]
     # Another module sees an earlier value only if an import lets it run in between.
     imports = (record for record, _, _ in module.inward if not record.flags & DEFERRED and name not in record.variables)
     return len(lines) > 1 and any(min(lines) < record.line < max(lines) for record in imports)
+
+
+def _import_of(node: ast.AST, place: Place) -> Binding | None:
+    if isinstance(node, ast.alias) and isinstance(place.statement, ast.Import):
+        return binding_of(place.statement, node)
+    return None
 
 
 def is_submodule(judge: Judge, package: Module, name: str) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from importguard.evidence.early_users import EarlyUsers
+from importguard.evidence.effect_users import is_within_reach
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.evidence.run_order import RunOrder
 from importguard.graph.cuts import Link
-from importguard.graph.modules import Module
+from importguard.graph.modules import Module, by_index
 from importguard.replay.analysis import Analysis
 from importguard.replay.starts.evident import is_run
 from importguard.sources.paths import Paths
@@ -44,6 +45,23 @@ class Turns:
                         yield from self._missed(writer, entry, after, loaded)
                 if not (before.has_conditions or after.has_conditions):
                     break
+
+    def of_going_first(self, graph: ImportTimeGraph, link: Link, moved: set[int]) -> Iterator[Reason]:
+        """Where the importer no longer waits for what the link loads, but for the `moved` lines of its target."""
+        before = graph.loaded_by(link.importer)
+        with graph.without([link]):
+            after = graph.loaded_by(link.importer)
+        for writer in sorted(before - after, key=by_index):
+            for effect, line in self._effects.by_line(writer):
+                if effect.is_faint or (writer is link.named and line in moved):
+                    continue
+                change = describe(self._paths, writer, effect, line)
+                if not self._users.can_be_found(effect) and is_within_reach(effect, after):
+                    yield Reason(f"`{writer.name}` would run after `{link.importer.name}`, and {change}", True)
+                for user in (each for each in self._users.possible(effect) if each in after):
+                    for use in self._users.lines_on_import(user, effect, writer, line, is_entry=False):
+                        where = self._paths.at(user.path, use)
+                        yield Reason(f"`{writer.name}` would run after {where}, and {change}", True)
 
     def _entries(self, graph: ImportTimeGraph, edited: Module) -> list[Module]:
         """The file itself, and the first few where a program or a package begins."""

@@ -32,7 +32,7 @@ def too_early(statement: Statement, reader: Module) -> Reason:
 
 
 def _for(case: Case, source: Module, statements: Statements, names: Collection[str], reader: Module) -> list[Statement]:
-    paths = [path for path in _looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
+    paths = [path for path in looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
     definitions = {each for path in paths for each in statements.binding[path[0]]}
     if not definitions or not (flow := case.judge.meanings.flow(source)):
         return []
@@ -92,7 +92,7 @@ def _shares_a_part(statement: Statement, name: str, paths: list[list[str]]) -> b
     return any(each.attr in parts and dotted_name(each.value) == name for each in touched)
 
 
-def _looked_into(case: Case, reader: Module, source: Module) -> Iterator[list[str]]:
+def looked_into(case: Case, reader: Module, source: Module) -> Iterator[list[str]]:
     """The dotted names that it may take from the source for more than a base, a decorator or an annotation."""
     statements = case.statements(reader)
     taken = {

@@ -12,7 +12,8 @@ from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Cure, NewModule, Remedy
-from importguard.remedies.scripts import leads_back_to_its_script
+from importguard.remedies.scripts import leads_back_to_its_script, only_helps
+from importguard.remedies.statements import lines_of
 from importguard.replay.analysis import Analysis
 
 
@@ -67,12 +68,21 @@ class Draft:
             self.graph.add(gain)
         is_heard = self.case.options.kinds and not self.case.is_never_loaded(link.importer)
         on_demand = link.named if _offers_submodule(cure) else None
-        reason = judge.lost_effects.of_removing(self.graph, link, on_demand, is_extracted=cure[0].moves_the_name)
-        if is_heard and not reason:
-            reason = against_loading_late(judge, self.graph, link)
+        moved = self._moved_lines(cure[0])
+        if moved and only_helps(self.case, link.importer, link.named):
+            reason = next(judge.lost_effects.turns.of_going_first(self.graph, link, moved), None)
+        else:
+            reason = judge.lost_effects.of_removing(self.graph, link, on_demand, is_extracted=bool(moved))
+            reason = reason or (against_loading_late(judge, self.graph, link) if is_heard else None)
         for gain in _gains(cure):
             self.graph.retract(gain)
         return reason
+
+    def _moved_lines(self, remedy: Remedy) -> set[int]:
+        """Of the module that its import names."""
+        statements = self.case.statements(remedy.link.named) if remedy.moves_the_name else None
+        starts = remedy.created.excerpt.statements if remedy.created else ()
+        return lines_of(each for each in statements.all if each.line in starts) if statements else set()
 
     def add(self, cure: Cure, doubt: Reason | None) -> None:
         if cure not in self.cures:

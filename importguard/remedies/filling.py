@@ -15,7 +15,7 @@ _BUILDS = re.compile(
     r"(?:attr|default|up|iali[sz]e)?(?![a-z])|sort$|update"
 )
 _RUNS_THE_PROGRAM = re.compile(r"(?:launch|main|play|run|serve|start)(?:_|$)")
-_LISTS = ("dict", "frozenset", "len", "list", "set", "sorted", "tuple")
+_LISTS = ("dict", "frozenset", "list", "set", "sorted", "tuple")
 _REPORTS = re.compile(r"print|(?:log\w*|LOG\w*|warnings)\.\w+")
 
 
@@ -61,10 +61,12 @@ def runs_the_program(node: ast.stmt) -> bool:
 def goes_through(node: ast.stmt, names: set[str]) -> bool:
     """Whether it lists or counts what one of these variables holds by then."""
     listed: list[ast.expr] = []
+    # `TABLE[name] = len(TABLE)` only numbers a new entry.
+    listers = _LISTS if only_fills(node, names) else (*_LISTS, "len")
     for each in ast.walk(node):
         if isinstance(each, ast.For | ast.comprehension):
             listed.append(each.iter)
-        elif isinstance(each, ast.Call) and dotted_name(each.func) in _LISTS:
+        elif isinstance(each, ast.Call) and dotted_name(each.func) in listers:
             listed += each.args
     return any(isinstance(each, ast.Name) and each.id in names for value in listed for each in ast.walk(value))
 

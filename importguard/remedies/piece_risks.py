@@ -10,13 +10,15 @@ from importguard.evidence.candidates import Candidate
 from importguard.evidence.early_loading import SETS_ENVIRONMENT
 from importguard.evidence.reasons import Reason
 from importguard.evidence.same_value import star_may_change
+from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.completing import completing, too_early
+from importguard.remedies.completing import completing, looked_into, too_early
+from importguard.remedies.filling import builds
 from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
-from importguard.remedies.scripts import is_failing_script
+from importguard.remedies.scripts import is_failing_script, only_helps
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
@@ -163,11 +165,14 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     # An importer that crashes by itself is reached only through the script, which goes on to run the rest.
     is_led_to = bool(piece.is_whole or piece.state) and importer in piece.case.analysis.verdicts.crashes
     is_in_order = not piece.case.is_never_loaded(piece.source) or bool(piece.state and piece.state.is_read_late)
+    own_work = _work_done_twice(piece, importer)
     for each in filterfalse(_is_main_block, piece.statements.all):
         is_plain_class = isinstance(each.node, ast.ClassDef) and not each.node.decorator_list and not is_noted
         if each in piece.moved or each.is_import or is_plain_class or (each.is_definition and not each.calls):
             continue
         if is_led_to and each.line > max(piece.last_wanted, last_computed) and (each.is_definition or is_in_order):
+            continue
+        if each in own_work and each.line > max(piece.last_wanted, last_computed):
             continue
         if changed := sorted(piece.statements.needed_to_run(each) & mutable):
             text = f"line {each.line} stays behind, and may change `{changed[0]}`"
@@ -182,6 +187,21 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     used = {*piece.read, *piece.wanted}
     is_logging = not piece.keeps_logger_name and any(each.binds & used for each in piece.moved if is_logger(each))
     return Reason("the moved code would log under another name", True) if is_logging else None
+
+
+def _work_done_twice(piece: Piece, importer: Module) -> set[Statement]:
+    """What a script's helper makes it run again, and does not count on as it loads."""
+    case, source = piece.case, piece.source
+    if not only_helps(case, importer, source):
+        return set()
+    registers = any(effect.module is source for effect in case.judge.effects.on_import(importer))
+    if registers and not any(looked_into(case, importer, source)):
+        return set(piece.statements.all)
+    if source.scan.flags & TESTS_FOR_MAIN or not (flow := case.judge.meanings.flow(source)):
+        return set()
+    changes = (line for effect, line in case.judge.effects.of_scope(flow, 0) if effect.module)
+    building = (each for each in piece.statements.all if not each.is_definition and builds(each.node))
+    return set(piece.statements.all).difference(map(piece.statements.covering, changes), building)
 
 
 def _is_filled_too_late(piece: Piece, statement: Statement, importer: Module) -> bool:
@@ -241,14 +261,18 @@ def _may_be_starred(piece: Piece, name: str) -> bool:
 
 
 def _loses_registrations(piece: Piece, importer: Module) -> Reason | None:
-    """The functions that a moved router decorates stay in a file that nothing else loads."""
+    """The functions that a moved router decorates stay in a file that nothing else loads. So may a `print`."""
     source, judge = piece.source, piece.case.judge
     has_others = any(each is not importer for each in judge.texts.importers.get(source, ()))
     if has_others or is_run(source) or source.folder is not None:
         return None
-    left = (each for each in piece.statements.all if each not in piece.moved and each.decorated_by & {*piece.names})
-    places = (piece.case.paths.at(source.path, each.line) for each in left)
-    return next((Reason(f"{each} would no longer run, since nothing would load its file") for each in places), None)
+    printing = judge.surroundings.printing(source) if piece.case.is_never_loaded(importer) else None
+    left = [each for each in piece.statements.all if each not in piece.moved]
+    decorated = [each for each in left if each.decorated_by & {*piece.names}]
+    for each in decorated or [each for each in left if printing in each.lines]:
+        place = piece.case.paths.at(source.path, each.line)
+        return Reason(f"{place} would no longer run, since nothing would load its file", not decorated)
+    return None
 
 
 def _is_constant(statement: Statement, text: str) -> bool:

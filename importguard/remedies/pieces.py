@@ -76,7 +76,9 @@ class Piece:
         self.deferred = dict(self._to_defer())
         """Those of them that only its functions can have, since they lead back to the file."""
         first = next((each.line for each in self.moved if is_whole and (each.calls or not each.is_definition)), 0)
-        self._in_place = [site for site in self.imports if 0 < first < site.line and not site.flags and self.runs(site)]
+        above = {site.binding for site in self.imports if site.line < first and not site.flags}
+        below = (site for site in self.imports if 0 < first < site.line and site.binding not in above)
+        self._in_place = [site for site in below if not site.flags and self.runs(site)]
         """Those that a moved statement may prepare, as `load_dotenv()` does."""
         if not first and is_failing_script(case, source):
             first = next((x.line for x in statements.all if x.line < self.moved[0].line and x.calls), 0)

@@ -9,7 +9,7 @@ from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
-from importguard.remedies.statements import Statement
+from importguard.remedies.statements import Statement, named_in
 from importguard.replay.events import Failure
 from importguard.replay.starts.evident import is_run
 from importguard.replay.starts.start import Start
@@ -25,6 +25,15 @@ def leads_back_to_its_script(case: Case, link: Link) -> bool:
     return is_led_to and is_failing_script(case, link.named)
 
 
+def only_helps(case: Case, helper: Module, script: Module) -> bool:
+    """Whether a failing script is the one way to it, so that what it gets from that is a second run's doing."""
+    if not is_failing_script(case, script) or is_failing_script(case, helper):
+        return False
+    own = reachable([script], case.analysis.selection.static.__getitem__).difference(script.lineage)
+    users = reachable([helper], lambda each: () if each is script else case.judge.texts.importers.get(each, ()))
+    return all(each in own and not is_run(each) for each in users - {script})
+
+
 def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
     """Against a remedy that leaves the link, or that `puts_off` its import."""
     static, ends = case.analysis.selection.static, (link.importer, link.named)
@@ -35,7 +44,7 @@ def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
         if is_on_the_way and all(script in reachable([each], static.__getitem__) for each in ends):
             is_old = start.command not in case.first.analysis.starts.crashes
             # The remedy would trade the crash for a program that goes wrong in silence.
-            is_harmed = _must_run_once(case, script) if puts_off else _shares_a_global(case, script)
+            is_harmed = _must_run_once(case, script) if puts_off else _would_lose_changes(case, script)
             is_sure = is_harmed and not is_old and (start.by_path or _is_only_started(case, start, script))
             text = f"`{script.name}` is a script, and would still run a second time"
             return Reason(text, not is_sure, is_likely=True, is_old=is_old)
@@ -53,6 +62,17 @@ def _must_run_once(case: Case, script: Module) -> bool:
     if not script.scan.flags & TESTS_FOR_MAIN or not case.statements(script):
         return True
     return any(each.holds_state or each.tests_for_main for each in _shared(case, script))
+
+
+def _would_lose_changes(case: Case, script: Module) -> bool:
+    """Whether the running script would miss what others do to the second copy of a variable, or they what it does."""
+    effects, read = case.judge.effects, named_in(statements.all if (statements := case.statements(script)) else ())
+    for flow in filter(None, map(case.judge.meanings.flow, case.judge.texts.importers.get(script, ()))):
+        scopes = [] if flow.module.is_test else [0, *(scope for part in flow.parts for scope in part.by_scope)]
+        changes = (effect for scope in scopes for effect, _ in effects.of_scope(flow, scope) if effect.is_sure)
+        if any(each.module is script and each.name in read for each in changes):
+            return True
+    return _shares_a_global(case, script)
 
 
 def _shares_a_global(case: Case, script: Module) -> bool:

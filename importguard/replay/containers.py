@@ -284,6 +284,9 @@ def set_item(m: Machine, container: Value, key: Value, value: Value) -> None:
         m.may_raise()
     if isinstance(container, Table) and _is_filling(m, container) and isinstance(key, str) and value is not UNBOUND:
         container.entries[key] = value
+    elif isinstance(container, Table) and isinstance(key, str) and key in container.entries and value is not UNBOUND:
+        # Its keys and its other entries are as they were.
+        container.entries[key] = UNKNOWN
     elif isinstance(container, (Items, Table)):
         container.is_stale = True
     elif isinstance(container, Registry):

@@ -131,6 +131,16 @@ def test_a_plugin_does_not_wait(tmp_path, rest, plugin):
     assert output_of(tmp_path, as_script("main.py")) == "['csv']\n"
 
 
+def test_a_line_that_numbers_an_entry_is_set_up(tmp_path):
+    files = {
+        "main.py": "import core\nprint(core.SHOWN)\n",
+        "core.py": "from extra import show\nTABLE = {}\nTABLE.update(dict(a=2, n=len(TABLE)))\nSHOWN = show()\n",
+        "extra.py": "from core import TABLE\nTABLE['b'] = TABLE['a']\ndef show(): return TABLE['b']\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "2\n"
+
+
 def test_a_setting_stays_in_its_module(tmp_path):
     files = {
         "manage.py": "import os\nos.environ['DJANGO_SETTINGS_MODULE'] = 'site_.settings'\n"

@@ -80,6 +80,8 @@ CRASHES = {
     "        if key == 'y': a.A\nf({'x': 1, 'y': 1})",
     "a counted loop rewrites each value": "T = {'x': 1, 'y': 1}\nfor n, (key, on) in enumerate(T.items()):\n"
     "    T[key] = 0\n    if n: a.A",
+    "a helper's loop keeps later values": "def f(t):\n    for key, on in t.items():\n        t[key] = on and a.A\n"
+    "T = {'x': 0, 'y': 1}\nf(T)",
     "a loop adds to its list": "L = [1, 2]\nfor x in L:\n    if x == 2: a.A\n    if x == 1: L.append(3)",
 }
 

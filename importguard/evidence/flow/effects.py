@@ -66,12 +66,15 @@ class Effects:
         """Each effect, with the line of the module that causes it."""
         if module not in self._modules:
             self._modules[module] = {}
-            flow = self._meanings.flow(module)
-            unreadable = [(_UNREADABLE, 1)] if module.path else []
-            found = [*self.of_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
-            outside = [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
-            self._modules[module] = dict(reversed(outside))
+            self._modules[module] = dict(reversed(self.by_line(module)))
         return self._modules[module]
+
+    def by_line(self, module: Module) -> list[tuple[Effect, int]]:
+        """The same, once for every line that causes it."""
+        flow = self._meanings.flow(module)
+        unreadable = [(_UNREADABLE, 1)] if module.path else []
+        found = [*self.of_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
+        return [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
 
     def of_scope(self, flow: FileFlow, scope: int) -> list[tuple[Effect, int]]:
         """What its statements change, their own module's variables included, with their lines."""

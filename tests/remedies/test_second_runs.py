@@ -1,0 +1,80 @@
+"""A helper that imports its script runs it a second time. A repair should end that, and CPython shows if it did."""
+
+import pytest
+
+from tests.fixing import as_script, changed, fix, outcome_of, output_of, snapshot
+from tests.support import write_project
+
+MAIN = "if __name__ == '__main__':\n    "
+FILLER = "from main import items\nitems.append(1)\ndef play(): ...\n"
+# `main.py`, and what it prints if it runs once.
+SCRIPTS = {
+    "no test for main": ("import helper\nitems = []\nprint(len(items))\n", "1"),
+    "a greeting": (f"import helper\nitems = []\nprint('hi')\n{MAIN}print(len(items))\n", "hi 1"),
+    "the time": (f"import time, helper\nSTART = time.time()\nitems = []\n{MAIN}print(len(items))\n", "1"),
+    "an unrelated setting": (f"import os, helper\nitems = []\nos.environ['A'] = '1'\n{MAIN}print(len(items))\n", "1"),
+    "a function that could leave": (
+        f"import os\nimport helper\nitems = [os.getcwd()]\n{MAIN}helper.play()\n    print(len(items))\n",
+        "2",
+    ),
+    "an import that is repeated": (
+        "import os\nfrom helper import play\nitems = [os.getcwd()]\nimport os\nos.environ['A'] = '1'\n"
+        "print(len(items))\n",
+        "2",
+    ),
+    "one that a class uses": (
+        "import time\nfrom helper import play\nimport time\nclass Items(list):\n    def age(self): return time.time()\n"
+        f"items = Items()\n{MAIN}print(items)\n",
+        "[1]",
+    ),
+}
+
+
+@pytest.mark.parametrize(("script", "printed"), SCRIPTS.values(), ids=SCRIPTS)
+def test_the_script_runs_once_and_sees_what_its_helper_did(tmp_path, script, printed):
+    done = fix(write_project(tmp_path, {"main.py": script, "helper.py": FILLER}), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")).split() == printed.split(), done.out
+
+
+# What the script does below `items`, and how its helper comes by "ok" as it loads.
+SET_UP = {
+    "the environment": ("os.environ['KEY'] = 'ok'", "FOUND = os.environ['KEY']"),
+    "a later import": ("import defaults", "FOUND = os.environ['KEY']"),
+    "another module's value": ("settings.LEVEL = 'ok'", "FOUND = settings.LEVEL"),
+    "the path": ("sys.path.append('vendor')", "from vendored import FOUND"),
+    "the object": ("def prepare(): items.append('ok')\nprepare()", "FOUND = items[0]"),
+}
+
+
+@pytest.mark.parametrize(("set_up", "use"), SET_UP.values(), ids=SET_UP)
+def test_a_helper_keeps_what_the_second_run_set_up_for_it(tmp_path, set_up, use):
+    files = {
+        "main.py": f"import os, sys, settings\nimport helper\nitems = []\n{set_up}\n{MAIN}print(helper.found())\n",
+        "helper.py": f"import os, settings\nfrom main import items\n{use}\ndef found(): return FOUND, bool(items)\n",
+        "settings.py": "LEVEL = None\n",
+        "defaults.py": "import os\nos.environ['KEY'] = 'ok'\n",
+        "vendor/vendored.py": "FOUND = 'ok'\n",
+    }
+    before = output_of(write_project(tmp_path, files), as_script("main.py"))
+    done = fix(tmp_path, "--remedies", "all")
+    assert "ok" in before
+    assert output_of(tmp_path, as_script("main.py")) == before, done.out
+
+
+def test_a_helper_that_prints_goes_on_loading(tmp_path):
+    files = {
+        "main.py": "import intro\ngame = {'lives': 1}\nwhile game['lives']:\n    game['lives'] -= 1\nintro.end()\n",
+        "intro.py": "from main import game\nprint('welcome', len(game))\ndef end(): print('end')\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "welcome 1\nend\n"
+
+
+@pytest.mark.parametrize("helper", [FILLER, "from main import items\ndef play(): items.append(1)\n"])
+def test_a_crash_is_not_traded_for_two_copies_of_an_object(tmp_path, helper):
+    script = f"from helper import play\nitems = [__file__]\n{MAIN}play()\n    print(len(items))\n"
+    before = snapshot(write_project(tmp_path, {"main.py": script, "helper.py": helper}))
+    assert outcome_of(tmp_path, as_script("main.py")).raised
+    done = fix(tmp_path, "--remedies", "all")
+    assert not changed(before, tmp_path), done.out
+    assert "would still run a second time" in done.out
