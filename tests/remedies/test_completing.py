@@ -134,7 +134,8 @@ def test_a_plugin_does_not_wait(tmp_path, rest, plugin):
 def test_a_line_that_numbers_an_entry_is_set_up(tmp_path):
     files = {
         "main.py": "import core\nprint(core.SHOWN)\n",
-        "core.py": "from extra import show\nTABLE = {}\nTABLE.update(dict(a=2, n=len(TABLE)))\nSHOWN = show()\n",
+        "core.py": "from extra import show\nTABLE = {}\nFIRST = {'a': 2}\n"
+        "TABLE.update(dict(FIRST, n=len(TABLE)))\nSHOWN = show()\n",
         "extra.py": "from core import TABLE\nTABLE['b'] = TABLE['a']\ndef show(): return TABLE['b']\n",
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
