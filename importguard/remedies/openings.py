@@ -7,8 +7,10 @@ from importguard.graph.cuts import link_of
 from importguard.remedies.case import Case
 from importguard.remedies.choices import HOOK_WEIGHT, Choices
 from importguard.remedies.draft import Draft
+from importguard.remedies.kinds.extract import all_shared
 from importguard.remedies.remedy import lines_changed
 from importguard.remedies.repairing import repair
+from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import crashes_of
 from importguard.replay.analysis import Analysis, Tangle
@@ -62,6 +64,8 @@ def to_repair(case: Case, tangles: list[Tangle]) -> list[Tangle]:
 
 
 def openings(case: Case) -> Iterator[Opening]:
+    if "extract" in case.options.kinds:
+        yield _emptying_the_scripts
     yield _in_the_other_order
     if any(kind in _LOADING_LATER for kind in case.options.kinds):
         yield _loading_nothing_later
@@ -72,6 +76,16 @@ def openings(case: Case) -> Iterator[Opening]:
 def by_guards_alone(draft: Draft, tangles: list[Tangle]) -> None:
     """One guard that has a doubt may do what a long chain of other remedies cannot."""
     repair(draft, tangles, ("guard",))
+
+
+def _emptying_the_scripts(draft: Draft, tangles: list[Tangle]) -> None:
+    """While one neighbour still imports a script it runs twice, so all that they take leaves it at once."""
+    choices = Choices(draft, ("extract",), repairs=True)
+    for module in (each for tangle in tangles for each in tangle.modules if is_failing_script(draft.case, each)):
+        cures = all_shared(draft.case, module)
+        # A first try may turn up a doubt, with which the cure can still be taken.
+        if not all(choices.take(each) or choices.take(each) for each in cures):
+            draft.withdraw(cures)
 
 
 def _in_the_other_order(draft: Draft, tangles: list[Tangle]) -> None:

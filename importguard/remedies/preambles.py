@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 from itertools import takewhile
 
+from importguard.facts.sites import binding_of
 from importguard.remedies.filling import only_fills
 from importguard.remedies.statements import Statement, Statements
 from importguard.syntax.parsing import DefinitionNode, ImportStatement, errors_caught
@@ -44,6 +45,8 @@ def _binds(node: ast.stmt, name: str) -> bool:
         case ast.Assign(targets):
             parts = (each for target in targets for each in getattr(target, "elts", [target]))
             return any(isinstance(each, ast.Name) and each.id == name for each in parts)
+        case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+            return any(binding_of(node, each).variable == name for each in aliases)
         case ast.AnnAssign(ast.Name(variable), _, value):
             return variable == name and value is not None
         case ast.Raise() | ast.Expr(ast.Call(ast.Name("exit" | "quit") | ast.Attribute(ast.Name("sys"), "exit"))):

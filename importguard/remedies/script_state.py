@@ -1,4 +1,4 @@
-"""The variables that a script assigns as it runs. They can leave it if all look them up in the new module."""
+"""All that its neighbours take from a script. Variables that change can leave too, if all look them up afresh."""
 
 import ast
 from collections.abc import Iterator
@@ -51,6 +51,7 @@ class ScriptState(NamedTuple):
         for each in self.takers:
             user, binding = each.link.importer, each.site.binding
             new = self._new_module(user, stem)
+            path = _rest_of_name(each)
             if self._is_copied(case, each):
                 spelled, dotted = new, f"{stem}.{binding.name}"
             elif _takes_script(case, each):
@@ -59,7 +60,7 @@ class ScriptState(NamedTuple):
                 spelled, dotted = binding._replace(module=_dotted(new)), binding.variable
             yield user, MoveImport(each.site, ("here",), spelled)
             if dotted != binding.variable:
-                yield user, RenameReferences(binding.variable, dotted)
+                yield user, RenameReferences(binding.variable, dotted, path)
 
     def _new_module(self, user: Module, stem: str) -> Binding:
         package = self.script.parent
@@ -99,13 +100,13 @@ class ScriptState(NamedTuple):
         texts, name = case.judge.texts, self.script.name
         is_named = any(texts.find(each, rf"\([\"']{name}[\"']", name) for each in texts.spelling(self.script))
         is_guarded = self.script.scan.flags & TESTS_FOR_MAIN and self.script.stem != MAIN
-        is_importable = (is_guarded or is_named) and not case.is_never_loaded(self.script)
+        is_importable = self.variables and (is_guarded or is_named) and not case.is_never_loaded(self.script)
         text = f"`import {name}` works today, and would no longer give the variables that functions assign"
         return Reason(text, True) if is_importable else None
 
 
 def state_of(case: Case, script: Module, statements: Statements) -> ScriptState | None:
-    """None unless it is a failing script with such variables, and every neighbour can do without it."""
+    """None unless it is a failing script, and every neighbour can do without it."""
     if script.children or not is_failing_script(case, script):
         return None
     if script.parent and any(each.by_path and each.script is script for each in case.analysis.starts.all.values()):
@@ -124,13 +125,19 @@ def state_of(case: Case, script: Module, statements: Statements) -> ScriptState 
             taken.update(attributes)
             variables.update(name for name, is_assigned in attributes.items() if is_assigned)
         takers += own
-    return ScriptState(script, frozenset(variables), tuple(takers), frozenset(taken)) if variables else None
+    return ScriptState(script, frozenset(variables), tuple(takers), frozenset(taken)) if takers else None
 
 
 def _takes_script(case: Case, taker: Candidate) -> bool:
     """As `import main` and `from . import main` do, unlike `from .main import main`."""
     source = taker.site.binding.module
     return not source or case.modules.find(taker.link.importer, source) is not taker.link.named
+
+
+def _rest_of_name(taker: Candidate) -> tuple[str, ...]:
+    """The attributes that lead to the script after `import shop.main`."""
+    binding = taker.site.binding
+    return tuple(binding.name.split(".")[1:]) if binding.binds_top else ()
 
 
 def _dotted(new: Binding) -> str:
@@ -142,12 +149,12 @@ def _attributes(case: Case, taker: Candidate) -> dict[str, bool]:
     variable = taker.site.variable
     if not _takes_script(case, taker):
         return {taker.site.binding.name: False}
-    if taker.site.binding.binds_top and "." in taker.site.binding.name:
-        return {}
     if not (parsed := case.parsed(taker.link.importer)) or len(parsed[1].module.bound[variable]) > 1:
         return {}
     chains = attribute_chains(parsed[1])
-    paths = [chains.get(each.node, [])[1:] for each in parsed[1].to({variable})]
+    spelled = ".".join([variable, *_rest_of_name(taker)])
+    reads = [".".join(chains.get(each.node, [])) for each in parsed[1].to({variable})]
+    names = [each.removeprefix(f"{spelled}.").partition(".")[0] for each in reads if each.startswith(f"{spelled}.")]
     attributes = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Attribute))
     assigned = {dotted_name(node) for node in attributes if not isinstance(node.ctx, ast.Load)}
-    return {path[0]: f"{variable}.{path[0]}" in assigned for path in paths} if all(paths) else {}
+    return {name: f"{spelled}.{name}" in assigned for name in names} if len(names) == len(reads) else {}

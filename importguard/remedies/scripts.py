@@ -53,7 +53,7 @@ def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
 
 def _is_only_started(case: Case, start: Start, script: Module) -> bool:
     """Other modules of a package may be imported, and never run. Then their objects have no second copy."""
-    needs_running = not script.scan.flags & TESTS_FOR_MAIN or _shares_a_global(case, script)
+    needs_running = not script.scan.flags & TESTS_FOR_MAIN or _would_lose_changes(case, script)
     return needs_running and case.analysis.starts.is_main_way(start)
 
 
@@ -112,4 +112,5 @@ def _is_program(case: Case, script: Module) -> bool:
 
 def _would_differ(case: Case, script: Module) -> bool:
     """A second run also makes a second class, which no `except` or `isinstance` takes for the first."""
-    return _must_run_once(case, script) or any(isinstance(x.node, ast.ClassDef) for x in _shared(case, script))
+    has_classes = any(isinstance(each.node, ast.ClassDef) for each in _shared(case, script))
+    return has_classes or _must_run_once(case, script) or bool(case.judge.surroundings.printing(script))

@@ -1,7 +1,7 @@
 """Move a definition, and what only it needs, to a new module outside the cycle, and import it back."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import starmap
 
@@ -23,8 +23,8 @@ from importguard.remedies.kinds.redirect_attributes import Readings, can_take, r
 from importguard.remedies.new_modules import docstring_for, imports_relatively, new_stem, path_of, spelling_of
 from importguard.remedies.piece_risks import doubt, obstacles
 from importguard.remedies.pieces import Piece, left_unused
-from importguard.remedies.remedy import NewModule, Remedy
-from importguard.remedies.script_state import state_of
+from importguard.remedies.remedy import Cure, NewModule, Remedy
+from importguard.remedies.script_state import ScriptState, state_of
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statements, lines_of
 from importguard.replay.starts.django_apps import app_of
@@ -75,18 +75,38 @@ def _from_its_source(case: Case, candidate: Candidate) -> Iterator[Remedy | Reas
 
 def _with_state(case: Case, candidate: Candidate, statements: Statements) -> Remedy | None:
     """All that its neighbours take from a script, if some variable in that gets new values."""
-    source = candidate.link.named
-    state = state_of(case, source, statements)
-    if not state or candidate not in state.takers:
+    state = state_of(case, candidate.link.named, statements)
+    if not state or not state.variables or candidate not in state.takers:
         return None
-    if not all(_is_defined(case, source, statements, name) for name in state.taken):
-        return None
-    wanted = sorted(state.taken, key=lambda name: (statements.binding[name][0].line, name))
-    pieces = (Piece(case, source, statements, wanted, is_whole, state) for is_whole in (False, True))
-    found = (_proposal(case, candidate, each, None) for each in pieces if not state.variables.isdisjoint(each.names))
-    remedies = [each for each in found if isinstance(each, Remedy)]
-    best = next((each for each in remedies if not each.doubt), remedies[-1] if remedies else None)
-    return best and replace(best, doubt=best.doubt or state.doubt(case))
+    pieces = (each for each in _shared_pieces(case, state, statements) if not state.variables.isdisjoint(each.names))
+    return next(iter(_best_for(case, state, pieces, [candidate])), None)
+
+
+def all_shared(case: Case, script: Module) -> list[Cure]:
+    """The same for any script, as a cure for each import of it."""
+    statements = case.statements(script) if case.paths.covers(script.path) else None
+    if not statements or statements.shares_lines or not (state := state_of(case, script, statements)):
+        return []
+    remedies = _best_for(case, state, _shared_pieces(case, state, statements), state.takers)
+    links = dict.fromkeys(each.link for each in remedies)
+    return [tuple(each for each in remedies if each.link == link) for link in links]
+
+
+def _shared_pieces(case: Case, state: ScriptState, statements: Statements) -> Iterator[Piece]:
+    if all(_is_defined(case, state.script, statements, name) for name in state.taken):
+        wanted = sorted(state.taken, key=lambda name: (statements.binding[name][0].line, name))
+        yield from (Piece(case, state.script, statements, wanted, is_whole, state) for is_whole in (False, True))
+
+
+def _best_for(case: Case, state: ScriptState, pieces: Iterable[Piece], takers: Sequence[Candidate]) -> list[Remedy]:
+    """Their remedies by the first piece that has no doubt, or else the last that can move."""
+    best: list[Remedy] = []
+    for piece in pieces:
+        found = [x for each in takers if isinstance(x := _proposal(case, each, piece, None), Remedy)]
+        best = found if len(found) == len(takers) else best
+        if best and not any(each.doubt for each in best):
+            break
+    return [replace(each, doubt=each.doubt or state.doubt(case)) for each in best]
 
 
 def _movable_readings(case: Case, candidate: Candidate, statements: Statements) -> Readings | None:
@@ -145,8 +165,7 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
         why = reason or "what it imports leads back into the cycle"
         return Reason(f"{listing(wanted)} cannot leave `{source.name}`: {why}")
     home = min(homes, key=lambda each: piece.leads_to(each, importer))
-    topic = "state" if piece.state else "constants" if len(wanted) > 1 and all(map(str.isupper, wanted)) else wanted[0]
-    stem = new_stem(case, source, home, topic)
+    stem = new_stem(case, source, home, _topic(piece))
     back, forth = (
         spelling_of(case, source, home, stem, "." * imports_relatively(source)),
         spelling_of(case, importer, home, stem, site.binding.module),
@@ -182,6 +201,14 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
         caution=_caution(piece, stem),
         doubt=doubt(piece, importer),
     )
+
+
+def _topic(piece: Piece) -> str:
+    if piece.assigned:
+        return "state"
+    if len(piece.wanted) > 1 and all(map(str.isupper, piece.wanted)):
+        return "constants"
+    return "shared" if piece.state and len(piece.wanted) > 1 else piece.wanted[0]
 
 
 def _caution(piece: Piece, stem: str) -> str:
