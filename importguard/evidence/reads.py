@@ -13,7 +13,7 @@ from importguard.graph.modules import Module
 from importguard.graph.usage import names_taken
 from importguard.syntax.mentions import word_offsets
 from importguard.syntax.outline import Outline, Span
-from importguard.syntax.parsing import FunctionNode, dotted_name
+from importguard.syntax.parsing import FunctionNode, dotted_name, errors_caught, lines_tried
 from importguard.syntax.placement import LOCAL
 from importguard.syntax.scopes import Reference, References, Scope, When
 
@@ -57,6 +57,12 @@ def read_at(line: int, scope: Scope | None, is_certain: bool = True) -> Read:
     functions = tuple(Function(x.name, x.lineno, max(x.body[0].lineno, x.lineno + 1), x.end_lineno or 0) for x in nodes)
     is_delayed = bool(functions) or any(isinstance(node, ast.Lambda) for node in scopes)
     return Read(line, functions, is_delayed, is_certain)
+
+
+def lines_trying_attributes(references: References) -> set[int]:
+    """Those that are ready for an AttributeError."""
+    handling = (node for node, _ in references.nodes if isinstance(node, ast.Try | ast.With))
+    return {line for each in handling if "AttributeError" in errors_caught(each) for line in lines_tried(each)}
 
 
 def attribute_chains(references: References) -> dict[ast.AST, list[str]]:

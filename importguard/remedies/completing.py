@@ -12,7 +12,7 @@ from importguard.evidence.flow.effects import is_library_object
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
-from importguard.remedies.filling import builds
+from importguard.remedies.filling import builds, instructed, runs_an_object
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.starts.evident import is_run
@@ -48,11 +48,12 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
         ):
             is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
             found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
-    if not found or _registers(case, reader):
+    first_steps = {x for path in paths if path[1:] for x in _first_steps(case, source, statements, path[0])}
+    if not (found or first_steps):
         return []
     leading = _imports_of(case, source, reader)
-    if any(_is_plugin(case, each) for each in leading):
-        return []
+    has_plugin = _registers(case, reader) or any(_is_plugin(case, each) for each in leading)
+    found = first_steps if has_plugin else found | first_steps
     defined_at = min(each.line for each in definitions)
     variables = {each.site.variable for each in leading}
     is_program = source.folder is None and (is_failing_script(case, source) or is_run(source))
@@ -60,11 +61,39 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
     def may_precede(statement: Statement) -> bool:
         """The file may need the reader here, import it on purpose, or begin its own work."""
         is_work = statement.tests_for_main or isinstance(statement.node, ast.While)
-        is_work |= is_program and not (statement.is_definition or statement.is_import or builds(statement.node))
+        is_work |= is_program and not (
+            statement.is_definition or statement.is_import or builds(statement.node) or statement in first_steps
+        )
         return not is_work and variables.isdisjoint(statement.binds | statements.needed_to_define(statement))
 
     below = (each for each in statements.all if each.line > defined_at)
     return [each for each in takewhile(may_precede, below) if each in found]
+
+
+def _first_steps(case: Case, source: Module, statements: Statements, name: str) -> list[Statement]:
+    """The calls that get a library's object ready, right below its definition. A file's last one may be its work."""
+    definition = statements.binding[name][0]
+    state = {name, *statements.needed_to_use(definition)}
+
+    def is_step(statement: Statement) -> bool:
+        owner = instructed(statement.node)
+        made = case.judge.meanings.of(source, [(owner,)]) if owner in state else []
+        return any(isinstance(each, str) for each in made) and not runs_an_object(statement.node)
+
+    below = statements.all[statements.all.index(definition) + 1 : -1]
+    steps = list(filter(is_step, takewhile(lambda each: each.is_assignment or is_step(each), below)))
+    users = case.judge.texts.importers.get(source, ()) if steps else ()
+    return [] if any(hands_over(case, each, source, state) for each in users) else steps
+
+
+def hands_over(case: Case, user: Module, source: Module, names: set[str]) -> bool:
+    """Whether it gives one of these something, as a model does, which `db.create_all()` then has to wait for."""
+    for effect, line in case.judge.effects.by_line(user):
+        if effect.module is source and effect.name in names:
+            statement = (statements := case.statements(user)) and statements.covering(line)
+            if effect.is_sure or not (statement and instructed(statement.node)):
+                return True
+    return False
 
 
 def _imports_of(case: Case, source: Module, reader: Module) -> list[Candidate]:

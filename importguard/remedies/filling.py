@@ -15,6 +15,7 @@ _BUILDS = re.compile(
     r"(?:attr|default|up|iali[sz]e)?(?![a-z])|sort$|update"
 )
 _RUNS_THE_PROGRAM = re.compile(r"(?:launch|main|play|run|serve|start)(?:_|$)")
+_RUNS_AN_OBJECT = re.compile(r"^(?:run|serve|start)(?:_|$)|polling$|mainloop$")
 _LISTS = ("dict", "frozenset", "list", "set", "sorted", "tuple")
 _REPORTS = re.compile(r"print|(?:log\w*|LOG\w*|warnings)\.\w+")
 
@@ -55,7 +56,24 @@ def runs_the_program(node: ast.stmt) -> bool:
     match node:
         case ast.Expr(ast.Call(ast.Name(name))):
             return bool(_RUNS_THE_PROGRAM.match(name))
+    return runs_an_object(node)
+
+
+def runs_an_object(node: ast.stmt) -> bool:
+    """As `bot.polling()` does."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(_, method))):
+            return bool(_RUNS_AN_OBJECT.search(method))
     return False
+
+
+def instructed(node: ast.stmt) -> str | None:
+    """The dotted name whose method it calls with nothing but literals, as in `db.execute("...")`."""
+    match node:
+        case ast.Expr(ast.Call(ast.Attribute(owner), arguments, keywords)):
+            parts = (each for argument in (*arguments, *keywords) for each in ast.walk(argument))
+            return None if any(isinstance(each, ast.Name) for each in parts) else dotted_name(owner)
+    return None
 
 
 def goes_through(node: ast.stmt, names: set[str]) -> bool:

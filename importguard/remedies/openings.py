@@ -10,7 +10,7 @@ from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.extract import all_shared
 from importguard.remedies.remedy import lines_changed
 from importguard.remedies.repairing import repair
-from importguard.remedies.scripts import is_failing_script
+from importguard.remedies.scripts import failing_scripts
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import crashes_of
 from importguard.replay.analysis import Analysis, Tangle
@@ -28,6 +28,7 @@ class Flaws(NamedTuple):
 
     crashes: int
     likely_doubts: int
+    """A script that crashed, and would still run twice, counts as one."""
     has_hook: bool
     lines: int
     repaired_files: int
@@ -40,7 +41,9 @@ class Flaws(NamedTuple):
         has_hook = any(remedy.kind == "offer" for remedy in remedies)
         repairs = (x for each in rounds for x in each.cures if each.case.options.crashes_only or x in each.repairs)
         files = {cure[0].link.importer.path for cure in repairs}
-        return cls(len(crashes_of(outcome)), len(doubts), has_hook, lines_changed(remedies), len(files))
+        cyclic = {module.path for tangle in outcome.cycles() for module in tangle.modules}
+        twice = [each for first in rounds[:1] for each in failing_scripts(first.case) if each.path in cyclic]
+        return cls(len(crashes_of(outcome)), len(doubts) + len(twice), has_hook, lines_changed(remedies), len(files))
 
     @property
     def is_scattered(self) -> bool:
@@ -81,7 +84,7 @@ def by_guards_alone(draft: Draft, tangles: list[Tangle]) -> None:
 def _emptying_the_scripts(draft: Draft, tangles: list[Tangle]) -> None:
     """While one neighbour still imports a script it runs twice, so all that they take leaves it at once."""
     choices = Choices(draft, ("extract",), repairs=True)
-    for module in (each for tangle in tangles for each in tangle.modules if is_failing_script(draft.case, each)):
+    for module in (each for each in failing_scripts(draft.case) if any(each in x.modules for x in tangles)):
         cures = all_shared(draft.case, module)
         # A first try may turn up a doubt, with which the cure can still be taken.
         if not all(choices.take(each) or choices.take(each) for each in cures):

@@ -14,8 +14,8 @@ from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.completing import completing, looked_into, too_early
-from importguard.remedies.filling import builds
+from importguard.remedies.completing import completing, hands_over, looked_into, too_early
+from importguard.remedies.filling import builds, runs_an_object
 from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
 from importguard.remedies.scripts import is_failing_script, only_helps
@@ -34,7 +34,6 @@ _OWN_FOLDER = re.compile(
     r"dirname\((?:[\w.]*(?:abspath|realpath)\()?__file__\)|\(__file__\)(?:\.(?:absolute|resolve)\(\))?\.parent"
 )
 _NAMES_ENVIRONMENT = re.compile(r"\b(?:environ|getenv)\b")
-_STARTS = re.compile(r"^(?:run|serve|start)(?:_|$)|polling$|mainloop$")
 _EXAMPLE = re.compile(r">>> (.*)")
 _NOTES_SUBCLASSES = re.compile(r"__subclasses__|__init_subclass__|\bmetaclass=(?!(?:abc\.)?ABCMeta)")
 
@@ -130,8 +129,9 @@ def _filled_above(piece: Piece, statement: Statement) -> list[str]:
     above = (named for record, named in imports_named(source) if record.line < statement.line)
     loaded = reachable(above, lambda module: () if module is source else graph[module])
     users = loaded.intersection(judge.texts.importers.get(source, ()))
-    filled = {effect.name for each in users for effect in judge.effects.on_import(each) if effect.module is source}
-    return sorted(filled & statement.reads_now)
+    return [
+        name for name in sorted(statement.reads_now) if any(hands_over(piece.case, x, source, {name}) for x in users)
+    ]
 
 
 def doubt(piece: Piece, importer: Module) -> Reason | None:
@@ -227,11 +227,9 @@ def _may_prepare(piece: Piece, statement: Statement, shared: set[str]) -> bool:
 
 
 def _starts_the_program(piece: Piece, statement: Statement) -> bool:
-    """As `bot.polling()` does at the foot of a script. No importer means to run that."""
-    match statement.node:
-        case ast.Expr(ast.Call(ast.Attribute(_, method))) if _STARTS.search(method):
-            return statement is piece.statements.all[-1] and is_failing_script(piece.case, piece.source)
-    return False
+    """At the foot of a script. No importer means to run that."""
+    is_last = statement is piece.statements.all[-1]
+    return is_last and runs_an_object(statement.node) and is_failing_script(piece.case, piece.source)
 
 
 def _is_left_over(piece: Piece, unused: Candidate) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from importguard.codemod.edits import AddImport, Destination, Edit, MoveImport, RenameReferences
 from importguard.evidence.candidates import NAMESPACE_CALLS, Candidate
-from importguard.evidence.reads import attribute_chains
+from importguard.evidence.reads import attribute_chains, lines_trying_attributes
 from importguard.evidence.reasons import Reason
 from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.facts.sites import Binding
@@ -150,6 +150,8 @@ def _attributes(case: Case, taker: Candidate) -> dict[str, bool]:
     if not _takes_script(case, taker):
         return {taker.site.binding.name: False}
     if not (parsed := case.parsed(taker.link.importer)) or len(parsed[1].module.bound[variable]) > 1:
+        return {}
+    if lines_trying_attributes(parsed[1]) & {each.node.lineno for each in parsed[1].to({variable})}:
         return {}
     chains = attribute_chains(parsed[1])
     spelled = ".".join([variable, *_rest_of_name(taker)])

@@ -15,6 +15,10 @@ from importguard.replay.starts.evident import is_run
 from importguard.replay.starts.start import Start
 
 
+def failing_scripts(case: Case) -> list[Module]:
+    return list(dict.fromkeys(script for _, script, _ in _failing(case)))
+
+
 def is_failing_script(case: Case, module: Module) -> bool:
     return any(script is module for _, script, _ in _failing(case))
 
@@ -69,7 +73,7 @@ def _would_lose_changes(case: Case, script: Module) -> bool:
     effects, read = case.judge.effects, named_in(statements.all if (statements := case.statements(script)) else ())
     for flow in filter(None, map(case.judge.meanings.flow, case.judge.texts.importers.get(script, ()))):
         scopes = [] if flow.module.is_test else [0, *(scope for part in flow.parts for scope in part.by_scope)]
-        changes = (effect for scope in scopes for effect, _ in effects.of_scope(flow, scope) if effect.is_sure)
+        changes = (effect for scope in scopes for effect, _ in effects.of_scope(flow, scope))
         if any(each.module is script and each.name in read for each in changes):
             return True
     return _shares_a_global(case, script)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from importguard.codemod.edits import Edit, MoveImport, RenameReferences
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.reads import attribute_chains, read_of
+from importguard.evidence.reads import attribute_chains, lines_trying_attributes, read_of
 from importguard.evidence.same_value import is_settled
 from importguard.facts.sites import Binding, ImportSite
 from importguard.graph.modules import Module
 from importguard.graph.origins import Origin
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Remedy
-from importguard.syntax.parsing import dotted_name, errors_caught, lines_tried
+from importguard.syntax.parsing import dotted_name
 from importguard.syntax.scopes import When
 
 _MOST_NAMES = 4
@@ -76,8 +76,7 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
         return None
     start, chains = named if binding.module or binding.alias else named.lineage[0], attribute_chains(parsed[1])
     # A bare name would raise no AttributeError there.
-    handling = (node for node, _ in parsed[1].nodes if isinstance(node, ast.Try | ast.With))
-    tried = [lines_tried(each) for each in handling if "AttributeError" in errors_caught(each)]
+    tried = lines_trying_attributes(parsed[1])
     lines: dict[Path, list[int]] = {}
     takes: dict[Path, Origin] = {}
     is_whole = not case.keeps_variable(candidate) and len(parsed[1].module.bound[site.variable]) == 1
@@ -86,7 +85,7 @@ def readings(case: Case, candidate: Candidate, in_functions: bool = False) -> Re
         is_evaluated = when is When.RUNTIME or (when is When.ANNOTATION and case.evaluates_annotations(importer))
         path, taken = _follow(case, start, chains.get(reference.node, [])[1:])
         is_wanted = is_evaluated and (in_functions or not read_of(reference).is_delayed)
-        is_wanted = is_wanted and not any(reference.node.lineno in each for each in tried)
+        is_wanted = is_wanted and reference.node.lineno not in tried
         if taken and is_wanted and named in taken.module.lineage:
             lines.setdefault(path, []).append(reference.node.lineno)
             takes[path] = taken
