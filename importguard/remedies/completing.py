@@ -81,7 +81,7 @@ def _first_steps(case: Case, source: Module, statements: Statements, name: str) 
         return any(isinstance(each, str) for each in made) and not runs_an_object(statement.node)
 
     below = statements.all[statements.all.index(definition) + 1 : -1]
-    steps = list(filter(is_step, takewhile(lambda each: each.is_assignment or is_step(each), below)))
+    steps = list(filter(is_step, takewhile(lambda each: each.is_assignment or each.is_import or is_step(each), below)))
     users = case.judge.texts.importers.get(source, ()) if steps else ()
     return [] if any(hands_over(case, each, source, state) for each in users) else steps
 

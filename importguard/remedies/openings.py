@@ -10,7 +10,7 @@ from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.extract import all_shared
 from importguard.remedies.remedy import lines_changed
 from importguard.remedies.repairing import repair
-from importguard.remedies.scripts import failing_scripts
+from importguard.remedies.scripts import failing_scripts, may_run_twice
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import crashes_of
 from importguard.replay.analysis import Analysis, Tangle
@@ -41,8 +41,8 @@ class Flaws(NamedTuple):
         has_hook = any(remedy.kind == "offer" for remedy in remedies)
         repairs = (x for each in rounds for x in each.cures if each.case.options.crashes_only or x in each.repairs)
         files = {cure[0].link.importer.path for cure in repairs}
-        cyclic = {module.path for tangle in outcome.cycles() for module in tangle.modules}
-        twice = [each for first in rounds[:1] for each in failing_scripts(first.case) if each.path in cyclic]
+        scripts = (outcome.snapshot.modules.counterpart(x) for first in rounds[:1] for x in failing_scripts(first.case))
+        twice = [each for each in scripts if each and may_run_twice(each)]
         return cls(len(crashes_of(outcome)), len(doubts) + len(twice), has_hook, lines_changed(remedies), len(files))
 
     @property
@@ -68,7 +68,7 @@ def to_repair(case: Case, tangles: list[Tangle]) -> list[Tangle]:
 
 def openings(case: Case) -> Iterator[Opening]:
     if "extract" in case.options.kinds:
-        yield _emptying_the_scripts
+        yield emptying_the_scripts
     yield _in_the_other_order
     if any(kind in _LOADING_LATER for kind in case.options.kinds):
         yield _loading_nothing_later
@@ -81,7 +81,7 @@ def by_guards_alone(draft: Draft, tangles: list[Tangle]) -> None:
     repair(draft, tangles, ("guard",))
 
 
-def _emptying_the_scripts(draft: Draft, tangles: list[Tangle]) -> None:
+def emptying_the_scripts(draft: Draft, tangles: list[Tangle]) -> None:
     """While one neighbour still imports a script it runs twice, so all that they take leaves it at once."""
     choices = Choices(draft, ("extract",), repairs=True)
     for module in (each for each in failing_scripts(draft.case) if any(each in x.modules for x in tangles)):

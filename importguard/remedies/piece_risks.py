@@ -254,7 +254,7 @@ def _mutable(piece: Piece) -> set[str]:
 
 
 def _may_be_starred(piece: Piece, name: str) -> bool:
-    is_known = name in piece.statements.binding or hasattr(builtins, name)
+    is_known = name in piece.statements.binding or hasattr(builtins, name) or name in ("__file__", "__name__")
     return not is_known or star_may_change(piece.case.judge, piece.source, name)
 
 

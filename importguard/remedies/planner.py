@@ -10,8 +10,8 @@ from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.hoist import hoist
 from importguard.remedies.lightening import LIGHTENING, lighten
-from importguard.remedies.openings import Flaws, Opening, by_guards_alone, openings, to_repair
-from importguard.remedies.preparing import preparations
+from importguard.remedies.openings import Flaws, Opening, by_guards_alone, emptying_the_scripts, openings, to_repair
+from importguard.remedies.preparing import preparations, scripts_unstarred
 from importguard.remedies.repairing import repair
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import is_better, settle
@@ -115,6 +115,11 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
     made, has_others = after(start, usual), {"guard"} < {*start.outcome.options.kinds}
     if has_others and made.flaws.crashes and made.unfinished[-1].ran_out:
         return best_opened(better(made, start, by_guards_alone, failing), start)
+    if is_flawed(made) and crashing(start.outcome) and (unstarring := scripts_unstarred(start.outcome)):
+        prepared = Plan([*start.rounds], [], start.outcome)
+        prepared.add(unstarring)
+        other = better(made, prepared, emptying_the_scripts)
+        made = other if is_better(other.outcome.analysis, start.outcome.analysis) else made
     made = best_opened(made, start)
     return better(made, start, by_guards_alone, failing) if has_others and made.flaws.is_scattered else made
 

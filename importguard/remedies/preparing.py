@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from importguard.graph.cuts import Link, link_of
+from importguard.graph.edges import imports_named
 from importguard.remedies.case import Case
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.stars import spelled_out
+from importguard.remedies.scripts import failing_scripts
 from importguard.replay.analysis import Tangle
 
 _MOST_TRIED = 3
@@ -30,6 +32,17 @@ def preparations(case: Case, tangles: list[Tangle]) -> Iterator[Draft]:
     # Where the file does load, that others take a name from it says that it is meant to offer it.
     unloaded = (link for link in dict.fromkeys(failing) if case.is_never_loaded(link.importer))
     yield from islice(filter(None, (_past_the_importer(case, link) for link in unloaded)), _MOST_TRIED)
+
+
+def scripts_unstarred(case: Case) -> Draft | None:
+    """Spell out every `import *` of a failing script, so that all that is taken from it has a name."""
+    draft = Draft(case)
+    for script in failing_scripts(case) if {"extract", "redirect"} <= {*case.options.kinds} else ():
+        for user in case.judge.texts.importers.get(script, ()):
+            links = (Link(user, record.line, named) for record, named in imports_named(user) if named is script)
+            for remedy in filter(None, (spelled_out(case, link) for link in links)):
+                draft.add((remedy,), None)
+    return draft if draft.cures else None
 
 
 def _past_the_importer(case: Case, link: Link) -> Draft | None:

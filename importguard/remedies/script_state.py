@@ -96,13 +96,15 @@ class ScriptState(NamedTuple):
                 if line := texts.find(user, dotted, name) or (user in texts.importers.get(self.script, ()) and 1):
                     yield f"{case.paths.at(user.path, line)} may look for `{name}` there"
 
-    def doubt(self, case: Case) -> Reason | None:
+    def doubt(self, case: Case, names: list[str]) -> Reason | None:
+        """Against moving these names."""
         texts, name = case.judge.texts, self.script.name
         is_named = any(texts.find(each, rf"\([\"']{name}[\"']", name) for each in texts.spelling(self.script))
         is_guarded = self.script.scan.flags & TESTS_FOR_MAIN and self.script.stem != MAIN
-        is_importable = self.variables and (is_guarded or is_named) and not case.is_never_loaded(self.script)
+        is_importable = (is_guarded or is_named) and not case.is_never_loaded(self.script)
         text = f"`import {name}` works today, and would no longer give the variables that functions assign"
-        return Reason(text, True) if is_importable else None
+        is_offered = any(name in self.variables and not name.startswith("_") for name in names)
+        return Reason(text, True) if is_importable and is_offered else None
 
 
 def state_of(case: Case, script: Module, statements: Statements) -> ScriptState | None:

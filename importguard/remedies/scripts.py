@@ -7,12 +7,14 @@ from importguard.evidence.reasons import Reason
 from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
+from importguard.graph.edges import targets_of
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.events import Failure
 from importguard.replay.starts.evident import is_run
 from importguard.replay.starts.start import Start
+from importguard.syntax.placement import TYPE_ONLY
 
 
 def failing_scripts(case: Case) -> list[Module]:
@@ -21,6 +23,12 @@ def failing_scripts(case: Case) -> list[Module]:
 
 def is_failing_script(case: Case, module: Module) -> bool:
     return any(script is module for _, script, _ in _failing(case))
+
+
+def may_run_twice(script: Module) -> bool:
+    """Whether something that it loads, at once or in a function, imports it."""
+    loaded = reachable([script], lambda each: targets_of(each, TYPE_ONLY))
+    return any(script in targets_of(each, TYPE_ONLY) for each in loaded)
 
 
 def leads_back_to_its_script(case: Case, link: Link) -> bool:

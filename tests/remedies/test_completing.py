@@ -168,3 +168,21 @@ def test_a_loop_may_work_a_constant_out(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == "64\n"
+
+
+DATABASE = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.execute('create table t (x)')\n"
+
+
+@pytest.mark.parametrize(
+    "use", ["db.execute('select * from t').fetchall()", "[]\ndb.execute('insert into t values (1)')"]
+)
+@pytest.mark.parametrize(("source", "path"), [("main", "main.py"), ("app", "app/__init__.py")])
+def test_a_library_object_gets_its_first_calls_before_it_is_used(tmp_path, source, path, use):
+    files = {
+        "main.py": "import app\napp.show()\n",
+        path: f"from reader import ROWS\n{DATABASE}KEPT = ROWS\ndef show(): print(KEPT)\n"
+        "if __name__ == '__main__': show()\n",
+        "reader.py": f"from {source} import db\nROWS = {use}\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "[]\n"

@@ -113,3 +113,16 @@ def test_annotations_below_a_moved_import_stay_unquoted(tmp_path):
     fix(write_project(tmp_path, files), "--remedies", "reorder")
     program = "from app import post, user; print(user.use.__annotations__['other'], user.User(others=[{}]))"
     assert output_of(tmp_path, program) == "<class 'app.post.Post'> others=[Post(others=[])]\n"
+
+
+@pytest.mark.parametrize("rest", ["Big = int\ndef level(): return LEVEL", "class Big(Square): ..."])
+@pytest.mark.parametrize("names", ["*", "LEVEL, WHO"])
+def test_stars_move_down_together_and_keep_their_order(tmp_path, names, rest):
+    files = {
+        "app/__init__.py": f"from app.first import {names}\nfrom app.second import *\n"
+        f"class Shape: ...\nDEFAULT = 3\n{rest}\n",
+        "app/first.py": "import app\nLEVEL = app.DEFAULT\nWHO = 'first'\n",
+        "app/second.py": "from app import Shape\nclass Square(Shape): ...\nWHO = 'second'\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import app; print(app.LEVEL, app.WHO)") == "3 second\n", done.out

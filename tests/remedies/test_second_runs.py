@@ -78,3 +78,52 @@ def test_a_crash_is_not_traded_for_two_copies_of_an_object(tmp_path, helper):
     done = fix(tmp_path, "--remedies", "all")
     assert not changed(before, tmp_path), done.out
     assert "would still run a second time" in done.out
+
+
+PLUGIN = "class Plugin:\n    known = []\n    def __init_subclass__(cls): Plugin.known.append(cls.__name__)\n"
+# The script's opening and its helpers. In each, `first.run()` and `second.run()` must print "a b" in one run.
+SHARED = {
+    "two bases": (
+        f"import first, second\nclass Failure(Exception): ...\n{PLUGIN}",
+        "from main import Plugin\nclass a(Plugin): ...\ndef run(): return Plugin.known[0]\n",
+        "from main import Failure, Plugin\nclass Worse(Failure): ...\nclass b(Plugin): ...\n"
+        "def run(): return Plugin.known[1]\n",
+    ),
+    "a name and the module": (
+        "import first\nfrom second import run\nimport second\nA, B = 'ab'\n",
+        "from main import A\ndef run(): return A\n",
+        "import main\ndef run(): return main.B\n",
+    ),
+    "a star": (
+        "from first import run\nimport first, second\nA = 'a'\nB = list('b')\n",
+        "from main import *\ndef run(): return A\n",
+        "import main as script\nKEPT = script.B\ndef run(): return script.B[0]\n",
+    ),
+    "a library with a fallback": (
+        "import first, second\ntry:\n    import absent as json\nexcept ImportError:\n    import json\nB = 'b'\n",
+        "from main import json, B\nKEPT = json.loads('\"a\"')\ndef run(): return KEPT\n",
+        "import main\nKEPT = main.B\ndef run(): return main.B\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("guard", [MAIN, ""], ids=["guarded", "bare"])
+@pytest.mark.parametrize(("opening", "first", "second"), SHARED.values(), ids=SHARED)
+def test_all_that_several_helpers_take_leaves_the_script(tmp_path, opening, first, second, guard):
+    script = f"{opening}print('once')\n{guard}print(first.run(), second.run())\n"
+    write_project(tmp_path, {"main.py": script, "first.py": first, "second.py": second})
+    assert outcome_of(tmp_path, as_script("main.py")).raised
+    done = fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "once\na b\n", done.out
+    assert "Remaining" not in done.out
+
+
+def test_a_packaged_program_that_is_imported_by_its_dotted_name(tmp_path):
+    files = {
+        "game/__init__.py": "",
+        "game/app.py": "from game.level import play\nscore = 0\ndef add():\n    global score\n    score += 1\n"
+        f"{MAIN}play()\n    print(score)\n",
+        "game/level.py": "import game.app\ngame.app.add()\ndef play(): game.app.add()\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import runpy; runpy.run_module('game.app', run_name='__main__')") == "2\n"

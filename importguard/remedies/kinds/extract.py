@@ -103,10 +103,11 @@ def _best_for(case: Case, state: ScriptState, pieces: Iterable[Piece], takers: S
     best: list[Remedy] = []
     for piece in pieces:
         found = [x for each in takers if isinstance(x := _proposal(case, each, piece, None), Remedy)]
-        best = found if len(found) == len(takers) else best
-        if best and not any(each.doubt for each in best):
-            break
-    return [replace(each, doubt=each.doubt or state.doubt(case)) for each in best]
+        if len(found) == len(takers):
+            best = [replace(each, doubt=each.doubt or state.doubt(case, piece.names)) for each in found]
+            if not any(each.doubt for each in found):
+                break
+    return best
 
 
 def _movable_readings(case: Case, candidate: Candidate, statements: Statements) -> Readings | None:
@@ -204,7 +205,7 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
 
 
 def _topic(piece: Piece) -> str:
-    if piece.assigned:
+    if not piece.assigned.isdisjoint(piece.names):
         return "state"
     if len(piece.wanted) > 1 and all(map(str.isupper, piece.wanted)):
         return "constants"

@@ -89,7 +89,7 @@ def _moves(
             yield from definitions_up(case, statements, running, late, names[0])
         yield from import_down(case, statements, running, last, last, names, always_fails)
     # The first name that the cycle lacks may not be its last.
-    if (furthest := last_to_pass(statements, running, last)).line > last.line:
+    if (furthest := last_to_pass(case, victim, statements, running, last)).line > last.line:
         yield from import_down(case, statements, running, furthest, furthest, names, always_fails)
     yield from together
 
@@ -143,17 +143,19 @@ def _imports_down_together(
     """The imports that follow may lead back too, and then none of them helps by moving alone."""
     tangle = next((each.modules for each in case.analysis.cycles() if module in each.modules), [])
     group: dict[Statement, list[Candidate]] = {}
-    for each in case.judge.candidates(module):
+    stars = (x for each in statements.binding.get("*", ()) for x in _star_at(case, module, each.line, None))
+    for each in (*case.judge.candidates(module), *stars):
         if running.line <= each.site.line < end.line and (statement := statements.at(each.site.line)):
             group.setdefault(statement, []).append(each)
     group = {each: names for each, names in group.items() if any(name.link.named in tangle for name in names)}
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
-    last = min((last_to_pass(statements, each, end) for each in group), key=_line)
+    last = min((last_to_pass(case, module, statements, each, end) for each in group), key=_line)
     imported = {name for each in group for name in each.binds}
     last = [last, *takewhile(lambda each: imported.isdisjoint(each.reads_now), statements.filling(last))][-1]
     moves = [
-        list(import_down(case, statements, each, last, last, names, always_fails)) for each, names in group.items()
+        list(import_down(case, statements, each, last, last, names, always_fails, along=group))
+        for each, names in sorted(group.items(), key=lambda pair: pair[0].line)
     ]
     if last.line >= end.line and all(moves):
         together = f"import {{}} together below the {describe(last if last.binds else needed)}"
@@ -226,7 +228,7 @@ def _making_on_demand(statements: Statements, above: Statement) -> list[Statemen
     return _giving(statements, sorted(needed), above)
 
 
-def _star_at(case: Case, victim: Module, line: int, reader: Module) -> Iterator[Candidate]:
+def _star_at(case: Case, victim: Module, line: int, reader: Module | None) -> Iterator[Candidate]:
     """An `import *` that has never given the lines below it a name, since its source or its own file always fails."""
     for site in () if victim.scan.keeps(line) else case.stars_at(victim, line):
         source = None if site.flags else case.modules.find(victim, site.binding.module or "")

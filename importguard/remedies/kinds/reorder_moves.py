@@ -1,7 +1,7 @@
 """The two moves of `reorder`, and what each may pass."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import takewhile
 
 from importguard.codemod.edits import Below, MoveImport, MoveStatement, QuoteAnnotations
@@ -71,8 +71,12 @@ def import_down(
     last: Statement,
     names: list[Candidate],
     always_fails: bool,
+    along: Collection[Statement] = (),
 ) -> Iterator[Cure]:
+    """The imports that go `along` keep their order."""
     passed = [each for each in statements.all if running.line < each.line <= last.line]
+    if running.is_import:
+        passed = [each for each in passed if not (each.is_import and each in along)]
     module = names[0].link.importer
     touched = set().union(*(_surely_touched(statements, each, running) for each in passed))
     calling = next((each for each in passed if running.binds & _touched(statements, each, running) - touched), None)
@@ -127,12 +131,17 @@ def import_down(
     )
 
 
-def last_to_pass(statements: Statements, running: Statement, needed: Statement) -> Statement:
+def last_to_pass(
+    case: Case, module: Module, statements: Statements, running: Statement, needed: Statement
+) -> Statement:
     """The last definition above the first statement that needs this import; past `needed`, that may need it."""
 
     def is_free(statement: Statement) -> bool:
         touched = _touched if statement.line > needed.line else _surely_touched
-        return running.binds.isdisjoint(touched(statements, statement, running))
+        names = touched(statements, statement, running)
+        if "*" in running.binds:
+            return not any(star_may_change(case.judge, module, name) for name in names)
+        return running.binds.isdisjoint(names)
 
     free = takewhile(is_free, statements.all[statements.all.index(running) + 1 :])
     return [running, *(each for each in free if each.is_definition or each is needed)][-1]

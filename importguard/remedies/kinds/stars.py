@@ -12,6 +12,7 @@ from importguard.graph.modules import Module
 from importguard.graph.origins import starred
 from importguard.phrases import listing
 from importguard.remedies.case import Case
+from importguard.remedies.preambles import surely_binds
 from importguard.remedies.remedy import Remedy
 from importguard.remedies.statements import Statement, Statements, named_in
 
@@ -42,7 +43,7 @@ def spelled_out(case: Case, link: Link) -> Remedy | None:
     free = used.union(exports.listed) - statements.binding.keys()
     names = sorted(free & own.keys())
     is_known = all(name in own or name in others or name[:2] == "__" or hasattr(builtins, name) for name in free)
-    is_sure = all(own[name][1].is_definition or own[name][1].is_import for name in names)
+    is_sure = all(own[name][1].is_definition or surely_binds([own[name][1].node], name) for name in names)
     if not is_known or not is_sure or not 0 < len(names) <= _MOST_NAMES:
         return None
     if any(name in others or hasattr(builtins, name) for name in names):
