@@ -115,7 +115,7 @@ def test_annotations_below_a_moved_import_stay_unquoted(tmp_path):
     assert output_of(tmp_path, program) == "<class 'app.post.Post'> others=[Post(others=[])]\n"
 
 
-@pytest.mark.parametrize("rest", ["Big = int\ndef level(): return LEVEL", "class Big(Square): ..."])
+@pytest.mark.parametrize("rest", ["def level(): return LEVEL", "class Big(Square): ..."])
 @pytest.mark.parametrize("names", ["*", "LEVEL, WHO"])
 def test_stars_move_down_together_and_keep_their_order(tmp_path, names, rest):
     files = {

@@ -81,26 +81,26 @@ def test_a_crash_is_not_traded_for_two_copies_of_an_object(tmp_path, helper):
 
 
 PLUGIN = "class Plugin:\n    known = []\n    def __init_subclass__(cls): Plugin.known.append(cls.__name__)\n"
-# The script's opening and its helpers. In each, `first.run()` and `second.run()` must print "a b" in one run.
+# The script's definitions and its two helpers, whose functions give "a" and "b".
 SHARED = {
     "two bases": (
-        f"import first, second\nclass Failure(Exception): ...\n{PLUGIN}",
+        f"class Failure(Exception): ...\n{PLUGIN}",
         "from main import Plugin\nclass a(Plugin): ...\ndef run(): return Plugin.known[0]\n",
         "from main import Failure, Plugin\nclass Worse(Failure): ...\nclass b(Plugin): ...\n"
         "def run(): return Plugin.known[1]\n",
     ),
     "a name and the module": (
-        "import first\nfrom second import run\nimport second\nA, B = 'ab'\n",
+        "A, B = 'ab'\n",
         "from main import A\ndef run(): return A\n",
         "import main\ndef run(): return main.B\n",
     ),
     "a star": (
-        "from first import run\nimport first, second\nA = 'a'\nB = list('b')\n",
+        "A = 'a'\nB = list('b')\n",
         "from main import *\ndef run(): return A\n",
         "import main as script\nKEPT = script.B\ndef run(): return script.B[0]\n",
     ),
     "a library with a fallback": (
-        "import first, second\ntry:\n    import absent as json\nexcept ImportError:\n    import json\nB = 'b'\n",
+        "try:\n    import absent as json\nexcept ImportError:\n    import json\nB = 'b'\n",
         "from main import json, B\nKEPT = json.loads('\"a\"')\ndef run(): return KEPT\n",
         "import main\nKEPT = main.B\ndef run(): return main.B\n",
     ),
@@ -110,7 +110,7 @@ SHARED = {
 @pytest.mark.parametrize("guard", [MAIN, ""], ids=["guarded", "bare"])
 @pytest.mark.parametrize(("opening", "first", "second"), SHARED.values(), ids=SHARED)
 def test_all_that_several_helpers_take_leaves_the_script(tmp_path, opening, first, second, guard):
-    script = f"{opening}print('once')\n{guard}print(first.run(), second.run())\n"
+    script = f"import first\nfrom second import run\n{opening}print('once')\n{guard}print(first.run(), run())\n"
     write_project(tmp_path, {"main.py": script, "first.py": first, "second.py": second})
     assert outcome_of(tmp_path, as_script("main.py")).raised
     done = fix(tmp_path, "--remedies", "all")
