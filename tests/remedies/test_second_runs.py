@@ -92,7 +92,7 @@ SHARED = {
     "a name and the module": (
         "A, B = 'ab'\n",
         "from main import A\ndef run(): return A\n",
-        "import main\ndef run(): return main.B\n",
+        "import main\nKEPT = main.A\ndef run(): return main.B\n",
     ),
     "a star": (
         "A = 'a'\nB = list('b')\n",
