@@ -14,7 +14,7 @@ from importguard.syntax.mentions import word_offsets
 ENVIRONMENT = ("os.environ", "os.putenv", "dotenv.")
 
 
-def is_within_reach(effect: Effect, modules: set[Module]) -> bool:
+def may_be_met(effect: Effect, modules: set[Module]) -> bool:
     """Whether these files may meet a change outside the project. One to a library needs an import of it."""
     top = effect.name.partition(".")[0]
     imported = {record.module.partition(".")[0] for module in modules for record in module.scan.imports}

@@ -17,6 +17,7 @@ from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
 
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
+_IF_UNSET = r"\bif \w+\.{} is None:"
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
 _SETTING_A_FIELD = ("setattr", "patch.object")
@@ -39,6 +40,8 @@ class _Store(NamedTuple):
     scope: int
     path: Term
     """What it changes inside the variable. Empty if it binds the variable again."""
+    is_first_use: bool = False
+    """It fills an attribute that is still None, as the first caller of a getter does, whoever that is."""
 
 
 class KeptValues:
@@ -179,8 +182,9 @@ class KeptValues:
         owners = (each.of for each in self._meanings.of(source, [(name,)]) if isinstance(each, InstanceOf))
         is_computed = any(self._meanings.methods(owner, each) for owner in owners for each in home.attributes[:1])
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
-            for scope, path in self._stores(user, source, name):
+            for scope, path, is_first_use in self._stores(user, source, name):
                 is_elsewhere = not is_computed and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
+                is_elsewhere |= is_first_use and path[:1] != home.attributes[:1]
                 if not path or not (reading.how == "imported" or is_passed or is_elsewhere):
                     yield user, scope
 
@@ -191,7 +195,9 @@ class KeptValues:
             return
         for part in flow.mentioning(*names):
             for write in part.writes:
-                yield from (_Store(write.scope, path) for path in self._paths_into(flow, write.target, home))
+                for path in self._paths_into(flow, write.target, home):
+                    unset = path and write.is_conditional and _IF_UNSET.format(re.escape(path[0]))
+                    yield _Store(write.scope, path, bool(unset and self._texts.find(user, unset, path[0])))
             for call in (each for each in part.calls.values() if each.kind == "statement" or _fills(each)):
                 paths = [path[:-1] for term in call.callee for path in self._paths_into(flow, term, home) if path]
                 for term in call.arguments[0][1] if call.spelling == "setattr" and call.arguments else ():

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from importguard.evidence.early_users import EarlyUsers
-from importguard.evidence.effect_users import EffectUsers, is_within_reach
+from importguard.evidence.effect_users import EffectUsers, may_be_met
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.flow.meanings import Meanings
@@ -152,7 +152,7 @@ class LostEffects:
         for writer in lost:
             if working and edited not in working and working <= graph.loading([writer]):
                 if not (is_extracted and writer is link.named):
-                    yield from self._of_repaired_entries(graph, writer, entries)
+                    yield from self._of_repaired_entries(graph, writer, edited, entries)
                 continue
             if self._django_models.issuperset((edited, writer)):
                 continue
@@ -174,21 +174,25 @@ class LostEffects:
                         yield Reason(f"{loss}, which `import {entry.name}` loads a user of", is_doubt)
                     elif entry := _first(losers & graph.loading([effect.module])):
                         yield Reason(f"{loss}, which `import {entry.name}` still loads", True)
-                elif not effect.is_faint and is_within_reach(effect, after | graph.loaded_with(losers)):
+                elif not effect.is_faint and may_be_met(effect, after | graph.loaded_with(losers)):
                     yield Reason(
                         f"{loss} for `import {(_first(losers) or edited).name}`", is_doubt, is_faint=not effect.is_sure
                     )
 
-    def _of_repaired_entries(self, graph: ImportTimeGraph, writer: Module, entries: set[Module]) -> Iterator[Reason]:
+    def _of_repaired_entries(
+        self, graph: ImportTimeGraph, writer: Module, edited: Module, entries: set[Module]
+    ) -> Iterator[Reason]:
         """Every working entry keeps the module. One that crashes today may miss what it registers once it runs."""
         if writer in self._django_models or not (entry := _first(entries - graph.loading([writer]))):
             return
         for effect, line in self._effects.on_import(writer).items():
             if effect.is_sure and self._is_registration(writer, effect, line) and not str(effect).startswith("django."):
                 loaded = graph.loaded_by(entry)
-                if effect.module in loaded if effect.module else is_within_reach(effect, loaded):
+                if effect.module in loaded if effect.module else may_be_met(effect, loaded):
                     loss = f"`{writer.name}` would stop loading, and {describe(self._paths, writer, effect, line)}"
-                    yield Reason(f"{loss} for `import {entry.name}`", True, is_old=True)
+                    is_used = self._effect_users.touches(edited, effect)
+                    ending = ", which this file uses" if is_used else f" for `import {entry.name}`"
+                    yield Reason(loss + ending, True, is_old=True, is_likely=is_used)
 
     def _is_registration(self, writer: Module, effect: Effect, line: int) -> bool:
         """Of a definition, by its decorator or its base, in a file that is not started by itself."""

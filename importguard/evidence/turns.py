@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from importguard.evidence.early_users import EarlyUsers
-from importguard.evidence.effect_users import is_within_reach
+from importguard.evidence.effect_users import may_be_met
 from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
@@ -56,7 +56,7 @@ class Turns:
                 if effect.is_faint or (writer is link.named and line in moved):
                     continue
                 change = describe(self._paths, writer, effect, line)
-                if not self._users.can_be_found(effect) and is_within_reach(effect, after):
+                if not self._users.can_be_found(effect) and may_be_met(effect, after):
                     yield Reason(f"`{writer.name}` would run after `{link.importer.name}`, and {change}", True)
                 for user in (each for each in self._users.possible(effect) if each in after):
                     for use in self._users.lines_on_import(user, effect, writer, line, is_entry=False):

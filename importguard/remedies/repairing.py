@@ -16,10 +16,11 @@ from importguard.remedies.loop_cures import LoopCures
 from importguard.remedies.other_orders import prefer_other_orders
 from importguard.remedies.remedy import Cure
 from importguard.remedies.untangling import tangled
-from importguard.remedies.verifier import at_risk, crashes_of, take_back_setbacks
+from importguard.remedies.verifier import at_risk, crashes_of, risks_of, take_back_setbacks
 from importguard.replay.analysis import Tangle, loop_of
 from importguard.replay.events import Failure
 from importguard.results import Kind
+from importguard.syntax.placement import TRIED
 
 _MOST_REPLAYS = 24
 _PATIENCE = 5
@@ -83,9 +84,34 @@ class _Repair:
         self._give_up(self._try_single_cures(failures))
         self._think_again()
         self._try_first_cuts()
+        self._pursue_risks()
         self._draft.repairs.update(self._serving)
         prefer_other_orders(self._draft, self._choices, self._to_reorder)
         self._explain()
+
+    def _pursue_risks(self) -> None:
+        """A sure crash may have hidden one that comes wherever an optional library is installed."""
+        if self._failures() or not (at_first := self._possible()):
+            return
+        cures, serving = dict(self._draft.cures), dict(self._serving)
+        for _ in range(_PATIENCE):
+            if not (risks := self._failures() or self._possible()) or not self._pick(risks):
+                break
+            take_back_setbacks(self._draft)
+        added = [cure for cure in self._draft.cures if cure not in cures]
+        is_better = not self._failures() and self._possible().keys() < at_first.keys()
+        if not is_better or any(self._choices.doubt(cure) > 1 for cure in added):
+            self._draft.withdraw(added)
+            for cure, doubt in cures.items():
+                if cure not in self._draft.cures:
+                    self._draft.add(cure, doubt)
+            self._serving = serving
+
+    def _possible(self) -> dict[str, Failure]:
+        risks = risks_of(self._draft.outcome()) if self._serving else {}
+        old = {failure.origin.place for failure in risks_of(self._case.analysis).values()}
+        new = {name: each for name, each in risks.items() if name in self._wanted and each.origin.place not in old}
+        return {name: each for name, each in new.items() if _passes_a_try(each)}
 
     def _explain(self) -> None:
         """Say what holds the imports of the loops that still fail. Those that only a trial met would bury that."""
@@ -319,6 +345,10 @@ class _Repair:
             put_back = self._draft.set_aside([cure])
             if not crashes_of(self._draft.outcome()).keys() <= crashing:
                 put_back()
+
+
+def _passes_a_try(failure: Failure) -> bool:
+    return any(x.line == site.line and x.flags & TRIED for site in failure.sites for x in site.module.scan.imports)
 
 
 def _moves(cure: Cure, link: Link) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importguard.evidence.reasons import Reason
 from importguard.facts.kinds import GuardedEvaluations
 from importguard.graph.components import reachable
+from importguard.graph.modules import Module
 from importguard.remedies.draft import Draft
 from importguard.remedies.remedy import Cure
 from importguard.replay.analysis import Analysis
@@ -37,8 +38,16 @@ def take_back_setbacks(draft: Draft) -> bool:
 
 def crashes_of(analysis: Analysis) -> dict[str, Failure]:
     """What surely fails, under names that mean the same in every version of the project."""
-    entries = {f"import {entry.name}\0{entry.path}": each for entry, each in analysis.verdicts.crashes.items()}
-    return entries | analysis.starts.every_crash
+    return _by_name(analysis.verdicts.crashes) | analysis.starts.every_crash
+
+
+def risks_of(analysis: Analysis) -> dict[str, Failure]:
+    """What may fail, under the same names."""
+    return _by_name(analysis.verdicts.possible) | analysis.starts.risks
+
+
+def _by_name(failures: dict[Module, Failure]) -> dict[str, Failure]:
+    return {f"import {entry.name}\0{entry.path}": each for entry, each in failures.items()}
 
 
 def burden(analysis: Analysis) -> tuple[int, int]:

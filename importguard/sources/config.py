@@ -13,6 +13,8 @@ from importguard.sources.pins import pinned_version
 from importguard.sources.tables import Table, read_toml, values_at
 
 Version = tuple[int, int]
+FUTURE_IMPORT = MODULE_HOOKS = (3, 7)
+"""The first to know `from __future__ import annotations` and a module's `__getattr__`."""
 LAZY_ANNOTATIONS = (3, 14)
 
 BASELINE_FILE = "importguard-baseline.json"

@@ -114,3 +114,30 @@ def test_a_virtual_subclass_matters_only_once_its_module_has_loaded(tmp_path, ki
 def test_a_name_in_a_later_statement_does_not_stand_beside_an_imported_module(tmp_path, code, is_harmless):
     assert is_repaired(tmp_path, {"user.py": f"from app import b, a, b as c\n{code}"}) == is_harmless
     assert output_of(tmp_path, "import user; print(bool(user.B))") == "True\n"
+
+
+NEW = (
+    "class Kind(str):\n    _known = {}\n    def __new__(cls, text):\n        return cls._known.setdefault(text, text)\n"
+)
+GETTER = "class Kind:\n    _first = None\n    @staticmethod\n    def named(text): return text\n"
+GETTER += "def first():\n    if Kind._first is None:\n        Kind._first = Kind()\n    return Kind._first\n"
+# `app/kinds.py`, and what `app/b.py` does with it as it loads.
+USES = {
+    "interning": (NEW, "EMPTY = Kind('')", True),
+    "a table of instances that others read": (f"{NEW}def known(): return Kind._known\n", "EMPTY = Kind('')", False),
+    "text that runs in its own namespace": ("def Kind(c):\n    exec('x = 1', {'c': c})\n", "Kind(B)", True),
+    "text that runs in a shared one": ("SHARED = {}\ndef Kind(c):\n    exec('x = 1', SHARED)\n", "Kind(B)", False),
+    "an attribute that is made on first use": (GETTER, "NAME = Kind.named('b')", True),
+    "a look at that attribute": (GETTER, "KEPT = Kind._first", False),
+    "the list of its own names": ("__all__ = ['Kind']\nclass Kind: ...\n", "__all__ = []\n__all__.extend('B')", True),
+}
+
+
+@pytest.mark.parametrize(("kinds", "use", "is_harmless"), USES.values(), ids=USES)
+def test_what_a_module_does_with_a_neighbour_as_it_loads(tmp_path, kinds, use, is_harmless):
+    b = f"from app.kinds import *\nclass B:\n    def size(self): return 1\n{use}\nimport app.a  # importguard: keep\n"
+    a = f"from app.kinds import Kind\n{A}def g(): return Kind\n"
+    write_project(tmp_path, {"app/__init__.py": "", "app/a.py": a, "app/b.py": b, "app/kinds.py": kinds})
+    done = fix(tmp_path, "--remedies", "defer")
+    assert ((tmp_path / "app/a.py").read_text() != a) == is_harmless, done.out
+    assert output_of(tmp_path, "import app.a; print(app.a.f())") == "1\n"

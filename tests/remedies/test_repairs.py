@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixing import changed, fix, output_of, snapshot
-from tests.support import check_in, cpython_failures, run_cli, write_project
+from tests.support import check_in, cpython_failures, run_cli, write_files, write_project
 
 FUTURE = "from __future__ import annotations\n"
 TAKE = "from app.b import B\n"
@@ -754,3 +754,71 @@ def test_fix_says_what_holds_a_harmless_cycle(tmp_path, use, reason):
     files = {"app/__init__.py": "", "app/a.py": f"import app.b\n{use}", "app/b.py": f"import app.a\n{use}"}
     assert not cpython_failures(write_project(tmp_path, files))
     assert reason in fix(tmp_path, "--remedies", "all").out
+
+
+def test_a_method_of_an_unknown_base_does_not_keep_the_cycle(tmp_path):
+    site = write_files(tmp_path / "site", {"drawing.py": "class Tool: ...\n"})
+    files = {
+        "app/__init__.py": "from app.glyph import Glyph\n",
+        "app/glyph.py": "from app.pen import Pen\nclass Glyph:\n    def pen(self): return Pen(self)\n",
+        "app/pen.py": f"{FUTURE}from drawing import Tool\nfrom app.glyph import Glyph\n"
+        "class Pen(Tool):\n    def __init__(self, glyph: Glyph): ...\n",
+    }
+    done = fix(root := write_project(tmp_path / "project", files), "--remedies", "all")
+    assert "moved `Glyph` under TYPE_CHECKING" in done.out
+    assert output_of(root, "import app; print(type(app.Glyph().pen()).__name__)", site) == "Pen\n"
+
+
+def test_a_crash_behind_an_optional_library_is_repaired_with_the_one_that_hid_it(tmp_path):
+    site = write_files(tmp_path / "site", {"markup.py": ""})
+    files = {
+        "app/__init__.py": "from app.face import Face\nfrom os import sep as ZONE\n"
+        "from app.events import Events\nfrom app.dates import Date\n",
+        "app/dates.py": "import app\nclass Date:\n    zone = app.ZONE\n",
+        "app/events.py": "class Events: ...\n",
+        "app/face.py": "from app import Events\ntry:\n    import app.schema\nexcept ImportError:\n    pass\n"
+        "class Face:\n    def events(self): return Events()\n",
+        "app/schema.py": "import markup\nfrom app.dates import Date\nclass Schema(Date): ...\n",
+    }
+    fix(root := write_project(tmp_path / "project", files), "--remedies", "all", "--crashes-only")
+    assert output_of(root, "import app; print(app.schema.Schema.zone == app.ZONE)", site) == "True\n"
+
+
+def test_the_names_of_one_import_go_to_one_place_in_a_function(tmp_path):
+    tests = "".join(f"        if isinstance(part, {name}):\n            return '{name}'\n" for name in ("Bolt", "Nut"))
+    files = {
+        "app/cost.py": f"from app.parts import Bolt, Nut\nclass Part:\n    def kind(part):\n{tests}",
+        "app/parts.py": "from app.cost import Part\nclass Bolt(Part): ...\nclass Nut(Part): ...\n",
+    }
+    assert repaired(tmp_path, files) == ["app/cost.py"]
+    assert (tmp_path / "app/cost.py").read_text().count("import") == 1
+    assert output_of(tmp_path, "from app.parts import Nut; print(Nut().kind())") == "Nut\n"
+
+
+@pytest.mark.parametrize(("lowest", "is_postponed"), [("3.6", False), ("3.7", True)])
+@pytest.mark.parametrize("flags", [("--remedies", "guard"), ("--add-future-import",)])
+def test_the_future_import_needs_a_project_that_has_left_python_3_6(tmp_path, lowest, is_postponed, flags):
+    functions = "".join(f"def f{n}(token: Token): ...\n" for n in range(5))
+    files = {
+        "pyproject.toml": f"[project]\nname = 'app'\nrequires-python = '>={lowest}'\n",
+        "app/__init__.py": "",
+        "app/rules.py": f"from app.tokens import Token\n{functions}",
+        "app/tokens.py": "from app.rules import f0\nclass Token:\n    first = f0\n",
+    }
+    done = fix(write_project(tmp_path, files), *flags)
+    assert ("__future__" in (tmp_path / "app/rules.py").read_text()) == is_postponed
+    assert ("lacks the future import" in done.out) == bool(cpython_failures(tmp_path))
+    assert ("lacks the future import" in done.out) == (not is_postponed and "guard" not in flags)
+
+
+def test_no_hook_is_written_for_python_3_6(tmp_path):
+    files = {
+        "pyproject.toml": "[project]\nname = 'app'\nrequires-python = '>=3.6'\n",
+        "app/__init__.py": "",
+        "app/base.py": "from app.parts.wheel import Wheel\nclass Base(Wheel): ...\n",
+        "app/parts/__init__.py": "from app.parts.car import Car\n",
+        "app/parts/wheel.py": "class Wheel: ...\n",
+        "app/parts/car.py": "from app.base import Base\nclass Car(Base): ...\n",
+    }
+    assert cpython_failures(write_project(tmp_path, files))
+    assert fix(tmp_path, "--remedies", "offer").out.startswith("Nothing changed")

@@ -13,6 +13,7 @@ from importguard.evidence.flow.hooks import Hooks
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meanings
 from importguard.evidence.flow.own_affairs import (
     classifies_own_class,
+    interns,
     is_bookkeeping,
     is_own_logger,
     releases_own_object,
@@ -189,6 +190,8 @@ class Effects:
         made = function.parent
         if made and function.binding != "static" and variable == function.local(function.parameters[0]) and term[1:]:
             is_deep = is_inside or len(term) > 2
+            if is_deep and interns(self._meanings, function, term[1]):
+                return
             if term[1] == "__class__" or (is_deep and _is_shared(flow, function, made, term[1])):
                 yield Effect(flow.module, made.variable, is_sure)
 
@@ -260,6 +263,9 @@ class Effects:
         if callee in libraries.ARGUMENT_CHANGERS or is_unbound:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
+        elif callee == "builtins.exec" and call.arguments[1:]:
+            namespaces = (term for _, terms in call.arguments[1:] for term in terms)
+            yield from (effect for term in namespaces for effect in self._changing(flow, (*term, INSIDE), False))
         elif call.spelling.endswith(libraries.REBUILDS):
             models = [*receivers, *(term for slot, terms in call.arguments if slot == 0 for term in terms)]
             yield from (effect for term in models for effect in self._changing(flow, (*term, INSIDE)))

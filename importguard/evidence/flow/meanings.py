@@ -269,7 +269,7 @@ class Meanings:
         if variable in bindings or "*" not in bindings or hasattr(builtins, variable):
             return bindings.get(variable, [])
         flow = self.flow(module)
-        if flow and variable in flow.definitions:
+        if variable == "__all__" or (flow and variable in flow.definitions):
             return []
         return [(dotted, (variable,)) for dotted, _ in bindings["*"]]
 

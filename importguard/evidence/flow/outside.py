@@ -106,7 +106,8 @@ def inherited_from_outside(holder: Holder, base: str, what: str, harmless: Colle
         if not base:
             yield Reason(f"{what} has a base that importguard cannot trace, and which may read annotations", True)
         elif not libraries.is_harmless(base, harmless):
-            yield Reason(f"{what} derives from `{plain}`, which may read annotations", True)
+            text = f"{what} derives from `{plain}`, which may read annotations"
+            yield Reason(text, True, is_faint=holder.is_method and not holder.inner)
 
 
 def resolved(result: Holder) -> Holder:

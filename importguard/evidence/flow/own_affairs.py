@@ -70,6 +70,15 @@ def is_bookkeeping(meanings: Meanings, function: Definition, name: str) -> bool:
     return is_private and not is_offered and bool(reads) and not any(isinstance(x.statement, ast.Return) for x in reads)
 
 
+def interns(meanings: Meanings, method: Definition, attribute: str) -> bool:
+    """Whether `__new__` alone keeps a table of instances, each made from nothing but its key."""
+    if method.name != "__new__" or len(method.parameters) != 2 or method.keywords or method.starred:
+        return False
+    parsed = meanings.texts.parsed(method.module) if attribute.startswith("_") else None
+    places = (place for node, place in (parsed[1].nodes if parsed else ()) if getattr(node, "attr", "") == attribute)
+    return parsed is not None and all(method.line in (owner.lineno for owner in place.owners) for place in places)
+
+
 def _only_fills(statement: ast.AST | None) -> bool:
     match statement:
         case ast.Expr() | ast.Assign(targets=[ast.Subscript()]) | ast.Assert() | ast.Raise():

@@ -72,7 +72,10 @@ def _reads(case: Case, candidate: Candidate) -> list[Read]:
 
 def _early_return(case: Case, candidate: Candidate, function: Function) -> int:
     """The line of the last `if ...: return` above every use. A call that leaves there may come too early to import."""
-    module, word = candidate.link.importer, re.compile(rf"\b{candidate.site.variable}\b")
+    module = candidate.link.importer
+    # Once one name of the statement is imported the module has loaded, so the others go with it.
+    names = [candidate] if is_called_on_import(case.judge, module, function) else case.judge.names_of(candidate.link)
+    word = re.compile(rf"\b(?:{'|'.join(each.site.variable for each in (candidate, *names))})\b")
     parsed, lines = case.parsed(module), case.text(module).split("\n")
     nodes = (node for node, _ in (parsed[1].nodes if parsed else ()) if isinstance(node, FunctionNode))
     found = 0

@@ -17,7 +17,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds.relations import nested_annotations
 from importguard.remedies.kinds.type_expressions import Quoting, quoted_casts, quoting
 from importguard.remedies.remedy import Remedy
-from importguard.sources.config import LAZY_ANNOTATIONS
+from importguard.sources.config import FUTURE_IMPORT, LAZY_ANNOTATIONS
 from importguard.syntax.parsing import dotted_name
 from importguard.syntax.placement import TYPE_ONLY, branch_flags
 from importguard.syntax.scopes import When
@@ -26,6 +26,7 @@ UNUSED = Reason("nothing in the file uses it, so it may be imported for its effe
 _NO_FUTURE_IMPORT = Reason(
     "the file lacks `from __future__ import annotations`; `--add-future-import` allows adding it"
 )
+_TOO_OLD = Reason("the project supports a Python that lacks the future import; `--remedies guard` writes quotes")
 _QUALIFIES_KEYS = re.compile(r"Required(?:\[| as )")
 _MOVE = "move {} under TYPE_CHECKING"
 _STAND_INS = (ast.Assign, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -56,6 +57,8 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     if not may_postpone(case, module):
         yield case.keeps_variable(candidate) or _NO_FUTURE_IMPORT
         return
+    if candidate.needs_future_import and module.version < FUTURE_IMPORT and not case.options.kinds:
+        yield _TOO_OLD
     for way in postponements(case, candidate, quoted):
         yield Remedy(
             "guard",
@@ -138,7 +141,8 @@ def _of_annotations(case: Case, candidate: Candidate) -> Iterator[Postponement]:
         return
     weight = 1 if case.options.add_future_import and case.options.kinds else _FUTURE_IMPORT_WEIGHT
     # With the future import, a `TypedDict` no longer sees which keys are optional.
-    if not (case.options.kinds and _QUALIFIES_KEYS.search(case.text(candidate.link.importer))):
+    has_keys = case.options.kinds and _QUALIFIES_KEYS.search(case.text(candidate.link.importer))
+    if not has_keys and candidate.link.importer.version >= FUTURE_IMPORT:
         yield Postponement((AddFutureImport(),), weight)
     if case.options.kinds:
         lines = {use.line for use in candidate.type_uses if use.is_eager}

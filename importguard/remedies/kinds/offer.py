@@ -14,6 +14,7 @@ from importguard.remedies.case import LAZY_IMPORTS, Case
 from importguard.remedies.kinds import guard
 from importguard.remedies.kinds.drop import is_module
 from importguard.remedies.remedy import Remedy
+from importguard.sources.config import MODULE_HOOKS
 
 _FUNCTION_LINES = 3
 _BRANCH_LINES = 2
@@ -27,6 +28,9 @@ def propose(case: Case, candidate: Candidate) -> Iterator[Remedy | Reason]:
     # From 3.15 the keyword does the same in one line.
     is_outdone = case.may_count_on(LAZY_IMPORTS, package) and "lazy" in case.options.kinds
     if not is_only_offered or is_outdone or site.binding.binds_top or site.variable.startswith("__"):
+        return
+    if package.version < MODULE_HOOKS:
+        yield Reason(f"the project supports a Python that does not call a module's `{HOOK}`")
         return
     submodule = case.submodule(package, site.variable)
     if site.variable in package.children and not submodule:
