@@ -172,12 +172,16 @@ class FileStudy:
         is_weak = is_typed and code.re is _UNUSED_CODE
         return Reason(f"`# noqa: {code[0]}` says that it is needed at run time", needs_working_file=is_weak)
 
-    def _unresolvable_owners(self) -> set[int]:
-        """The lines of the definitions whose annotations use a name that only type checkers have."""
+    @cached_property
+    def _missing(self) -> set[str]:
+        """The names that only type checkers have."""
         bound = self._references.module.bound
         missing = {name for name in bound if not self._references.module.binds_on_run(name)}
-        missing = set() if "*" in bound else {name for name in missing if not hasattr(builtins, name)}
-        uses = (each.place for each in self._references.to(missing) if each.certain) if missing else ()
+        return set() if "*" in bound else {name for name in missing if not hasattr(builtins, name)}
+
+    def _unresolvable_owners(self) -> set[int]:
+        """The lines of the definitions whose annotations use one of those."""
+        uses = (each.place for each in self._references.to(self._missing) if each.certain) if self._missing else ()
         return {place.owners[-1].lineno for place in uses if place.when is When.ANNOTATION and place.owners}
 
     def _find_uses(self) -> None:
@@ -242,6 +246,9 @@ class FileStudy:
         if isinstance(statement, ast.AnnAssign) and place.scope.kind is ast.ClassDef:
             use = use.in_class_attribute(statement, candidate.site.variable, place.when is When.ANNOTATION)
         is_unresolvable = place.when is When.ANNOTATION and owner in self._unresolvable
+        if alias and self._missing:
+            quoted = ((each, text) for each, text, around in self._strings if around.statement is statement)
+            is_unresolvable = any(text in self._missing and self._role(each, place) == "type" for each, text in quoted)
         candidate.type_uses.append(use._replace(is_unresolvable=is_unresolvable))
 
     def _is_in_later_default(self, made: ast.ClassDef, node: ast.AST) -> bool:

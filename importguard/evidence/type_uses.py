@@ -26,7 +26,7 @@ class TypeUse(NamedTuple):
     is_private: bool = False
     """It annotates a class-level name that has one leading underscore, with nothing that may carry a default."""
     is_unresolvable: bool = False
-    """An annotation of the same signature, or another field, already names something that the module lacks."""
+    """An annotation of the same signature, another field or a part of its alias names what the module lacks."""
 
     def in_class_attribute(self, statement: ast.AnnAssign, variable: str, is_in_annotation: bool) -> "TypeUse":
         whole, value = statement.annotation, statement.value

@@ -822,3 +822,17 @@ def test_no_hook_is_written_for_python_3_6(tmp_path):
     }
     assert cpython_failures(write_project(tmp_path, files))
     assert fix(tmp_path, "--remedies", "offer").out.startswith("Nothing changed")
+
+
+@pytest.mark.parametrize(("other", "is_moved"), [("'Decimal'", True), ("int", False)])
+def test_an_alias_that_cannot_be_resolved_already_is_no_doubt(tmp_path, other, is_moved):
+    site = write_files(tmp_path / "site", {"drawing.py": "class Tool: ...\n"})
+    files = {
+        "app/__init__.py": "",
+        "app/glyph.py": "class Glyph: ...\nimport app.pen  # importguard: keep\n",
+        "app/pen.py": f"{FUTURE}from typing import TYPE_CHECKING, Union\nfrom drawing import Tool\n"
+        "from app.glyph import Glyph\nif TYPE_CHECKING:\n    from decimal import Decimal\n"
+        f"Target = Union['Glyph', {other}]\nclass Pen(Tool):\n    def __init__(self, target: Target): ...\n",
+    }
+    fix(root := write_project(tmp_path / "project", files))
+    assert output_of(root, "import app.pen; print(hasattr(app.pen, 'Glyph'))", site) == f"{not is_moved}\n"
