@@ -9,6 +9,7 @@ from importguard.evidence.flow.effects import Effect, Effects
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.evidence.run_order import RunOrder
+from importguard.evidence.surroundings import Surroundings
 from importguard.graph.cuts import Link
 from importguard.graph.modules import Module, by_index
 from importguard.replay.analysis import Analysis
@@ -46,17 +47,21 @@ class Turns:
                 if not (before.has_conditions or after.has_conditions):
                     break
 
-    def of_going_first(self, graph: ImportTimeGraph, link: Link, moved: set[int]) -> Iterator[Reason]:
+    def of_going_first(
+        self, graph: ImportTimeGraph, link: Link, moved: set[int], surroundings: Surroundings
+    ) -> Iterator[Reason]:
         """Where the importer no longer waits for what the link loads, but for the `moved` lines of its target."""
         before = graph.loaded_by(link.importer)
         with graph.without([link]):
             after = graph.loaded_by(link.importer)
+        calls_out = any(reading.how == "called" for each in after for reading in surroundings.of(each))
         for writer in sorted(before - after, key=by_index):
             for effect, line in self._effects.by_line(writer):
                 if effect.is_faint or (writer is link.named and line in moved):
                     continue
                 change = describe(self._paths, writer, effect, line)
-                if not self._users.can_be_found(effect) and may_be_met(effect, after):
+                is_open = calls_out or effect.name.startswith("sys.")
+                if is_open and not self._users.can_be_found(effect) and may_be_met(effect, after):
                     yield Reason(f"`{writer.name}` would run after `{link.importer.name}`, and {change}", True)
                 for user in (each for each in self._users.possible(effect) if each in after):
                     for use in self._users.lines_on_import(user, effect, writer, line, is_entry=False):

@@ -70,7 +70,7 @@ class Draft:
         on_demand = link.named if _offers_submodule(cure) else None
         moved = self._moved_lines(cure[0])
         if moved and only_helps(self.case, link.importer, link.named):
-            reason = next(judge.lost_effects.turns.of_going_first(self.graph, link, moved), None)
+            reason = next(judge.lost_effects.turns.of_going_first(self.graph, link, moved, judge.surroundings), None)
         else:
             reason = judge.lost_effects.of_removing(self.graph, link, on_demand, is_extracted=bool(moved))
             reason = reason or (against_loading_late(judge, self.graph, link) if is_heard else None)

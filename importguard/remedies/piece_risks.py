@@ -198,7 +198,9 @@ def _work_done_twice(piece: Piece, importer: Module) -> set[Statement]:
     if registers and not any(looked_into(case, importer, source)):
         return set(piece.statements.all)
     if source.scan.flags & TESTS_FOR_MAIN or not (flow := case.judge.meanings.flow(source)):
-        return set()
+        named = (x for x in piece.moved if any(case.judge.texts.find(importer, rf"\b{name}\b") for name in x.binds))
+        used = {name for each in named for name in (*each.binds, *piece.statements.needed_to_use(each))}
+        return {each for each in piece.statements.all if used.isdisjoint(piece.statements.needed_to_run(each))}
     changes = (line for effect, line in case.judge.effects.of_scope(flow, 0) if effect.module)
     building = (each for each in piece.statements.all if not each.is_definition and builds(each.node))
     return set(piece.statements.all).difference(map(piece.statements.covering, changes), building)
@@ -234,7 +236,10 @@ def _starts_the_program(piece: Piece, statement: Statement) -> bool:
 
 def _is_left_over(piece: Piece, unused: Candidate) -> bool:
     """A library that is imported for its effect is named whole, or marked. Any import may load one of its parts."""
-    library = unused.link.named
+    library, judge = unused.link.named, piece.case.judge
+    if not library.is_library and not piece.case.analysis.on_demand.graph[library]:
+        # Such as the module that an earlier `extract` made.
+        return bool(unused.site.binding.module) and not judge.effects.on_import(library)
     modules = (each.binding for each in piece.imports if each.binding.module is None)
     if not library.is_library or unused.reason or any(each.name.partition(".")[0] == library.name for each in modules):
         return False

@@ -127,3 +127,15 @@ def test_a_packaged_program_that_is_imported_by_its_dotted_name(tmp_path):
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, "import runpy; runpy.run_module('game.app', run_name='__main__')") == "2\n"
+
+
+def test_a_line_that_stays_holds_only_the_helpers_that_use_its_object(tmp_path):
+    files = {
+        "main.py": "import sqlite3\nimport first, second\nclass Base: ...\ndb = sqlite3.connect(':memory:')\n"
+        f"db.execute('create table t (x)')\n{MAIN}print(first.rows(), second.Own.__name__)\n",
+        "first.py": "import main\ndef rows(): return main.db.execute('select * from t').fetchall()\n",
+        "second.py": "from first import rows\nfrom main import Base\nclass Own(Base):\n    fetch = rows\n",
+    }
+    done = fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "[] Own\n", done.out
+    assert "Remaining" not in done.out
