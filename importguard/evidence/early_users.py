@@ -25,11 +25,6 @@ class EarlyUsers:
         self._changes: dict[tuple[Module, Module, str], tuple[Changes, bool]] = {}
         self._reached: dict[tuple[Module, str], dict[Module, set[str]]] = {}
 
-    @staticmethod
-    def can_be_found(effect: Effect) -> bool:
-        """Any code may count on a change to `sys.path`, a file or a library."""
-        return bool(effect.module) or effect.name.startswith((*ENVIRONMENT, *_SETS_LOGGING_UP))
-
     def possible(self, effect: Effect) -> Collection[Module]:
         """The files whose code on import may come upon it."""
         if effect.module:

@@ -17,7 +17,7 @@ from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
 
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
-_IF_UNSET = r"\bif \w+\.{} is None:"
+_MADE_ON_DEMAND = r"\bif (\w+\.{}) is None:\n(?:.*\n){{1,10}}?\s*return \1\b"
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
 _SETTING_A_FIELD = ("setattr", "patch.object")
@@ -41,7 +41,7 @@ class _Store(NamedTuple):
     path: Term
     """What it changes inside the variable. Empty if it binds the variable again."""
     is_first_use: bool = False
-    """It fills an attribute that is still None, as the first caller of a getter does, whoever that is."""
+    """A getter fills a private attribute for its first caller, whoever that is."""
 
 
 class KeptValues:
@@ -184,7 +184,7 @@ class KeptValues:
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path, is_first_use in self._stores(user, source, name):
                 is_elsewhere = not is_computed and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
-                is_elsewhere |= is_first_use and path[:1] != home.attributes[:1]
+                is_elsewhere |= is_first_use and not is_computed and path[:1] != home.attributes[:1]
                 if not path or not (reading.how == "imported" or is_passed or is_elsewhere):
                     yield user, scope
 
@@ -196,7 +196,7 @@ class KeptValues:
         for part in flow.mentioning(*names):
             for write in part.writes:
                 for path in self._paths_into(flow, write.target, home):
-                    unset = path and write.is_conditional and _IF_UNSET.format(re.escape(path[0]))
+                    unset = path and path[0][0] == "_" and write.is_conditional and _MADE_ON_DEMAND.format(path[0])
                     yield _Store(write.scope, path, bool(unset and self._texts.find(user, unset, path[0])))
             for call in (each for each in part.calls.values() if each.kind == "statement" or _fills(each)):
                 paths = [path[:-1] for term in call.callee for path in self._paths_into(flow, term, home) if path]

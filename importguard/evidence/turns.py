@@ -15,6 +15,8 @@ from importguard.graph.modules import Module, by_index
 from importguard.replay.analysis import Analysis
 from importguard.replay.starts.evident import is_run
 from importguard.sources.paths import Paths
+from importguard.sources.standard_library import is_standard
+from importguard.syntax.placement import DEFERRED
 
 _MOST_ENTRIES = 6
 
@@ -54,14 +56,15 @@ class Turns:
         before = graph.loaded_by(link.importer)
         with graph.without([link]):
             after = graph.loaded_by(link.importer)
-        calls_out = any(reading.how == "called" for each in after for reading in surroundings.of(each))
+        looks_out = any(_looks_outside(each, surroundings) for each in after)
         for writer in sorted(before - after, key=by_index):
             for effect, line in self._effects.by_line(writer):
                 if effect.is_faint or (writer is link.named and line in moved):
                     continue
                 change = describe(self._paths, writer, effect, line)
-                is_open = calls_out or effect.name.startswith("sys.")
-                if is_open and not self._users.can_be_found(effect) and may_be_met(effect, after):
+                is_met = looks_out and not effect.module and (effect.is_sure or may_be_met(effect, after))
+                # A server may be given the helper's name for what it takes, and then needs all that is added to that.
+                if is_met or effect.module is link.named:
                     yield Reason(f"`{writer.name}` would run after `{link.importer.name}`, and {change}", True)
                 for user in (each for each in self._users.possible(effect) if each in after):
                     for use in self._users.lines_on_import(user, effect, writer, line, is_entry=False):
@@ -105,6 +108,14 @@ def describe(paths: Paths, writer: Module, effect: Effect, line: int) -> str:
     verb = "changes" if effect.is_sure else "may change"
     thing = effect if " " in effect.name else f"`{effect}`"
     return f"it {verb} {thing} ({paths.at(writer.path, line)})"
+
+
+def _looks_outside(module: Module, surroundings: Surroundings) -> bool:
+    """Whether it uses something outside the project as it loads. A library may do so as it is imported."""
+    inward = {record for record, _, _ in module.inward}
+    outward = (each for each in module.scan.imports if each not in inward and not each.flags & DEFERRED)
+    uses = (isinstance(each.thing, str) and each.how != "imported" for each in surroundings.of(module))
+    return any(uses) or not all(is_standard(each.module) for each in outward)
 
 
 def _is_unimported(graph: ImportTimeGraph, module: Module) -> bool:

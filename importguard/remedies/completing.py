@@ -12,7 +12,7 @@ from importguard.evidence.flow.effects import is_library_object
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
-from importguard.remedies.filling import builds, instructed, runs_an_object
+from importguard.remedies.filling import builds, instructed
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.starts.evident import is_run
@@ -32,7 +32,7 @@ def too_early(statement: Statement, reader: Module) -> Reason:
 
 
 def _for(case: Case, source: Module, statements: Statements, names: Collection[str], reader: Module) -> list[Statement]:
-    paths = [path for path in looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
+    paths = [path for path in _looked_into(case, reader, source) if path[0] in names and path[0] in statements.binding]
     definitions = {each for path in paths for each in statements.binding[path[0]]}
     if not definitions or not (flow := case.judge.meanings.flow(source)):
         return []
@@ -78,22 +78,16 @@ def _first_steps(case: Case, source: Module, statements: Statements, name: str) 
     def is_step(statement: Statement) -> bool:
         owner = instructed(statement.node)
         made = case.judge.meanings.of(source, [(owner,)]) if owner in state else []
-        return any(isinstance(each, str) for each in made) and not runs_an_object(statement.node)
+        return any(isinstance(each, str) for each in made)
 
     below = statements.all[statements.all.index(definition) + 1 : -1]
     steps = list(filter(is_step, takewhile(lambda each: each.is_assignment or each.is_import or is_step(each), below)))
     users = case.judge.texts.importers.get(source, ()) if steps else ()
-    return [] if any(hands_over(case, each, source, state) for each in users) else steps
-
-
-def hands_over(case: Case, user: Module, source: Module, names: set[str]) -> bool:
-    """Whether it gives one of these something, as a model does, which `db.create_all()` then has to wait for."""
-    for effect, line in case.judge.effects.by_line(user):
-        if effect.module is source and effect.name in names:
-            statement = (statements := case.statements(user)) and statements.covering(line)
-            if effect.is_sure or not (statement and instructed(statement.node)):
-                return True
-    return False
+    # They may count on what another file does to it, as `db.create_all()` does on the models.
+    changed = {
+        effect.name for each in users for effect in case.judge.effects.on_import(each) if effect.module is source
+    }
+    return steps if changed.isdisjoint(state) else []
 
 
 def _imports_of(case: Case, source: Module, reader: Module) -> list[Candidate]:
@@ -121,7 +115,7 @@ def _shares_a_part(statement: Statement, name: str, paths: list[list[str]]) -> b
     return any(each.attr in parts and dotted_name(each.value) == name for each in touched)
 
 
-def looked_into(case: Case, reader: Module, source: Module) -> Iterator[list[str]]:
+def _looked_into(case: Case, reader: Module, source: Module) -> Iterator[list[str]]:
     """The dotted names that it may take from the source for more than a base, a decorator or an annotation."""
     statements = case.statements(reader)
     taken = {

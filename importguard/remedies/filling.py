@@ -16,6 +16,7 @@ _BUILDS = re.compile(
 )
 _RUNS_THE_PROGRAM = re.compile(r"(?:launch|main|play|run|serve|start)(?:_|$)")
 _RUNS_AN_OBJECT = re.compile(r"^(?:run|serve|start)(?:_|$)|polling$|mainloop$")
+_ENDS_OR_WAITS = re.compile(r"clean|close|destroy|dis(?:connect|pose)|join|quit|shutdown|stop|terminate|wait")
 _LISTS = ("dict", "frozenset", "list", "set", "sorted", "tuple")
 _REPORTS = re.compile(r"print|(?:log\w*|LOG\w*|warnings)\.\w+")
 
@@ -68,9 +69,11 @@ def runs_an_object(node: ast.stmt) -> bool:
 
 
 def instructed(node: ast.stmt) -> str | None:
-    """The dotted name whose method it calls with nothing but literals, as in `db.execute("...")`."""
+    """The dotted name that it gets ready by a call with nothing but literals, as in `db.execute("...")`."""
     match node:
-        case ast.Expr(ast.Call(ast.Attribute(owner), arguments, keywords)):
+        case ast.Expr(ast.Call(ast.Attribute(owner, method), arguments, keywords)):
+            if _RUNS_AN_OBJECT.search(method) or _ENDS_OR_WAITS.match(method):
+                return None
             parts = (each for argument in (*arguments, *keywords) for each in ast.walk(argument))
             return None if any(isinstance(each, ast.Name) for each in parts) else dotted_name(owner)
     return None

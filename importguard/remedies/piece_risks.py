@@ -14,7 +14,7 @@ from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
-from importguard.remedies.completing import completing, hands_over, looked_into, too_early
+from importguard.remedies.completing import completing, too_early
 from importguard.remedies.filling import builds, runs_an_object
 from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
@@ -129,9 +129,8 @@ def _filled_above(piece: Piece, statement: Statement) -> list[str]:
     above = (named for record, named in imports_named(source) if record.line < statement.line)
     loaded = reachable(above, lambda module: () if module is source else graph[module])
     users = loaded.intersection(judge.texts.importers.get(source, ()))
-    return [
-        name for name in sorted(statement.reads_now) if any(hands_over(piece.case, x, source, {name}) for x in users)
-    ]
+    filled = {effect.name for each in users for effect in judge.effects.on_import(each) if effect.module is source}
+    return sorted(filled & statement.reads_now)
 
 
 def doubt(piece: Piece, importer: Module) -> Reason | None:
@@ -194,9 +193,6 @@ def _work_done_twice(piece: Piece, importer: Module) -> set[Statement]:
     case, source = piece.case, piece.source
     if not only_helps(case, importer, source):
         return set()
-    registers = any(effect.module is source for effect in case.judge.effects.on_import(importer))
-    if registers and not any(looked_into(case, importer, source)):
-        return set(piece.statements.all)
     if source.scan.flags & TESTS_FOR_MAIN or not (flow := case.judge.meanings.flow(source)):
         named = (x for x in piece.moved if any(case.judge.texts.find(importer, rf"\b{name}\b") for name in x.binds))
         used = {name for each in named for name in (*each.binds, *piece.statements.needed_to_use(each))}

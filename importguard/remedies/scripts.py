@@ -43,7 +43,8 @@ def only_helps(case: Case, helper: Module, script: Module) -> bool:
         return False
     own = reachable([script], case.analysis.selection.static.__getitem__).difference(script.lineage)
     users = reachable([helper], lambda each: () if each is script else case.judge.texts.importers.get(each, ()))
-    return all(each in own and not is_run(each) for each in users - {script})
+    started = {each for start in case.analysis.starts.all.values() for each in start.imports}
+    return all(each in own and not is_run(each) and each not in started for each in users - {script})
 
 
 def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:

@@ -170,19 +170,24 @@ def test_a_loop_may_work_a_constant_out(tmp_path):
     assert output_of(tmp_path, as_script("main.py")) == "64\n"
 
 
-DATABASE = "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.execute('create table t (x)')\n"
+CREATE, INSERT = "db.execute('create table t (x)')", "db.execute('insert into t values (1)')"
+SELECT = "ROWS = db.execute('select * from t').fetchall()"
+# What the owner of `db` does right below it, what the reader does as it loads, and the rows that result.
+FIRST_CALLS = {
+    "the reader only asks": (CREATE, SELECT, "[]"),
+    "the reader sets it up": (INSERT, f"{CREATE}\nROWS = []", "[]"),
+    "the owner closes it": (f"{CREATE}\n{INSERT}\ndb.close()", SELECT, "[(1,)]"),
+}
 
 
-@pytest.mark.parametrize(
-    "use", ["db.execute('select * from t').fetchall()", "[]\ndb.execute('insert into t values (1)')"]
-)
+@pytest.mark.parametrize(("calls", "use", "rows"), FIRST_CALLS.values(), ids=FIRST_CALLS)
 @pytest.mark.parametrize(("source", "path"), [("main", "main.py"), ("app", "app/__init__.py")])
-def test_a_library_object_gets_its_first_calls_before_it_is_used(tmp_path, source, path, use):
+def test_a_library_object_gets_its_first_calls_before_it_is_asked(tmp_path, source, path, calls, use, rows):
     files = {
         "main.py": "import app\napp.show()\n",
-        path: f"from reader import ROWS\n{DATABASE}KEPT = ROWS\ndef show(): print(KEPT)\n"
-        "if __name__ == '__main__': show()\n",
-        "reader.py": f"from {source} import db\nROWS = {use}\n",
+        path: f"import sqlite3\nfrom reader import ROWS\ndb = sqlite3.connect(':memory:')\n{calls}\nKEPT = ROWS\n"
+        "def show(): print(KEPT)\nif __name__ == '__main__': show()\n",
+        "reader.py": f"from {source} import db\n{use}\n",
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
-    assert output_of(tmp_path, as_script("main.py")) == "[]\n"
+    assert output_of(tmp_path, as_script("main.py")) == f"{rows}\n"

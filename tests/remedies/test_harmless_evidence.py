@@ -125,9 +125,13 @@ GETTER += "def first():\n    if Kind._first is None:\n        Kind._first = Kind
 USES = {
     "interning": (NEW, "EMPTY = Kind('')", True),
     "a table of instances that others read": (f"{NEW}def known(): return Kind._known\n", "EMPTY = Kind('')", False),
-    "text that runs in its own namespace": ("def Kind(c):\n    exec('x = 1', {'c': c})\n", "Kind(B)", True),
-    "text that runs in a shared one": ("SHARED = {}\ndef Kind(c):\n    exec('x = 1', SHARED)\n", "Kind(B)", False),
+    "instances that can change": (NEW.replace("Kind(str)", "Kind"), "EMPTY = Kind('')", False),
     "an attribute that is made on first use": (GETTER, "NAME = Kind.named('b')", True),
+    "a setting that is filled once": (
+        GETTER.replace("\n    return Kind._first", ""),
+        "NAME = Kind.named('b')",
+        False,
+    ),
     "a look at that attribute": (GETTER, "KEPT = Kind._first", False),
     "the list of its own names": ("__all__ = ['Kind']\nclass Kind: ...\n", "__all__ = []\n__all__.extend('B')", True),
 }

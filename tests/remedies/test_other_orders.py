@@ -126,3 +126,12 @@ def test_stars_move_down_together_and_keep_their_order(tmp_path, names, rest):
     }
     done = fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, "import app; print(app.LEVEL, app.WHO)") == "3 second\n", done.out
+
+
+def test_imports_that_move_together_stay_above_a_list_of_what_they_add(tmp_path):
+    files = {
+        "app/__init__.py": "from .a import *\nfrom .b import *\nclass Base: ...\nKINDS = Base.__subclasses__()\n",
+        **{f"app/{name}.py": f"from app import Base\nclass {name.upper()}(Base): ...\n" for name in "ab"},
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import app; print(*(each.__name__ for each in app.KINDS))") == "A B\n"

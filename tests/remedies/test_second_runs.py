@@ -41,6 +41,7 @@ SET_UP = {
     "the environment": ("os.environ['KEY'] = 'ok'", "FOUND = os.environ['KEY']"),
     "a later import": ("import defaults", "FOUND = os.environ['KEY']"),
     "another module's value": ("settings.LEVEL = 'ok'", "FOUND = settings.LEVEL"),
+    "a library's own look at it": ("os.environ['HOME'] = 'ok'", "FOUND = os.path.expanduser('~')"),
     "the path": ("sys.path.append('vendor')", "from vendored import FOUND"),
     "the object": ("def prepare(): items.append('ok')\nprepare()", "FOUND = items[0]"),
 }
@@ -139,3 +140,25 @@ def test_a_line_that_stays_holds_only_the_helpers_that_use_its_object(tmp_path):
     done = fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == "[] Own\n", done.out
     assert "Remaining" not in done.out
+
+
+def test_a_patch_of_the_script_goes_on_reaching_its_helper(tmp_path):
+    files = {
+        "main.py": f"from helper import load\ndef fetch(): return 'real'\n{MAIN}print(load())\n",
+        "helper.py": "import main\ndef load(): return main.fetch()\n",
+        "test_it.py": "from unittest import mock\nimport main\nwith mock.patch('main.fetch', lambda: 'fake'):\n"
+        "    print(main.load())\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import test_it") == "fake\n"
+
+
+@pytest.mark.parametrize("own", ["@ROUTES.append\ndef own(): ...", "import other"])
+def test_a_helper_that_a_server_is_given_keeps_all_routes_in_their_order(tmp_path, own):
+    files = {
+        "main.py": f"import routes\nROUTES = []\n{own}\n{MAIN}print(len(ROUTES))\n",
+        "routes.py": "from main import ROUTES\n@ROUTES.append\ndef late(): ...\n",
+        "other.py": "from main import ROUTES\n@ROUTES.append\ndef own(): ...\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import routes; print(*(each.__name__ for each in routes.ROUTES))") == "own late\n"

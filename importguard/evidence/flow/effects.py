@@ -263,9 +263,6 @@ class Effects:
         if callee in libraries.ARGUMENT_CHANGERS or is_unbound:
             changed = [terms for _, terms in call.arguments if terms][:1]
             yield from (effect for terms in changed for term in terms for effect in self._changing(flow, term))
-        elif callee == "builtins.exec" and call.arguments[1:]:
-            namespaces = (term for _, terms in call.arguments[1:] for term in terms)
-            yield from (effect for term in namespaces for effect in self._changing(flow, (*term, INSIDE), False))
         elif call.spelling.endswith(libraries.REBUILDS):
             models = [*receivers, *(term for slot, terms in call.arguments if slot == 0 for term in terms)]
             yield from (effect for term in models for effect in self._changing(flow, (*term, INSIDE)))

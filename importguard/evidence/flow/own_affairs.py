@@ -9,6 +9,7 @@ from importguard.evidence.flow.meanings import Meanings
 from importguard.sources.standard_library import is_standard
 
 _RELEASES = frozenset({"cleanup", "close", "dispose", "shutdown", "terminate"})
+_VALUES = frozenset({"builtins.bytes", "builtins.int", "builtins.str"})
 _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
@@ -71,12 +72,18 @@ def is_bookkeeping(meanings: Meanings, function: Definition, name: str) -> bool:
 
 
 def interns(meanings: Meanings, method: Definition, attribute: str) -> bool:
-    """Whether `__new__` alone keeps a table of instances, each made from nothing but its key."""
-    if method.name != "__new__" or len(method.parameters) != 2 or method.keywords or method.starred:
+    """Whether `__new__` alone keeps a table of plain strings or numbers, each made from nothing but its key."""
+    made, texts, flow = method.parent, meanings.texts, meanings.flow(method.module)
+    if method.name != "__new__" or not made or not flow or len(method.parameters) != 2 or len(made.members) > 1:
         return False
-    parsed = meanings.texts.parsed(method.module) if attribute.startswith("_") else None
-    places = (place for node, place in (parsed[1].nodes if parsed else ()) if getattr(node, "attr", "") == attribute)
-    return parsed is not None and all(method.line in (owner.lineno for owner in place.owners) for place in places)
+    stores = (write for write in flow.body_of(method.scope).writes if write.scope == method.scope)
+    if _VALUES.isdisjoint(meanings.ancestry(made)) or any(attribute not in write.target for write in stores):
+        return False
+    pattern, parsed = rf"\.{attribute}\b", texts.parsed(method.module)
+    if not parsed or any(texts.find(each, pattern) for each in texts.having(attribute) if each is not method.module):
+        return False
+    places = (place for node, place in parsed[1].nodes if getattr(node, "attr", "") == attribute)
+    return all(method.line in (owner.lineno for owner in place.owners) for place in places)
 
 
 def _only_fills(statement: ast.AST | None) -> bool:

@@ -93,7 +93,11 @@ def all_shared(case: Case, script: Module) -> list[Cure]:
 
 
 def _shared_pieces(case: Case, state: ScriptState, statements: Statements) -> Iterator[Piece]:
-    if all(_is_defined(case, state.script, statements, name) for name in state.taken):
+    # A test's patch of the script would no longer reach the neighbours.
+    patches = (
+        each for name in state.taken - state.variables for each in case.judge.reexports.patches.of(state.script, name)
+    )
+    if all(_is_defined(case, state.script, statements, name) for name in state.taken) and not any(patches):
         wanted = sorted(state.taken, key=lambda name: (statements.binding[name][0].line, name))
         yield from (Piece(case, state.script, statements, wanted, is_whole, state) for is_whole in (False, True))
 

@@ -105,6 +105,12 @@ def _counting_on(statements: Statements, definition: Statement, added_to: set[st
     return next(lines, statements.all[-1].line + 1)
 
 
+def _looks_at(statements: Statements, statement: Statement, names: set[str]) -> bool:
+    """Whether it may keep what these variables hold by then."""
+    is_value = statement.is_assignment or statement.computes or not statement.is_definition
+    return is_value and not names.isdisjoint(statements.needed_to_run(statement))
+
+
 def _line(statement: Statement) -> int:
     return statement.line
 
@@ -151,6 +157,9 @@ def _imports_down_together(
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
     last = min((last_to_pass(case, module, statements, each, end) for each in group), key=_line)
+    added_to = {name for each in tangle for name in _added_by(case, each, module)}
+    below = (each for each in statements.all if end.line < each.line <= last.line)
+    last = [min(end, last, key=_line), *takewhile(lambda each: not _looks_at(statements, each, added_to), below)][-1]
     imported = {name for each in group for name in each.binds}
     last = [last, *takewhile(lambda each: imported.isdisjoint(each.reads_now), statements.filling(last))][-1]
     moves = [
