@@ -19,6 +19,7 @@ from importguard.sources.standard_library import is_standard
 from importguard.syntax.placement import DEFERRED
 
 _MOST_ENTRIES = 6
+_SEEN_EVERYWHERE = ("builtins.", "gettext.install", "sys.")
 
 
 class Turns:
@@ -62,7 +63,8 @@ class Turns:
                 if effect.is_faint or (writer is link.named and line in moved):
                     continue
                 change = describe(self._paths, writer, effect, line)
-                is_met = looks_out and not effect.module and (effect.is_sure or may_be_met(effect, after))
+                is_met = not effect.module and (looks_out or effect.name.startswith(_SEEN_EVERYWHERE))
+                is_met = is_met and (effect.is_sure or may_be_met(effect, after))
                 # A server may be given the helper's name for what it takes, and then needs all that is added to that.
                 if is_met or effect.module is link.named:
                     yield Reason(f"`{writer.name}` would run after `{link.importer.name}`, and {change}", True)

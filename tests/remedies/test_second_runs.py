@@ -42,6 +42,7 @@ SET_UP = {
     "a later import": ("import defaults", "FOUND = os.environ['KEY']"),
     "another module's value": ("settings.LEVEL = 'ok'", "FOUND = settings.LEVEL"),
     "a library's own look at it": ("os.environ['HOME'] = 'ok'", "FOUND = os.path.expanduser('~')"),
+    "a new built-in name": ("import builtins\nbuiltins.MODE = 'ok'", "FOUND = MODE"),
     "the path": ("sys.path.append('vendor')", "from vendored import FOUND"),
     "the object": ("def prepare(): items.append('ok')\nprepare()", "FOUND = items[0]"),
 }

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile, zip_longest
 
@@ -105,10 +105,18 @@ def _counting_on(statements: Statements, definition: Statement, added_to: set[st
     return next(lines, statements.all[-1].line + 1)
 
 
-def _looks_at(statements: Statements, statement: Statement, names: set[str]) -> bool:
-    """Whether it may keep what these variables hold by then."""
-    is_value = statement.is_assignment or statement.computes or not statement.is_definition
-    return is_value and not names.isdisjoint(statements.needed_to_run(statement))
+def _before_a_snapshot(
+    case: Case, module: Module, statements: Statements, tangle: Sequence[Module], first: Statement, last: Statement
+) -> Statement:
+    """The last of these above one that may keep what the cycle adds to, and that the cycle does not need itself."""
+    added_to = {name for each in tangle for name in _added_by(case, each, module)}
+    taken = {name for each in tangle for x, named in imports_named(each) if named is module for name in x.names}
+
+    def is_free(statement: Statement) -> bool:
+        is_value = statement.is_assignment or statement.computes or not statement.is_definition
+        return not is_value or bool(statement.binds & taken) or added_to.isdisjoint(statements.needed_to_run(statement))
+
+    return [first, *takewhile(is_free, (each for each in statements.all if first.line < each.line <= last.line))][-1]
 
 
 def _line(statement: Statement) -> int:
@@ -157,9 +165,8 @@ def _imports_down_together(
     if len(group) < 2 or running not in group or any(name.pinned for names in group.values() for name in names):
         return
     last = min((last_to_pass(case, module, statements, each, end) for each in group), key=_line)
-    added_to = {name for each in tangle for name in _added_by(case, each, module)}
-    below = (each for each in statements.all if end.line < each.line <= last.line)
-    last = [min(end, last, key=_line), *takewhile(lambda each: not _looks_at(statements, each, added_to), below)][-1]
+    if last.line > end.line:
+        last = _before_a_snapshot(case, module, statements, tangle, end, last)
     imported = {name for each in group for name in each.binds}
     last = [last, *takewhile(lambda each: imported.isdisjoint(each.reads_now), statements.filling(last))][-1]
     moves = [
