@@ -76,6 +76,11 @@ class Case:
         """A file that no working entry loads has no behaviour to keep."""
         return module.path in self.first._never_loaded
 
+    def has_always_crashed(self, module: Module) -> bool:
+        """When it is imported first. An edit that prepares a repair may have made it crash for a while."""
+        at_first = self.first.modules.counterpart(module)
+        return module in self.analysis.verdicts.crashes and at_first in self.first.analysis.verdicts.crashes
+
     def may_fail_to_load(self, module: Module) -> bool:
         """Whether it crashes when it is imported first, or is still running when a start crashes."""
         in_starts = (site.module for failure in self.analysis.starts.crashes.values() for site in failure.sites)

@@ -162,7 +162,7 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
             return Reason(f"the moved code may count on what the import at line {site.line} does", True)
     last = max([last_computed, *(site.line for site in piece.imports)])
     # An importer that crashes by itself is reached only through the script, which goes on to run the rest.
-    is_led_to = bool(piece.is_whole or piece.state) and importer in piece.case.analysis.verdicts.crashes
+    is_led_to = bool(piece.is_whole or piece.state) and piece.case.has_always_crashed(importer)
     is_in_order = not piece.case.is_never_loaded(piece.source) or bool(piece.state and piece.state.is_read_late)
     own_work = _work_done_twice(piece, importer)
     for each in filterfalse(_is_main_block, piece.statements.all):

@@ -33,7 +33,7 @@ def may_run_twice(script: Module) -> bool:
 
 def leads_back_to_its_script(case: Case, link: Link) -> bool:
     """Such a script is started as before if the link goes, and nothing that worked reached it that way."""
-    is_led_to = link.importer in case.analysis.verdicts.crashes and not is_failing_script(case, link.importer)
+    is_led_to = case.has_always_crashed(link.importer) and not is_failing_script(case, link.importer)
     return is_led_to and is_failing_script(case, link.named)
 
 

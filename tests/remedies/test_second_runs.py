@@ -163,3 +163,14 @@ def test_a_helper_that_a_server_is_given_keeps_all_routes_in_their_order(tmp_pat
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, "import routes; print(*(each.__name__ for each in routes.ROUTES))") == "own late\n"
+
+
+def test_a_helper_that_crashes_only_once_a_star_is_spelled_out_has_behaviour_to_keep(tmp_path):
+    files = {
+        "main.py": "import sqlite3\nfrom helper import *\ndb = sqlite3.connect(':memory:')\n"
+        f"db.execute('create table t (x)')\n{MAIN}print(run())\n",
+        "helper.py": "import main\nmain.db.execute('insert into t values (1)')\ndef run(): return 'ok'\n",
+    }
+    assert output_of(write_project(tmp_path, files), as_script("main.py")) == "ok\n"
+    done = fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "ok\n", done.out
