@@ -18,7 +18,7 @@ from importguard.remedies.completing import completing, too_early
 from importguard.remedies.filling import builds, runs_an_object
 from importguard.remedies.pieces import Piece, is_logger, overrides
 from importguard.remedies.routers import COPIES, to_run_first
-from importguard.remedies.scripts import is_failing_script, only_helps
+from importguard.remedies.scripts import is_failing_script, only_helps, runs_twice_for_others
 from importguard.remedies.statements import Statement, named_in
 from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
@@ -163,6 +163,8 @@ def doubt(piece: Piece, importer: Module) -> Reason | None:
     last = max([last_computed, *(site.line for site in piece.imports)])
     # An importer that crashes by itself is reached only through the script, which goes on to run the rest.
     is_led_to = bool(piece.is_whole or piece.state) and piece.case.has_always_crashed(importer)
+    # A line that stays would act twice on one object, if another neighbour goes on to run the script again.
+    is_led_to = is_led_to and bool(piece.state or not runs_twice_for_others(piece.case, piece.source, importer))
     is_in_order = not piece.case.is_never_loaded(piece.source) or bool(piece.state and piece.state.is_read_late)
     own_work = _work_done_twice(piece, importer)
     for each in filterfalse(_is_main_block, piece.statements.all):

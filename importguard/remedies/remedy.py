@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from importguard.codemod.edits import AddFutureImport, Edit, Excerpt, InFunction, MoveImport
+from importguard.codemod.edits import AddFutureImport, Destination, Edit, Excerpt, InFunction, MoveImport
 from importguard.evidence.reasons import Reason
 from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link
@@ -22,6 +22,8 @@ class NewModule(NamedTuple):
     excerpt: Excerpt
     assigned: frozenset[str] = frozenset()
     """The variables that get new values there, and that every file will look up there."""
+    place: Destination = "top"
+    """Of the old module's import of it."""
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,14 @@ def may_run_twice(script: Module) -> bool:
     return any(script in targets_of(each, TYPE_ONLY) for each in loaded)
 
 
+def runs_twice_for_others(case: Case, script: Module, neighbour: Module) -> bool:
+    """Whether it starts without a crash today, and has another neighbour that imports it."""
+    starts = case.first.analysis.starts
+    own = (command for command, each in starts.all.items() if each.script and each.script.path == script.path)
+    others = (each for each in case.judge.texts.importers.get(script, ()) if each is not neighbour)
+    return not starts.crashes.keys() >= set(own) and not all(each.is_test for each in others)
+
+
 def leads_back_to_its_script(case: Case, link: Link) -> bool:
     """Such a script is started as before if the link goes, and nothing that worked reached it that way."""
     is_led_to = case.has_always_crashed(link.importer) and not is_failing_script(case, link.importer)

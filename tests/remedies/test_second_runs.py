@@ -174,3 +174,17 @@ def test_a_helper_that_crashes_only_once_a_star_is_spelled_out_has_behaviour_to_
     assert output_of(write_project(tmp_path, files), as_script("main.py")) == "ok\n"
     done = fix(tmp_path, "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == "ok\n", done.out
+
+
+def test_a_script_that_still_runs_twice_does_not_set_one_object_up_twice(tmp_path):
+    files = {
+        "main.py": "import sqlite3\nimport sizes\nGRID = []\nfor row in range(3):\n    GRID.append(row)\nLIMIT = 10\n"
+        "db = sqlite3.connect(':memory:')\ndb.execute('create table t (x)')\nimport rows\nimport halves\n"
+        f"{MAIN}print(sizes.SIZE, rows.size(), halves.HALF)\n",
+        "sizes.py": "from main import GRID\nSIZE = len(GRID)\n",
+        "rows.py": "from main import db, GRID\ndb.execute('insert into t values (2)')\ndef size(): return len(GRID)\n",
+        "halves.py": "from main import GRID, LIMIT\nHALF = LIMIT // 2 + len(GRID)\n",
+    }
+    before = output_of(write_project(tmp_path, files), as_script("main.py"))
+    done = fix(tmp_path, "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == before == "3 3 8\n", done.out

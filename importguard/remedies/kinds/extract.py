@@ -198,7 +198,7 @@ def _proposal(case: Case, candidate: Candidate, piece: Piece, found: Readings | 
         site,
         f"move {moving} to the new `{case.paths.show(path)}`",
         (*((source, edit) for edit in edits), *taking),
-        NewModule(path, source, piece.excerpt(docstring_for(wanted, source), home), piece.assigned),
+        NewModule(path, source, piece.excerpt(docstring_for(wanted, source), home), piece.assigned, piece.place),
         tuple((source, each) for each in left_unused(case, source, piece.statements, piece.removed_lines)),
         (*([home] if home and home not in importer.lineage else []), *piece.targets()),
         other_lines=lines + _LEAVING_WEIGHT * (home is not source.package and home in source.lineage),
