@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from itertools import filterfalse, pairwise, takewhile
 
 from importguard.codemod.edits import AddImport, Below, Destination, Excerpt, RenameReferences
@@ -24,7 +25,7 @@ from importguard.remedies.statements import Statement, Statements, lines_of, nam
 from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
 from importguard.syntax.lexer import usual_quote
-from importguard.syntax.parsing import dotted_name
+from importguard.syntax.parsing import FunctionNode, dotted_name
 from importguard.syntax.placement import LOCAL, TYPE_ONLY
 
 _SETTING = r"\.(?:addFilter|addHandler|disabled|propagate|setLevel)\b"
@@ -88,6 +89,12 @@ class Piece:
         self._still_named = named_in(each for each in statements.all if each.line not in self.removed_lines)
         self.left_behind = sorted(named.intersection(statements.binding) - {site.variable for site in self.imports})
         """The definitions that only its annotations name."""
+
+    @cached_property
+    def mutable(self) -> set[str]:
+        """The names of what it moves that a statement could change in place."""
+        text = self.case.text(self.source)
+        return {name for each in self.moved if not _is_constant(each, text) for name in each.binds}
 
     def targets(self) -> list[Module]:
         """The project's modules that it imports when it runs."""
@@ -276,6 +283,12 @@ def overrides(later: ImportSite, site: ImportSite) -> bool:
     """Whether both always run, and the later one gives the variable another meaning."""
     is_same = later.binding == site.binding or (later.binding.binds_top and site.binding.binds_top)
     return later.variable == site.variable and later.line > site.line and not (is_same or later.flags or site.flags)
+
+
+def _is_constant(statement: Statement, text: str) -> bool:
+    node = statement.node
+    is_function = isinstance(node, FunctionNode) and not node.decorator_list and f"{node.name}." not in text
+    return is_function or isinstance(getattr(node, "value", None), ast.Constant)
 
 
 def is_logger(statement: Statement) -> bool:

@@ -21,7 +21,8 @@ from importguard.remedies.case import Case
 from importguard.remedies.kinds import tables
 from importguard.remedies.kinds.redirect_attributes import Readings, can_take, readings
 from importguard.remedies.new_modules import docstring_for, imports_relatively, new_stem, path_of, spelling_of
-from importguard.remedies.piece_risks import doubt, obstacles
+from importguard.remedies.piece_doubts import doubt
+from importguard.remedies.piece_obstacles import obstacles
 from importguard.remedies.pieces import Piece, left_unused
 from importguard.remedies.remedy import Cure, NewModule, Remedy
 from importguard.remedies.script_state import ScriptState, state_of
