@@ -13,7 +13,7 @@ from importguard.remedies.completing import completing, too_early
 from importguard.remedies.filling import builds, runs_an_object
 from importguard.remedies.pieces import Piece, is_logger
 from importguard.remedies.routers import COPIES, to_run_first
-from importguard.remedies.scripts import is_failing_script, only_helps, runs_twice_for_others
+from importguard.remedies.scripts import has_other_neighbours, is_failing_script, only_helps, runs_twice_for_others
 from importguard.remedies.statements import Statement
 from importguard.replay.starts.evident import is_run
 from importguard.sources.standard_library import is_standard
@@ -100,7 +100,7 @@ def _run_by_the_script(piece: Piece, importer: Module) -> set[Statement]:
 def _work_done_twice(piece: Piece, importer: Module) -> set[Statement]:
     """What a script's helper makes it run again, and does not count on as it loads."""
     case, source = piece.case, piece.source
-    if not only_helps(case, importer, source):
+    if not only_helps(case, importer, source) or (not piece.state and has_other_neighbours(case, source, importer)):
         return set()
     if source.scan.flags & TESTS_FOR_MAIN or not (flow := case.judge.meanings.flow(source)):
         named = (x for x in piece.moved if any(case.judge.texts.find(importer, rf"\b{name}\b") for name in x.binds))

@@ -25,18 +25,24 @@ def is_failing_script(case: Case, module: Module) -> bool:
     return any(script is module for _, script, _ in _failing(case))
 
 
+def may_load(script: Module) -> set[Module]:
+    """At once or in a function."""
+    return reachable([script], lambda each: targets_of(each, TYPE_ONLY))
+
+
 def may_run_twice(script: Module) -> bool:
-    """Whether something that it loads, at once or in a function, imports it."""
-    loaded = reachable([script], lambda each: targets_of(each, TYPE_ONLY))
-    return any(script in targets_of(each, TYPE_ONLY) for each in loaded)
+    return any(script in targets_of(each, TYPE_ONLY) for each in may_load(script))
+
+
+def has_other_neighbours(case: Case, script: Module, neighbour: Module) -> bool:
+    return not may_load(script).isdisjoint(set(case.judge.texts.importers.get(script, ())) - {neighbour})
 
 
 def runs_twice_for_others(case: Case, script: Module, neighbour: Module) -> bool:
     """Whether it starts without a crash today, and has another neighbour that imports it."""
     starts = case.first.analysis.starts
     own = (command for command, each in starts.all.items() if each.script and each.script.path == script.path)
-    others = (each for each in case.judge.texts.importers.get(script, ()) if each is not neighbour)
-    return not starts.crashes.keys() >= set(own) and not all(each.is_test for each in others)
+    return not starts.crashes.keys() >= set(own) and has_other_neighbours(case, script, neighbour)
 
 
 def leads_back_to_its_script(case: Case, link: Link) -> bool:

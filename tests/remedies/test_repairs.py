@@ -836,3 +836,12 @@ def test_an_alias_that_cannot_be_resolved_already_is_no_doubt(tmp_path, other, i
     }
     fix(root := write_project(tmp_path / "project", files))
     assert output_of(root, "import app.pen; print(hasattr(app.pen, 'Glyph'))", site) == f"{not is_moved}\n"
+
+
+def test_a_parameter_with_the_name_of_another_import_does_not_pull_one_above_an_early_return(tmp_path):
+    files = {
+        "app/a.py": "from app.b import p, q\ndef f(x, p=None):\n    if x is None:\n        return p\n    return q(x)\n"
+        "def g(): return p(1)\n",
+        "app/b.py": "from app.a import f\nZ = f(None)\ndef p(x): return x\ndef q(x): return 2 * x\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer") == ["app/a.py"]

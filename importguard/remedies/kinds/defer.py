@@ -75,13 +75,15 @@ def _early_return(case: Case, candidate: Candidate, function: Function) -> int:
     module = candidate.link.importer
     # Once one name of the statement is imported the module has loaded, so the others go with it.
     names = [candidate] if is_called_on_import(case.judge, module, function) else case.judge.names_of(candidate.link)
-    word = re.compile(rf"\b(?:{'|'.join(each.site.variable for each in (candidate, *names))})\b")
+    read_lines = {read.line for each in names for read in each.reads}
+    word = re.compile(rf"\b{candidate.site.variable}\b")
     parsed, lines = case.parsed(module), case.text(module).split("\n")
     nodes = (node for node, _ in (parsed[1].nodes if parsed else ()) if isinstance(node, FunctionNode))
     found = 0
     for node in (statement for own in nodes if own.lineno == function.line for statement in own.body):
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        if not is_docstring and any(map(word.search, lines[first_line(node) - 1 : node.end_lineno])):
+        span = range(first_line(node), (node.end_lineno or 0) + 1)
+        if not is_docstring and any(line in read_lines or word.search(lines[line - 1]) for line in span):
             return found
         if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return) and not node.orelse:
             found = node.lineno
