@@ -192,13 +192,14 @@ def test_a_script_that_still_runs_twice_does_not_set_one_object_up_twice(tmp_pat
 
 def test_a_file_that_the_script_does_not_load_goes_on_importing_all_of_it(tmp_path):
     files = {
-        "main.py": f"import views\nimport admin\nROUTES = []\n@ROUTES.append\ndef index(): ...\n{MAIN}print(ROUTES)\n",
-        "views.py": "from main import ROUTES\n@ROUTES.append\ndef view(): ...\n",
-        "admin.py": "import main\n@main.ROUTES.append\ndef admin(): ...\n",
-        "wsgi.py": "from main import ROUTES\n",
+        "main.py": "import flask, views, admin\napp = flask.Flask(__name__, static_folder=None)\n"
+        f"@app.route('/')\ndef index(): ...\n{MAIN}print(app)\n",
+        "views.py": "from main import app\n@app.route('/view')\ndef view(): ...\n",
+        "admin.py": "import main\n@main.app.route('/admin')\ndef admin(): ...\n",
+        "wsgi.py": "from main import app\n",
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
-    assert output_of(tmp_path, "import wsgi; print(len(wsgi.ROUTES))") == "3\n"
+    assert output_of(tmp_path, "import wsgi; print(len(wsgi.app.view_functions))") == "3\n"
 
 
 def test_an_object_does_not_leave_while_its_own_taker_runs_the_script_again(tmp_path):
@@ -220,7 +221,8 @@ def test_a_library_or_a_type_that_is_taken_too_does_not_hold_the_rest(tmp_path, 
     files = {
         "main.py": "import math\nimport first\nimport second\nWIDTH = 10\nitems = []\nclass Hero: ...\n"
         "def log(x): items.append(x)\nfirst.go()\nsecond.go()\nprint(items)\n",
-        "first.py": f"from typing import TYPE_CHECKING\n{taking}\nfrom main import log\ndef go(): log(math.floor(2.5))\n",
+        "first.py": f"from typing import TYPE_CHECKING\n{taking}\nfrom main import log\n"
+        "def go(): log(math.floor(2.5))\n",
         "second.py": "from main import WIDTH, items\ndef go(): items.append(WIDTH)\n",
     }
     done = fix(write_project(tmp_path, files), "--remedies", "all")
