@@ -101,8 +101,18 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
         other = after(opened, usual)
         return other if other.flaws.are_fewer_than(made.flaws) else made
 
+    def without_stars(made: Plan, earlier: Plan) -> Plan:
+        """Spelling a star out may make more crash, so it is judged together with what follows."""
+        if not (is_flawed(made) and crashing(earlier.outcome) and (draft := scripts_unstarred(earlier.outcome))):
+            return made
+        prepared = Plan([*earlier.rounds], [], earlier.outcome)
+        prepared.add(draft)
+        other = better(made, prepared, emptying_the_scripts)
+        return other if is_better(other.outcome.analysis, earlier.outcome.analysis) else made
+
     def best_opened(made: Plan, earlier: Plan) -> Plan:
         for _ in range(_MOST_ROUNDS):
+            made = without_stars(made, earlier)
             for opening in openings(earlier.outcome) if is_flawed(made) and crashing(earlier.outcome) else ():
                 if not is_flawed(made := better(made, earlier, opening)):
                     return made
@@ -115,11 +125,6 @@ def _with_fewest_flaws(start: Plan, wanted: Wanted, progress: Callable[[str], No
     made, has_others = after(start, usual), {"guard"} < {*start.outcome.options.kinds}
     if has_others and made.flaws.crashes and made.unfinished[-1].ran_out:
         return best_opened(better(made, start, by_guards_alone, failing), start)
-    if is_flawed(made) and crashing(start.outcome) and (unstarring := scripts_unstarred(start.outcome)):
-        prepared = Plan([*start.rounds], [], start.outcome)
-        prepared.add(unstarring)
-        other = better(made, prepared, emptying_the_scripts)
-        made = other if is_better(other.outcome.analysis, start.outcome.analysis) else made
     made = best_opened(made, start)
     return better(made, start, by_guards_alone, failing) if has_others and made.flaws.is_scattered else made
 

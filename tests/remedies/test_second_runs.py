@@ -227,3 +227,15 @@ def test_a_library_or_a_type_that_is_taken_too_does_not_hold_the_rest(tmp_path, 
     }
     done = fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == "[2, 10]\n", done.out
+
+
+def test_stars_in_both_directions_leave_nothing_for_a_second_run(tmp_path):
+    files = {
+        "main.py": "from first import *\nfrom second import area\nKNOWN = {}\ndef command(f):\n"
+        f"    KNOWN[f.__name__] = f\n    return f\nW, H = 8, 6\n{MAIN}print(names(), list(KNOWN), area())\n",
+        "first.py": "from main import *\n@command\ndef hi(): ...\ndef names(): return list(KNOWN)\n",
+        "second.py": "from main import W, H\ndef area(): return W * H\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all", "--crashes-only")
+    assert output_of(tmp_path, as_script("main.py")) == "['hi'] ['hi'] 48\n"
+    assert fix(tmp_path, "--remedies", "all", "--crashes-only").out.startswith("Nothing changed")
