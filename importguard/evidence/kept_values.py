@@ -183,8 +183,9 @@ class KeptValues:
         is_computed = any(self._meanings.methods(owner, each) for owner in owners for each in home.attributes[:1])
         for user in dict.fromkeys([source, *self._meanings.users(source, name)]):
             for scope, path, is_first_use in self._stores(user, source, name):
-                is_elsewhere = not is_computed and len({*path[:1], *home.attributes[:1]} - {INSIDE}) > 1
-                is_elsewhere |= is_first_use and not is_computed and path[:1] != home.attributes[:1]
+                written, read = path[:1], home.attributes[:1]
+                is_other_part = len({*written, *read} - {INSIDE}) > 1 or (is_first_use and written != read)
+                is_elsewhere = is_other_part and not is_computed
                 if not path or not (reading.how == "imported" or is_passed or is_elsewhere):
                     yield user, scope
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from importguard.facts.imports import Import
 from importguard.graph.components import reachable
 from importguard.graph.modules import Module, Modules
-from importguard.syntax.placement import DEFERRED, LAZY, LOCAL, UNSURE
+from importguard.syntax.placement import DEFERRED, LAZY, LOCAL, TYPE_ONLY, UNSURE
 
 
 class Edge(NamedTuple):
@@ -72,6 +72,11 @@ def imports_named(importer: Module, skipped: int = DEFERRED) -> Iterator[tuple[I
                 yield record, named
         else:
             yield record, holder
+
+
+def may_load(module: Module) -> set[Module]:
+    """Through imports that run at once or in a function."""
+    return reachable([module], lambda each: targets_of(each, TYPE_ONLY))
 
 
 def targets_of(importer: Module, skipped: int = DEFERRED) -> list[Module]:

@@ -84,10 +84,7 @@ def _first_steps(case: Case, source: Module, statements: Statements, name: str) 
     steps = list(filter(is_step, takewhile(lambda each: each.is_assignment or each.is_import or is_step(each), below)))
     users = case.judge.texts.importers.get(source, ()) if steps else ()
     # They may count on what another file does to it, as `db.create_all()` does on the models.
-    changed = {
-        effect.name for each in users for effect in case.judge.effects.on_import(each) if effect.module is source
-    }
-    return steps if changed.isdisjoint(state) else []
+    return steps if case.judge.effects.changed_in(source, users).isdisjoint(state) else []
 
 
 def _imports_of(case: Case, source: Module, reader: Module) -> list[Candidate]:

@@ -81,8 +81,9 @@ class Draft:
     def _moved_lines(self, remedy: Remedy) -> set[int]:
         """Of the module that its import names."""
         statements = self.case.statements(remedy.link.named) if remedy.moves_the_name else None
-        starts = remedy.created.excerpt.statements if remedy.created else ()
-        return lines_of(each for each in statements.all if each.line in starts) if statements else set()
+        if not (statements and remedy.created):
+            return set()
+        return lines_of(statements.starting_at(remedy.created.excerpt.statements))
 
     def add(self, cure: Cure, doubt: Reason | None) -> None:
         if cure not in self.cures:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from importguard.graph.cuts import link_of
-from importguard.graph.modules import Module, by_index
+from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.choices import HOOK_WEIGHT, Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.extract import all_shared
 from importguard.remedies.remedy import Cure, lines_changed
 from importguard.remedies.repairing import repair
-from importguard.remedies.scripts import failing_scripts, may_load, may_run_twice
+from importguard.remedies.scripts import failing_scripts, may_run_twice, neighbours_of
 from importguard.remedies.untangling import untangle
 from importguard.remedies.verifier import crashes_of
 from importguard.replay.analysis import Analysis, Tangle
@@ -95,10 +95,8 @@ def emptying_the_scripts(draft: Draft, tangles: list[Tangle]) -> None:
 def _past_the_script(draft: Draft, script: Module) -> list[Cure]:
     """For the names that it only imports itself. The next round can then move the rest."""
     case, choices = draft.case, Choices(draft, ("redirect",), repairs=True)
-    users = may_load(script).intersection(case.judge.texts.importers.get(script, ()))
-    editable = (
-        x for x in sorted(users, key=by_index) if "redirect" in case.options.kinds and case.paths.covers(x.path)
-    )
+    users = neighbours_of(case, script) if "redirect" in case.options.kinds else []
+    editable = (each for each in users if case.paths.covers(each.path))
     names = (each for user in editable for each in case.judge.candidates(user) if each.link.named is script)
     return [(remedy,) for remedy in map(choices.best, names) if remedy and not remedy.keeps_import]
 

@@ -117,8 +117,7 @@ def _filled_above(piece: Piece, statement: Statement) -> list[str]:
     above = (named for record, named in imports_named(source) if record.line < statement.line)
     loaded = reachable(above, lambda module: () if module is source else graph[module])
     users = loaded.intersection(judge.texts.importers.get(source, ()))
-    filled = {effect.name for each in users for effect in judge.effects.on_import(each) if effect.module is source}
-    return sorted(filled & statement.reads_now)
+    return sorted(judge.effects.changed_in(source, users) & statement.reads_now)
 
 
 def _may_be_starred(piece: Piece, name: str) -> bool:

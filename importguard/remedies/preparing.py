@@ -9,7 +9,7 @@ from importguard.remedies.case import Case
 from importguard.remedies.choices import Choices
 from importguard.remedies.draft import Draft
 from importguard.remedies.kinds.stars import spelled_out
-from importguard.remedies.scripts import failing_scripts, may_load
+from importguard.remedies.scripts import failing_scripts, neighbours_of
 from importguard.replay.analysis import Tangle
 
 _MOST_TRIED = 3
@@ -38,7 +38,7 @@ def scripts_unstarred(case: Case) -> Draft | None:
     """Spell out every `import *` of a failing script, so that all that is taken from it has a name."""
     draft = Draft(case)
     for script in failing_scripts(case) if {"extract", "redirect"} <= {*case.options.kinds} else ():
-        for user in (each for each in case.judge.texts.importers.get(script, ()) if each in may_load(script)):
+        for user in neighbours_of(case, script):
             links = (Link(user, record.line, named) for record, named in imports_named(user) if named is script)
             for remedy in filter(None, (spelled_out(case, link) for link in links)):
                 draft.add((remedy,), None)

@@ -14,7 +14,7 @@ from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.new_modules import imports_relatively
-from importguard.remedies.scripts import is_failing_script, may_load
+from importguard.remedies.scripts import is_failing_script, neighbours_of
 from importguard.remedies.statements import Statement, Statements, lines_of
 from importguard.replay.starts.start import MAIN
 from importguard.syntax.parsing import dotted_name
@@ -117,9 +117,7 @@ def state_of(case: Case, script: Module, statements: Statements) -> ScriptState 
     variables = {name for each in statements.all for name in each.globals & each.binds}
     takers: list[Candidate] = []
     taken: set[str] = set()
-    # A file that the script does not load, such as `wsgi.py`, wants all of it.
-    loaded = may_load(script)
-    for user in (each for each in case.judge.texts.importers.get(script, ()) if each in loaded and not each.is_test):
+    for user in (each for each in neighbours_of(case, script) if not each.is_test):
         own = [each for each in case.judge.candidates(user) if each.link.named is script and not each.pinned]
         lines = {record.line for record, named in imports_named(user, TYPE_ONLY) if named is script}
         if user is script or not case.paths.covers(user.path) or lines != {each.link.line for each in own}:

@@ -7,7 +7,7 @@ from importguard.evidence.reasons import Reason
 from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
-from importguard.graph.edges import targets_of
+from importguard.graph.edges import may_load, targets_of
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.statements import Statement, named_in
@@ -25,9 +25,10 @@ def is_failing_script(case: Case, module: Module) -> bool:
     return any(script is module for _, script, _ in _failing(case))
 
 
-def may_load(script: Module) -> set[Module]:
-    """At once or in a function."""
-    return reachable([script], lambda each: targets_of(each, TYPE_ONLY))
+def neighbours_of(case: Case, script: Module) -> list[Module]:
+    """The files that run it a second time. One that it does not load, such as `wsgi.py`, wants all of it."""
+    loaded = may_load(script)
+    return [each for each in case.judge.texts.importers.get(script, ()) if each in loaded]
 
 
 def may_run_twice(script: Module) -> bool:
@@ -35,7 +36,7 @@ def may_run_twice(script: Module) -> bool:
 
 
 def has_other_neighbours(case: Case, script: Module, neighbour: Module) -> bool:
-    return not may_load(script).isdisjoint(set(case.judge.texts.importers.get(script, ())) - {neighbour})
+    return any(each is not neighbour for each in neighbours_of(case, script))
 
 
 def runs_twice_for_others(case: Case, script: Module, neighbour: Module) -> bool:
@@ -71,8 +72,10 @@ def second_run(case: Case, link: Link, puts_off: bool = False) -> Reason | None:
         if is_on_the_way and all(script in reachable([each], static.__getitem__) for each in ends):
             is_old = start.command not in case.first.analysis.starts.crashes
             # The remedy would trade the crash for a program that goes wrong in silence.
-            is_harmed = _must_run_once(case, script) if puts_off else _would_lose_changes(case, script)
-            is_sure = is_harmed and not is_old and (start.by_path or _is_only_started(case, start, script))
+            is_harmed = _must_run_once if puts_off else _would_lose_changes
+            is_sure = (
+                not is_old and is_harmed(case, script) and (start.by_path or _is_only_started(case, start, script))
+            )
             text = f"`{script.name}` is a script, and would still run a second time"
             return Reason(text, not is_sure, is_likely=True, is_old=is_old)
     return None

@@ -3,7 +3,7 @@
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -145,6 +145,9 @@ class Statements:
         """The same, for the line of a decorator too."""
         index = bisect_left(self.all, line, key=lambda each: each.lines[-1])
         return self.all[index] if index < len(self.all) and line in self.all[index].lines else None
+
+    def starting_at(self, lines: Container[int]) -> list[Statement]:
+        return [each for each in self.all if each.line in lines]
 
     def setting_up(self, definition: Statement) -> list[Statement]:
         """The statements that set it up, as far as only definitions come in between."""

@@ -1,7 +1,7 @@
 """What importing a module changes outside itself."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
@@ -76,6 +76,10 @@ class Effects:
         unreadable = [(_UNREADABLE, 1)] if module.path else []
         found = [*self.of_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
         return [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
+
+    def changed_in(self, source: Module, writers: Iterable[Module]) -> set[str]:
+        """The variables of one module that these others change as they load."""
+        return {effect.name for each in writers for effect in self.on_import(each) if effect.module is source}
 
     def of_scope(self, flow: FileFlow, scope: int) -> list[tuple[Effect, int]]:
         """What its statements change, their own module's variables included, with their lines."""

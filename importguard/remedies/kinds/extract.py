@@ -236,7 +236,7 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         return
     statements = case.statements(source)
     if statements and remedy.created:
-        moved = [each for each in statements.all if each.line in remedy.created.excerpt.statements]
+        moved = statements.starting_at(remedy.created.excerpt.statements)
         read = {name for each in moved for name in each.reads_later}
         stored = {name for each in moved for name in each.binds} & case.analysis.selection.traces.stored_attributes
         # A test may patch a built-in name into the module too.

@@ -44,7 +44,7 @@ def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Itera
     if not late or any(each.line <= running.line or each.globals or each.tests_for_main for each in binders):
         return
     # A plug-in may be meant for the first value, as for the application that a middleware then wraps.
-    if binders and _added_by(case, reader, victim):
+    if binders and case.judge.effects.changed_in(victim, [reader]):
         return
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
@@ -76,7 +76,7 @@ def _moves(
     if together and any(_takes_from(case, each.link, last.binds) for each in together[0] if each.site.line != line):
         yield from together
         return
-    too_late = _counting_on(statements, last, _added_by(case, reader, victim))
+    too_late = _counting_on(statements, last, case.judge.effects.changed_in(victim, [reader]))
     for setup in reversed([each for each in statements.filling(last) if each.line < too_late]):
         if after_setup := list(import_down(case, statements, running, last, setup, names, always_fails)):
             yield from after_setup
@@ -94,10 +94,6 @@ def _moves(
     yield from together
 
 
-def _added_by(case: Case, plugin: Module, source: Module) -> set[str]:
-    return {effect.name for effect in case.judge.effects.on_import(plugin) if effect.module is source}
-
-
 def _counting_on(statements: Statements, definition: Statement, added_to: set[str]) -> int:
     """The first line below it that needs what a plug-in adds to these variables, or one past the last."""
     below = (each for each in statements.all if added_to and each.line > definition.line)
@@ -109,7 +105,7 @@ def _before_a_snapshot(
     case: Case, module: Module, statements: Statements, tangle: Sequence[Module], first: Statement, last: Statement
 ) -> Statement:
     """The last of these above one that may keep what the cycle adds to, and that the cycle does not need itself."""
-    added_to = {name for each in tangle for name in _added_by(case, each, module)}
+    added_to = case.judge.effects.changed_in(module, tangle)
     taken = {name for each in tangle for x, named in imports_named(each) if named is module for name in x.names}
 
     def is_free(statement: Statement) -> bool:

@@ -9,7 +9,7 @@ from importguard.facts import ir
 from importguard.facts.kinds import ModuleCode
 from importguard.facts.scan import TESTS_FOR_MAIN
 from importguard.graph.components import reachable
-from importguard.graph.edges import imports_named, targets_of
+from importguard.graph.edges import imports_named, may_load, targets_of
 from importguard.graph.folders import parent_of
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
@@ -90,7 +90,7 @@ class Evident:
         users = {each for each in self._programs if module in targets_of(each, TYPE_ONLY)}
         if not users <= reachable([module], self._static.__getitem__):
             return False
-        loaded = reachable([module], lambda each: targets_of(each, TYPE_ONLY))
+        loaded = may_load(module)
         return all(each in loaded for each, targets in self._static.items() if module in targets)
 
     def _is_loaded_by_name(self, module: Module) -> bool:
