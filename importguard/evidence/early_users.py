@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from importguard.evidence.bodies import Bodies
 from importguard.evidence.effect_users import ENVIRONMENT
-from importguard.evidence.flow.effects import Effect
+from importguard.evidence.flow.changes import Effect
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.touches import Changes, Touch, touches_in
 from importguard.graph.modules import Module

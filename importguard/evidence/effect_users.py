@@ -3,7 +3,8 @@
 import re
 
 from importguard.evidence.bodies import Bodies
-from importguard.evidence.flow.effects import Effect, Effects
+from importguard.evidence.flow.changes import Effect
+from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.files import Definition
 from importguard.evidence.flow.libraries import canonical
 from importguard.evidence.flow.meanings import Meanings

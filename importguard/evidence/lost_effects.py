@@ -8,7 +8,8 @@ from typing import NamedTuple
 from importguard.evidence.early_users import EarlyUsers
 from importguard.evidence.effect_users import EffectUsers, may_be_met
 from importguard.evidence.flow import libraries
-from importguard.evidence.flow.effects import Effect, Effects
+from importguard.evidence.flow.changes import Effect
+from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.meanings import Meanings
 from importguard.evidence.loading import ImportTimeGraph, requirements
 from importguard.evidence.other_names import loaders_of

@@ -5,7 +5,8 @@ from functools import partial
 
 from importguard.evidence.early_users import EarlyUsers
 from importguard.evidence.effect_users import may_be_met
-from importguard.evidence.flow.effects import Effect, Effects
+from importguard.evidence.flow.changes import Effect
+from importguard.evidence.flow.effects import Effects
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.evidence.run_order import RunOrder

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 
 from importguard.evidence.candidates import Candidate
-from importguard.evidence.flow.effects import is_library_object
+from importguard.evidence.flow.library_calls import is_library_object
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case

@@ -48,6 +48,7 @@ class Scope:
     """The function, lambda or class whose body it is."""
     bound: dict[str, list[tuple[ast.AST, Place]]] = field(default_factory=dict)
     declared_global: set[str] = field(default_factory=set)
+    declared_nonlocal: set[str] = field(default_factory=set)
 
     def binds_on_run(self, name: str) -> bool:
         """Whether it binds the name for more than type checkers."""
@@ -64,7 +65,7 @@ class Scope:
         while scope.parent:
             if name in scope.declared_global and (scope is self or scope.kind is not ast.ClassDef):
                 break
-            if name in scope.bound and scope.kind is not ast.ClassDef:
+            if name in scope.bound and scope.kind is not ast.ClassDef and name not in scope.declared_nonlocal:
                 return scope
             scope = scope.parent
         while scope.parent:
@@ -124,6 +125,8 @@ class References:
                     self._bind(alias.asname or alias.name.partition(".")[0], alias, place)
             case ast.Global():
                 place.scope.declared_global.update(node.names)
+            case ast.Nonlocal():
+                place.scope.declared_nonlocal.update(node.names)
             case ast.AnnAssign():
                 self._annotated_variable(node, place)
             case ast.Assign(value=ast.Lambda(body=value)) if node.lineno in self._syntax.type_statements:

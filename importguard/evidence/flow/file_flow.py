@@ -145,6 +145,10 @@ class FileFlow:
     def defined_in(self, function: Definition) -> list[Definition]:
         return [made for made in self.body_of(function.scope).by_scope.values() if made.parent is function]
 
+    def fields_of(self, made: Definition) -> list[str]:
+        """The names that a class's own body annotates."""
+        return [key.partition("@")[0] for key in self.part_of(made.scope).types if key.endswith(f"@{made.scope}")]
+
     def attributes_of(self, key: str) -> dict[str, int]:
         """The names that are taken from a variable or an attribute, each with its first line."""
         return {name: line for part in self.using(key)[::-1] for name, line in part.attributes.get(key, {}).items()}

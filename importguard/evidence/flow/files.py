@@ -16,6 +16,11 @@ Pieces = tuple[str | Term, ...]
 """A string as it is put together. An empty term is a piece that cannot be known."""
 CallKind = Literal["value", "statement", "decorator"]
 
+Passed = dict[str, list[Term]]
+"""What a call gives to each parameter."""
+
+LAMBDA = "lambda@"
+"""Begins the variable that stands for a lambda. Its scope follows."""
 PART_SIZE = 10_000_000
 """Each part of a file numbers its calls and scopes from another multiple of this."""
 INSIDE = "[]"
@@ -39,6 +44,8 @@ class Definition:
     """The numbers of the calls that apply them."""
     bases: list[Term] = field(default_factory=list)
     metaclass: list[Term] = field(default_factory=list)
+    options: list[tuple[str, list[Term]]] = field(default_factory=list)
+    """The other keywords of a class."""
     members: "list[Definition]" = field(default_factory=list)
     """Those of a class. For a function, see `FileFlow.defined_in`."""
     binding: Literal["instance", "class", "static"] = "static"
@@ -78,12 +85,17 @@ class Call(NamedTuple):
     """It calls a method of a variable's own value, not of an item."""
     is_raised: bool = False
     """It is part of a `raise`."""
+    displays: frozenset[int | str] = frozenset()
+    """The arguments that are made on the spot, as `[first, second]` is. Their terms are only what they hold."""
 
     @property
     def asks_to_evaluate(self) -> bool:
         return any(name == "eval_str" for name, _ in self.arguments)
 
-    def passed_to(self, function: Definition, offset: int, receivers: list[Term]) -> dict[str, list[Term]]:
+    def without_displays(self) -> "Call":
+        return self._replace(arguments=[each for each in self.arguments if each[0] not in self.displays])
+
+    def passed_to(self, function: Definition, offset: int, receivers: list[Term]) -> Passed:
         """What each of its parameters gets, as far as the call says so."""
         passed = {function.local(name): receivers for name in function.parameters[:offset]}
         for slot, terms in self.arguments:

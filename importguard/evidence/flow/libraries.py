@@ -12,8 +12,13 @@ def _prefixes(names: str) -> re.Pattern[str]:
 
 
 CONTAINER_READS = frozenset("_asdict copy get items keys pop popitem popleft setdefault values".split())
-CONTAINER_WRITES = frozenset("add append appendleft extend insert put setdefault update".split())
+SEQUENCE_WRITES = frozenset("append appendleft extend insert".split())
+CONTAINER_WRITES = SEQUENCE_WRITES | {"add", "put", "setdefault", "update"}
 CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
+VIEWS = ("builtins.vars", "collections.ChainMap", "weakref.proxy")
+"""A change to their result is one to their first argument."""
+PAIRINGS = ("builtins.enumerate", "builtins.reversed", "builtins.zip", "itertools.chain")
+"""They give out the items of their arguments."""
 OTHER_STORES = ("put_nowait", "set")
 """Methods whose argument `get` may hand out again, as in a queue, a cache or a context variable."""
 INSERTERS = ("bisect.insort", "bisect.insort_left", "bisect.insort_right", "heapq.heappush")
@@ -126,6 +131,8 @@ WRAPPERS = frozenset({"functools.partial", "functools.cache", "functools.lru_cac
 """Calling their result calls their first argument."""
 APPLIERS = frozenset({"builtins.map", "functools.partial", "itertools.starmap", "asyncio.to_thread"})
 """They pass their other arguments to the first."""
+RUNNERS = re.compile(r"(?:builtins\.(?:filter|map)|functools\.reduce|itertools\.starmap|\(\)\.(?:i?map|submit))$")
+"""They call their first argument."""
 CLASS_MAKERS = ("builtins.type", "types.new_class")
 PATCHING_FIXTURES = ("monkeypatch.", "mocker.", "pytest.")
 """How calls on pytest's own objects are spelled. A fixture arrives as a parameter, so it cannot be traced."""

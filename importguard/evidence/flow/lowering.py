@@ -140,7 +140,10 @@ class _Lowering:
         # `eval_str=False` and its like ask for nothing.
         passed = (each for each in node.keywords if getattr(each.value, "value", None) is not False)
         arguments += [(keyword.arg or "*", self._terms.of(keyword.value)) for keyword in passed]
-        self._add_call(node.func, arguments, node.lineno, place, "statement" if is_statement else "value")
+        slots: list[tuple[int | str, ast.expr]] = [*enumerate(node.args)]
+        slots += [(each.arg or "*", each.value) for each in node.keywords]
+        displays = frozenset(slot for slot, value in slots if isinstance(value, _NEW_OBJECTS))
+        self._add_call(node.func, arguments, node.lineno, place, "statement" if is_statement else "value", displays)
 
     def _add_call(
         self,
@@ -149,6 +152,7 @@ class _Lowering:
         line: int,
         place: Place,
         kind: CallKind,
+        displays: frozenset[int | str] = frozenset(),
     ) -> int:
         number, terms = self._first + len(self._part.calls), self._terms.of(callee, whole=False)
         scope = self._function_scope(place)
@@ -162,6 +166,7 @@ class _Lowering:
             expects_missing_names=place.catches_name_error,
             is_on_variable=_is_on_variable(callee),
             is_raised=isinstance(place.statement, ast.Raise),
+            displays=displays,
         )
         self._use(terms, Use((), "called", line, call=number))
         if isinstance(callee, ast.Subscript):
@@ -295,7 +300,8 @@ class _Lowering:
                     self._part.strings.setdefault(term[0], []).extend(pieces_of(value, self._terms.of))
                 elif isinstance(target, ast.Subscript):
                     self._use(self._terms.of(target.slice), Use((), "stored", target.lineno, term))
-            if not isinstance(target, ast.Name) or target.id in place.scope.declared_global:
+            outer = place.scope.declared_global | place.scope.declared_nonlocal
+            if not isinstance(target, ast.Name) or target.id in outer:
                 self._write(target, place)
 
     def _write(self, target: ast.expr, place: Place, is_sure: bool = True) -> None:
@@ -349,6 +355,7 @@ class _Lowering:
             for keyword in node.keywords:
                 if keyword.arg != "metaclass":
                     extras.append(keyword.value)
+                    made.options.append((keyword.arg or "*", self._terms.of(keyword.value)))
                     self._use(
                         self._terms.of(keyword.value), annotation._replace(kind="keyword", slot=keyword.arg or "*")
                     )

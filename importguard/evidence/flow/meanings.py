@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from importguard.evidence.flow.file_flow import FileFlow, flow_of
-from importguard.evidence.flow.files import Definition, Part, Pieces, Term, Use
+from importguard.evidence.flow.files import Call, Definition, Part, Passed, Pieces, Term, Use
 from importguard.evidence.flow.libraries import CONTAINER_READS, WRAPPERS, canonical
 from importguard.evidence.flow.strings import patterns_of
 from importguard.evidence.texts import ImportTarget, Texts
@@ -16,7 +16,6 @@ from importguard.syntax.placement import LOCAL
 _MAX_DEPTH = 40
 _MAX_MEANINGS = 24
 _MAX_ALIASES = 3
-_MAX_SOURCES = 8
 
 
 class InstanceOf(NamedTuple):
@@ -159,46 +158,6 @@ class Meanings:
             self._users[module, variable] = list(found), {name for _, name in seen}
         return self._users[module, variable]
 
-    def containers(
-        self, flow: FileFlow, term: Term, depth: int = 0, with_items: bool = True, is_entered: bool = False
-    ) -> Iterator[tuple[FileFlow, Term]]:
-        """A term, and the others under which the object that it stands for, or one that holds it, is known.
-
-        A term stands for the items of its variable too, unless `with_items` is off. If the term `is_entered`, then
-        `self.name` also stands for what was stored there.
-        """
-        yield flow, term
-        if depth == _MAX_ALIASES:
-            return
-        call = flow.call_of(term[0])
-        if not call:
-            for source in (flow.sources if with_items else flow.aliases)[term[0]][:_MAX_SOURCES]:
-                yield from self.containers(flow, source + term[1:], depth + 1)
-            method = flow.owner_of(term[0]) if len(term) > 1 else None
-            if method and method.binding == "instance" and term[0] == method.local(method.parameters[0]):
-                # What a call gives, such as a copy, is taken to be the object's own.
-                stored = [each for each in flow.aliases[f".{term[1]}"] if each[0][0] != "#"] if is_entered else []
-                for source in stored[:_MAX_SOURCES]:
-                    yield from self.containers(flow, source + term[2:], depth + 1, with_items=False)
-            return
-        for callee in call.callee:
-            if len(callee) > 1 and callee[-1] in CONTAINER_READS:
-                yield from self.containers(flow, callee[:-1], depth + 1)
-        for meaning in self.of(flow.module, call.callee):
-            receivers = [each[:-1] for each in call.callee if len(each) > 1 and isinstance(meaning, Bound)]
-            for function, offset in self.entered(meaning):
-                if home := self.flow(function.module):
-                    if home.is_decorated(function, "cache"):
-                        yield home, (function.variable,)
-                    passed = call.passed_to(function, offset, receivers)
-                    for returned in home.sources[function.local("return")][:_MAX_SOURCES]:
-                        yield from self.containers(home, returned + term[1:], depth + 1)
-                        # As in a chain of methods that each return `self`.
-                        for given in (
-                            passed.get(returned[0], [])[:_MAX_SOURCES] if home.keeps_argument(returned[0]) else ()
-                        ):
-                            yield from self.containers(flow, given + returned[1:] + term[1:], depth + 1)
-
     def flows_having(self, *words: str) -> Iterator[FileFlow]:
         modules = dict.fromkeys(module for word in words for module in self.texts.having(word))
         return filter(None, map(self.flow, modules))
@@ -233,6 +192,19 @@ class Meanings:
         if isinstance(callee, Definition):
             return [(method, 1) for name in ("__init__", "__new__") for method in self.methods(callee, name)]
         return []
+
+    def receivers(self, module: Module, callee: Meaning, terms: list[Term]) -> list[Term]:
+        """What is `self` when these terms are called. A variable that holds a method stands for its object."""
+        if not isinstance(callee, Bound):
+            return terms if isinstance(callee, InstanceOf) else []
+        named = (term for term in terms if term[1:][-1:] == (callee.function.name,))
+        methods = [term for term in named if not any(isinstance(x, Module) for x in self.of(module, [term[:-1]]))]
+        return [term[:-1] if term in methods else term for term in terms]
+
+    def passed(self, module: Module, call: Call, callee: Meaning) -> Iterator[tuple[Definition, Passed]]:
+        """The project functions that a call runs, each with what its parameters get."""
+        for function, offset in self.entered(callee):
+            yield function, call.passed_to(function, offset, self.receivers(module, callee, call.callee))
 
     def _takers(self, holder: Module, name: str) -> Iterator[tuple[Module, list[str]]]:
         """Who may take the name from this module, and as what each offers it in turn."""

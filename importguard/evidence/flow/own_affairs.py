@@ -3,6 +3,7 @@
 import ast
 import re
 
+from importguard.evidence.flow.containers import containers
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Definition, Term
 from importguard.evidence.flow.meanings import Meanings
@@ -14,7 +15,7 @@ _ABSTRACT_REGISTER = re.compile(r"\.[A-Z]\w*\.register$")
 
 
 def is_own_logger(meanings: Meanings, flow: FileFlow, receivers: list[Term]) -> bool:
-    known = (each for term in receivers for each in meanings.containers(flow, term))
+    known = (each for term in receivers for each in containers(meanings, flow, term))
     makers = (home.call_of(term[0]) for home, term in known if home is flow)
     return any(each and each.arguments == [(0, [("__name__",)])] for each in makers)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.configured import Configured
+from importguard.evidence.flow.containers import containers
 from importguard.evidence.flow.exits import Exits
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Call, Definition, Term, Use
@@ -68,7 +69,7 @@ class Passing:
 
     def added(self, held: Holder, flow: FileFlow, container: Term) -> Found:
         """A container may lie inside another, as in `handlers.setdefault(name, []).append(function)`."""
-        known = self._meanings.containers(flow, container) if held.form == "object" else [(flow, container)]
+        known = containers(self._meanings, flow, container) if held.form == "object" else [(flow, container)]
         for home, term in known:
             is_cached_getter = len(term) == 1 and any(
                 home.is_decorated(each, "cache") for each in home.definitions[term[0]]
@@ -196,8 +197,7 @@ class Passing:
     def _into_fields(self, held: Holder, made: Definition, slot: int | str) -> Found:
         """A class with no constructor of its own, such as a dataclass, keeps its arguments as attributes."""
         flow = self._meanings.flow(made.module)
-        declared = flow.part_of(made.scope).types if flow else {}
-        fields = [key.partition("@")[0] for key in declared if key.endswith(f"@{made.scope}")]
+        fields = flow.fields_of(made) if flow else []
         names = fields[slot : slot + 1] if isinstance(slot, int) else [slot] if slot in fields else fields
         yield from (held._replace(module=made.module, variable=f".{name}") for name in names)
 

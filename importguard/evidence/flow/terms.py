@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from importguard.evidence.flow.files import Term
+from importguard.evidence.flow.files import LAMBDA, Term
 from importguard.syntax.parsing import quoted_expression
 from importguard.syntax.scopes import Scope
 
@@ -74,7 +74,8 @@ class Terms:
                     inner = [node.value]
                 case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
                     inner = [node.elt]
-                case ast.Lambda() if whole:
-                    inner = [node.body]
+                case ast.Lambda():
+                    terms.append((f"{LAMBDA}{self.number(node)}",))
+                    inner = [node.body] if whole else []
             pending += [(each, attributes, in_type) for each in inner]
         return terms

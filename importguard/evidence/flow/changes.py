@@ -1,0 +1,154 @@
+"""Whose object a write changes: a module's, a library's, or that of a function's caller."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from importguard.evidence.flow import libraries
+from importguard.evidence.flow.containers import containers
+from importguard.evidence.flow.file_flow import FileFlow
+from importguard.evidence.flow.files import INSIDE, Definition, Passed, Term
+from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.own_affairs import interns
+from importguard.graph.modules import Module
+
+_MAX_PATH = 2
+
+
+class Effect(NamedTuple):
+    """A change to a project module's variable, or with no `module` to something outside the project."""
+
+    module: Module | None
+    name: str
+    is_sure: bool = True
+    parameter: bool = False
+    """In a function's summary: it changes whatever is passed as `name`."""
+    is_faint: bool = False
+    """Only a library's base, or its decorator on something that is used by name, speaks for it."""
+    path: Term = ()
+    """The attributes that lead from the parameter to what is changed, which it may share with others."""
+
+    def __str__(self) -> str:
+        return f"{self.module.name}.{self.name}" if self.module else self.name
+
+
+LOGGING = Effect(None, "logging", False)
+
+
+class Changes:
+    def __init__(self, meanings: Meanings) -> None:
+        self._meanings = meanings
+        self._found: dict[tuple[FileFlow, Term, bool, bool], list[Effect]] = {}
+
+    def to(self, flow: FileFlow, term: Term, is_sure: bool = True, with_items: bool = True) -> list[Effect]:
+        """The effects of a write to a term."""
+        key = flow, term, is_sure, with_items
+        if key not in self._found:
+            self._found[key] = list(dict.fromkeys(self._find(*key)))
+        return self._found[key]
+
+    def for_caller(
+        self, flow: FileFlow, function: Definition, passed: Passed, effects: list[Effect]
+    ) -> Iterator[Effect]:
+        yield from (effect for effect in effects if not effect.parameter)
+        yield from self.to_arguments(flow, function, passed, effects)
+
+    def to_arguments(
+        self, flow: FileFlow, function: Definition, passed: Passed, effects: Iterable[Effect]
+    ) -> Iterator[Effect]:
+        """Turn changes to a function's parameters into changes to what a call passes."""
+        for effect in (each for each in effects if each.parameter and each.module is function.module):
+            for term in passed.get(effect.name, ()):
+                yield from self.to(flow, (*term, INSIDE), effect.is_sure)
+                if effect.path:
+                    yield from (x for x in self.to(flow, (*term, *effect.path, INSIDE), effect.is_sure) if x.module)
+
+    def _find(self, flow: FileFlow, term: Term, is_sure: bool, with_items: bool) -> Iterator[Effect]:
+        is_inside = term[-1] == INSIDE
+        written = term[:-1] if is_inside else term
+        for home_flow, known in containers(self._meanings, flow, written, with_items, is_inside):
+            is_own, may_bind = home_flow is flow, len(known) > 1 and not is_inside
+            for home in self._meanings.homes(home_flow.module, known):
+                if isinstance(home, Home) and not self._is_import(home):
+                    # Any star import may seem to give the name.
+                    if (may_bind and not home.attributes) or self._is_bound(home):
+                        yield Effect(home.module, home.variable, is_sure)
+                elif isinstance(home, str) and is_own and term[0] == known[0]:
+                    yield Effect(None, home, is_sure)
+            call = home_flow.call_of(known[0])
+            if call and may_bind and not call.arguments:
+                getters = (each for each in self._meanings.of(home_flow.module, call.callee) if isinstance(each, str))
+                yield from (Effect(None, each, is_sure=False) for each in getters if libraries.GETTERS.match(each))
+            if call and may_bind and call.spelling.endswith("getLogger") and call.arguments in ([], [(0, [])]):
+                yield LOGGING
+            if call and call.spelling == "globals" and is_inside:
+                yield Effect(home_flow.module, "__dict__", is_sure)
+            if call and call.spelling == "type" and len(call.arguments) == 1:
+                for instance in call.arguments[0][1]:
+                    yield from self._of_parameter(home_flow, (*instance, "__class__", *known[1:]), is_inside, is_sure)
+            else:
+                found = self._of_parameter(home_flow, known, is_inside, is_sure)
+                yield from (effect for effect in found if is_own or not effect.parameter)
+            # `*args` and `**keywords` are the function's own, unlike their items.
+            is_item = known[0] != term[0] or len(known) > 1
+            function = flow.owner_of(known[0]) if is_own and is_item else None
+            if function and known[0] in map(function.local, function.starred):
+                yield Effect(flow.module, known[0], is_sure=False, parameter=True)
+
+    def _of_parameter(self, flow: FileFlow, term: Term, is_inside: bool, is_sure: bool) -> Iterator[Effect]:
+        variable, function = term[0], flow.owner_of(term[0])
+        if not function or variable.partition("@")[0] not in (*function.parameters, *function.keywords):
+            return
+        path = term[1:] if is_inside else term[1:-1]
+        is_renewed = path and _renews(flow, function, (variable, path[0]))
+        yield Effect(flow.module, variable, is_sure, parameter=True, path=() if is_renewed else path[:_MAX_PATH])
+        made = function.parent
+        if made and function.binding != "static" and variable == function.local(function.parameters[0]) and term[1:]:
+            if path and interns(self._meanings, function, term[1]):
+                return
+            if term[1] == "__class__" or (path and _is_shared(flow, function, made, term[1])):
+                yield Effect(flow.module, made.variable, is_sure)
+
+    def _is_import(self, home: Home) -> bool:
+        return home.variable in self._meanings.texts.bindings(home.module) or home.variable in home.module.children
+
+    def _is_bound(self, home: Home) -> bool:
+        flow = self._meanings.flow(home.module)
+        return not flow or home.variable in flow.sources or home.variable in flow.definitions
+
+
+def is_enclosed(flow: FileFlow, effect: Effect, inner: Definition) -> bool:
+    """Whether it changes a parameter of a function around this one."""
+    return effect.parameter and flow.owner_of(effect.name) is not inner
+
+
+def of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, int]]:
+    """The variables of a factory that its own module has called are as good as that module's."""
+    factory = function
+    while factory.parent and not factory.parent.is_class:
+        factory = factory.parent
+    if factory is function:
+        return
+    changed = [write.target for write in flow.body_of(function.scope).writes if write.scope == function.scope]
+    callees = (term for call in flow.calls_in(function.scope).values() for term in call.callee)
+    changed += [term for term in callees if len(term) > 1 and term[-1] in libraries.CONTAINER_CHANGES]
+    is_called = any((factory.variable,) in call.callee for call in flow.calls_in(0).values())
+    if is_called and any(flow.owner_of(term[0]) is factory for term in changed):
+        yield Effect(flow.module, factory.variable), function.line
+
+
+def _renews(flow: FileFlow, function: Definition, target: Term) -> bool:
+    """Whether the function is sure to assign to this attribute."""
+    writes = flow.body_of(function.scope).writes
+    return any(each.target == target and each.scope == function.scope and not each.is_conditional for each in writes)
+
+
+def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: str) -> bool:
+    """Whether the attribute that a method reaches through its first parameter is one object for the whole class."""
+    if method.binding == "instance" and made.local(attribute) not in flow.sources:
+        return False
+    replacing = [
+        write for part in flow.storing(f".{attribute}") for write in part.writes if write.target[1:] == (attribute,)
+    ]
+    if method.binding == "class":
+        return not any(write.scope == method.scope and not write.is_conditional for write in replacing)
+    return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)

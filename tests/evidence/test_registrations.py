@@ -1,0 +1,165 @@
+"""A module that registers something by a detour goes on loading, and one that only seems to is still guarded."""
+
+import pytest
+
+from tests.fixing import as_script, changed, fix, output_of, snapshot
+from tests.support import write_project
+
+CORE = """import contextlib, dataclasses, functools
+ITEMS = []
+def put(table, item): table.append(item)
+def note(item): ITEMS.append(item)
+class App:
+    def __init__(self): self.views = []
+    def mount(self, view):
+        self.views.append(view)
+        return view
+    def route(self, path):
+        def keep(view):
+            self.views.append(view)
+            return view
+        return keep
+    def get(self, path): return self.route(path)
+    def post(self, path): return functools.partial(self.mount)
+    def new(self):
+        self.views.append(1)
+        return 1
+    def group(self): return Api(self)
+class Api:
+    def __init__(self, app): self.app = app
+    def named(self, name): return self
+    def mount(self, view): return self.app.mount(view)
+    def __setitem__(self, path, view): self.app.views.append(view)
+    def __enter__(self): return self
+    def __exit__(self, *error): self.app.views.append(self)
+class Box:
+    def __init__(self, items): self.items = items
+    def add(self, item): self.items.append(item)
+app = App()
+"""
+VIEW = "\ndef view(): pass"
+# What `core` has besides, and what `plugin` does.
+REGISTRATIONS = {
+    "a decorator that another method makes": ("", f"@core.app.get('/'){VIEW}"),
+    "one that a function makes": ("def get(path): return app.route(path)", f"@core.get('/'){VIEW}"),
+    "one that is a partial": ("", f"@core.app.post('/'){VIEW}"),
+    "one that is called by hand": ("", "view = core.app.route('/')(print)"),
+    "one that a variable holds": ("", f"home = core.app.route('/')\n@home{VIEW}"),
+    "one that another module holds": ("home = app.route('/')", f"@core.home{VIEW}"),
+    "a factory that a variable holds": ("route = app.route", f"@core.route('/'){VIEW}"),
+    "one that is an object": (
+        "class Into:\n    def __init__(self, table): self.table = table\n"
+        "    def __call__(self, item): self.table.append(item)",
+        f"@core.Into(core.ITEMS){VIEW}",
+    ),
+    "a lambda": ("add = lambda item: ITEMS.append(item)", "done = core.add(1)"),
+    "a lambda that is returned": ("def add(name): return lambda item: note(item)", f"@core.add('a'){VIEW}"),
+    "a lambda that is passed": ("def run(job): job()", "core.run(lambda: core.note(1))"),
+    "a partial": ("add = functools.partial(put, ITEMS)", "core.add(1)"),
+    "`map`": ("", "done = list(map(core.note, [1]))"),
+    "forwarded arguments": ("def add(*given): put(*given)", "core.add(core.ITEMS, 1)"),
+    "forwarded keywords": ("def add(**given): put(item=1, **given)", "core.add(table=core.ITEMS)"),
+    "the items of `*args`": ("def add(*tables):\n    for each in tables: each.append(1)", "core.add(core.ITEMS)"),
+    "an object that keeps another": ("", "api = core.Api(core.app)\nview = api.mount(1)"),
+    "a chain of methods": ("", "core.app.group().named('a').mount(1)"),
+    "a record that keeps a table": (
+        "@dataclasses.dataclass\nclass Shelf:\n    items: list\n    def add(self, item): self.items.append(item)",
+        "core.Shelf(core.ITEMS).add(1)",
+    ),
+    "a subscript of such an object": ("", "api = core.Api(core.app)\napi['/'] = 1"),
+    "such an object in a `with`": ("", "with core.Api(core.app): pass"),
+    "an attribute that is set later": ("", "box = core.Box([])\nbox.items = core.ITEMS\nbox.add(1)"),
+    "a method of an untyped parameter": ("def view(on): return on.mount(1)", "home = core.view(core.app)"),
+    "the same, handed on": (
+        "def _view(on): return on.mount(1)\ndef view(on): return _view(on)",
+        "home = core.view(core.app)",
+    ),
+    "a call that is given nothing": ("", "made = core.app.new()"),
+    "a computed method": ("", "getattr(core.app, 'mo' + 'unt')(1)"),
+    "a wrapper": (
+        "def noted(maker):\n    def wrapper(name): note(maker(name))\n    return wrapper\n@noted\ndef make(name): pass",
+        "made = core.make('a')",
+    ),
+    "what a context manager leaves": (
+        "@contextlib.contextmanager\ndef group():\n    yield\n    ITEMS.append(1)",
+        "with core.group(): pass",
+    ),
+    "a keyword of a class": (
+        "class Base:\n    def __init_subclass__(cls, table): table.append(cls)",
+        "class Own(core.Base, table=core.ITEMS): pass",
+    ),
+    "the options of a class": (
+        "class Base:\n    def __init_subclass__(cls): cls.Meta.table.append(cls)",
+        "class Own(core.Base):\n    class Meta:\n        table = core.ITEMS",
+    ),
+    "a base from a factory": (
+        "def base(table):\n    class Made:\n        def __init_subclass__(cls): table.append(cls)\n    return Made\n"
+        "Base = base(ITEMS)",
+        "class Own(core.Base): pass",
+    ),
+    "a class that `type` makes": (
+        "class Base:\n    def __init_subclass__(cls): note(cls)",
+        "Own = type('Own', (core.Base,), {})",
+    ),
+    "a singleton by decorator": (
+        "def single(kind):\n    made = kind()\n    def get(): return made\n    return get\n"
+        "@single\nclass Site(App): pass\napp = Site()",
+        "core.Site().mount(1)",
+    ),
+    "a variable of two closures": (
+        "def counter():\n    count = 0\n    def step():\n        nonlocal count\n        count += 1\n"
+        "    def items(): return [1] * count\n    return step, items\nstep, items = counter()\n"
+        "def count(): return len(items())",
+        "core.step()",
+    ),
+}
+HARMLESS = {
+    "a route of its own application": ("", f"own = core.App()\n@own.get('/'){VIEW}"),
+    "an object that keeps its own": ("", "api = core.Api(core.App())\napi.mount(1)"),
+    "a list that is made for the object": ("", "box = core.Box([core.app])\nbox.add(1)"),
+    "a lambda that changes nothing": ("def old(why): return lambda item: item", f"@core.old('a'){VIEW}"),
+    "a lambda that is not called": ("", "later = lambda: core.note(1)"),
+    "a partial that is not called": ("", "import functools\nlater = functools.partial(core.note, 1)"),
+    "another forwarded keyword": ("def add(**given): put(**given)", "core.add(table=[], item=core.app)"),
+    "a function's own keywords": ("def add(**given): given.pop('on')", "core.add(on=core.app)"),
+    "a table that a hook makes anew": (
+        "def prepare(kind):\n    kind.fields = []\n    kind.fields.append(1)\n"
+        "class Base:\n    def __init_subclass__(cls): prepare(cls)",
+        "class Own(core.Base): pass",
+    ),
+    "what a context manager puts back": (
+        "@contextlib.contextmanager\ndef group():\n    ITEMS.append(1)\n    yield\n    ITEMS.pop()",
+        "with core.group(): pass",
+    ),
+    "the cache of a wrapper": (
+        "def cached(maker):\n    made = {}\n    def wrapper(name):\n        made[name] = maker(name)\n"
+        "    return wrapper\n@cached\ndef make(name): pass",
+        "made = core.make('a')",
+    ),
+}
+
+
+def project(root, more, action):
+    files = {
+        "core.py": f"{CORE}def count(): return len(ITEMS) + len(app.views)\n{more}\n",
+        "plugin.py": f"import core, user\n{action}\nclass Thing:\n    def go(self): return user.run(self)\n",
+        "user.py": "from __future__ import annotations\nfrom plugin import Thing\ndef run(thing: Thing): pass\n",
+        "main.py": "import user, core\nprint(core.count())\n",
+    }
+    return write_project(root, files)
+
+
+@pytest.mark.parametrize(("more", "action"), REGISTRATIONS.values(), ids=REGISTRATIONS)
+def test_a_registration_is_kept(tmp_path, more, action):
+    assert output_of(project(tmp_path, more, action), as_script("main.py")) == "1\n"
+    assert "`plugin` would stop loading" in fix(tmp_path).out
+    assert output_of(tmp_path, as_script("main.py")) == "1\n"
+
+
+@pytest.mark.parametrize(("more", "action"), HARMLESS.values(), ids=HARMLESS)
+def test_what_leaves_nothing_behind_holds_no_import(tmp_path, more, action):
+    before = snapshot(project(tmp_path, more, action))
+    assert output_of(tmp_path, as_script("main.py")) == "0\n"
+    fix(tmp_path)
+    assert changed(before, tmp_path) == ["user.py"]
+    assert output_of(tmp_path, as_script("main.py")) == "0\n"
