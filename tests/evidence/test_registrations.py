@@ -163,3 +163,32 @@ def test_what_leaves_nothing_behind_holds_no_import(tmp_path, more, action):
     fix(tmp_path)
     assert changed(before, tmp_path) == ["user.py"]
     assert output_of(tmp_path, as_script("main.py")) == "0\n"
+
+
+# What `core` has besides, and how `user` hands its function over.
+READ_LATER = {
+    "an object that keeps the table": ("", "core.Box(core.ITEMS).add(run)"),
+    "a record that keeps it": (
+        "@dataclasses.dataclass\nclass Shelf:\n    held: list\n    def keep(self, item): self.held.append(item)",
+        "core.Shelf(core.ITEMS).keep(run)",
+    ),
+    "a method that a variable holds": ("keep = ITEMS.append", "core.keep(run)"),
+    "a partial": ("keep = functools.partial(put, ITEMS)", "core.keep(run)"),
+    "forwarded arguments": ("def keep(*given): put(*given)", "core.keep(core.ITEMS, run)"),
+    "two closures": (
+        "def registry():\n    found = []\n    def keep(item): found.append(item)\n"
+        "    def items(): return list(found)\n    return keep, items\nkeep, items = registry()",
+        "core.keep(run)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("more", "action"), READ_LATER.values(), ids=READ_LATER)
+def test_annotations_that_a_registry_resolves_still_resolve(tmp_path, more, action):
+    reader = "import typing\ndef count(): return sum(len(typing.get_type_hints(each)) for each in items())"
+    source = more if "def items" in more else f"{more}\ndef items(): return ITEMS"
+    user = project(tmp_path, f"{source}\n{reader}", "") / "user.py"
+    user.write_text(f"{user.read_text()}import core\n{action}\n")
+    assert output_of(tmp_path, as_script("main.py")) == "1\n"
+    assert "reads the annotations" in fix(tmp_path).out
+    assert output_of(tmp_path, as_script("main.py")) == "1\n"

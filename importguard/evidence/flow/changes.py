@@ -96,7 +96,7 @@ class Changes:
 
     def _of_parameter(self, flow: FileFlow, term: Term, is_inside: bool, is_sure: bool) -> Iterator[Effect]:
         variable, function = term[0], flow.owner_of(term[0])
-        if not function or variable.partition("@")[0] not in (*function.parameters, *function.keywords):
+        if not function or not flow.is_parameter(variable):
             return
         path = term[1:] if is_inside else term[1:-1]
         is_renewed = path and _renews(flow, function, (variable, path[0]))

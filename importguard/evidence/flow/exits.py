@@ -57,6 +57,4 @@ def _lies_in(flow: FileFlow, variable: str, function: Definition) -> bool:
     if not owner:
         # A comprehension or a lambda.
         return flow.part_of(int(variable.replace("#", "@").partition("@")[2])) is flow.body_of(function.scope)
-    while owner and owner is not function:
-        owner = owner.parent
-    return bool(owner)
+    return owner is function or owner.lies_in(function)

@@ -161,6 +161,10 @@ class FileFlow:
                 found.setdefault(key, lines[name])
         return found
 
+    def is_parameter(self, variable: str) -> bool:
+        function = self.owner_of(variable)
+        return bool(function and variable in map(function.local, (*function.parameters, *function.keywords)))
+
     def keeps_argument(self, parameter: str) -> bool:
         """Whether it goes on holding the caller's object, but for a new one in place of a missing argument."""
         calls = (self.call_of(term[0]) for term in self.aliases[parameter] if term != (parameter,))

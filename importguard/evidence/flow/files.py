@@ -57,6 +57,9 @@ class Definition:
     def local(self, name: str) -> str:
         return f"{name}@{self.scope}"
 
+    def lies_in(self, outer: "Definition") -> bool:
+        return self.parent is outer or bool(self.parent and self.parent.lies_in(outer))
+
     @property
     def token(self) -> str:
         """A variable that holds this definition alone; several may share a name."""

@@ -31,6 +31,9 @@ CALL_METHODS = ("__call__", "forward")
 ANY_METHOD = "*"
 """Stands for all the other methods, which are treated alike whatever their name."""
 
+LENT = "<lent>"
+"""The way of a value that is put into a container which its owner has handed to other code."""
+
 Form = Literal["object", "instance", "text"]
 
 

@@ -14,6 +14,7 @@ from importguard.evidence.flow.holders import (
     CONSTRUCTORS,
     FIELDS,
     LAZY,
+    LENT,
     LOCALS,
     MEMBERS,
     SIGNATURE,
@@ -75,7 +76,23 @@ class Passing:
                 home.is_decorated(each, "cache") for each in home.definitions[term[0]]
             )
             yield from self.stored(held._replace(on_call=True) if is_cached_getter else held, home, term)
-            yield from self._into_given_tables(held, home, term[0]) if held.form == "object" else ()
+            if held.form == "object":
+                yield from self._into_given_tables(held, home, term[0])
+                yield from self._into_borrowed(held, home, term)
+
+    def _into_borrowed(self, held: Holder, flow: FileFlow, container: Term) -> Found:
+        """Whose container it is, or who else encloses it, is found from the reader's end."""
+        owner = flow.owner_of(container[0])
+        if not owner or owner.is_class:
+            return
+        how = f"`{owner.name}` ({self._paths.at(flow.module.path, owner.line)}) puts it away"
+        sources = flow.aliases[f".{container[-1]}"] if container[1:] else [container]
+        is_unset = container[1:] and f".{container[-1]}" not in flow.sources
+        if is_unset or any(flow.is_parameter(each[0]) for each in sources):
+            yield Lost(held, how, via=LENT)
+        inner = flow.owner_of(held.variable) if held.module is flow.module else None
+        if inner and inner.lies_in(owner):
+            yield Lost(held, how, via=inner.name)
 
     def _into_given_tables(self, held: Holder, flow: FileFlow, variable: str) -> Found:
         """In `@register(TABLE)`, an inner function fills what the outer one was given."""
@@ -135,11 +152,20 @@ class Passing:
 
     def _receivers(self, flow: FileFlow, call: Call, slot: int | str) -> Iterator[tuple[Meaning, int | str]]:
         """What gets an argument, and as which: `map(read, classes)` gives the classes to `read`."""
+        is_shifted = isinstance(slot, int) and any(self._is_partial(flow, term) for term in call.callee)
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
-            yield callee, slot
+            yield callee, "*" if is_shifted and self._meanings.entered(callee) else slot
             if slot != 0 and (callee in libraries.APPLIERS or call.spelling.endswith(".submit")):
                 applied = self._meanings.of(flow.module, call.arguments[0][1])
                 yield from ((each, slot - 1 if isinstance(slot, int) else slot) for each in applied)
+
+    def _is_partial(self, flow: FileFlow, term: Term) -> bool:
+        """Whether it has been given its first arguments already."""
+        homes = (each for each in self._meanings.homes(flow.module, term) if isinstance(each, Home))
+        variables = [(flow, term[0]), *((self._meanings.flow(each.module), each.variable) for each in homes)]
+        made = ((home, each) for home, name in variables if home for each in ((name,), *home.aliases[name]))
+        calls = filter(None, (home.call_of(each[0]) for home, each in made))
+        return any(call.spelling.endswith("partial") and 1 in dict(call.arguments) for call in calls)
 
     def _overrides(self, callee: Meaning, held: Holder) -> list[Bound]:
         if not isinstance(callee, Bound) or held.form != "object":

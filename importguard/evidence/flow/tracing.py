@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.file_flow import FileFlow
-from importguard.evidence.flow.files import Call, Definition, Term
-from importguard.evidence.flow.holders import ANY_METHOD, CONSTRUCTORS
+from importguard.evidence.flow.files import Call, Definition, Term, Use
+from importguard.evidence.flow.holders import ANY_METHOD, CONSTRUCTORS, LENT
 from importguard.evidence.flow.meanings import Home, InstanceOf, Meanings
 from importguard.evidence.flow.outside import leaks
 from importguard.evidence.searching import code_line
@@ -83,7 +83,7 @@ class Tracing:
             self._earlier[value] = []
             if isinstance(value, Value) and (flow := self._meanings.flow(value.module)):
                 for each in dict.fromkeys(self._step(flow, value.term, value.is_returned)):
-                    if value.is_returned and isinstance(each, Value) and not each.term[0].isidentifier():
+                    if value.is_returned and isinstance(each, Value) and not _leaves_the_call(flow, value, each):
                         each = each._replace(is_returned=True)
                     self._earlier[value].append(each)
         return self._earlier[value]
@@ -130,7 +130,7 @@ class Tracing:
             if not is_found and isinstance(owner, InstanceOf):
                 yield Untraced(term[1:])
 
-    def _as_container(self, flow: FileFlow, variable: str, attributes: Term) -> Iterator[Value]:
+    def _as_container(self, flow: FileFlow, variable: str, attributes: Term) -> Iterator[Value | Untraced]:
         is_filled_here = flow.sources[variable]
         uses = [(flow, flow.uses[variable])] if is_filled_here else self._meanings.uses(flow.module, variable)
         for user, found in uses:
@@ -138,6 +138,19 @@ class Tracing:
                 is_write = use.kind == "called" and not libraries.CONTAINER_WRITES.isdisjoint(use.attributes)
                 if is_write and isinstance(user, FileFlow):
                     yield from _values(user, _passed(user.call(use.call)), attributes)
+                elif use.attributes[-1:] and use.attributes[-1] in libraries.CONTAINER_WRITES:
+                    # As in `register = HANDLERS.append`.
+                    yield Untraced(attributes)
+                elif not (use.attributes or is_filled_here) and isinstance(user, FileFlow) and self._lends(user, use):
+                    yield Untraced(attributes, via=LENT)
+
+    def _lends(self, flow: FileFlow, use: Use) -> bool:
+        """Whether it hands a container to code of the project, which may fill it."""
+        if use.kind == "argument":
+            callees = self._meanings.of(flow.module, flow.call(use.call).callee)
+            return any(not isinstance(each, str) or each in libraries.APPLIERS for each in callees)
+        owner = flow.owner_of(use.target[0]) if use.kind == "stored" else None
+        return use.kind == "keyword" or bool(use.target[1:] or (owner and owner.is_class))
 
     def _as_result(self, flow: FileFlow, call: Call, attributes: Term) -> Iterator[Value | Untraced]:
         if receivers := [each[:-1] for each in call.callee if len(each) > 1 and each[-1] in libraries.CONTAINER_READS]:
@@ -199,6 +212,13 @@ class Tracing:
                 elif use.kind in ("argument", "stored") and not use.attributes:
                     is_open = True
         yield Untraced(attributes, via="" if is_open or not is_called else function.name)
+
+
+def _leaves_the_call(flow: FileFlow, value: Value, earlier: Value) -> bool:
+    """For a module's variable, or for a closure that fills a variable of the function around it."""
+    variable = earlier.term[0]
+    outer, inner = flow.owner_of(value.term[0]), flow.owner_of(variable) if earlier.module is flow.module else None
+    return variable.isidentifier() or bool(outer and inner and not outer.is_class and inner.lies_in(outer))
 
 
 def _values(flow: FileFlow, terms: Iterable[Term], attributes: Term) -> Iterator[Value]:
