@@ -6,10 +6,10 @@ from itertools import pairwise
 from importguard.facts import ir
 from importguard.facts.kinds import CodeMatches, FootprintOf, TopLevel
 from importguard.graph.components import reachable, reversed_graph
-from importguard.graph.edges import surely_loaded
+from importguard.graph.edges import imports_named, surely_loaded, targets_of
 from importguard.graph.modules import Module
 from importguard.graph.snapshot import Snapshot
-from importguard.replay.events import Run
+from importguard.replay.events import Failure, Run
 from importguard.replay.machine import Machine, Semantics
 from importguard.replay.starts.commands import module_from
 from importguard.replay.starts.django_names import ASKING_FOR_THE_USER, MANAGEMENT, module_with_models
@@ -19,7 +19,7 @@ from importguard.replay.starts.running import Program, program_of, runs_of
 from importguard.replay.starts.start import Start
 from importguard.replay.statements import SEMANTICS
 from importguard.replay.traces import Traces
-from importguard.syntax.placement import DEFERRED, TYPE_ONLY
+from importguard.syntax.placement import DEFERRED, TYPE_ONLY, UNSURE
 
 Graph = Mapping[Module, set[Module]]
 
@@ -40,17 +40,28 @@ _HOLDERS = (("apps", "get_model"), ("django", "setup"), ("models", "Model"), ("u
 
 def needs_set_up(snapshot: Snapshot, modules: Iterable[Module]) -> bool:
     """Whether importing these loads models, which Django refuses until it has been set up."""
+    return any(_has_models(snapshot, each) for each in surely_loaded(modules))
 
-    def has_models(module: Module) -> bool:
-        records = [record for record in module.scan.imports if record.module.startswith("django.") and not record.flags]
-        if any(module_with_models(each.module, each.names) for each in records):
-            return True
-        if not any(each.module.startswith(_HOMES_OF_MODEL) for each in records):
-            return False
-        is_named_so = any(each.name.endswith(".models") for each in module.lineage)
-        return is_named_so or bool(snapshot.optional_fact(module, _DEFINES_A_MODEL))
 
-    return any(map(has_models, surely_loaded(modules)))
+def is_refused_first(snapshot: Snapshot, failure: Failure) -> bool:
+    """Whether a module with models finishes on the way, so that without a set-up Django raises before the cycle can."""
+    running = {site.module for site in failure.sites}
+    imported = ((site, *each) for site in failure.sites for each in imports_named(site.module, UNSURE))
+    above = (each for site, record, named in imported if record.line < site.line for each in named.lineage)
+    finished = reachable(above, lambda each: () if each in running else (*each.lineage, *targets_of(each, UNSURE)))
+    return any(
+        snapshot.optional_fact(each, _DEFINES_A_MODEL) for each in finished - running if _has_models(snapshot, each)
+    )
+
+
+def _has_models(snapshot: Snapshot, module: Module) -> bool:
+    records = [record for record in module.scan.imports if record.module.startswith("django.") and not record.flags]
+    if any(module_with_models(each.module, each.names) for each in records):
+        return True
+    if not any(each.module.startswith(_HOMES_OF_MODEL) for each in records):
+        return False
+    is_named_so = any(each.name.endswith(".models") for each in module.lineage)
+    return is_named_so or bool(snapshot.optional_fact(module, _DEFINES_A_MODEL))
 
 
 def launchers(snapshot: Snapshot, start: Start) -> set[Module]:

@@ -17,7 +17,7 @@ from importguard.replay.selection import Selection
 from importguard.replay.starts.commands import parse_start
 from importguard.replay.starts.conditions import Conditions
 from importguard.replay.starts.confirmation import Confirmation
-from importguard.replay.starts.django_runs import launchers, needs_set_up
+from importguard.replay.starts.django_runs import is_refused_first, launchers, needs_set_up
 from importguard.replay.starts.evident import (
     PROGRAM_NAMES,
     Evident,
@@ -104,7 +104,17 @@ class Starts:
     def averts(self, members: list[Module]) -> bool:
         """Whether Django loads the whole tangle safely. No module with models can be imported before it has."""
         is_loaded = any(each.set_up.issuperset(members) for each in self.outcomes.values())
-        return is_loaded and not self.is_doubted(members) and needs_set_up(self._snapshot, members)
+        is_safe = is_loaded or self._is_safe_in_any_site(members)
+        return is_safe and not self.is_doubted(members) and needs_set_up(self._snapshot, members)
+
+    def _is_safe_in_any_site(self, members: list[Module]) -> bool:
+        """A reusable app has no start, but wherever it is installed Django enters it by its `models`."""
+        crashes = self._verdicts.crashes
+        models = {each for member in members for each in member.lineage if each.name.endswith(".models")}
+        if not models or not models.isdisjoint(crashes) or any(each.uses_django for each in self.outcomes.values()):
+            return False
+        failures = (crashes[each] for each in members if each in crashes)
+        return surely_loaded(models).issuperset(members) and all(is_refused_first(self._snapshot, x) for x in failures)
 
     def may_avert(self, members: list[Module]) -> bool:
         """Whether Django may load the tangle from a safe side, by settings or code that could not be followed."""
