@@ -75,7 +75,8 @@ class KeptValues:
             elif home.startswith(_SETTINGS):
                 yield from (Change(home, each) for each in self._overriders(home) if is_between(each))
             elif reading.needs_working_directory:
-                yield from (Change("os.getcwd()", each) for each in self._texts.having("chdir(") if each is not module)
+                movers = (each for each in self._texts.having_in_code("chdir(") if each is not module)
+                yield from (Change("os.getcwd()", each) for each in movers)
             for state, words in libraries.PROCESS_STATE.items():
                 writers = (
                     (each for word in words for each in self._texts.having(word)) if reading.matches(state) else ()

@@ -236,6 +236,11 @@ class Texts:
         """The first line that assigns to what the pattern matches, or deletes it."""
         return self.derived(module, (store_line, target), lambda: store_line(self.of(module), target, near))
 
+    def having_in_code(self, text: str) -> list[Module]:
+        """The files that have it outside their strings and comments."""
+        found = ((each, re.finditer(re.escape(text), self.of(each))) for each in self.having(text))
+        return [each for each, matches in found if any(self.is_code(each, match.start()) for match in matches)]
+
     def is_code(self, module: Module, offset: int) -> bool:
         """Whether this place lies in no comment, and in no string but as a field."""
         spans = self.derived(module, _literals, lambda: _literals(self.of(module)))

@@ -149,6 +149,12 @@ class Choices:
                     # The user can overrule it.
                     self._draft.refuse((each,), doubt)
 
+    def note_doubt(self, cure: Cure) -> None:
+        """Record the doubt that kept a new order from stopping a crash."""
+        doubt = strongest(map(self._reason, cure))
+        if cure[0].kind == "reorder" and doubt and doubt.overridable and self._blocks(doubt, cure[0]):
+            self._draft.refuse(cure, doubt._replace(text=f"another order may stop the crash, but {doubt.text}"))
+
     def is_worth_studying(self, module: Module) -> bool:
         """Whether the file may be edited, and may have a remedy or a hold to report. It needs no parse."""
         if not self._case.paths.covers(module.path):

@@ -122,6 +122,13 @@ class Draft:
             if key not in self.holds or not self.holds[key].overridable:
                 self.holds[key] = reason
 
+    def restore(self, cures: dict[Cure, Reason | None]) -> None:
+        """Go back to these cures, each with its doubt."""
+        self.withdraw([cure for cure in self.cures if cure not in cures])
+        for cure, doubt in cures.items():
+            if cure not in self.cures:
+                self.add(cure, doubt)
+
     def set_aside(self, cures: Iterable[Cure]) -> Callable[[], None]:
         """Withdraw these for a trial. The result puts them back."""
         doubts = {cure: self.cures[cure] for cure in cures}

@@ -15,6 +15,7 @@ from importguard.remedies.draft import Draft
 from importguard.remedies.loop_cures import LoopCures
 from importguard.remedies.other_orders import prefer_other_orders
 from importguard.remedies.remedy import Cure
+from importguard.remedies.sharing import share_new_modules
 from importguard.remedies.untangling import tangled
 from importguard.remedies.verifier import at_risk, crashes_of, risks_of, take_back_setbacks
 from importguard.replay.analysis import Tangle, loop_of
@@ -87,6 +88,7 @@ class _Repair:
         self._pursue_risks()
         self._draft.repairs.update(self._serving)
         prefer_other_orders(self._draft, self._choices, self._to_reorder)
+        share_new_modules(self._draft, self._choices)
         self._explain()
 
     def _pursue_risks(self) -> None:
@@ -101,10 +103,7 @@ class _Repair:
         added = [cure for cure in self._draft.cures if cure not in cures]
         is_better = not self._failures() and self._possible().keys() < at_first.keys()
         if not is_better or any(self._choices.doubt(cure) > 1 for cure in added):
-            self._draft.withdraw(added)
-            for cure, doubt in cures.items():
-                if cure not in self._draft.cures:
-                    self._draft.add(cure, doubt)
+            self._draft.restore(cures)
             self._serving = serving
 
     def _possible(self) -> dict[str, Failure]:
@@ -122,6 +121,9 @@ class _Repair:
                     where = left.origin.sites[-1].module.name
                     self._draft.refuse(cure, Reason(f"moving it is not enough, since `{where}` would still crash"))
             self._choices.note_holds(link, only_typed=not self._case.options.kinds)
+        for failure in failures if self._to_reorder else ():
+            for cure in self._cures.in_place(failure.origin)():
+                self._choices.note_doubt(cure)
 
     def _failures(self) -> dict[str, Failure]:
         crashes = crashes_of(self._draft.outcome()) if self._wanted else {}

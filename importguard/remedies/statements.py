@@ -11,6 +11,7 @@ from itertools import pairwise, takewhile
 from importguard.evidence.candidates import TYPE_MAKERS
 from importguard.graph.components import reachable
 from importguard.remedies.filling import fills_when_called, only_fills
+from importguard.remedies.wrapping import is_only_wrapped
 from importguard.syntax.parsing import (
     DefinitionNode,
     FunctionNode,
@@ -123,6 +124,7 @@ class Statements:
         self.shares_lines = len({each.line for each in self.all}) < len(self.all)
         self._is_type: dict[ast.AST, bool] = {}
         """For each string whose role shows in the code around it."""
+        self._only_wrapped: dict[Statement, bool] = {}
         tops = {each.node: each for each in self.all}
         owners: dict[ast.AST, Statement] = {}
         for node, place in references.nodes:
@@ -179,11 +181,11 @@ class Statements:
 
     def needed_to_run(self, statement: Statement) -> set[str]:
         """The variables that may be read while it runs, through the file's own functions too."""
-        return self.needed_to_use(statement) if statement.calls else statement.reads_now
+        return self.needed_to_use(statement) if self._runs_the_file(statement) else statement.reads_now
 
     def needed_to_define(self, statement: Statement) -> set[str]:
         """The same, if what it defines is not called meanwhile, as a metaclass or a decorator seldom does."""
-        return reachable(statement.reads_now, self._read_by) if statement.calls else statement.reads_now
+        return reachable(statement.reads_now, self._read_by) if self._runs_the_file(statement) else statement.reads_now
 
     def needed_to_use(self, statement: Statement) -> set[str]:
         """The same once its functions are called."""
@@ -194,6 +196,14 @@ class Statements:
         """What the statements that are run for their effect may read."""
         actions = (each for each in self.all if isinstance(each.node, ast.Expr))
         return set[str]().union(*map(self.needed_to_run, actions))
+
+    def _runs_the_file(self, statement: Statement) -> bool:
+        """Whether it may call one of the file's functions."""
+        if statement.calls and statement not in self._only_wrapped:
+            self._only_wrapped[statement] = is_only_wrapped(
+                statement.node, lambda name: [each.node for each in self.binding.get(name, ())]
+            )
+        return statement.calls and not self._only_wrapped[statement]
 
     def _read_by(self, name: str) -> Iterable[str]:
         return {read for each in self.binding.get(name, ()) for read in each.reads}

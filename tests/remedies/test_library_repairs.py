@@ -241,3 +241,82 @@ def test_one_guard_beats_a_deferral_in_every_plug_in(tmp_path):
         **{f"app/rules/r{n}.py": rule for n in range(8)},
     }
     assert repaired(tmp_path, files) == ["app/util.py"]
+
+
+def reading_its_module(owner):
+    return {
+        "app/__init__.py": "",
+        "app/page.py": "from app.utils.getters import getter\n"
+        f"class Page:\n    def home(self): return {owner}.__module__\n",
+        "app/settings.py": "from app.utils.getters import getter\nURL = getter(globals())\n",
+        "app/utils/__init__.py": "from .translation import *\n",
+        "app/utils/getters.py": "def getter(key): return key\n",
+        "app/utils/translation.py": "from app.settings import URL\nPREFIX = URL\n",
+    }
+
+
+def test_the_module_of_another_object_does_not_keep_a_function_in_place(tmp_path):
+    assert "app/_getter.py" in repaired(tmp_path, reading_its_module("self"))
+
+
+def test_the_function_s_own_module_does(tmp_path):
+    assert "reads `__module__`" in fix(write_project(tmp_path, reading_its_module("getter")), "--remedies", "all").out
+
+
+def wrapped_by(decorator):
+    return {
+        "app/helpers.py": "from app.lazy import *\nKINDS = (list, Lazy)\ndef copy(value): return value\n",
+        "app/lazy.py": "import reprlib\nimport app.helpers\n"
+        "def lazily(make):\n    def wrapper(*given): return Lazy()\n    return wrapper\n"
+        "def at_once(make): return make(None)\n"
+        f"class Lazy:\n    @{decorator}\n    def copy(self): return app.helpers.copy(self)\n",
+        "app/user.py": "import app.helpers\ndef use(): return app.helpers.copy(1)\n",
+    }
+
+
+@pytest.mark.parametrize("decorator", ["reprlib.recursive_repr()", "lazily"])
+def test_an_import_moves_below_a_class_whose_methods_are_only_wrapped(tmp_path, decorator):
+    assert repaired(tmp_path, wrapped_by(decorator), remedies="reorder") == ["app/lazy.py"]
+    assert output_of(tmp_path, "import app.lazy, app.user; print(app.user.use())") == "1\n"
+
+
+def test_no_order_is_taken_that_leaves_a_star_without_a_name_in_use(tmp_path):
+    user = "from app.helpers import *\ndef use(): return app.helpers.copy(1)\n"
+    write_project(tmp_path, {"app/__init__.py": "", **wrapped_by("staticmethod"), "app/user.py": user})
+    assert "would come too early for it" in fix(tmp_path, "--remedies", "reorder").out
+    assert "NameError: name 'app'" not in outcome_of(tmp_path, "import app.lazy, app.user; app.user.use()").raised
+
+
+def test_it_stays_above_a_method_that_its_decorator_calls(tmp_path):
+    before = snapshot(write_project(tmp_path, {"app/__init__.py": "", **wrapped_by("at_once")}))
+    fix(tmp_path, "--remedies", "reorder")
+    assert changed(before, tmp_path) == []
+
+
+def test_a_definition_that_has_moved_is_imported_from_there_by_all(tmp_path):
+    def commands(count):
+        return "from app.cli.main import style\n" + "".join(f"def run{n}(): return style()\n" for n in range(count))
+
+    files = {
+        "app/cli/__init__.py": "from app.cli.main import style\n",
+        "app/cli/auth.py": "def checked(command): return command\n",
+        "app/cli/few.py": commands(2),
+        "app/cli/many.py": commands(7),
+        "app/cli/main.py": "def style(): return 1\nfrom app.cli.few import run0\nfrom app.cli.many import run1\n"
+        "from app.feed import feed\nCOMMANDS = [run0, run1, feed]\n",
+        "app/feed.py": "from app.cli.auth import checked\nfrom app.cli.main import style\n"
+        "@checked\ndef feed(): return style()\n",
+    }
+    fix(write_project(tmp_path, {"app/__init__.py": "", **files}), "--remedies", "all")
+    assert not cpython_failures(tmp_path)
+    assert (tmp_path / "app/cli/few.py").read_text() == commands(2).replace("main", "_style")
+
+
+def test_a_change_of_folder_in_a_string_holds_no_import(tmp_path):
+    files = {
+        "app/a.py": "import app.b\nfrom app import conf\nclass A(app.b.B): ...\n",
+        "app/b.py": "class B:\n    def make(self): return app.a.A()\nimport app.a\n",
+        "app/conf.py": "import os\nHERE = os.getcwd()\n",
+        "app/template.py": "SCRIPT = 'os.chdir(HERE)'\n",
+    }
+    assert repaired(tmp_path, files, remedies="defer") == ["app/b.py"]

@@ -1,5 +1,6 @@
 """Move a definition, and what only it needs, to a new module outside the cycle, and import it back."""
 
+import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -248,7 +249,8 @@ def objections(case: Case, candidate: Candidate, remedy: Remedy) -> Iterator[Rea
         if guarded := {each.variable for each in remedy.created.excerpt.guarded}:
             yield case.judge.against_hiding(source, guarded, lines_of(moved))
         if any(isinstance(each.node, DefinitionNode) for each in moved):
-            yield _reader_of_homes(case, source, remedy)
+            has_class = any(isinstance(each.node, ast.ClassDef) for each in moved)
+            yield _reader_of_homes(case, source, remedy, has_class)
         bases = [base for each in moved for base in _outside_bases(case, source, each.binds)]
         if app_of(source) and "django.db.models.Model" in bases:
             yield Reason(f"Django looks for the app's models in `{source.name}`", True)
@@ -277,7 +279,7 @@ def _outside_bases(case: Case, source: Module, names: set[str]) -> list[str]:
     return [base for each in made if each.is_class for base in meanings.ancestry(each) if isinstance(base, str)]
 
 
-def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | None:
+def _reader_of_homes(case: Case, source: Module, remedy: Remedy, has_class: bool) -> Reason | None:
     """A file that the definition is handed to, or that walks its package, may know it by its module."""
     texts = case.judge.texts
     near, package = {source, *remedy.gains, *texts.importers.get(source, ())}, source.package
@@ -285,7 +287,10 @@ def _reader_of_homes(case: Case, source: Module, remedy: Remedy) -> Reason | Non
         is_walking = _may_be_given(case, user, package) and texts.find(
             user, r"\b(?:iter_modules|walk_packages|getmembers)\("
         )
-        if (user in near or is_walking) and (line := texts.find(user, r"(?<!\))\.__module__\b", "__module__")):
+        # `self` can be the moved class only in a file that may hold one of its bases.
+        may_be_self = has_class and (user is source or case.loads(remedy.gains, user))
+        reading = r"(?<!\))" + r"(?<!\bself)(?<!\bself\.__class__)" * (not may_be_self) + r"\.__module__\b"
+        if (user in near or is_walking) and (line := texts.find(user, reading, "__module__")):
             # A search for plug-ins passes over what a module only imports.
             is_search = bool(
                 is_walking and texts.find(user, r"\.__module__ *[=!]=|[=!]= *\w+\.__module__", "__module__")

@@ -7,11 +7,13 @@ from dataclasses import replace
 from itertools import islice, takewhile, zip_longest
 
 from importguard.evidence.candidates import Candidate
+from importguard.evidence.reasons import Reason, strongest
 from importguard.evidence.same_value import may_offer
 from importguard.graph.components import reachable
 from importguard.graph.cuts import Link
 from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
+from importguard.graph.origins import starred
 from importguard.remedies.case import Case
 from importguard.remedies.completing import completing, too_early
 from importguard.remedies.filling import goes_through, runs_the_program
@@ -27,6 +29,22 @@ from importguard.syntax.placement import DEFERRED
 
 def cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Iterator[Cure]:
     """The failure's lines must be those of the case's own version of the two files."""
+    for cure in _cures(case, failure, victim, reader):
+        missed = strongest(_missed_by_star(case, reader, victim, each.site.variable) for each in cure)
+        yield tuple(replace(each, doubt=strongest([each.doubt, missed])) for each in cure)
+
+
+def _missed_by_star(case: Case, reader: Module, source: Module, name: str) -> Reason | None:
+    """In any order, the running import binds its name only after the reader has copied the others."""
+    statements = case.statements(reader)
+    if name == "*" or not statements or name in statements.binding or source not in starred(case.modules, reader):
+        return None
+    need = strongest(case.judge.reexports.reasons(reader, name))
+    text = f"the `import *` in `{reader.name}` would come too early for it, and {need.text}" if need else ""
+    return Reason(text, True, is_likely=True) if need and not need.overridable else None
+
+
+def _cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Iterator[Cure]:
     if not case.paths.covers(victim.path):
         return
     line = next((site.line for site in failure.sites if site.module.path == victim.path), 0)
