@@ -38,14 +38,12 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
         return []
     state = {path[0] for path in paths}.union(*map(statements.needed_to_use, definitions)) & statements.binding.keys()
     found = {each for name in state for each in statements.binding[name][1:] if _rebinds(each, name)}
+    is_program = source.folder is None and (is_failing_script(case, source) or is_run(source))
     for effect, line in case.judge.effects.of_scope(flow, 0):
         statement = statements.covering(line) if effect.module is source and effect.name in state else None
-        if (
-            statement
-            and effect.is_sure
-            and statement is not statements.binding[effect.name][0]
-            and builds(statement.node)
-        ):
+        # Only a program has work of its own. What any other module changes as it loads, it sets up.
+        is_set_up = statement and effect.is_sure and (builds(statement.node) or not is_program)
+        if statement and is_set_up and statement is not statements.binding[effect.name][0]:
             is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
             found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
     first_steps = {x for path in paths if path[1:] for x in _first_steps(case, source, statements, path[0])}
@@ -56,7 +54,6 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
     found = first_steps if has_plugin else found | first_steps
     defined_at = min(each.line for each in definitions)
     variables = {each.site.variable for each in leading}
-    is_program = source.folder is None and (is_failing_script(case, source) or is_run(source))
 
     def may_precede(statement: Statement) -> bool:
         """The file may need the reader here, import it on purpose, or begin its own work."""

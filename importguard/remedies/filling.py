@@ -46,6 +46,8 @@ def builds(node: ast.stmt) -> bool:
             return any(builds(each) for block in blocks_of(node) for each in block)
         case ast.Assign([ast.Attribute() | ast.Subscript()]):
             return True
+        case ast.Assign([ast.Name(constant)], ast.Call(ast.Name())) if constant.isupper():
+            return True
         case ast.Expr(ast.Call(callee)) | ast.Assign(value=ast.Call(callee)) | ast.AnnAssign(value=ast.Call(callee)):
             return bool(_BUILDS.match(last_name(callee)))
         case ast.AugAssign(_, ast.Add() | ast.BitOr(), ast.List() | ast.Tuple() | ast.Dict() | ast.Set()):

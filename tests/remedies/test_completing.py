@@ -15,6 +15,15 @@ VALUES = {
     "an assignment's call": (f"TABLE = [1]\n{ADD}TWO = add(2)", "len(TABLE)"),
     "a loop": (f"TABLE = [1]\n{ADD}for each in [2]: add(each)", "len(TABLE)"),
     "a function": ("TABLE = [1]\ndef run_setup(): TABLE.append(2)\nrun_setup()", "len(TABLE)"),
+    "an instance that enters itself": (
+        "TABLE = [1]\nclass Colour:\n    def __init__(self, name): TABLE.append(self)\nRED = Colour('red')",
+        "len(TABLE)",
+    ),
+    "the same, by an attribute of its class": (
+        "TABLE = [1]\nclass Colour:\n    all = TABLE\n    def __init__(self): self.all.append(self)\nRED = Colour()",
+        "len(TABLE)",
+    ),
+    "a function of any name": ("TABLE = [1]\ndef colour(name): TABLE.append(name)\nRED = colour('red')", "len(TABLE)"),
     "a method as decorator": (
         "class Table(list):\n    def enter(self, f): self.append(f)\nTABLE = Table([1])\n@TABLE.enter\ndef f(): ...",
         "len(TABLE)",

@@ -58,6 +58,8 @@ class _Search:
         if self._enters(term[1:]) and (is_self or (not method and term[0] in flow.sources)):
             for source in _stored_in(flow, term[1]):
                 yield from self.around(flow, source + term[2:], steps, free, with_items=False)
+        if self._enters(term[1:]) and is_self and method and method.parent:
+            yield from self._of_class(method.parent, term[1:], steps, free)
 
     def _enters(self, attributes: Term) -> bool:
         """Whether it is about what the first attribute holds, and not about putting something else there."""
