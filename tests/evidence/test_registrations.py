@@ -38,6 +38,7 @@ class Box:
 app = App()
 """
 VIEW = "\ndef view(): pass"
+OWN = "class Own(core.Base): pass\n"
 # What `core` has besides, and what `plugin` does.
 REGISTRATIONS = {
     "a decorator that another method makes": ("", f"@core.app.get('/'){VIEW}"),
@@ -106,6 +107,26 @@ REGISTRATIONS = {
         "@single\nclass Site(App): pass\napp = Site()",
         "core.Site().mount(1)",
     ),
+    "a list that a class inherits": ("class Base:\n    hooks = []\nITEMS = Base.hooks", f"{OWN}Own.hooks.append(1)"),
+    "the same, through an instance": (
+        "class Base:\n    hooks = []\nITEMS = Base.hooks",
+        f"{OWN}own = Own()\nown.hooks.append(1)",
+    ),
+    "a method of a built-in base": (
+        "class Hooks(list):\n    def keep(self, item): super().append(item)\nITEMS = Hooks()",
+        "core.ITEMS.keep(1)",
+    ),
+    "a computed attribute": ("def on(owner, kind): getattr(owner, kind).append(1)", "core.on(core.app, 'views')"),
+    "a computed method in a function": ("def on(owner, kind): getattr(owner, kind)(1)", "core.on(core.app, 'mount')"),
+    "a view": ("flags = memoryview(bytearray(2))\ndef count(): return flags[0]", "own = core.flags[:1]\nown[0] = 1"),
+    "a variable of the context": (
+        "import contextvars\nlevel = contextvars.ContextVar('level', default=0)\ndef count(): return level.get()",
+        "token = core.level.set(1)",
+    ),
+    "a stack of things to close": (
+        "stack = contextlib.ExitStack()\ndef count(): return stack.close() or len(ITEMS)",
+        "done = core.stack.callback(core.note, 1)",
+    ),
     "a variable of two closures": (
         "def counter():\n    count = 0\n    def step():\n        nonlocal count\n        count += 1\n"
         "    def items(): return [1] * count\n    return step, items\nstep, items = counter()\n"
@@ -130,6 +151,22 @@ HARMLESS = {
     "what a context manager puts back": (
         "@contextlib.contextmanager\ndef group():\n    ITEMS.append(1)\n    yield\n    ITEMS.pop()",
         "with core.group(): pass",
+    ),
+    "a copy": ("", "mine = core.ITEMS.copy()\nmine.append(1)"),
+    "a slice": ("", "mine = core.ITEMS[:]\nmine.append(1)"),
+    "a field's default": (
+        "@dataclasses.dataclass\nclass Menu:\n    items: list = dataclasses.field(default_factory=list)\n"
+        "    def keep(self, item): self.items.append(item)",
+        "menu = core.Menu()\nmenu.keep(1)",
+    ),
+    "the other half of a pair": (
+        "class Query:\n    def __init__(self, on): self.on, self.tests = on, []\n"
+        "    def where(self, test): self.tests.append(test)",
+        "core.Query(core.app).where(1)",
+    ),
+    "a setter for an inherited property": (
+        "class Base:\n    @property\n    def size(self): return 1",
+        "class Own(core.Base):\n    @core.Base.size.setter\n    def size(self, value): pass",
     ),
     "the cache of a wrapper": (
         "def cached(maker):\n    made = {}\n    def wrapper(name):\n        made[name] = maker(name)\n"
@@ -192,3 +229,50 @@ def test_annotations_that_a_registry_resolves_still_resolve(tmp_path, more, acti
     assert output_of(tmp_path, as_script("main.py")) == "1\n"
     assert "reads the annotations" in fix(tmp_path).out
     assert output_of(tmp_path, as_script("main.py")) == "1\n"
+
+
+RECORD = "class Record:\n    thing: Thing\n"
+# The library that it needs, what `core` has, and what `user` has. Its `hints()` gives 1 while `Thing` resolves.
+CALLED_BACK = {
+    "a hook of `json`": (
+        "json",
+        "def encode(value): return len(typing.get_type_hints(type(value)))",
+        f"{RECORD}def hints(): return json.dumps(Record(), default=core.encode)",
+    ),
+    "a subscript": (
+        "json",
+        "class Hints:\n    def __getitem__(self, kind): return len(typing.get_type_hints(kind))\nhints = Hints()",
+        f"{RECORD}def hints(): return core.hints[Record]",
+    ),
+    "an override of a library's method": (
+        "click",
+        "class Group(click.Group):\n    def add_command(self, command):\n"
+        "        ITEMS.extend(typing.get_type_hints(command.callback))\n"
+        "        super().add_command(command)\ncli = Group()",
+        "@core.cli.command()\ndef show(thing: Thing): pass\ndef hints(): return len(core.ITEMS)",
+    ),
+    "the commands of a group": (
+        "click",
+        "@click.group()\ndef cli(): pass\n"
+        "def hints(): return sum(len(typing.get_type_hints(each.callback)) for each in cli.commands.values())",
+        "@core.cli.command()\ndef show(thing: Thing): pass\nhints = core.hints",
+    ),
+}
+
+
+@pytest.mark.parametrize(("library", "more", "action"), CALLED_BACK.values(), ids=CALLED_BACK)
+def test_annotations_that_called_back_code_resolves_still_resolve(tmp_path, library, more, action):
+    user = project(tmp_path, f"import typing, {library}\n{more}", "") / "user.py"
+    user.write_text(f"{user.read_text()}import core, {library}\n{action}\n")
+    assert output_of(tmp_path, "import user; print(user.hints())") == "1\n"
+    assert "reads the annotations" in fix(tmp_path).out
+    assert output_of(tmp_path, "import user; print(user.hints())") == "1\n"
+
+
+def test_a_route_whose_method_is_computed_keeps_its_annotations(tmp_path):
+    more = "import fastapi\napi = fastapi.FastAPI()\ndef add(method, view): getattr(api, method)('/')(view)"
+    user = project(tmp_path, more, "") / "user.py"
+    user.write_text(f"{user.read_text()}import core\ncore.add('post', run)\n")
+    before = snapshot(tmp_path)
+    assert "reads the annotations" in fix(tmp_path).out
+    assert changed(before, tmp_path) == []

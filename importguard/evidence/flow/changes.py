@@ -1,5 +1,6 @@
 """Whose object a write changes: a module's, a library's, or that of a function's caller."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -7,11 +8,12 @@ from importguard.evidence.flow import libraries
 from importguard.evidence.flow.containers import containers
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, Definition, Passed, Term
-from importguard.evidence.flow.meanings import Home, Meanings
+from importguard.evidence.flow.meanings import Home, InstanceOf, Meaning, Meanings
 from importguard.evidence.flow.own_affairs import interns
 from importguard.graph.modules import Module
 
 _MAX_PATH = 2
+_FIELD = re.compile(r"\b(?:[Ff]ield|Factory|attrib|ib|PrivateAttr)$")
 
 
 class Effect(NamedTuple):
@@ -74,6 +76,8 @@ class Changes:
                         yield Effect(home.module, home.variable, is_sure)
                 elif isinstance(home, str) and is_own and term[0] == known[0]:
                     yield Effect(None, home, is_sure)
+            if len(known) > (1 if is_inside else 2):
+                yield from self._of_class_attribute(home_flow, known, is_sure)
             call = home_flow.call_of(known[0])
             if call and may_bind and not call.arguments:
                 getters = (each for each in self._meanings.of(home_flow.module, call.callee) if isinstance(each, str))
@@ -105,8 +109,24 @@ class Changes:
         if made and function.binding != "static" and variable == function.local(function.parameters[0]) and term[1:]:
             if path and interns(self._meanings, function, term[1]):
                 return
-            if term[1] == "__class__" or (path and _is_shared(flow, function, made, term[1])):
+            is_of_the_class = function.binding == "class" and path and not is_renewed
+            if term[1] == "__class__" or is_of_the_class:
                 yield Effect(flow.module, made.variable, is_sure)
+
+    def _of_class_attribute(self, flow: FileFlow, term: Term, is_sure: bool) -> Iterator[Effect]:
+        """What a class's body assigns is one object for its subclasses and instances, unless they get their own."""
+        meanings, name, function = self._meanings, term[1], flow.owner_of(term[0])
+        if function and (interns(meanings, function, name) or _renews(flow, function, term[:2])):
+            return
+        for owner in meanings.of(flow.module, [term[:1]]):
+            made = owner.of if isinstance(owner, InstanceOf) else owner
+            ancestry = meanings.ancestry(made) if isinstance(made, Definition) and made.is_class else []
+            homes = ((each, meanings.flow(each.module)) for each in ancestry if isinstance(each, Definition))
+            classes = [(each, home) for each, home in homes if home]
+            base = next((each for each, home in classes if each.local(name) in home.sources), None)
+            is_own = isinstance(owner, InstanceOf) and any(_gives_to_each(*each, name, ancestry) for each in classes)
+            if base and not is_own:
+                yield Effect(base.module, base.variable, is_sure)
 
     def _is_import(self, home: Home) -> bool:
         return home.variable in self._meanings.texts.bindings(home.module) or home.variable in home.module.children
@@ -142,13 +162,13 @@ def _renews(flow: FileFlow, function: Definition, target: Term) -> bool:
     return any(each.target == target and each.scope == function.scope and not each.is_conditional for each in writes)
 
 
-def _is_shared(flow: FileFlow, method: Definition, made: Definition, attribute: str) -> bool:
-    """Whether the attribute that a method reaches through its first parameter is one object for the whole class."""
-    if method.binding == "instance" and made.local(attribute) not in flow.sources:
-        return False
-    replacing = [
-        write for part in flow.storing(f".{attribute}") for write in part.writes if write.target[1:] == (attribute,)
-    ]
-    if method.binding == "class":
-        return not any(write.scope == method.scope and not write.is_conditional for write in replacing)
-    return {write.scope for write in replacing}.isdisjoint(member.scope for member in made.members)
+def _gives_to_each(made: Definition, flow: FileFlow, attribute: str, ancestry: list[Meaning]) -> bool:
+    """Whether its instances get a value of their own: from one of its methods, or as the field of a record."""
+    writes = (write for part in flow.storing(f".{attribute}") for write in part.writes)
+    if not {each.scope for each in writes if each.target[1:] == (attribute,)}.isdisjoint(x.scope for x in made.members):
+        return True
+    variable = made.local(attribute)
+    makers = (flow.call_of(term[0]) for term in flow.sources[variable])
+    is_model = any(isinstance(each, str) and each.startswith("pydantic") for each in ancestry)
+    is_declared = variable in flow.types and not any("ClassVar" in term for term in flow.types[variable])
+    return (is_model and is_declared) or any(each and _FIELD.search(each.spelling) for each in makers)

@@ -66,13 +66,16 @@ class _Search:
         return len(attributes) > (0 if self._is_entered else 1)
 
     def _of_result(self, flow: FileFlow, call: Call, rest: Term, steps: int, free: int) -> Iterator[Known]:
-        for callee in call.callee:
-            if len(callee) > 1 and callee[-1] in CONTAINER_READS:
+        for callee in (each for each in call.callee if len(each) > 1 and each[-1] in CONTAINER_READS):
+            # What the project's own `copy` shares is seen in its code.
+            if callee[-1] != "copy" or not any(map(self._meanings.entered, self._meanings.of(flow.module, [callee]))):
                 yield from self.around(flow, callee[:-1], steps + 1, free)
         for meaning in self._meanings.of(flow.module, call.callee):
             given: list[Term] = []
             if meaning in VIEWS and call.arguments:
                 given += call.arguments[0][1]
+            elif meaning == "builtins.super" and (method := flow.definition(call.scope)) and method.binding != "static":
+                given.append((method.local(method.parameters[0]), *rest))
             elif meaning in PAIRINGS:
                 given += [term + rest for _, terms in call.arguments for term in terms]
             if isinstance(meaning, Definition) and (home := self._meanings.flow(meaning.module)):

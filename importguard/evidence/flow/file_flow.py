@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
 
 from importguard.errors import UnreadableSourceError
-from importguard.evidence.flow.files import PART_SIZE, Call, Definition, Part
+from importguard.evidence.flow.files import PART_SIZE, Call, Definition, Part, Term
 from importguard.evidence.flow.lowering import lower, lower_body
 from importguard.evidence.texts import Texts
 from importguard.graph.modules import Module
@@ -128,6 +128,16 @@ class FileFlow:
     def call_of(self, variable: str) -> Call | None:
         """The call whose result this variable is."""
         return self.call(int(variable[1:])) if variable[0] == "#" else None
+
+    def looked_up_in(self, call: Call) -> list[Term]:
+        """The `owner` of `getattr(owner, name)(...)`, also where a variable or another call lies between."""
+        pending = list(call.callee)
+        for term in pending:
+            maker = self.call_of(term[0])
+            if maker and maker.spelling == "getattr" and maker.callee == [("getattr",)] and maker.arguments:
+                return maker.arguments[0][1]
+            pending += [each for each in (maker.callee if maker else self.aliases[term[0]]) if each not in pending]
+        return []
 
     def calls_in(self, scope: int) -> dict[int, Call]:
         return {number: call for number, call in self.body_of(scope).calls.items() if call.scope == scope}

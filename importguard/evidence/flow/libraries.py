@@ -14,8 +14,8 @@ def _prefixes(names: str) -> re.Pattern[str]:
 CONTAINER_READS = frozenset("_asdict copy get items keys pop popitem popleft setdefault values".split())
 SEQUENCE_WRITES = frozenset("append appendleft extend insert".split())
 CONTAINER_WRITES = SEQUENCE_WRITES | {"add", "put", "setdefault", "update"}
-CONTAINER_CHANGES = CONTAINER_WRITES | {"clear", "discard", "pop", "remove", "sort"}
-VIEWS = ("builtins.vars", "collections.ChainMap", "weakref.proxy")
+CONTAINER_CHANGES = CONTAINER_WRITES.union("__delitem__ __setattr__ __setitem__ clear discard pop remove sort".split())
+VIEWS = ("builtins.getattr", "builtins.vars", "collections.ChainMap", "weakref.proxy")
 """A change to their result is one to their first argument."""
 PAIRINGS = ("builtins.enumerate", "builtins.reversed", "builtins.zip", "itertools.chain")
 """They give out the items of their arguments."""
@@ -167,6 +167,7 @@ _LASTING_METHODS = {
     **dict.fromkeys(("mkdir", "touch", "unlink", "write_bytes", "write_text"), "the file system"),
     **dict.fromkeys(("create_all", "execute", "executemany", "executescript"), "a database"),
     "start": "what runs in the background",
+    "install": "the process",
 }
 """Called for their effect, they change more than their object, whoever owns that."""
 GETTERS = re.compile(r"[\w.]*\.(?:get|current_)\w+$")
@@ -216,7 +217,8 @@ CONTEXT_PROXIES = re.compile(r"flask\.(?:current_app|g|request|session)\.")
 """They stand for something only while an application runs."""
 ONLY_ON_WINDOWS = ("ctypes.OleDLL", "ctypes.WinDLL", "ctypes.oledll", "ctypes.windll")
 ARGUMENT_CHANGERS = frozenset(
-    "builtins.delattr builtins.setattr sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
+    "builtins.delattr builtins.setattr heapq.heapify operator.setitem xml.etree.ElementTree.SubElement "
+    "sqlalchemy.Index sqlalchemy.Table sqlalchemy.schema.Table sqlalchemy.event.listen".split()
 ).union(INSERTERS)
 _INERT = _prefixes(
     "builtins.float builtins.getattr builtins.hash builtins.int builtins.iter builtins.len builtins.str "
@@ -226,6 +228,7 @@ _INERT = _prefixes(
     "warnings.warn abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
     "dataclasses enum functools.cache functools.cached_property functools.lru_cache functools.total_ordering "
     "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated "
+    "django.contrib.auth.decorators django.db.transaction.atomic django.utils.decorators django.views.decorators "
     "wrapt.decorator wrapt.function_wrapper wrapt.ObjectProxy wrapt.synchronized"
 )
 """As a decorator or a statement, these change nothing outside the module that uses them."""
@@ -263,8 +266,13 @@ def tracks_subclasses(base: str) -> bool:
 
 def lasting_reach(dotted: str, method: str) -> str | None:
     """What a method changes beyond its object. `dotted` is empty where that object is not known."""
+    if dotted.endswith("_context().push"):
+        return "the current context"
     return _LASTING_METHODS.get("write_text" if dotted.startswith("builtins.open().write") else method)
 
 
 def is_inert(dotted: str) -> bool:
+    owner, _, method = dotted.rpartition("().")
+    if owner == "contextlib.ExitStack" or (owner.startswith("builtins.") and method in CONTAINER_CHANGES):
+        return False
     return bool(_INERT.match(dotted)) or dotted.rstrip("()") in _MAKING_REGISTRIES

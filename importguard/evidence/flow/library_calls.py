@@ -13,7 +13,7 @@ from importguard.evidence.flow.own_affairs import classifies_own_class, is_own_l
 from importguard.sources.standard_library import is_standard
 
 _REGISTERS = re.compile(r"register|connect")
-_ADDS = re.compile(r"register|\.add_\w+$")
+_ADDS = re.compile(r"register|\.(?:add_\w+|callback|enter|enter_context|set)$")
 _OF_A_BASE = re.compile(r"[\w.]+\.__(?:init|(?:set|del)(?:attr|item))__")
 """As in `Exception.__init__(self)`."""
 _JOINS_A_NAMED_SIGNAL = re.compile(r"\.[a-z_]+\(\)\.(?:connect|connect_via|subscribe)(?:\(\))?$")
@@ -42,12 +42,13 @@ class LibraryCalls:
         elif libraries.SETTERS.match(callee):
             if not (callee.startswith("warnings.") and call.line in flow.part_at(call.line).undone_lines):
                 yield Effect(None, callee)
-        elif callee == "builtins.getattr()" and call.kind != "value":
-            yield from self._of_unknown_callable(flow, call)
+        elif callee.rstrip("()") == "builtins.getattr" and callee.endswith(")") and call.kind != "value":
+            yield from self._of_computed_method(flow, call)
         elif (
             classifies_own_class(self._meanings, flow, call, callee)
             or releases_own_object(flow, call, callee)
             or libraries.is_inert(callee)
+            or (call.kind == "decorator" and call.spelling.endswith((".deleter", ".getter", ".setter")))
         ):
             return
         elif call.kind == "value" and not (changes or _ADDS.search(call.spelling)):
@@ -84,14 +85,19 @@ class LibraryCalls:
 
     def _of_unknown_callable(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
         """What a module calls for its effect may change the variable that it comes from."""
-        is_unknown = all(each in (None, "builtins.getattr()") for each in self._meanings.of(flow.module, call.callee))
+        is_unknown = not any(self._meanings.of(flow.module, call.callee))
         for term in call.callee if is_unknown and not call.scope else ():
             if any(known[0].startswith(LAMBDA) for _, known in containers(self._meanings, flow, term)):
                 continue
             while (maker := flow.call_of(term[0])) and maker.callee:
-                is_lookup = maker.spelling == "getattr" and maker.arguments and maker.arguments[0][1]
-                term = maker.arguments[0][1][0] if is_lookup else maker.callee[0]
+                term = maker.callee[0]
             yield from self._changes.to(flow, (*term, INSIDE), is_sure=False)
+
+    def _of_computed_method(self, flow: FileFlow, call: Call) -> Iterator[Effect]:
+        for owner in flow.looked_up_in(call):
+            held = self._meanings.of(flow.module, [owner])
+            if not any(isinstance(each, str) and libraries.is_inert(each) for each in held):
+                yield from self._changes.to(flow, (*owner, INSIDE), is_sure=False)
 
     def _of_kept_result(self, flow: FileFlow, call: Call, callee: str, receivers: list[Term]) -> Iterator[Effect]:
         """As `cors = CORS(app)` and `view = app.route("/")(view)` change the library's object `app`."""
@@ -116,7 +122,11 @@ class LibraryCalls:
         """The term, if it is what a function of the project gives, or a view of something."""
         call = flow.call_of(term[0])
         callees = self._meanings.of(flow.module, call.callee) if call else []
-        return [term] if any(each in libraries.VIEWS or self._meanings.entered(each) for each in callees) else []
+        return (
+            [term]
+            if any(each in (*libraries.VIEWS, "builtins.super") or self._meanings.entered(each) for each in callees)
+            else []
+        )
 
     @staticmethod
     def _root(flow: FileFlow, term: Term) -> Term:

@@ -209,7 +209,8 @@ class _Lowering:
                         self._write(target, place)
             case ast.Assign():
                 for target in node.targets:
-                    self._assign(target, node.value, place, _is_alias(target, node.value))
+                    for each, value in _paired(target, node.value) or [(target, node.value)]:
+                        self._assign(each, value, place, _is_alias(each, value))
             case ast.AnnAssign():
                 self._annotated(node, place)
             case ast.NamedExpr():
@@ -392,7 +393,21 @@ def _module_lookup(node: ast.Subscript) -> ast.Call | None:
 
 
 def _is_alias(target: ast.expr, value: ast.expr) -> bool:
-    return isinstance(target, ast.Tuple | ast.List) or not isinstance(value, _NEW_OBJECTS)
+    match value:
+        case _ if isinstance(target, ast.Tuple | ast.List):
+            return True
+        case ast.Call(ast.Attribute(_, "copy"), [], []) | ast.Subscript(_, ast.Slice(None, None, None)):
+            # Any other slice may be a view, as that of an array is.
+            return False
+    return not isinstance(value, _NEW_OBJECTS)
+
+
+def _paired(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.expr]]:
+    """The parts of `first, second = one, other`."""
+    if not (isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple)) or len(target.elts) != len(value.elts):
+        return []
+    is_plain = not any(isinstance(each, ast.Starred) for each in (*target.elts, *value.elts))
+    return list(zip(target.elts, value.elts, strict=True)) if is_plain else []
 
 
 def _is_on_variable(node: ast.expr) -> bool:

@@ -72,7 +72,8 @@ def passed_outside(
     else:
         if libraries.CARRIERS.match(callee) or (part == SIGNATURE and call.kind == "decorator"):
             yield result
-        if leaks(callee):
+        has_hook = callee.startswith("json.") and any(name in ("cls", "default") for name, _ in call.arguments)
+        if leaks(callee) or has_hook:
             yield Lost(result, f"{what} gets it")
 
 

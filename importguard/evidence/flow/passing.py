@@ -155,6 +155,10 @@ class Passing:
         is_shifted = isinstance(slot, int) and any(self._is_partial(flow, term) for term in call.callee)
         for callee in self._meanings.of(flow.module, call.callee) or [None]:
             yield callee, "*" if is_shifted and self._meanings.entered(callee) else slot
+            if callee in ("builtins.getattr()", "builtins.getattr()()"):
+                # A method whose name is computed.
+                owners = self._meanings.of(flow.module, flow.looked_up_in(call)) or [None]
+                yield from ((each and f"{each}.method", slot) for each in owners if isinstance(each, str | None))
             if slot != 0 and (callee in libraries.APPLIERS or call.spelling.endswith(".submit")):
                 applied = self._meanings.of(flow.module, call.arguments[0][1])
                 yield from ((each, slot - 1 if isinstance(slot, int) else slot) for each in applied)

@@ -288,11 +288,14 @@ class Steps:
                 yield from into_parameters(held._replace(hops=1), method, int(is_item), 1)
 
     def _as_type_argument(self, held: Holder, flow: FileFlow, use: Use) -> Found:
-        """`Page[Line]` makes `Line` part of the annotations of `Page`."""
-        if held.part not in (FIELDS, LAZY):
-            return
+        """`Page[Line]` makes `Line` part of the annotations of `Page`, and `container[Line]` hands it to a method."""
         for generic in self._meanings.of(flow.module, [use.target]):
-            if isinstance(generic, Definition) and generic.is_class:
+            if isinstance(generic, InstanceOf):
+                for method in self._meanings.methods(generic.of, "__getitem__"):
+                    yield from into_parameters(held._replace(hops=1), method, 0, 1)
+            elif held.part not in (FIELDS, LAZY):
+                continue
+            elif isinstance(generic, Definition) and generic.is_class:
                 yield from holders_of(generic, named=held)
                 for hook in self._meanings.methods(generic, "__class_getitem__"):
                     yield from into_parameters(held._replace(hops=1), hook, 0, 1)

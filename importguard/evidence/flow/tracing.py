@@ -117,7 +117,11 @@ class Tracing:
         yield from _values(flow, flow.sources[f".{name}"], rest)
         for owner in self._meanings.of(flow.module, [term[:1]]):
             made = owner.of if isinstance(owner, InstanceOf) else owner
-            if not isinstance(made, Definition) or not made.is_class or name == ANY_METHOD or name[:2] == "__":
+            if not isinstance(made, Definition) or name == ANY_METHOD or name[:2] == "__":
+                continue
+            if not made.is_class:
+                # A decorator may have put an object in its place, as for a group of commands.
+                yield from [Untraced(term[1:])] if made.decorators else ()
                 continue
             is_found = False
             for base in self._meanings.ancestry(made):
@@ -179,6 +183,13 @@ class Tracing:
                 for function, _ in self._meanings.entered(callee):
                     yield Value(function.module, (function.local("return"), *attributes), is_returned=True)
 
+    def _extends_a_library(self, flow: FileFlow, method: Definition) -> bool:
+        """Whether it calls the library's method that it overrides. That library calls it in turn."""
+        calls = flow.calls_in(method.scope).values() if method.name not in CONSTRUCTORS else ()
+        inherited = (term for call in calls if call.spelling == f"super.{method.name}" for term in call.callee)
+        found = (each for each in self._meanings.of(flow.module, inherited) if isinstance(each, str))
+        return any(not each.startswith("builtins.") for each in found)
+
     def _as_parameter(
         self, flow: FileFlow, function: Definition, name: str, attributes: Term
     ) -> Iterator[Value | Untraced]:
@@ -190,6 +201,7 @@ class Tracing:
         callees = [term for number in function.decorators for term in flow.call(number).callee]
         decorators = self._meanings.of(flow.module, callees)
         is_open = not all(isinstance(each, str) and libraries.CARRIERS.match(each) for each in decorators)
+        is_open = is_open or self._extends_a_library(flow, function)
         name_used = named.name if is_constructor else function.name
 
         def passes_more(user: Module) -> bool:
