@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
+from importguard.evidence.bodies import Bodies
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.effects import Effects
 from importguard.evidence.flow.file_flow import FileFlow
@@ -15,11 +16,14 @@ from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.searching import ARGUMENTS
 from importguard.evidence.surroundings import Reading, Surroundings
 from importguard.graph.modules import Module
+from importguard.replay.starts.evident import is_run
 
 _PATCHED = re.compile(r"patch(?:\.object|\.setattr)?\(\s*(?:[\"']|([\w.]+),\s*[\"'])([\w.]+)[\"']")
 _MADE_ON_DEMAND = r"\bif (\w+\.{}) is None:\n(?:.*\n){{1,10}}?\s*return \1\b"
 _MAY_STORE = r"global [\w, ]*\b{0}\b|\b{0}\b[^=(\n]*=[^=]|\b{0}[.\[].*\(|attr\([\w.]*{0},"
 """Most files only read a variable, which needs no parse to see."""
+_MAKES_A_TABLE = r"\b{0}(?::[^=\n]+)? *= *(?:[\[{{]|[\w.]*(?:[Dd]ict|list|set|deque|field)\()"
+_MOST_FILLERS = 10
 _SETTING_A_FIELD = ("setattr", "patch.object")
 _SETTINGS = "django.conf.settings."
 _FAKES_MODULES = r"(?:patch\.dict|setitem)\(\s*[\"']?sys\.modules"
@@ -70,6 +74,11 @@ class KeptValues:
                         is_later = is_between(writer)
                     if is_later and (writer, scope) not in own:
                         yield Change(home.variable, writer)
+                if self._looks_into_a_table(reading, home):
+                    fillers = self._fillers(home, lambda each: each is not module and is_between(each))
+                    yield from (
+                        Change(home.variable, writer) for writer, scope in fillers if (writer, scope) not in own
+                    )
             elif reading.matches(libraries.ENVIRONMENT):
                 yield from setters(tuple(reading.keys))
             elif home.startswith(_SETTINGS):
@@ -86,6 +95,32 @@ class KeptValues:
             for writer, scope in self._field_writers(made, name):
                 if (writer, scope) not in own and (bool(scope) if writer is made.module else is_between(writer)):
                     yield Change(f"{made.name}.{name}", writer)
+
+    def _looks_into_a_table(self, reading: Reading, home: Home) -> bool:
+        """Whether it reads what may be filled: a variable's container, or one in an attribute of its object."""
+        flow, attributes = self._meanings.flow(home.module), [each for each in home.attributes if each != INSIDE]
+        if not flow or reading.how == "imported" or reading.text.lstrip().startswith("@"):
+            return False
+        held = self._meanings.of(home.module, [(home.variable,)])
+        classes = [each.of if isinstance(each, InstanceOf) else each for each in held]
+        homes = [each.module for each in classes if isinstance(each, Definition) and each.is_class]
+        if attributes:
+            return any(self._texts.find(each, _MAKES_A_TABLE.format(attributes[0]), attributes[0]) for each in homes)
+        is_object = any(isinstance(each, InstanceOf) for each in held)
+        return is_object or bool(self._texts.find(home.module, _MAKES_A_TABLE.format(home.variable), home.variable))
+
+    def _fillers(self, home: Home, is_between: _IsBetween) -> Iterator[tuple[Module, int]]:
+        """The files, with their scopes, that change it by way of other code. Programs are asked first."""
+        source, meanings = home.module, self._meanings
+        derived = re.findall(rf"(?m)^(\w+) *=.*\b{home.variable}\b", self._texts.of(source))
+        names = sorted(Bodies.of(self._texts, source).leading_to([home.variable, *derived]))
+        users = dict.fromkeys(user for name in names for user in meanings.users(source, name) if is_between(user))
+        for flow in filter(None, map(meanings.flow, sorted(users, key=is_run, reverse=True)[:_MOST_FILLERS])):
+            parts = flow.mentioning(*(each for name in names for each in meanings.spellings(source, name)))
+            calling = {call.scope for part in parts for call in part.calls.values()}
+            for scope in sorted(calling.union(write.scope for part in parts for write in part.writes)):
+                if any(each.is_sure and each[:2] == home[:2] for each, _ in self._effects.of_scope(flow, scope)):
+                    yield flow.module, scope
 
     def _field_writers(self, made: Definition, name: str) -> Iterator[tuple[Module, int]]:
         """The files, with their scopes, that set this attribute of an instance from outside its methods."""

@@ -276,3 +276,31 @@ def test_a_route_whose_method_is_computed_keeps_its_annotations(tmp_path):
     before = snapshot(tmp_path)
     assert "reads the annotations" in fix(tmp_path).out
     assert changed(before, tmp_path) == []
+
+
+LATE = ("a decorator that another method makes", "a partial", "forwarded arguments", "an object that keeps another")
+
+
+def with_a_snapshot(root, more, action):
+    files = {
+        # A function that spells the table would hold the import by itself.
+        "core.py": f"{CORE.replace('ITEMS.append(item)', 'pass')}{more}\n",
+        "plugin.py": "import core\nimport user  # importguard: keep\nSIZE = len(core.ITEMS) + len(core.app.views)\n",
+        "user.py": "from plugin import SIZE\ndef run(): return SIZE\n",
+        "main.py": f"import user, core\n{action}\nprint(user.run())\n",
+    }
+    assert output_of(write_project(root, files), as_script("main.py")) == "0\n"
+    return root
+
+
+@pytest.mark.parametrize("name", LATE)
+def test_a_module_that_counts_a_table_does_not_load_after_the_program_has_filled_it(tmp_path, name):
+    assert "keeps the value of" in fix(with_a_snapshot(tmp_path, *REGISTRATIONS[name]), "--remedies", "defer").out
+    assert output_of(tmp_path, as_script("main.py")) == "0\n"
+
+
+def test_it_may_where_the_program_fills_its_own(tmp_path):
+    before = snapshot(with_a_snapshot(tmp_path, *HARMLESS["a route of its own application"]))
+    fix(tmp_path, "--remedies", "defer")
+    assert changed(before, tmp_path) == ["user.py"]
+    assert output_of(tmp_path, as_script("main.py")) == "0\n"

@@ -13,9 +13,7 @@ from importguard.evidence.flow.holders import CONSTRUCTORS
 from importguard.evidence.flow.hooks import Hooks
 from importguard.evidence.flow.library_calls import LibraryCalls
 from importguard.evidence.flow.meanings import Bound, Home, InstanceOf, Meaning, Meanings
-from importguard.evidence.flow.own_affairs import (
-    is_bookkeeping,
-)
+from importguard.evidence.flow.own_affairs import is_bookkeeping
 from importguard.evidence.flow.tracing import Tracing
 from importguard.graph.edges import named_modules
 from importguard.graph.modules import Module
@@ -23,8 +21,6 @@ from importguard.graph.modules import Module
 _MAX_CALL_DEPTH = 30
 _MAX_ENCLOSINGS = 4 * _MAX_CALL_DEPTH
 """Steps from a callable to where it was made, in all the calls that are being read."""
-
-
 _UNREADABLE = Effect(None, "something unreadable", False)
 _TOO_DEEP = Effect(None, f"something more than {_MAX_CALL_DEPTH} calls deep", False)
 
