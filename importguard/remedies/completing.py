@@ -4,6 +4,7 @@ A repair that lets the reader run before them turns a crash into a wrong result.
 """
 
 import ast
+import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import takewhile
 
@@ -12,7 +13,7 @@ from importguard.evidence.flow.library_calls import is_library_object
 from importguard.evidence.reasons import Reason
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
-from importguard.remedies.filling import builds, instructed
+from importguard.remedies.filling import builds, instructed, makes
 from importguard.remedies.scripts import is_failing_script
 from importguard.remedies.statements import Statement, Statements
 from importguard.replay.starts.evident import is_run
@@ -41,9 +42,9 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
     is_program = source.folder is None and (is_failing_script(case, source) or is_run(source))
     for effect, line in case.judge.effects.of_scope(flow, 0):
         statement = statements.covering(line) if effect.module is source and effect.name in state else None
-        # Only a program has work of its own. What any other module changes as it loads, it sets up.
-        is_set_up = statement and effect.is_sure and (builds(statement.node) or not is_program)
-        if statement and is_set_up and statement is not statements.binding[effect.name][0]:
+        if not statement or not effect.is_sure or statement is statements.binding[effect.name][0]:
+            continue
+        if builds(statement.node) or (makes(statement.node, is_program) and not _only_keeps(case, reader, source)):
             is_opaque = any(map(is_library_object, case.judge.meanings.of(source, [(effect.name,)])))
             found.update([statement] if not is_opaque or _shares_a_part(statement, effect.name, paths) else [])
     first_steps = {x for path in paths if path[1:] for x in _first_steps(case, source, statements, path[0])}
@@ -65,6 +66,15 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
 
     below = (each for each in statements.all if each.line > defined_at)
     return [each for each in takewhile(may_precede, below) if each in found]
+
+
+def _only_keeps(case: Case, reader: Module, source: Module) -> bool:
+    """Whether on import it only keeps the source's names in a class, as `channel = bus` does."""
+    lines = case.text(reader).split("\n")
+    taken = (each for each in case.judge.candidates(reader) if each.link.named is source)
+    reads = ((each.site.variable, read.line) for each in taken for read in each.reads if not read.functions)
+    kept = [re.fullmatch(rf"\s+[\w.]+(?::.*)? *= *{name}\s*", lines[line - 1]) for name, line in reads]
+    return bool(kept) and all(kept)
 
 
 def _first_steps(case: Case, source: Module, statements: Statements, name: str) -> list[Statement]:

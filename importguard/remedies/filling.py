@@ -46,13 +46,21 @@ def builds(node: ast.stmt) -> bool:
             return any(builds(each) for block in blocks_of(node) for each in block)
         case ast.Assign([ast.Attribute() | ast.Subscript()]):
             return True
-        case ast.Assign([ast.Name(constant)], ast.Call(ast.Name())) if constant.isupper():
-            return True
         case ast.Expr(ast.Call(callee)) | ast.Assign(value=ast.Call(callee)) | ast.AnnAssign(value=ast.Call(callee)):
             return bool(_BUILDS.match(last_name(callee)))
         case ast.AugAssign(_, ast.Add() | ast.BitOr(), ast.List() | ast.Tuple() | ast.Dict() | ast.Set()):
             return True
     return isinstance(node, DefinitionNode)
+
+
+def makes(node: ast.stmt, is_in_program: bool) -> bool:
+    """Whether it makes a value, as `RED = Colour("red")` does. A program also makes some as it works."""
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Call(ast.Name())):
+            return name.isupper() or not is_in_program
+        case ast.Assign(value=ast.Call()) | ast.AnnAssign(value=ast.Call()) | ast.Expr(ast.Call(ast.Name())):
+            return not is_in_program
+    return False
 
 
 def runs_the_program(node: ast.stmt) -> bool:

@@ -119,6 +119,16 @@ REGISTRATIONS = {
     "a computed attribute": ("def on(owner, kind): getattr(owner, kind).append(1)", "core.on(core.app, 'views')"),
     "a computed method in a function": ("def on(owner, kind): getattr(owner, kind)(1)", "core.on(core.app, 'mount')"),
     "a view": ("flags = memoryview(bytearray(2))\ndef count(): return flags[0]", "own = core.flags[:1]\nown[0] = 1"),
+    "an item of a shallow copy": ("TABLE = {'a': ITEMS}", "mine = core.TABLE.copy()\nmine['a'] += [1]"),
+    "a copy that shares its parts": (
+        "import copy\nclass Site(App):\n    def copy(self): return copy.copy(self)\napp = Site()",
+        "mine = core.app.copy()\nmine.mount(1)",
+    ),
+    "a class's object that is named like a field": (
+        "class Factory(App): pass\nclass Part:\n    made = Factory()\n"
+        "    def __init__(self): self.made.mount(self)\napp = Part.made",
+        "part = core.Part()",
+    ),
     "a variable of the context": (
         "import contextvars\nlevel = contextvars.ContextVar('level', default=0)\ndef count(): return level.get()",
         "token = core.level.set(1)",
@@ -152,8 +162,13 @@ HARMLESS = {
         "@contextlib.contextmanager\ndef group():\n    ITEMS.append(1)\n    yield\n    ITEMS.pop()",
         "with core.group(): pass",
     ),
+    "a walk through its own tree": (
+        "def mark(node):\n"
+        + "".join(f"    if node.{name}: node = node.{name}\n" for name in "abcdefgh")
+        + "    node.seen = True\nclass Node:\n    a = b = c = d = e = f = g = h = None",
+        "core.mark(core.Node())",
+    ),
     "a copy": ("", "mine = core.ITEMS.copy()\nmine.append(1)"),
-    "a slice": ("", "mine = core.ITEMS[:]\nmine.append(1)"),
     "a field's default": (
         "@dataclasses.dataclass\nclass Menu:\n    items: list = dataclasses.field(default_factory=list)\n"
         "    def keep(self, item): self.items.append(item)",

@@ -200,3 +200,15 @@ def test_a_library_object_gets_its_first_calls_before_it_is_asked(tmp_path, sour
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, as_script("main.py")) == f"{rows}\n"
+
+
+@pytest.mark.parametrize("use", ["bus.emit(1)", "FIRST = send(1)"])
+def test_a_reader_that_only_keeps_an_object_does_not_wait_for_its_use(tmp_path, use):
+    files = {
+        "events.py": "from mailer import Mailer\nclass Bus(list):\n    def emit(self, event): self.append(event)\n"
+        f"bus = Bus()\ndef send(event): bus.emit(event)\n{use}\nmailer = Mailer()\n",
+        "mailer.py": "from events import bus\nclass Mailer:\n    channel = bus\n",
+        "main.py": "import mailer, events\nprint(mailer.Mailer.channel)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, as_script("main.py")) == "[1]\n"

@@ -320,3 +320,13 @@ def test_a_change_of_folder_in_a_string_holds_no_import(tmp_path):
         "app/template.py": "SCRIPT = 'os.chdir(HERE)'\n",
     }
     assert repaired(tmp_path, files, remedies="defer") == ["app/b.py"]
+
+
+def test_a_table_that_has_moved_is_still_taken_from_the_module_that_has_it_filled(tmp_path):
+    files = {
+        "web.py": "from views import index\nfrom report import routes\nTOOLS = [index, routes]\nROUTES = []\n",
+        "views.py": "from web import ROUTES\n@ROUTES.append\ndef index(): ...\n",
+        "report.py": "from web import ROUTES\ndef routes(): return len(ROUTES)\n",
+    }
+    fix(write_project(tmp_path, files), "--remedies", "all")
+    assert output_of(tmp_path, "import report; print(report.routes())") == "1\n"

@@ -171,4 +171,5 @@ def _gives_to_each(made: Definition, flow: FileFlow, attribute: str, ancestry: l
     makers = (flow.call_of(term[0]) for term in flow.sources[variable])
     is_model = any(isinstance(each, str) and each.startswith("pydantic") for each in ancestry)
     is_declared = variable in flow.types and not any("ClassVar" in term for term in flow.types[variable])
-    return (is_model and is_declared) or any(each and _FIELD.search(each.spelling) for each in makers)
+    is_field = bool(made.decorators or is_model) and any(each and _FIELD.search(each.spelling) for each in makers)
+    return is_field or (is_model and is_declared)

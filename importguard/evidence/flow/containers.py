@@ -11,6 +11,10 @@ from importguard.evidence.flow.meanings import Meanings
 _MAX_STEPS = 6
 """Through variables and results. One to an argument or a receiver is free, since a chain of calls ends by itself."""
 _MAX_FREE_STEPS = 8
+_SURE_STEPS = 2
+_MAX_TERMS = 100
+"""After so many, only the first steps are taken."""
+_MAX_ATTRIBUTES = 5
 _MAX_SOURCES = 8
 
 
@@ -40,7 +44,8 @@ class _Search:
         key = flow, term, steps, with_items
         if key not in self._found:
             self._found[key] = [Known(flow, term)]
-            if steps < _MAX_STEPS and free < _MAX_FREE_STEPS:
+            is_near = steps < _MAX_STEPS and free < _MAX_FREE_STEPS and len(term) <= _MAX_ATTRIBUTES
+            if is_near and (steps < _SURE_STEPS or len(self._found) < _MAX_TERMS):
                 call = flow.call_of(term[0])
                 further = (
                     self._of_result(flow, call, term[1:], steps, free)
@@ -52,7 +57,8 @@ class _Search:
 
     def _of_variable(self, flow: FileFlow, term: Term, steps: int, free: int, with_items: bool) -> Iterator[Known]:
         for source in (flow.sources if with_items else flow.aliases)[term[0]][:_MAX_SOURCES]:
-            yield from self.around(flow, source + term[1:], steps, free)
+            # After `node = node.left` it is still part of what it was.
+            yield from self.around(flow, source + term[1:], steps, free) if source[0] != term[0] else ()
         method = flow.owner_of(term[0])
         is_self = method and method.binding == "instance" and term[0] == method.local(method.parameters[0])
         if self._enters(term[1:]) and (is_self or (not method and term[0] in flow.sources)):
@@ -66,9 +72,8 @@ class _Search:
         return len(attributes) > (0 if self._is_entered else 1)
 
     def _of_result(self, flow: FileFlow, call: Call, rest: Term, steps: int, free: int) -> Iterator[Known]:
-        for callee in (each for each in call.callee if len(each) > 1 and each[-1] in CONTAINER_READS):
-            # What the project's own `copy` shares is seen in its code.
-            if callee[-1] != "copy" or not any(map(self._meanings.entered, self._meanings.of(flow.module, [callee]))):
+        for callee in call.callee:
+            if len(callee) > 1 and callee[-1] in CONTAINER_READS:
                 yield from self.around(flow, callee[:-1], steps + 1, free)
         for meaning in self._meanings.of(flow.module, call.callee):
             given: list[Term] = []

@@ -228,7 +228,7 @@ _INERT = _prefixes(
     "warnings.warn abc.abstractmethod builtins.classmethod builtins.property builtins.staticmethod contextlib "
     "dataclasses enum functools.cache functools.cached_property functools.lru_cache functools.total_ordering "
     "functools.update_wrapper functools.wraps reprlib typing warnings.deprecated "
-    "django.contrib.auth.decorators django.db.transaction.atomic django.utils.decorators django.views.decorators "
+    "django.contrib.auth.decorators django.db.transaction.atomic django.views.decorators "
     "wrapt.decorator wrapt.function_wrapper wrapt.ObjectProxy wrapt.synchronized"
 )
 """As a decorator or a statement, these change nothing outside the module that uses them."""

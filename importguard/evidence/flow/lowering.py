@@ -219,6 +219,9 @@ class _Lowering:
                 self._assign(node.target, node.value, place, is_alias=False)
                 if isinstance(node.target, ast.Name) and not isinstance(node.value, ast.Constant | ast.JoinedStr):
                     self._write(node.target, place, is_sure=not place.scope.parent)
+                elif isinstance(node.target, ast.Subscript) and isinstance(node.value, _NEW_OBJECTS):
+                    # The item itself grows, and a shallow copy shares that.
+                    self._write(ast.copy_location(ast.Subscript(node.target, node.value), node), place)
             case ast.For() | ast.AsyncFor():
                 self._assign(node.target, node.iter, place)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
@@ -393,13 +396,8 @@ def _module_lookup(node: ast.Subscript) -> ast.Call | None:
 
 
 def _is_alias(target: ast.expr, value: ast.expr) -> bool:
-    match value:
-        case _ if isinstance(target, ast.Tuple | ast.List):
-            return True
-        case ast.Call(ast.Attribute(_, "copy"), [], []) | ast.Subscript(_, ast.Slice(None, None, None)):
-            # Any other slice may be a view, as that of an array is.
-            return False
-    return not isinstance(value, _NEW_OBJECTS)
+    is_copy = isinstance(value, ast.Call) and getattr(value.func, "attr", "") == "copy" and not value.args
+    return isinstance(target, ast.Tuple | ast.List) or not (is_copy or isinstance(value, _NEW_OBJECTS))
 
 
 def _paired(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.expr]]:

@@ -30,3 +30,9 @@ def test_a_crash_that_only_comes_after_a_model_is_no_error(tmp_path):
 def test_one_that_comes_before_any_model_is(tmp_path):
     assert "circular import" in outcome_of(app(tmp_path, "pages", "audio"), "import shop.blocks").raised
     assert codes(check_in(tmp_path)) == ["IG001"]
+
+
+def test_so_is_one_that_the_models_of_another_app_meet(tmp_path):
+    write_project(app(tmp_path, "audio", "pages"), {"blog/__init__.py": "", "blog/models.py": "import shop.blocks\n"})
+    assert "circular import" in outcome_of(tmp_path, SET_UP.replace("'shop'", "'blog', 'shop'")).raised
+    assert codes(check_in(tmp_path)) == ["IG001"]
