@@ -121,8 +121,9 @@ REGISTRATIONS = {
     "a view": ("flags = memoryview(bytearray(2))\ndef count(): return flags[0]", "own = core.flags[:1]\nown[0] = 1"),
     "an item of a shallow copy": ("TABLE = {'a': ITEMS}", "mine = core.TABLE.copy()\nmine['a'] += [1]"),
     "a copy that shares its parts": (
-        "import copy\nclass Site(App):\n    def copy(self): return copy.copy(self)\napp = Site()",
-        "mine = core.app.copy()\nmine.mount(1)",
+        "import copy\nclass Site(App):\n    def copy(self): return copy.copy(self)\n"
+        "    def add(self, view): self.mount(view)\napp = Site()",
+        "mine = core.app.copy()\nmine.add(1)",
     ),
     "a class's object that is named like a field": (
         "class Factory(App): pass\nclass Part:\n    made = Factory()\n"

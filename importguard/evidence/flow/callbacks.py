@@ -8,7 +8,6 @@ from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import Call, Definition, Passed, Term
 from importguard.evidence.flow.meanings import Meaning, Meanings
 
-_MAX_FORWARDINGS = 3
 _MAX_HANDS = 30
 """How many functions deep an argument is followed to the one that calls it."""
 _MAX_HANDED_ON = 20
@@ -20,6 +19,13 @@ class Callback(NamedTuple):
     """In the function that it was passed to."""
     term: Term
     """What is called, as the caller of that function would spell it."""
+
+
+class Arrival(NamedTuple):
+    call: Call
+    """With its arguments in the places that they have for this function."""
+    function: Definition
+    offset: int
 
 
 class Callbacks:
@@ -66,19 +72,26 @@ class Callbacks:
         yield from (Callback(call, term) for term, call in list(handed_on.items())[:_MAX_HANDED_ON])
 
 
-def forwardings(
-    meanings: Meanings, call: Call, function: Definition, offset: int, depth: int = 0
-) -> Iterator[tuple[Call, Definition, int]]:
-    """Who gets a call's arguments by way of `*args` and `**keywords`, each with the call as it arrives there."""
+def forwardings(meanings: Meanings, call: Call, function: Definition, offset: int) -> list[Arrival]:
+    """Who gets a call's arguments by way of `*args` and `**keywords`. Each function is entered once."""
+    arrivals, seen = [Arrival(call, function, offset)], {function}
+    for arrival in arrivals:
+        for onward in _forwarded(meanings, arrival):
+            if onward.function not in seen:
+                seen.add(onward.function)
+                arrivals.append(onward)
+    return arrivals[1:]
+
+
+def _forwarded(meanings: Meanings, arrival: Arrival) -> Iterator[Arrival]:
+    call, function, offset = arrival
     home, first = meanings.flow(function.module), len(function.parameters) - offset
     placed = (each for each in call.arguments if each[1] and each[0] != "*")
     extras = [each for each in placed if function.parameters_at(each[0], offset) == function.starred]
     starred = [[(function.local(name),)] for name in function.starred]
-    for inner in home.calls_in(function.scope).values() if home and extras and depth < _MAX_FORWARDINGS else ():
+    for inner in home.calls_in(function.scope).values() if home and extras else ():
         if any(slot == "*" and terms in starred for slot, terms in inner.arguments):
             shift = sum(isinstance(slot, int) for slot, _ in inner.arguments) - first
             arriving = call._replace(arguments=[(x + shift if isinstance(x, int) else x, terms) for x, terms in extras])
-            callees = meanings.of(function.module, inner.callee)
-            for target, skipped in (each for callee in callees for each in meanings.entered(callee)):
-                yield arriving, target, skipped
-                yield from forwardings(meanings, arriving, target, skipped, depth + 1)
+            for callee in meanings.of(function.module, inner.callee):
+                yield from (Arrival(arriving, *each) for each in meanings.entered(callee))

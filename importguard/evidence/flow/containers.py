@@ -56,7 +56,10 @@ class _Search:
         return self._found[key]
 
     def _of_variable(self, flow: FileFlow, term: Term, steps: int, free: int, with_items: bool) -> Iterator[Known]:
-        for source in (flow.sources if with_items else flow.aliases)[term[0]][:_MAX_SOURCES]:
+        sources = flow.sources[term[0]]
+        if not with_items:
+            sources = [*flow.aliases[term[0]], *(each for each in sources if self._is_made_here(flow, each))]
+        for source in list(dict.fromkeys(sources))[:_MAX_SOURCES]:
             # After `node = node.left` it is still part of what it was.
             yield from self.around(flow, source + term[1:], steps, free) if source[0] != term[0] else ()
         method = flow.owner_of(term[0])
@@ -66,6 +69,12 @@ class _Search:
                 yield from self.around(flow, source + term[2:], steps, free, with_items=False)
         if self._enters(term[1:]) and is_self and method and method.parent:
             yield from self._of_class(method.parent, term[1:], steps, free)
+
+    def _is_made_here(self, flow: FileFlow, term: Term) -> bool:
+        """Whether a `copy` of the project gives it, which may share more than that of a list does."""
+        call = flow.call_of(term[0])
+        callees = self._meanings.of(flow.module, call.callee) if call and call.spelling.endswith(".copy") else ()
+        return any(map(self._meanings.entered, callees))
 
     def _enters(self, attributes: Term) -> bool:
         """Whether it is about what the first attribute holds, and not about putting something else there."""
