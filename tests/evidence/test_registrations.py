@@ -70,6 +70,10 @@ REGISTRATIONS = {
     "a subscript of such an object": ("", "api = core.Api(core.app)\napi['/'] = 1"),
     "such an object in a `with`": ("", "with core.Api(core.app): pass"),
     "an attribute that is set later": ("", "box = core.Box([])\nbox.items = core.ITEMS\nbox.add(1)"),
+    "one that a method sets": (
+        "class Extension(Api):\n    def bind(self, app): self.app = app",
+        "mine = core.Extension(None)\nmine.bind(core.app)\nmine.mount(1)",
+    ),
     "a method of an untyped parameter": ("def view(on): return on.mount(1)", "home = core.view(core.app)"),
     "the same, handed on": (
         "def _view(on): return on.mount(1)\ndef view(on): return _view(on)",
@@ -254,6 +258,17 @@ CALLED_BACK = {
         "json",
         "def encode(value): return len(typing.get_type_hints(type(value)))",
         f"{RECORD}def hints(): return json.dumps(Record(), default=core.encode)",
+    ),
+    "a keyword that a dictionary holds": (
+        "inspect",
+        "OPTIONS = {'eval_str': True}\ndef hints(of): return len(inspect.signature(of, **OPTIONS).parameters)",
+        "def hints(): return core.hints(run)",
+    ),
+    "what an object wraps": (
+        "functools",
+        "class Tool:\n    def __init__(self, job): functools.update_wrapper(self, job)\n"
+        "    def hints(self): return len(typing.get_type_hints(self.__wrapped__))",
+        "hints = core.Tool(run).hints",
     ),
     "a subscript": (
         "json",

@@ -140,6 +140,9 @@ class _Lowering:
         # `eval_str=False` and its like ask for nothing.
         passed = (each for each in node.keywords if getattr(each.value, "value", None) is not False)
         arguments += [(keyword.arg or "*", self._terms.of(keyword.value)) for keyword in passed]
+        if callee.endswith(("signature", "get_annotations")) and any(not each.arg for each in node.keywords):
+            # Code for several versions of Python keeps this keyword in a dictionary.
+            arguments.append(("eval_str", []))
         slots: list[tuple[int | str, ast.expr]] = [*enumerate(node.args)]
         slots += [(each.arg or "*", each.value) for each in node.keywords]
         displays = frozenset(slot for slot, value in slots if isinstance(value, _NEW_OBJECTS))

@@ -126,6 +126,8 @@ class Passing:
                     yield from self.namespace_read(held, flow)
                 elif callee in libraries.INSERTERS and slot == 1:
                     yield from (found for term in call.arguments[0][1] for found in self.added(held, flow, term))
+                elif callee == "functools.update_wrapper" and slot == 1:
+                    yield held._replace(variable=".__wrapped__")
                 yield from passed_outside(result, callee, call, slot, what, self._configured.harmless)
             elif callee is not None:
                 for each in (callee, *self._overrides(callee, held)):
