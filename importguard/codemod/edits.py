@@ -73,6 +73,11 @@ class AddFutureImport:
 
 
 @dataclass(frozen=True)
+class KeepOrder:
+    """An import that is respelled "here" is not sorted in among its neighbours."""
+
+
+@dataclass(frozen=True)
 class QuoteAnnotations:
     """Turn into a string each annotation that Python evaluates and that reads this module-level variable."""
 
@@ -111,7 +116,16 @@ class RemoveStatement:
     line: int
 
 
-Edit = MoveImport | AddImport | AddFutureImport | QuoteAnnotations | RenameReferences | MoveStatement | RemoveStatement
+Edit = (
+    MoveImport
+    | AddImport
+    | AddFutureImport
+    | QuoteAnnotations
+    | RenameReferences
+    | MoveStatement
+    | RemoveStatement
+    | KeepOrder
+)
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Request:
         """The statements that hold a renamed name or a quoted annotation."""
         self.moved: dict[ast.stmt, ast.stmt | None] = {}
         self.removed: set[ast.stmt] = set()
+        self.keeps_order = edits.KeepOrder() in wanted
         evaluates = not original.syntax.has_future_annotations and edits.AddFutureImport() not in wanted
         for edit in sorted(set(wanted), key=_order):
             match edit:

@@ -46,7 +46,7 @@ class Transformer:
                 remove_statement(row)
         for row in sorted(self._unsettled, key=lambda row: row.block.rows.index(row)):
             parcel, may_move = self._unsettled.pop(row)
-            settle(row, parcel, self._habits, may_move, self._unsettled)
+            settle(row, parcel, self._habits, may_move and not request.keeps_order, self._unsettled)
         parcels: dict[Destination | None, list[Parcel]] = defaultdict(list)
         for to, parcel in deliveries:
             parcels[to].append(parcel)

@@ -51,7 +51,7 @@ def _for(case: Case, source: Module, statements: Statements, names: Collection[s
     if not (found or first_steps):
         return []
     leading = _imports_of(case, source, reader)
-    has_plugin = _registers(case, reader) or any(_is_plugin(case, each) for each in leading)
+    has_plugin = case.judge.effects.registers(reader) or any(_is_plugin(case, each) for each in leading)
     found = first_steps if has_plugin else found | first_steps
     defined_at = min(each.line for each in definitions)
     variables = {each.site.variable for each in leading}
@@ -105,11 +105,7 @@ def _is_plugin(case: Case, candidate: Candidate) -> bool:
     """The statements below the import of one may count on what it does, so it cannot wait for them."""
     binding, named = candidate.site.binding, candidate.link.named
     is_for_effect = not candidate.is_used and binding.name.rpartition(".")[2] == named.stem
-    return is_for_effect or _registers(case, named)
-
-
-def _registers(case: Case, module: Module) -> bool:
-    return any(effect.module or effect.is_sure for effect in case.judge.effects.on_import(module))
+    return is_for_effect or case.judge.effects.registers(named)
 
 
 def _shares_a_part(statement: Statement, name: str, paths: list[list[str]]) -> bool:

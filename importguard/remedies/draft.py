@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from importguard.codemod.edits import Edit, InHook, MoveImport, RewriteError
+from importguard.codemod.edits import Edit, InHook, KeepOrder, MoveImport, RewriteError
 from importguard.evidence.late_loading import against_loading_late
 from importguard.evidence.loading import ImportTimeGraph
 from importguard.evidence.reasons import Reason
 from importguard.facts.sites import ImportSite
 from importguard.graph.cuts import Link
+from importguard.graph.edges import imports_named
 from importguard.graph.modules import Module
 from importguard.remedies.case import Case
 from importguard.remedies.remedy import Cure, NewModule, Remedy
@@ -166,12 +167,19 @@ class Draft:
         for remedy in (remedy for cure in cures for remedy in cure):
             for module, edit in remedy.edits:
                 edits.setdefault(module, set()).add(edit)
+                if isinstance(edit, MoveImport) and "here" in edit.to and self._counts_on_order(module, remedy):
+                    edits[module].add(KeepOrder())
             for module, site in remedy.leftovers:
                 if not any(judge.against_unbinding(each) for each in judge.candidates(module) if each.site == site):
                     edits[module].add(MoveImport(site))
             if remedy.created:
                 created[remedy.created.path] = self._rewrite(remedy.created.source, remedy.created)
         return created | {module.path or "": self._rewrite(module, frozenset(each)) for module, each in edits.items()}
+
+    def _counts_on_order(self, module: Module, remedy: Remedy) -> bool:
+        """Whether one of the file's imports registers something, so that sorting them could change the program."""
+        imported = (*(named for _, named in imports_named(module) if named not in module.lineage), *remedy.gains)
+        return any(map(self.case.judge.effects.registers, imported))
 
     def _rewrite(self, module: Module, change: frozenset[Edit] | NewModule) -> bytes:
         from importguard.codemod.apply import apply_edits, make_excerpt

@@ -330,3 +330,29 @@ def test_a_table_that_has_moved_is_still_taken_from_the_module_that_has_it_fille
     }
     fix(write_project(tmp_path, files), "--remedies", "all")
     assert output_of(tmp_path, "import report; print(report.routes())") == "1\n"
+
+
+def test_an_import_that_the_file_repeats_further_down_goes(tmp_path):
+    rest = "import logging\nlogging.Logger.audit = print\nROUTES = []\nimport app.routes\nprint(ROUTES)\n"
+    files = {
+        "app/main.py": f"import app.routes\n{rest}",
+        "app/routes.py": "from app.main import ROUTES\nROUTES += [1]\n",
+    }
+    assert repaired(tmp_path, files, remedies="reorder") == ["app/main.py"]
+    assert (tmp_path / "app/main.py").read_text() == rest
+    assert output_of(tmp_path, "import app.main") == "[1]\n"
+
+
+def test_a_redirected_import_is_not_sorted_above_one_that_registers(tmp_path):
+    files = {
+        "app/__init__.py": "",
+        "app/cli/__init__.py": "from .base import ALL\nfrom .check import check\nfrom .tests import test\n",
+        "app/cli/base.py": "ALL = []\n",
+        "app/cli/check.py": "from .base import ALL\nALL.append('check')\ndef check(): ...\n",
+        "app/cli/tests.py": "from ..testing import test\n",
+        "app/testing.py": "from .cli.base import ALL\nALL.append('test')\ndef test(): ...\n",
+    }
+    before = snapshot(write_project(tmp_path, files))
+    fix(tmp_path, "--remedies", "redirect")
+    assert changed(before, tmp_path) == ["app/cli/__init__.py"]
+    assert output_of(tmp_path, "import app.cli; print(*app.cli.ALL)") == "check test\n"

@@ -53,6 +53,10 @@ class Effects:
         found = [*self.of_scope(flow, 0), *self._of_late_imports(flow)] if flow else unreadable
         return [(effect, line) for effect, line in found if effect.module is not module and not effect.parameter]
 
+    def registers(self, module: Module) -> bool:
+        """Whether it changes another module of the project as it loads, or surely something outside."""
+        return any(effect.module or effect.is_sure for effect in self.on_import(module))
+
     def changed_in(self, source: Module, writers: Iterable[Module]) -> set[str]:
         """The variables of one module that these others change as they load."""
         return {effect.name for each in writers for effect in self.on_import(each) if effect.module is source}

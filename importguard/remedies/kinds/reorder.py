@@ -17,7 +17,7 @@ from importguard.graph.origins import starred
 from importguard.remedies.case import Case
 from importguard.remedies.completing import completing, too_early
 from importguard.remedies.filling import goes_through, runs_the_program
-from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass
+from importguard.remedies.kinds.reorder_moves import definitions_up, describe, import_down, last_to_pass, repeated_below
 from importguard.remedies.kinds.stars import spelled_out
 from importguard.remedies.remedy import Cure
 from importguard.remedies.routers import MAY_COPY, to_run_first
@@ -67,6 +67,9 @@ def _cures(case: Case, failure: Failure, victim: Module, reader: Module) -> Iter
     # If the reader is what this line imports, the line fails whenever it loads anything, and has no order to keep.
     always_fails = all(each.link.named is reader for each in names)
     last = max(late, key=_line)
+    if always_fails and (cure := repeated_below(statements, running, last, names)):
+        yield cure
+        return
     if filling := to_run_first(case, statements, late, reader, MAY_COPY):
         yield from import_down(case, statements, running, last, max(last, *filling, key=_line), names, always_fails)
         return

@@ -63,6 +63,20 @@ def definitions_up(
     yield (Remedy("reorder", first.link, first.site, action, edits, other_lines=lines, caution=_CAUTION, doubt=risk),)
 
 
+def repeated_below(statements: Statements, running: Statement, needed: Statement, names: list[Candidate]) -> Cure:
+    """An import that the file makes again below what the cycle needs is only in the way where it first stands."""
+    below = (each for each in statements.all if each.line > needed.line)
+    twin = next((each for each in below if ast.dump(each.node) == ast.dump(running.node)), None)
+    if not twin or not running.is_import or "*" in running.binds or not _only_imports(running, names):
+        return ()
+    between = (each for each in statements.all if running.line < each.line < twin.line)
+    if any(running.binds & _touched(statements, each, running) or "*" in each.binds for each in between):
+        return ()
+    action = f"remove the import of {{}}, which line {twin.line} repeats"
+    edits = ((each, ((each.link.importer, MoveImport(each.site)),)) for each in names)
+    return tuple(Remedy("reorder", each.link, each.site, action, edit, caution=_CAUTION) for each, edit in edits)
+
+
 def import_down(
     case: Case,
     statements: Statements,
