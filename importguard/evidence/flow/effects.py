@@ -176,9 +176,9 @@ class Effects:
                 yield from (each for each in self._changes.to(flow, (*term[:-1], INSIDE)) if not each.parameter)
             yield from self._of_enclosed(flow, term)
             known = self._meanings.of(home.module, call.callee)
-            for owner, spelled, callee in (
-                each for each in self._callbacks.targets(flow, term) if each[2] not in known
-            ):
+            for owner, spelled, callee in self._callbacks.targets(flow, term):
+                if callee in known:
+                    continue
                 for callback, offset in self._meanings.entered(callee):
                     given = call.passed_to(callback, offset, [])
                     inside = list(self._changes.for_caller(home, callback, given, self.of_function(callback)))
@@ -222,12 +222,14 @@ class Effects:
                 yield from (each for each in self.of_function(inner) if is_enclosed(flow, each, inner))
         for source in flow.aliases[variable] if variable[0] != "#" else ():
             yield from self._of_enclosed(flow, source)
-            if source[1:] and source[-1] in libraries.CONTAINER_CHANGES:
-                yield from self._changes.to(flow, (*source[:-1], INSIDE))
-            for bound in (
-                each for each in meanings.of(flow.module, [source]) if source[1:] and isinstance(each, Bound)
-            ):
-                yield from self._to_receiver(flow, source, bound)
+            yield from self._of_kept_method(flow, source) if source[1:] else ()
+
+    def _of_kept_method(self, flow: FileFlow, term: Term) -> Iterator[Effect]:
+        """After `register = REGISTRY.add`, a call of `register` changes `REGISTRY`."""
+        if term[-1] in libraries.CONTAINER_CHANGES:
+            yield from self._changes.to(flow, (*term[:-1], INSIDE))
+        for bound in (each for each in self._meanings.of(flow.module, [term]) if isinstance(each, Bound)):
+            yield from self._to_receiver(flow, term, bound)
 
     def _to_receiver(self, flow: FileFlow, term: Term, callee: Meaning) -> Iterator[Effect]:
         """What a call of this term does to the object whose method it is."""
