@@ -11,7 +11,7 @@ from itertools import pairwise, takewhile
 from importguard.evidence.candidates import TYPE_MAKERS
 from importguard.graph.components import reachable
 from importguard.remedies.filling import fills_when_called, only_fills
-from importguard.remedies.wrapping import is_only_wrapped
+from importguard.remedies.wrapping import BUILT_IN_DECORATORS, CALLS, is_only_wrapped
 from importguard.syntax.parsing import (
     DefinitionNode,
     FunctionNode,
@@ -24,7 +24,6 @@ from importguard.syntax.parsing import (
 from importguard.syntax.placement import SCRIPT_ONLY, branch_flags
 from importguard.syntax.scopes import Place, References, When
 
-_CALLS = ast.Call | ast.With | ast.For | ast.Await
 _GENERIC = re.compile(r"[A-Z]\w*[a-z]\w*|dict|frozenset|list|set|tuple|type")
 
 
@@ -257,9 +256,9 @@ def _strings_of(node: ast.AST) -> Iterator[tuple[ast.AST, bool]]:
 
 def _runs_code(node: ast.AST) -> bool:
     decorators = (getattr(each, "id", "") for each in getattr(node, "decorator_list", ()))
-    is_decorated = any(name not in ("property", "staticmethod", "classmethod") for name in decorators)
+    is_decorated = any(name not in BUILT_IN_DECORATORS for name in decorators)
     return (
-        isinstance(node, _CALLS)
+        isinstance(node, CALLS)
         or is_decorated
         or (isinstance(node, ast.ClassDef) and bool(node.bases or node.keywords))
     )

@@ -9,7 +9,8 @@ from importguard.syntax.parsing import FunctionNode, dotted_name
 Binders = Callable[[str], list[ast.stmt]]
 """The statements of the file that bind a variable."""
 
-_BUILT_IN = ("classmethod", "property", "staticmethod")
+CALLS = ast.Call | ast.With | ast.For | ast.Await
+BUILT_IN_DECORATORS = ("classmethod", "property", "staticmethod")
 
 
 def is_only_wrapped(node: ast.stmt, binders: Binders) -> bool:
@@ -32,7 +33,7 @@ def _wraps(decorator: ast.expr, binders: Binders) -> bool:
         case _ if any(_calls(each) or any(map(binders, _names_in(each))) for each in given):
             return False
         case []:
-            return name in _BUILT_IN or name.endswith((".setter", ".deleter"))
+            return name in BUILT_IN_DECORATORS or name.endswith((".setter", ".deleter"))
         case [ast.ImportFrom(module=str(module), level=0) | ast.Import(names=[ast.alias(name=module)])]:
             return is_standard(module)
         case [ast.FunctionDef(decorator_list=[]) as function] if function.name == name:
@@ -58,9 +59,7 @@ def _names_in(node: ast.AST) -> list[str]:
 
 
 def _calls(node: ast.AST) -> bool:
-    return any(
-        isinstance(each, ast.Call | ast.With | ast.For | ast.Await) or _has_hooks(each) for each in ast.walk(node)
-    )
+    return any(isinstance(each, CALLS) or _has_hooks(each) for each in ast.walk(node))
 
 
 def _has_hooks(node: ast.AST) -> bool:

@@ -36,7 +36,7 @@ class Effect(NamedTuple):
 LOGGING = Effect(None, "logging", False)
 
 
-class Changes:
+class WriteEffects:
     def __init__(self, meanings: Meanings) -> None:
         self._meanings = meanings
         self._found: dict[tuple[FileFlow, Term, bool, bool], list[Effect]] = {}
@@ -149,7 +149,7 @@ def of_closure(flow: FileFlow, function: Definition) -> Iterator[tuple[Effect, i
     if factory is function:
         return
     changed = [write.target for write in flow.body_of(function.scope).writes if write.scope == function.scope]
-    callees = (term for call in flow.calls_in(function.scope).values() for term in call.callee)
+    callees = flow.callees_in(function.scope)
     changed += [term for term in callees if len(term) > 1 and term[-1] in libraries.CONTAINER_CHANGES]
     is_called = any((factory.variable,) in call.callee for call in flow.calls_in(0).values())
     if is_called and any(flow.owner_of(term[0]) is factory for term in changed):

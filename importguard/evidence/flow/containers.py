@@ -31,7 +31,7 @@ def containers(
     A term stands for the items of its variable too, unless `with_items` is off. If the term `is_entered`, then
     `owner.name` also stands for what was stored there.
     """
-    return list(dict.fromkeys(_Search(meanings, is_entered).around(flow, term, 0, 0, with_items)))
+    return _Search(meanings, is_entered).around(flow, term, 0, 0, with_items)
 
 
 class _Search:
@@ -99,7 +99,7 @@ class _Search:
         for meaning in self._meanings.of(flow.module, call.callee):
             given = list(self._given_back(flow, call, meaning, rest)) if isinstance(meaning, str) else []
             if isinstance(meaning, Definition) and meaning.is_class and (home := self._meanings.flow(meaning.module)):
-                if self._gives_one_object(home, meaning):
+                if self._gives_one_object(meaning):
                     yield Known(home, (meaning.variable,))
                 if self._enters(rest):
                     given += self._kept_by(meaning, call, rest)
@@ -134,15 +134,13 @@ class _Search:
     def _of_class(self, made: Definition, attributes: Term, steps: int, free: int) -> Iterator[Known]:
         """What its body, or that of a base, has assigned to the first of the attributes."""
         for base in (each for each in self._meanings.ancestry(made) if isinstance(each, Definition)):
-            home = self._meanings.flow(base.module)
-            for source in home.aliases[base.local(attributes[0])][:_MAX_SOURCES] if home else ():
-                yield from self.around(home, source + attributes[1:], steps, free) if home else ()
+            if home := self._meanings.flow(base.module):
+                for source in home.aliases[base.local(attributes[0])][:_MAX_SOURCES]:
+                    yield from self.around(home, source + attributes[1:], steps, free)
 
-    def _gives_one_object(self, home: FileFlow, made: Definition) -> bool:
+    def _gives_one_object(self, made: Definition) -> bool:
         """Whether a decorator of the project puts a function in a class's place, as one for singletons does."""
-        results = [(f"#{number}",) for number in made.decorators]
-        found = self._meanings.of(home.module, results)
-        return any(isinstance(each, Definition) and not each.is_class for each in found)
+        return any(isinstance(each, Definition) and not each.is_class for each in self._meanings.replacing(made))
 
     def _kept_by(self, made: Definition, call: Call, attributes: Term) -> Iterator[Term]:
         """The arguments that a new instance holds under these attributes."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from importguard.evidence.flow import libraries
 from importguard.evidence.flow.callbacks import Callbacks, forwardings
-from importguard.evidence.flow.changes import LOGGING, Changes, Effect, is_enclosed, of_closure
+from importguard.evidence.flow.changes import LOGGING, Effect, WriteEffects, is_enclosed, of_closure
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, LAMBDA, Call, Definition, Passed, Term
 from importguard.evidence.flow.holders import CONSTRUCTORS
@@ -29,7 +29,7 @@ class Effects:
     def __init__(self, meanings: Meanings, tracing: Tracing) -> None:
         self._meanings = meanings
         self._tracing = tracing
-        self._changes = Changes(meanings)
+        self._changes = WriteEffects(meanings)
         self._hooks = Hooks(meanings)
         self._callbacks = Callbacks(meanings)
         self._library_calls = LibraryCalls(meanings, self._changes)
@@ -190,7 +190,7 @@ class Effects:
         if not (home := self._meanings.flow(function.module)):
             return
         effects = self.of_function(function)
-        callees = (term for call in home.calls_in(function.scope).values() for term in call.callee)
+        callees = home.callees_in(function.scope)
         lists = (term[:-1] for term in callees if term[1:] and term[-1] in libraries.SEQUENCE_WRITES)
         grown = [each for term in lists for each in self._changes.to(home, (*term, INSIDE)) if each in effects]
         yield from self._changes.for_caller(flow, function, passed, grown)
@@ -257,7 +257,7 @@ class Effects:
 
     def _of_wrappers(self, function: Definition) -> Iterator[Effect]:
         """What its decorators have put in its place runs too. The variables that those enclose are mostly caches."""
-        results = self._meanings.of(function.module, [(f"#{number}",) for number in function.decorators])
+        results = self._meanings.replacing(function)
         for wrapper, _ in (each for result in results for each in self._meanings.entered(result)):
             home = self._meanings.flow(wrapper.module)
             enclosed = dict(of_closure(home, wrapper)) if home else {}
@@ -327,7 +327,7 @@ class Effects:
         own = hook.local(hook.parameters[0])
         if any(use.kind == "stored" and use.target[0] == own and not use.attributes for use in flow.uses[own]):
             return True
-        callees = (term for call in flow.calls_in(hook.scope).values() for term in call.callee)
+        callees = flow.callees_in(hook.scope)
         return any(term[0] == own and term[-1] in libraries.CONTAINER_WRITES for term in callees)
 
 

@@ -142,6 +142,9 @@ class FileFlow:
     def calls_in(self, scope: int) -> dict[int, Call]:
         return {number: call for number, call in self.body_of(scope).calls.items() if call.scope == scope}
 
+    def callees_in(self, scope: int) -> list[Term]:
+        return [term for call in self.calls_in(scope).values() for term in call.callee]
+
     def definition(self, scope: int) -> Definition | None:
         return self.part_of(scope).by_scope.get(scope)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from importguard.evidence.flow import libraries
-from importguard.evidence.flow.changes import LOGGING, Changes, Effect
+from importguard.evidence.flow.changes import LOGGING, Effect, WriteEffects
 from importguard.evidence.flow.containers import containers
 from importguard.evidence.flow.file_flow import FileFlow
 from importguard.evidence.flow.files import INSIDE, LAMBDA, Call, Definition, Term
@@ -21,7 +21,7 @@ _JOINS_A_NAMED_SIGNAL = re.compile(r"\.[a-z_]+\(\)\.(?:connect|connect_via|subsc
 
 
 class LibraryCalls:
-    def __init__(self, meanings: Meanings, changes: Changes) -> None:
+    def __init__(self, meanings: Meanings, changes: WriteEffects) -> None:
         self._meanings = meanings
         self._changes = changes
 

@@ -193,6 +193,10 @@ class Meanings:
             return [(method, 1) for name in ("__init__", "__new__") for method in self.methods(callee, name)]
         return []
 
+    def replacing(self, made: Definition) -> list[Meaning]:
+        """What its decorators give in its place."""
+        return self.of(made.module, [(f"#{number}",) for number in made.decorators])
+
     def receivers(self, module: Module, callee: Meaning, terms: list[Term]) -> list[Term]:
         """What is `self` when these terms are called. A variable that holds a method stands for its object."""
         if not isinstance(callee, Bound):
@@ -316,7 +320,7 @@ class Meanings:
             yield from self._member(owner, name, on_instance=False)
         elif isinstance(owner, Definition):
             # A decorator has put something else in the function's place, as `singledispatch` does.
-            for made in self.of(owner.module, [(f"#{number}",) for number in owner.decorators]):
+            for made in self.replacing(owner):
                 if not isinstance(made, Definition):
                     yield from self._attribute(made, name)
         else:

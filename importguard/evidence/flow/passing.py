@@ -96,8 +96,8 @@ class Passing:
 
     def _into_given_tables(self, held: Holder, flow: FileFlow, variable: str) -> Found:
         """In `@register(TABLE)`, an inner function fills what the outer one was given."""
-        outer, name = flow.owner_of(variable), variable.partition("@")[0]
-        if not outer or outer.parent or name not in (*outer.parameters, *outer.keywords) or not flow.defined_in(outer):
+        outer = flow.owner_of(variable)
+        if not outer or outer.parent or not flow.is_parameter(variable) or not flow.defined_in(outer):
             return
         for user, uses in self._meanings.uses(outer.module, outer.variable):
             for use in uses:

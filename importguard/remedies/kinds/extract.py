@@ -287,10 +287,12 @@ def _reader_of_homes(case: Case, source: Module, remedy: Remedy, has_class: bool
         is_walking = _may_be_given(case, user, package) and texts.find(
             user, r"\b(?:iter_modules|walk_packages|getmembers)\("
         )
+        if not (user in near or is_walking):
+            continue
         # `self` has a function's module only if it wraps that function.
         may_be_self = has_class or texts.find(user, r"update_wrapper\(|wraps\(.*\)\(self")
         reading = r"(?<!\))" + r"(?<!\bself)(?<!\bself\.__class__)" * (not may_be_self) + r"\.__module__\b"
-        if (user in near or is_walking) and (line := texts.find(user, reading, "__module__")):
+        if line := texts.find(user, reading, "__module__"):
             # A search for plug-ins passes over what a module only imports.
             is_search = bool(
                 is_walking and texts.find(user, r"\.__module__ *[=!]=|[=!]= *\w+\.__module__", "__module__")

@@ -65,9 +65,10 @@ def definitions_up(
 
 def repeated_below(statements: Statements, running: Statement, needed: Statement, names: list[Candidate]) -> Cure:
     """An import that the file makes again below what the cycle needs is only in the way where it first stands."""
-    below = (each for each in statements.all if each.line > needed.line)
-    twin = next((each for each in below if ast.dump(each.node) == ast.dump(running.node)), None)
-    if not twin or not running.is_import or "*" in running.binds or not _only_imports(running, names):
+    below = (each for each in statements.all if each.is_import and each.line > needed.line)
+    spelled = ast.dump(running.node)
+    twin = next((each for each in below if ast.dump(each.node) == spelled), None)
+    if not twin or "*" in running.binds or not _only_imports(running, names):
         return ()
     between = (each for each in statements.all if running.line < each.line < twin.line)
     if any(running.binds & _touched(statements, each, running) or "*" in each.binds for each in between):

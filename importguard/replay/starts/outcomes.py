@@ -111,10 +111,11 @@ class Starts:
         """A reusable app has no start, but wherever it is installed Django enters it by its `models`."""
         crashes = self._verdicts.crashes
         models = {each for member in members for each in member.lineage if each.name.endswith(".models")}
+        if not models or any(each.uses_django for each in self.outcomes.values()):
+            return False
         # Another app's may enter the tangle from the wrong side.
         entering = (each for each, failure in crashes.items() if failure.victim in members or each in models)
-        is_failing = any(each.name.endswith(".models") for each in entering)
-        if not models or is_failing or any(each.uses_django for each in self.outcomes.values()):
+        if any(each.name.endswith(".models") for each in entering):
             return False
         failures = (crashes[each] for each in members if each in crashes)
         return surely_loaded(models).issuperset(members) and all(is_refused_first(self._snapshot, x) for x in failures)
